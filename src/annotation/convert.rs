@@ -1,0 +1,81 @@
+//! The edits that touch every target: a change of form, and stripping.
+
+use super::editor::{Edited, Editor};
+use super::encode::{self, Body};
+use super::lower::Lowered;
+use super::plan::{Fate, Plan, Slot};
+use super::table::{Family, Key};
+use super::{Annotated, Annotations, Form, LowerOptions};
+use crate::error::Result;
+use crate::module::Module;
+use crate::parallel;
+
+/// Targets planned at once: enough to share out, few enough to keep their plans in cache.
+const BATCH: usize = 8192;
+
+pub fn convert(module: &Module, to: Form) -> Result<Edited> {
+    let annotations = Annotations::of(module);
+    let mut editor = Editor::new(module);
+    for batch in annotations.targets().chunks(BATCH) {
+        for plan in parallel::filter_map(batch, |&annotated| converted(annotated, to).transpose()) {
+            editor.carry_out(plan?)?;
+        }
+    }
+    if to == Form::Strings {
+        let families = Family::ALL.into_iter().filter(|family| family.follows_form());
+        families.for_each(|family| editor.requirements.remove(Some(family)));
+        editor.idle_groups_lose =
+            |number| Key::numbered(number).is_some_and(|key| key.family().follows_form());
+    }
+    editor.finish()
+}
+
+/// Each string is rewritten where it stands, so that converting back gives the same order.
+fn converted(annotated: Annotated, to: Form) -> Result<Option<Plan>> {
+    let strings = annotated.lower(LowerOptions::STORED);
+    let moves = |string: &Lowered| match to {
+        Form::Native => {
+            !string.joined
+                && annotated.attributes(string).is_some_and(|groups| {
+                    encode::splits(&groups, to)
+                        && groups.iter().any(|group| group.family().is_some_and(Family::follows_form))
+                })
+        }
+        Form::Strings => {
+            string.joined
+                && string.sources.iter().any(|&index| {
+                    Key::numbered(annotated.decorations[index].number)
+                        .is_none_or(|key| key.family().follows_form())
+                })
+        }
+    };
+    let (moving, staying): (Vec<_>, Vec<_>) = strings.iter().partition(|string| moves(string));
+    if moving.is_empty() {
+        return Ok(None);
+    }
+    let mut plan = Plan::new(annotated, Fate::Drop);
+    staying.into_iter().for_each(|string| plan.keep(string));
+    for string in moving {
+        let slot = string.sources.iter().min().map_or(Slot::Last, |&first| Slot::Before(first));
+        let bodies = match to {
+            Form::Native => plan.encode_attributes(&string.text, to),
+            Form::Strings => Body::text(&string.text).map(|body| smallvec::smallvec![body]),
+        };
+        let (module, target) = (annotated.module, annotated.target);
+        let bodies = bodies
+            .map_err(|error| error.at(module.describe(module.place(target), target.id).title(target)))?;
+        plan.inserts.extend(bodies.into_iter().map(|body| (slot, body)));
+    }
+    Ok(Some(plan))
+}
+
+pub fn strip(module: &Module) -> Result<Edited> {
+    let annotations = Annotations::of(module);
+    let mut editor = Editor::new(module);
+    for annotated in annotations.targets() {
+        editor.carry_out(Plan::new(annotated, Fate::Drop))?;
+    }
+    Family::ALL.map(Some).into_iter().chain([None]).for_each(|family| editor.requirements.remove(family));
+    editor.idle_groups_lose = super::table::is_annotation;
+    editor.finish()
+}

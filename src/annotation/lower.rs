@@ -1,0 +1,216 @@
+//! From a target's decorations to its strings.
+
+use super::table::{Family, Key};
+use super::text::{self, Group, Groups};
+use super::{Annotated, Dialect, Form, LowerOptions, Sizeinfo, encode, load_store, operands};
+use crate::words::Word;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use std::borrow::Cow;
+
+/// Indexes into a target's decorations.
+pub type Sources = SmallVec<[usize; 5]>;
+
+/// One annotation string, and the decorations that it came from.
+#[derive(Debug, Clone)]
+pub struct Lowered<'m> {
+    pub text: Cow<'m, [u8]>,
+    pub sources: Sources,
+    /// Whether it was put together from native attributes or pieces, rather than stored whole.
+    pub joined: bool,
+    /// Whether it is listed first wherever its decorations stand, rather than in module order.
+    pub leads: bool,
+}
+
+pub type Strings<'m> = SmallVec<[Lowered<'m>; 1]>;
+
+/// A native attribute of a target.
+#[derive(Clone, Copy)]
+pub struct Native<'m> {
+    pub key: Key,
+    pub operands: &'m [Word],
+    pub index: usize,
+}
+
+impl<'m> Lowered<'m> {
+    pub fn joined(text: Vec<u8>, sources: Sources) -> Self {
+        Self { text: text.into(), sources, joined: true, leads: true }
+    }
+
+    fn stored(text: &'m [u8], index: usize) -> Self {
+        Self { text: text.into(), sources: smallvec![index], joined: false, leads: false }
+    }
+}
+
+impl<'m> Annotated<'m> {
+    pub fn lower(&self, options: LowerOptions) -> Strings<'m> {
+        let natives =
+            self.natives().map(|(index, key)| Native { key, operands: self.operands(index), index });
+        let mut natives: SmallVec<[Native; 8]> = natives.collect();
+        let mut strings = match options.dialect {
+            Dialect::FrontEnd => {
+                natives.sort_by_key(|native| (native.key.family(), native.key));
+                self.as_front_end(&natives, options.sizeinfo)
+            }
+            Dialect::Translator => {
+                natives.sort_by_key(|native| (native.key.row().translator_rank, native.key));
+                self.as_translator(&natives)
+            }
+        };
+        if options.sizeinfo == Sizeinfo::Derive && self.holds_memory() {
+            self.derive_in_stored(&mut strings, options.dialect);
+        }
+        strings
+    }
+
+    /// The groups of a string, if it is an attribute string on this target.
+    pub fn attributes<'s>(&self, string: &'s Lowered) -> Option<Groups<'s>> {
+        text::groups(&string.text).filter(|_| string.joined || self.holds_memory())
+    }
+
+    /// The family of the first known key in an attribute string.
+    pub fn family(&self, string: &Lowered) -> Option<Family> {
+        self.attributes(string)?.iter().find_map(Group::family)
+    }
+
+    /// Whether writing a stored string anew would change it, so that a listing must mark it as text.
+    pub fn needs_text_mark(&self, string: &Lowered, form: Form) -> bool {
+        let changes = |groups: Groups| {
+            encode::splits(&groups, form)
+                || groups.iter().any(|group| operands::user_semantic(group).is_some())
+                || matches!(operands::tidy(&string.text), Cow::Owned(_))
+        };
+        !string.joined && self.attributes(string).is_some_and(changes)
+    }
+
+    fn as_front_end(&self, natives: &[Native], sizeinfo: Sizeinfo) -> Strings<'m> {
+        let mut strings = Strings::new();
+        for family in Family::ALL {
+            let start = natives.partition_point(|native| native.key.family() < family);
+            let natives = &natives[start..natives.partition_point(|native| native.key.family() <= family)];
+            match family {
+                Family::LoadStore => strings.extend(load_store::lower(self, natives)),
+                _ if natives.is_empty() => {}
+                Family::Memory => strings.push(self.memory_string(natives, sizeinfo)),
+                _ => {
+                    strings.push(Lowered::joined(spelled(natives), natives.iter().map(|n| n.index).collect()))
+                }
+            }
+        }
+        let mut used: SmallVec<[bool; 16]> = smallvec![false; self.decorations.len()];
+        strings.iter().flat_map(|string| &string.sources).for_each(|&index| used[index] = true);
+        strings.extend(
+            self.texts().filter(|&(index, _)| !used[index]).map(|(index, text)| Lowered::stored(text, index)),
+        );
+        if strings.len() > 1 {
+            self.merge_copies(&mut strings);
+        }
+        if !natives.iter().any(|native| native.key.family().follows_form()) {
+            let pieces = strings.iter_mut().skip(usize::from(!natives.is_empty()));
+            pieces.for_each(|string| string.leads = false);
+            strings.sort_by_key(|string| (!string.leads, string.sources[0]));
+        }
+        strings
+    }
+
+    /// Linking repeats each text. Copies of an attribute string mean one; free text is the user's.
+    fn merge_copies(&self, strings: &mut Strings<'m>) {
+        let mut firsts = FxHashMap::<Cow<[u8]>, usize>::default();
+        for string in std::mem::take(strings) {
+            let first = match self.attributes(&string) {
+                Some(_) => *firsts.entry(string.text.clone()).or_insert(strings.len()),
+                None => strings.len(),
+            };
+            match strings.get_mut(first) {
+                Some(first) => first.sources.extend(string.sources),
+                None => strings.push(string),
+            }
+        }
+    }
+
+    fn memory_string(&self, natives: &[Native], mode: Sizeinfo) -> Lowered<'m> {
+        let mut sources: Sources = natives.iter().map(|native| native.index).collect();
+        let mut stored = None;
+        for (index, text) in self.texts() {
+            if is_sizeinfo(text) && self.holds_memory() && *stored.get_or_insert(text) == text {
+                sources.push(index);
+            }
+        }
+        let has_memory = natives.iter().any(|native| native.key == Key::Memory);
+        let sizeinfo = match (mode, stored) {
+            (Sizeinfo::Derive, Some(_)) => self.derived_sizeinfo().map(Cow::Owned),
+            (Sizeinfo::Derive | Sizeinfo::Auto, None) if has_memory => {
+                self.derived_sizeinfo().map(Cow::Owned)
+            }
+            _ => stored.map(Cow::Borrowed),
+        };
+        let (before, after) = natives.split_at(natives.partition_point(|native| native.key < Key::Sizeinfo));
+        let mut text = Vec::with_capacity(72);
+        spell_all(&mut text, before);
+        text.extend_from_slice(&sizeinfo.unwrap_or_default());
+        spell_all(&mut text, after);
+        Lowered::joined(text, sources)
+    }
+
+    fn derived_sizeinfo(&self) -> Option<Vec<u8>> {
+        let shape = self.module.derived_shape(self.module.place(self.target))?;
+        Some(text::group(Key::Sizeinfo, shape))
+    }
+
+    fn as_translator(&self, natives: &[Native]) -> Strings<'m> {
+        let mut strings = Strings::new();
+        if !natives.is_empty() {
+            let (named, flags) =
+                natives.split_at(natives.partition_point(|n| n.key.family() != Family::LoadStore));
+            let mut text = spelled(named);
+            load_store::spell(&mut text, flags);
+            strings.push(Lowered::joined(text, natives.iter().map(|native| native.index).collect()));
+        }
+        strings.extend(self.texts().map(|(index, text)| Lowered::stored(text, index)));
+        strings
+    }
+
+    /// Puts the derived sizeinfo in the strings that are stored whole.
+    fn derive_in_stored(&self, strings: &mut Strings<'m>, dialect: Dialect) {
+        let derived = self.derived_sizeinfo().unwrap_or_default();
+        let has_memory = self.natives().any(|(_, key)| key == Key::Memory);
+        let mut shown = false;
+        for string in strings.iter_mut().filter(|string| !string.joined) {
+            let Some(groups) = text::groups(&string.text) else { continue };
+            let place = text::find(&groups, Key::Memory).or(text::find(&groups, Key::Sizeinfo));
+            let Some(place) = place else { continue };
+            let mut text = Vec::new();
+            for group in &groups {
+                text.extend(if group.is(Key::Sizeinfo) { &[] } else { group.text });
+                text.extend(if std::ptr::eq(group, place) { &derived[..] } else { &[] });
+            }
+            shown = true;
+            // A lone sizeinfo that the type cannot replace stays, so that applying this loses nothing.
+            if !text.is_empty() {
+                drop(groups);
+                string.text = text.into();
+            }
+        }
+        if dialect == Dialect::Translator && has_memory && !shown && !derived.is_empty() {
+            strings.insert(1, Lowered::joined(derived, Sources::new()));
+        }
+    }
+}
+
+pub fn is_sizeinfo(text: &[u8]) -> bool {
+    let name = Key::Sizeinfo.name().as_bytes();
+    text.get(1..=name.len()) == Some(name) && Group::only(text).is_some_and(|group| group.is(Key::Sizeinfo))
+}
+
+/// A repeated attribute is invalid, and reads as the first.
+fn spell_all(out: &mut Vec<u8>, natives: &[Native]) {
+    for copies in natives.chunk_by(|a, b| a.key == b.key) {
+        operands::spell(out, copies[0].key, copies[0].operands);
+    }
+}
+
+fn spelled(natives: &[Native]) -> Vec<u8> {
+    let mut text = Vec::new();
+    spell_all(&mut text, natives);
+    text
+}

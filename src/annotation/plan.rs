@@ -1,0 +1,282 @@
+//! Decides which of a target's decorations stay, change, go or arrive, to give it the wanted strings.
+
+use super::encode::{self, Bodies, Body};
+use super::lower::{self, Lowered};
+use super::table::{Family, Key};
+use super::text::{self, Group};
+use super::{Annotated, Form, operands};
+use crate::error::Result;
+use crate::escape::printable;
+use crate::words::split_string;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use std::borrow::Cow;
+use std::fmt;
+
+/// A place in a text that a user wrote, counted from 1.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}, column {}", self.line, self.column)
+    }
+}
+
+/// A string that a target should have.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Wanted<'a> {
+    pub text: Cow<'a, [u8]>,
+    /// Store it as one UserSemantic, exactly, whatever it looks like.
+    pub as_text: bool,
+    pub position: Option<Position>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Fate {
+    Keep,
+    Drop,
+    Rewrite(Body),
+}
+
+/// Where a new decoration goes, among the target's own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Slot {
+    Before(usize),
+    After(usize),
+    Last,
+}
+
+/// The edit of one target.
+pub struct Plan<'m> {
+    pub annotated: Annotated<'m>,
+    /// One for each of its decorations.
+    pub fates: Vec<Fate>,
+    pub inserts: Vec<(Slot, Body)>,
+    pub warnings: Vec<String>,
+    /// The native attributes that the target is sure to have so far.
+    taken: SmallVec<[Key; 8]>,
+}
+
+impl<'m> Plan<'m> {
+    pub fn new(annotated: Annotated<'m>, fate: Fate) -> Self {
+        let fates = vec![fate; annotated.decorations.len()];
+        Self { annotated, fates, inserts: Vec::new(), warnings: Vec::new(), taken: SmallVec::new() }
+    }
+
+    /// Turns the target's `old` strings into the `wanted` ones. Those in both keep their words.
+    pub fn to_reach(
+        annotated: Annotated<'m>,
+        old: &[Lowered],
+        wanted: &[Wanted],
+        form: Form,
+    ) -> Result<Self> {
+        let mut plan = Self::new(annotated, Fate::Drop);
+        let kept = unchanged(old, wanted);
+        let mut is_free = vec![true; old.len()];
+        for &index in kept.iter().flatten() {
+            is_free[index] = false;
+            plan.keep(&old[index]);
+        }
+        let free = |index: &usize| is_free[*index];
+        let mut spare = Spare::new(annotated, (0..old.len()).filter(free).map(|index| &old[index]));
+        // Text on a function is free text, but the compiler can put attributes there too.
+        let takes_attributes = annotated.holds_memory() || !spare.natives.is_empty();
+        let mut anchors = kept.iter().flatten().filter(|&&index| !old[index].leads).peekable();
+        let mut passed = 0;
+        for (wanted, kept) in wanted.iter().zip(&kept) {
+            if let Some(index) = kept {
+                passed = anchors.next_if_eq(&index).map_or(passed, |index| index + 1);
+                continue;
+            }
+            let locate = |error: crate::Error| match wanted.position {
+                Some(position) => error.at(position),
+                None => error.at(annotated.target),
+            };
+            let bodies = plan.encode(wanted, takes_attributes, form).map_err(locate)?;
+            let next = anchors.peek().map(|&&index| index);
+            if let [body @ Body { key: None, .. }] = &bodies[..] {
+                let mut gap = passed..next.unwrap_or(old.len());
+                let replaced = gap.find(|index| free(index) && !old[*index].joined);
+                passed = gap.start;
+                if let Some(index) = replaced {
+                    plan.rewrite(&old[index].sources, body);
+                    continue;
+                }
+            }
+            plan.write(
+                bodies,
+                &mut spare,
+                next.map_or(Slot::Last, |index| Slot::Before(old[index].sources[0])),
+            );
+        }
+        Ok(plan)
+    }
+
+    pub fn keep(&mut self, string: &Lowered) {
+        for &index in &string.sources {
+            self.fates[index] = Fate::Keep;
+            let key = Key::numbered(self.annotated.decorations[index].number);
+            self.taken.extend(key.filter(|key| !self.taken.contains(key)));
+        }
+    }
+
+    fn encode(&mut self, wanted: &Wanted, takes_attributes: bool, form: Form) -> Result<Bodies> {
+        let groups = text::groups(&wanted.text).filter(|_| takes_attributes && !wanted.as_text);
+        let Some(groups) = groups else { return Ok(smallvec![Body::text(&wanted.text)?]) };
+        let (mut attributes, mut texts) = (Vec::new(), Bodies::new());
+        for group in &groups {
+            match operands::user_semantic(group) {
+                Some(text) => texts.push(Body::text(&text)?),
+                None => attributes.extend_from_slice(group.text),
+            }
+        }
+        let mut bodies = Bodies::new();
+        if !attributes.is_empty() {
+            bodies = self.encode_attributes(&operands::tidy(&attributes), form)?;
+        }
+        bodies.extend(texts);
+        Ok(bodies)
+    }
+
+    /// The decorations for an attribute string. A target holds each native attribute once, so a
+    /// second string that needs one again (two members of a union can share a pointer) stays text.
+    pub fn encode_attributes(&mut self, string: &[u8], form: Form) -> Result<Bodies> {
+        let mut bodies = encode::attribute_string(string, form)?;
+        let is_taken = |body: &Body| !body.is_text() && body.key.is_some_and(|key| self.taken.contains(&key));
+        if bodies.iter().any(|body| body.is_text() && body.key == Some(Key::Params)) {
+            // The pieces say it all, so two load-store strings can share their flags.
+            bodies.retain(|body| !(is_taken(body) && body.key.map(Key::family) == Some(Family::LoadStore)));
+        }
+        if bodies.iter().any(is_taken) {
+            self.warnings.push(format!(
+                "`{}` stays a string, because the target already has one of its attributes as a decoration",
+                printable(string)
+            ));
+            return Ok(smallvec![Body::text(string)?]);
+        }
+        self.taken.extend(bodies.iter().filter(|body| !body.is_text()).filter_map(|body| body.key));
+        Ok(bodies)
+    }
+
+    /// Makes each of `copies` say what `body` says, unless the first already does.
+    fn rewrite(&mut self, copies: &[usize], body: &Body) {
+        let says_it = |&first: &usize| {
+            let operands = self.annotated.operands(first);
+            self.annotated.decorations[first].number == body.number
+                && match body.is_text() {
+                    true => split_string(operands).0 == split_string(&body.operands).0,
+                    false => spelled(body.key, operands) == spelled(body.key, &body.operands),
+                }
+        };
+        let fate = if copies.first().is_some_and(says_it) { Fate::Keep } else { Fate::Rewrite(body.clone()) };
+        copies.iter().for_each(|&index| self.fates[index] = fate.clone());
+    }
+
+    /// Stores the parts of one string: in the decorations that held them, else beside those.
+    fn write(&mut self, bodies: Bodies, spare: &mut Spare, otherwise: Slot) {
+        let has_memory = bodies.iter().any(|body| body.key == Some(Key::Memory));
+        let homes: SmallVec<[_; 6]> = bodies.iter().map(|body| spare.take(body)).collect();
+        let mut slot = homes.iter().flatten().next().map_or(otherwise, |&first| Slot::Before(first));
+        for (body, home) in bodies.into_iter().zip(homes) {
+            // A sizeinfo that the user left as it was shown may be derived, and is not ours to store.
+            let as_shown = body.key == Some(Key::Sizeinfo)
+                && has_memory
+                && spare.shown_sizeinfo == Some(split_string(&body.operands).0);
+            if as_shown {
+                home.iter().for_each(|&index| self.fates[index] = Fate::Keep);
+            } else if home.is_empty() {
+                self.inserts.push((slot, body));
+            } else {
+                self.rewrite(&home, &body);
+            }
+            slot = home.last().map_or(slot, |&last| Slot::After(last));
+        }
+    }
+}
+
+fn spelled(key: Option<Key>, operands: &[crate::words::Word]) -> Vec<u8> {
+    let mut text = Vec::new();
+    key.into_iter().for_each(|key| operands::spell(&mut text, key, operands));
+    text
+}
+
+/// The decorations of joined strings that changed, ready to hold the new ones.
+struct Spare<'a> {
+    natives: FxHashMap<Key, lower::Sources>,
+    /// For each key, the copies of each piece, last piece first.
+    pieces: FxHashMap<Key, Vec<lower::Sources>>,
+    shown_sizeinfo: Option<&'a [u8]>,
+}
+
+impl<'a> Spare<'a> {
+    fn new(annotated: Annotated, changed: impl DoubleEndedIterator<Item = &'a Lowered<'a>>) -> Self {
+        let mut spare =
+            Self { natives: Default::default(), pieces: Default::default(), shown_sizeinfo: None };
+        for string in changed.rev().filter(|string| string.joined) {
+            let mut pieces = FxHashMap::<Key, lower::Sources>::default();
+            for &index in &string.sources {
+                if let Some(key) = Key::numbered(annotated.decorations[index].number) {
+                    spare.natives.entry(key).or_default().push(index);
+                } else if let Some(key) =
+                    Group::only(split_string(annotated.operands(index)).0).and_then(|g| g.key)
+                {
+                    pieces.entry(key).or_default().push(index);
+                }
+            }
+            pieces.into_iter().for_each(|(key, copies)| spare.pieces.entry(key).or_default().push(copies));
+            let shown =
+                text::groups(&string.text).and_then(|groups| Some(text::find(&groups, Key::Sizeinfo)?.text));
+            spare.shown_sizeinfo = shown.or(spare.shown_sizeinfo);
+        }
+        spare
+    }
+
+    fn take(&mut self, body: &Body) -> lower::Sources {
+        let found = body.key.and_then(|key| match body.is_text() {
+            true => self.pieces.get_mut(&key)?.pop(),
+            false => self
+                .natives
+                .remove(&key)
+                .or_else(|| Key::named(key.name().as_bytes()).find_map(|other| self.natives.remove(&other))),
+        });
+        found.unwrap_or_default()
+    }
+}
+
+/// Whether the two lists say the same, string by string.
+pub fn is_unchanged(old: &[Lowered], wanted: &[Wanted]) -> bool {
+    old.len() == wanted.len() && old.iter().zip(wanted).all(|(old, wanted)| is_same(old, wanted))
+}
+
+fn is_same(old: &Lowered, wanted: &Wanted) -> bool {
+    old.text == wanted.text && !(old.joined && wanted.as_text)
+}
+
+/// For each wanted string, the old one that can stay for it. Texts must stay in order.
+fn unchanged(old: &[Lowered], wanted: &[Wanted]) -> Vec<Option<usize>> {
+    let mut kept = vec![None; wanted.len()];
+    // Settling the common end first keeps one changed text from moving all that follow it.
+    let common =
+        old.iter().rev().zip(wanted.iter().rev()).take_while(|(old, wanted)| is_same(old, wanted)).count();
+    let (old_end, wanted_end) = (old.len() - common, wanted.len() - common);
+    kept[wanted_end..].iter_mut().zip(old_end..).for_each(|(kept, index)| *kept = Some(index));
+    let mut places = FxHashMap::<(&[u8], bool), Vec<usize>>::default();
+    for (index, string) in old[..old_end].iter().enumerate().rev() {
+        places.entry((&string.text, string.leads)).or_default().push(index);
+    }
+    let mut passed = 0;
+    for (wanted, kept) in wanted[..wanted_end].iter().zip(&mut kept) {
+        let mut take = |leads, from| {
+            let places = places.get_mut(&(&wanted.text[..], leads))?;
+            while places.pop_if(|index| *index < from).is_some() {}
+            places.pop_if(|index| is_same(&old[*index], wanted))
+        };
+        *kept = take(true, 0).or_else(|| take(false, passed));
+        passed = kept.filter(|&index| !old[index].leads).map_or(passed, |index| index + 1);
+    }
+    kept
+}

@@ -1,0 +1,163 @@
+//! The syntax of attribute strings: `{key}` and `{key:value}` groups. Never sees a module.
+
+use super::table::{Family, Key, Value};
+use bstr::ByteSlice;
+use smallvec::SmallVec;
+
+/// One `{key:value}`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Group<'a> {
+    /// All of it, with the braces.
+    pub text: &'a [u8],
+    pub name: &'a [u8],
+    pub value: Option<&'a [u8]>,
+    /// `None` for a key that is not in the table.
+    pub key: Option<Key>,
+}
+
+pub type Groups<'a> = SmallVec<[Group<'a>; 8]>;
+
+impl<'a> Group<'a> {
+    /// The group that `text` starts with.
+    pub fn first(text: &'a [u8]) -> Option<Self> {
+        Self::unresolved(text).map(|group| Self { key: key_of(group.name, group.value), ..group })
+    }
+
+    /// The same, without looking its key up.
+    fn unresolved(text: &'a [u8]) -> Option<Self> {
+        let inside = text.strip_prefix(b"{")?;
+        let in_key = |b: &&u8| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-' | b'.');
+        let blanks = |bytes: &[u8]| bytes.iter().take_while(|&&b| b == b' ').count();
+        let start = blanks(inside);
+        let end = start + inside[start..].iter().take_while(in_key).count();
+        let (name, rest) = inside.split_at(end + blanks(&inside[end..]));
+        let value = match rest {
+            _ if start == end => return None,
+            [b'}', ..] => None,
+            [b':', value @ ..] => Some(&value[..value_length(value, decimal::<u32>(name).is_some())?]),
+            _ => return None,
+        };
+        let text = &text[..name.len() + value.map_or(0, |value| value.len() + 1) + 2];
+        Some(Self { text, name, value, key: None })
+    }
+
+    /// The group that is all of `text`.
+    pub fn only(text: &'a [u8]) -> Option<Self> {
+        Self::first(text).filter(|group| group.text.len() == text.len())
+    }
+
+    /// The decoration number, if that is how the key is written.
+    pub fn number(&self) -> Option<u32> {
+        decimal(self.name)
+    }
+
+    pub fn is(&self, key: Key) -> bool {
+        self.key == Some(key)
+    }
+
+    pub fn family(&self) -> Option<Family> {
+        self.key.map(Key::family)
+    }
+
+    /// The value as integers of any sign and size, as the front end may print them.
+    pub fn integers(&self) -> Option<SmallVec<[i128; 4]>> {
+        let integer = |digits: &[u8]| match digits.strip_prefix(b"-") {
+            Some(digits) => decimal::<i128>(digits).map(|n| -n),
+            None => decimal(digits),
+        };
+        self.value?.split_str(",").map(integer).collect()
+    }
+
+    pub fn integer(&self) -> Option<i128> {
+        self.integers().filter(|all| all.len() == 1).map(|all| all[0])
+    }
+}
+
+pub fn decimal<T: std::str::FromStr>(digits: &[u8]) -> Option<T> {
+    digits.first().filter(|first| first.is_ascii_digit())?;
+    digits.to_str().ok()?.parse().ok()
+}
+
+/// Up to the closing brace. Only the value of a numeric key can quote a brace.
+fn value_length(value: &[u8], numeric: bool) -> Option<usize> {
+    let (mut quoted, mut escaped) = (false, false);
+    for (at, &byte) in value.iter().enumerate() {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' if quoted => escaped = true,
+            b'"' if numeric => quoted = !quoted,
+            b'}' if !quoted => return Some(at),
+            b'{' if !quoted => return None,
+            _ => {}
+        }
+    }
+    None
+}
+
+pub fn key_of(name: &[u8], value: Option<&[u8]>) -> Option<Key> {
+    if let Some(number) = decimal(name) {
+        return Key::numbered(number);
+    }
+    let mut keys = Key::named(name);
+    let first = keys.next()?;
+    let Value::Fixed(_) = first.row().value else { return Some(first) };
+    let shows_value =
+        |key: &Key| matches!(key.row().value, Value::Fixed(fixed) if Some(fixed.as_bytes()) == value);
+    keys.find(shows_value).or(Some(first))
+}
+
+pub fn is_groups(text: &[u8]) -> bool {
+    let mut rest = text;
+    while let Some(group) = Group::unresolved(rest) {
+        rest = &rest[group.text.len()..];
+    }
+    rest.is_empty() && !text.is_empty()
+}
+
+/// The groups of `text`, if it is nothing but groups.
+pub fn groups(mut text: &[u8]) -> Option<Groups<'_>> {
+    let mut groups = Groups::new();
+    loop {
+        let group = Group::first(text)?;
+        text = &text[group.text.len()..];
+        groups.push(group);
+        if text.is_empty() {
+            break;
+        }
+    }
+    // Words such as `type` and `cycle` are ours only in a load-store string.
+    if !groups.iter().any(|group| group.is(Key::Params)) {
+        let borrowed =
+            |group: &&mut Group| group.family() == Some(Family::LoadStore) && group.number().is_none();
+        groups.iter_mut().filter(borrowed).for_each(|group| group.key = None);
+    }
+    Some(groups)
+}
+
+/// The groups that typed text starts with, joined without the blanks between them, and the rest.
+pub fn leading_groups(typed: &[u8]) -> (Vec<u8>, &[u8]) {
+    let (mut joined, mut rest) = (Vec::with_capacity(typed.len()), typed.trim_ascii_start());
+    while let Some(group) = Group::unresolved(rest) {
+        joined.extend_from_slice(group.text);
+        rest = rest[group.text.len()..].trim_ascii_start();
+    }
+    (joined, rest)
+}
+
+pub fn find<'a, 'g>(groups: &'g [Group<'a>], key: Key) -> Option<&'g Group<'a>> {
+    groups.iter().find(|group| group.is(key))
+}
+
+pub fn push_group(out: &mut Vec<u8>, name: &[u8], value: Option<&[u8]>) {
+    out.push(b'{');
+    out.extend_from_slice(name);
+    if let Some(value) = value {
+        out.push(b':');
+        out.extend_from_slice(value);
+    }
+    out.push(b'}');
+}
+
+pub fn group(key: Key, value: impl std::fmt::Display) -> Vec<u8> {
+    format!("{{{}:{value}}}", key.name()).into_bytes()
+}

@@ -1,0 +1,37 @@
+use super::Status;
+use super::editing::{Destination, FormName};
+use super::input::Input;
+use anyhow::Result;
+use std::path::PathBuf;
+
+/// Write an edited listing back into its module
+///
+/// The module ends up with exactly the listing's annotations: a deleted line removes one.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  spirv-annotate apply fir.spv fir.txt -o tuned.spv
+  spirv-annotate lower fir.spv | sed s/MLAB/BLOCK_RAM/ | spirv-annotate apply fir.spv - --in-place")]
+pub struct Args {
+    /// The file that the listing was made from
+    file: PathBuf,
+
+    /// A text or JSON listing
+    listing: PathBuf,
+
+    #[command(flatten)]
+    destination: Destination,
+
+    /// The form for a module that holds no attribute [default: the listing's, else native]
+    #[arg(long)]
+    form: Option<FormName>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        self.destination.run(&self.file, Some(&self.listing), |binary| {
+            let listing = Input::open(&self.listing)?;
+            Ok(binary.apply(listing.bytes(), self.form.map(Into::into))?)
+        })
+    }
+}

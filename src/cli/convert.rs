@@ -1,0 +1,27 @@
+use super::Status;
+use super::editing::{Destination, FormName};
+use anyhow::Result;
+use std::path::PathBuf;
+
+/// Change between native decorations and whole strings
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  spirv-annotate convert fir.emu.spv --to native -o fir.hw.spv")]
+pub struct Args {
+    /// The file to convert
+    file: PathBuf,
+
+    /// The form to store attributes in
+    #[arg(long, value_name = "FORM")]
+    to: FormName,
+
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        self.destination.run(&self.file, None, |binary| Ok(binary.convert(self.to.into())?))
+    }
+}

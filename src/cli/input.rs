@@ -1,0 +1,65 @@
+//! Input files, mapped where that pays.
+
+use super::output::is_standard_stream;
+use anyhow::{Context, Result, ensure};
+use spirv_annotate::Binary;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+/// Below this, reading is quicker than setting up a mapping.
+const WORTH_MAPPING: u64 = 256 << 10;
+
+/// The most that is read from a pipe or a device, which may never end.
+const STREAM_BYTES: u64 = 1 << 30;
+
+pub struct Input {
+    pub name: String,
+    bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
+}
+
+impl Input {
+    pub fn open(path: &Path) -> Result<Self> {
+        let name = path.to_string_lossy().into_owned();
+        let bytes = load(path).with_context(|| format!("{name}: cannot read"))?;
+        Ok(Self { name, bytes })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        (*self.bytes).as_ref()
+    }
+
+    pub fn binary(&self) -> Result<Binary<'_>> {
+        Ok(Binary::parse(&self.name, self.bytes())?)
+    }
+}
+
+fn load(path: &Path) -> Result<Box<dyn AsRef<[u8]> + Send + Sync>> {
+    if is_standard_stream(path) {
+        return Ok(Box::new(read(std::io::stdin().lock(), 0)?));
+    }
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() || metadata.len() < WORTH_MAPPING {
+        return Ok(Box::new(read(file, metadata.len().min(WORTH_MAPPING))?));
+    }
+    // SAFETY: we never write into an input: even `--in-place` renames a new file over it. Another
+    // process must not change the file meanwhile, which docs/limits.md states.
+    #[allow(unsafe_code)]
+    let map = unsafe { memmap2::MmapOptions::new().populate().map(&file)? };
+    Ok(Box::new(map))
+}
+
+fn read(from: impl Read, expected: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    from.take(STREAM_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= STREAM_BYTES, "it is past the limit of 1 GiB for a stream; pass a file");
+    Ok(bytes)
+}
+
+/// Standard input can be read only once.
+pub fn ensure_one_stream<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let streams = paths.into_iter().filter(|path| is_standard_stream(path)).count();
+    ensure!(streams < 2, "only one input can be `-`, standard input");
+    Ok(())
+}

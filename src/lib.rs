@@ -1,0 +1,23 @@
+//! Reads and edits the Intel FPGA memory attributes and `UserSemantic` annotations of SPIR-V.
+
+mod annotation;
+mod binary;
+mod edit;
+mod error;
+mod escape;
+mod limits;
+mod listing;
+mod module;
+mod parallel;
+mod render;
+mod typed;
+mod words;
+
+pub use annotation::{Dialect, Form, LowerOptions, Sizeinfo};
+pub use binary::Binary;
+pub use edit::Edit;
+pub use error::{Error, ErrorKind, Result};
+pub use listing::{Entry, Listing};
+pub use module::place::TargetKind;
+pub use module::{Location, Module};
+pub use render::Format;

@@ -1,0 +1,149 @@
+//! Listings: what `lower` makes of a module, and what `apply` reads back.
+
+pub mod apply;
+mod read_json;
+mod read_text;
+pub mod request;
+
+use crate::annotation::{Annotated, Annotations, Form, LowerOptions, table::Family};
+use crate::module::decorations::Target;
+use crate::module::place::{Description, Place, TargetKind};
+use crate::module::{Location, Module};
+use crate::parallel;
+use smallvec::SmallVec;
+
+/// The version of the text listing and of every JSON document.
+pub const FORMAT: u32 = 1;
+
+/// The first words of a text listing, before its version.
+pub const SIGNATURE: &str = "spirv-annotate listing";
+
+/// The annotations of one module, as strings. Made by [`Module::lower`].
+#[derive(Debug, Clone)]
+pub struct Listing {
+    pub(crate) source: String,
+    pub(crate) identity: u64,
+    pub(crate) form: Option<Form>,
+    pub(crate) options: LowerOptions,
+    pub(crate) entries: Vec<Entry>,
+}
+
+/// One annotated id or struct member in a [`Listing`].
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub(crate) target: Target,
+    pub(crate) place: Place,
+    /// The position and id of the function that holds it.
+    pub(crate) scope: Option<(u32, crate::words::Id)>,
+    pub(crate) description: Description,
+    pub(crate) strings: SmallVec<[Listed; 1]>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Listed {
+    pub text: Vec<u8>,
+    /// It looks like attributes, yet the module stores it as plain text.
+    pub as_text: bool,
+}
+
+impl Module<'_> {
+    /// Lowers every annotation in the module to strings.
+    ///
+    /// ```
+    /// use spirv_annotate::{LowerOptions, Module};
+    ///
+    /// let bytes = std::fs::read("fixtures/compiled/fir.hw.spv")?;
+    /// let listing = Module::parse("fir.hw.spv", &bytes)?.lower(LowerOptions::default());
+    /// let delay = listing.entries().iter().find(|entry| entry.name() == Some("delay")).unwrap();
+    /// assert!(delay.annotations().eq([b"{register:1}"]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn lower(&self, options: LowerOptions) -> Listing {
+        let lower = || {
+            let annotations = Annotations::of(self);
+            let form = annotations.form();
+            let entry = |annotated: &Annotated| Entry::new(annotated, options, form.unwrap_or(Form::Native));
+            (form, parallel::map(&annotations.targets(), entry))
+        };
+        let ((form, entries), identity) = parallel::join(self.as_bytes().len(), lower, || self.identity());
+        Listing { source: self.source().to_owned(), identity, form, options, entries }
+    }
+}
+
+impl Listing {
+    /// The module's name, as [`Module::source`] gives it.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// How the module stores its attributes; `None` if it has none.
+    pub fn form(&self) -> Option<Form> {
+        self.form
+    }
+
+    /// The annotated targets, by id and then member.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+}
+
+impl Entry {
+    fn new(annotated: &Annotated, options: LowerOptions, form: Form) -> Self {
+        let Annotated { module, target, .. } = *annotated;
+        let lowered = annotated.lower(options);
+        let mut place = module.place(target);
+        // A load-store unit belongs to one access, even through a pointer that names a member.
+        let is_access = target.member.is_none() && matches!(place, Place::Member(_));
+        if is_access && lowered.iter().all(|string| annotated.family(string) == Some(Family::LoadStore)) {
+            place = Place::Value(target.id);
+        }
+        let strings = lowered.into_iter().map(|string| Listed {
+            as_text: annotated.needs_text_mark(&string, form),
+            text: string.text.into_owned(),
+        });
+        let scope =
+            module.function_index_of(target.id).map(|index| (index as u32, module.functions()[index].id));
+        Self {
+            target,
+            place,
+            scope,
+            description: module.describe(place, target.id),
+            strings: strings.collect(),
+        }
+    }
+
+    /// The annotated result id.
+    pub fn id(&self) -> u32 {
+        self.target.id.0
+    }
+
+    /// The member's index, if the annotation is on a member of the struct type [`Self::id`].
+    pub fn member(&self) -> Option<u32> {
+        self.target.member
+    }
+
+    /// What the target is in the source, after following casts and access chains.
+    pub fn kind(&self) -> TargetKind {
+        self.description.kind
+    }
+
+    /// Its source name, such as `taps` or `Window::rows`.
+    pub fn name(&self) -> Option<&str> {
+        self.description.name.as_deref()
+    }
+
+    /// The demangled function that it is, or is in.
+    pub fn function(&self) -> Option<&str> {
+        self.description.function.as_deref()
+    }
+
+    /// Where it is declared, or for a value, computed.
+    pub fn location(&self) -> Option<&Location> {
+        self.description.location.as_ref()
+    }
+
+    /// Its strings. They are bytes because a compiler can write text that is not UTF-8.
+    pub fn annotations(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.strings.iter().map(|string| string.text.as_slice())
+    }
+}

@@ -1,0 +1,53 @@
+//! What a listing asks of its module.
+
+use super::{FORMAT, read_json, read_text};
+use crate::annotation::plan::Wanted;
+use crate::annotation::{Form, LowerOptions};
+use crate::error::{Result, error};
+use crate::module::decorations::Target;
+
+/// One module's part of a listing.
+#[derive(Debug, Default)]
+pub struct Request<'a> {
+    pub source: Option<String>,
+    /// A listing written by a program may leave it out, and then fits any module.
+    pub identity: Option<u64>,
+    pub form: Option<Form>,
+    /// How it was lowered, which says what its unchanged strings look like.
+    pub options: LowerOptions,
+    /// Sorted, with each target's strings in the order listed.
+    pub targets: Vec<Target>,
+    /// One for each of `targets`.
+    pub strings: Vec<Wanted<'a>>,
+}
+
+impl<'a> Request<'a> {
+    /// Reads a text or JSON listing.
+    pub fn read(text: &'a str) -> Result<Vec<Self>> {
+        match text.trim_start().starts_with(['{', '[']) {
+            true => read_json::read(text),
+            false => read_text::read(text),
+        }
+    }
+
+    pub(super) fn want(&mut self, mut wanted: Vec<(Target, Wanted<'a>)>) {
+        wanted.sort_by_key(|&(target, _)| target);
+        (self.targets, self.strings) = wanted.into_iter().unzip();
+    }
+}
+
+pub(super) fn check_format(version: u64) -> Result<()> {
+    match version == u64::from(FORMAT) {
+        true => Ok(()),
+        false => {
+            Err(error!(Syntax, "the listing has format {version}, and this release reads format {FORMAT}"))
+        }
+    }
+}
+
+pub(super) fn identity(digits: &str) -> Result<u64> {
+    let parsed = u64::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 16);
+    parsed.ok_or_else(|| {
+        error!(Syntax, "a module's identity is the 16 hexadecimal digits that `lower` printed")
+    })
+}

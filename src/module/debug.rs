@@ -1,0 +1,241 @@
+//! The debug instruction sets: declarations of variables, functions and classes.
+
+use super::types::Shape;
+use super::{Location, Module, names};
+use crate::limits;
+use crate::words::{Id, Instruction, Offset};
+use rustc_hash::FxHashMap;
+use spirv::Op;
+
+/// The sets number their common instructions alike, and differ in a few operands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DebugSet {
+    /// Numbers are literals.
+    OpenCl,
+    /// Numbers are the ids of constants.
+    NonSemantic,
+}
+
+impl DebugSet {
+    pub fn named(import: &[u8]) -> Option<Self> {
+        match import {
+            b"OpenCL.DebugInfo.100" | b"SPIRV.debug" => Some(Self::OpenCl),
+            _ if import.starts_with(b"NonSemantic.Shader.DebugInfo.") => Some(Self::NonSemantic),
+            _ => None,
+        }
+    }
+}
+
+pub mod code {
+    use spirv::{NonsemanticShaderDebuginfo100Op as Shader, OpenclDebuginfo100Op as OpenCl};
+
+    pub const POINTER: u32 = OpenCl::DebugTypePointer as u32;
+    pub const QUALIFIER: u32 = OpenCl::DebugTypeQualifier as u32;
+    pub const ARRAY: u32 = OpenCl::DebugTypeArray as u32;
+    pub const TYPEDEF: u32 = OpenCl::DebugTypedef as u32;
+    pub const COMPOSITE: u32 = OpenCl::DebugTypeComposite as u32;
+    pub const MEMBER: u32 = OpenCl::DebugTypeMember as u32;
+    pub const INHERITANCE: u32 = OpenCl::DebugTypeInheritance as u32;
+    pub const TEMPLATE: u32 = OpenCl::DebugTypeTemplate as u32;
+    pub const GLOBAL: u32 = OpenCl::DebugGlobalVariable as u32;
+    pub const FUNCTION: u32 = OpenCl::DebugFunction as u32;
+    pub const LOCAL: u32 = OpenCl::DebugLocalVariable as u32;
+    pub const DECLARE: u32 = OpenCl::DebugDeclare as u32;
+    pub const SOURCE: u32 = OpenCl::DebugSource as u32;
+    pub const DEFINITION: u32 = Shader::DebugFunctionDefinition as u32;
+    pub const LINE: u32 = Shader::DebugLine as u32;
+    pub const NO_LINE: u32 = Shader::DebugNoLine as u32;
+    /// Only in `NonSemantic.Shader.DebugInfo.200`.
+    pub const SUBRANGE: u32 = 201;
+}
+
+const STATIC_MEMBER: u64 = 0x200;
+const REFERENCE: u64 = 0x800 | 0x1000;
+
+/// Whether an extended instruction with this number is worth indexing, should it be a debug one.
+#[inline]
+pub fn names_something(number: u32) -> bool {
+    matches!(number, code::COMPOSITE | code::GLOBAL | code::FUNCTION | code::DECLARE | code::DEFINITION)
+}
+
+/// The debug instruction that declares each variable and function.
+pub type DebugInfo = FxHashMap<Id, Offset>;
+
+/// One debug instruction. Arguments count from 0, after the instruction's number.
+#[derive(Clone, Copy)]
+pub struct Node<'m> {
+    module: &'m Module<'m>,
+    pub instruction: Instruction<'m>,
+    pub code: u32,
+    set: DebugSet,
+}
+
+impl<'m> Node<'m> {
+    fn id(self, argument: usize) -> Option<Id> {
+        self.instruction.id(4 + argument)
+    }
+
+    fn child(self, argument: usize) -> Option<Self> {
+        self.module.debug_node(self.module.definition(self.id(argument)?)?)
+    }
+
+    fn number(self, argument: usize) -> Option<u64> {
+        match self.set {
+            DebugSet::OpenCl => self.id(argument).map(|literal| literal.0.into()),
+            DebugSet::NonSemantic => self.constant(argument),
+        }
+    }
+
+    fn constant(self, argument: usize) -> Option<u64> {
+        self.module.constant(self.id(argument)?)
+    }
+
+    fn text(self, argument: usize) -> Option<&'m [u8]> {
+        self.module.string(self.id(argument)?)
+    }
+
+    /// Only the OpenCL set links a member back to its class, which shifts the later arguments.
+    fn after_class_link(self, argument: usize) -> usize {
+        argument + usize::from(self.set == DebugSet::OpenCl)
+    }
+
+    pub fn name(self) -> Option<&'m [u8]> {
+        self.text(0)
+    }
+
+    /// The linkage name of a function or global.
+    pub fn symbol(self) -> Option<&'m [u8]> {
+        self.text(6).filter(|_| self.code != code::LOCAL)
+    }
+
+    /// Where a declaration or a `DebugLine` points.
+    pub fn location(self) -> Option<Location> {
+        let first = if self.code == code::LINE { 0 } else { 2 };
+        let source = self.child(first).filter(|source| source.code == code::SOURCE);
+        // The oldest set names the file directly.
+        let file = source.map_or_else(|| self.text(first), |source| source.text(0))?;
+        Location::new(&names::shown(file), self.number(first + 1)?.try_into().ok()?)
+    }
+
+    pub fn is_parameter(self) -> bool {
+        self.code == code::LOCAL && self.id(7).is_some()
+    }
+
+    /// The type of a variable, member or base class, without typedefs and qualifiers.
+    pub fn declared_type(self) -> Option<Self> {
+        let argument = if self.code == code::INHERITANCE { self.after_class_link(0) } else { 1 };
+        self.child(argument)?.unwrapped()
+    }
+
+    fn unwrapped(mut self) -> Option<Self> {
+        for _ in 0..limits::TRACE_STEPS {
+            self = match self.code {
+                code::QUALIFIER | code::TEMPLATE => self.child(0)?,
+                code::TYPEDEF => self.child(1)?,
+                _ => return Some(self),
+            };
+        }
+        None
+    }
+
+    /// What a pointer type points at, or an array type holds.
+    pub fn inner_type(self) -> Option<Self> {
+        self.child(0).filter(|_| matches!(self.code, code::POINTER | code::ARRAY))?.unwrapped()
+    }
+
+    pub fn is_reference(self) -> bool {
+        self.code == code::POINTER && self.number(2).is_some_and(|flags| flags & REFERENCE != 0)
+    }
+
+    pub fn class_bits(self) -> Option<u64> {
+        self.constant(7)
+    }
+
+    /// The data members and base classes of a class.
+    pub fn parts(self) -> impl Iterator<Item = Self> {
+        let listed = self.instruction.ids(4 + 9).filter(move |_| self.code == code::COMPOSITE);
+        let nodes = listed.filter_map(move |id| self.module.debug_node(self.module.definition(id)?));
+        nodes.filter(|part| match part.code {
+            code::MEMBER => {
+                part.number(part.after_class_link(7)).is_some_and(|flags| flags & STATIC_MEMBER == 0)
+            }
+            other => other == code::INHERITANCE,
+        })
+    }
+
+    /// The offset and size of a member, in bits.
+    pub fn member_bits(self) -> Option<(u64, u64)> {
+        let bits = |argument| self.constant(self.after_class_link(argument));
+        bits(5).zip(bits(6)).filter(|_| self.code == code::MEMBER)
+    }
+
+    /// The dimensions that a variable of `bytes` bytes was declared with.
+    fn declared_shape(self, bytes: u64) -> Option<Shape> {
+        let mut shape = Shape { element: bytes, dimensions: Default::default() };
+        let types = std::iter::successors(self.declared_type(), |array| array.inner_type());
+        for array in types.take_while(|node| node.code == code::ARRAY).take(limits::TRACE_STEPS) {
+            // Counts may be followed by as many lower bounds, which C++ leaves empty.
+            let counts =
+                (1..array.instruction.tail(4).len()).map_while(|argument| match array.child(argument) {
+                    Some(range) if range.code == code::SUBRANGE => range.constant(2),
+                    _ => array.constant(argument),
+                });
+            for count in counts.take(limits::TRACE_STEPS) {
+                shape.element = shape.element.checked_div(count)?;
+                shape.dimensions.push(count);
+            }
+        }
+        (shape.bytes() == Some(bytes)).then_some(shape)
+    }
+}
+
+impl Module<'_> {
+    pub(super) fn debug_node<'m>(&'m self, instruction: Instruction<'m>) -> Option<Node<'m>> {
+        let extended = instruction.is(Op::ExtInst) || instruction.is(Op::ExtInstWithForwardRefsKHR);
+        let (sets, import) = (&self.index.debug_sets, instruction.id(2).filter(|_| extended)?);
+        let set = sets[sets.binary_search_by_key(&import, |&(id, _)| id).ok()?].1;
+        Some(Node { module: self, instruction, code: instruction.operand(3)?, set })
+    }
+
+    pub(super) fn debug_nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        self.each(&self.index.debug).filter_map(|instruction| self.debug_node(instruction))
+    }
+
+    /// A non-empty `OpString`.
+    pub(super) fn string(&self, id: Id) -> Option<&[u8]> {
+        Some(self.definition_as(id, Op::String)?.string(1)).filter(|text| !text.is_empty())
+    }
+
+    /// The debug instruction that declares a variable, parameter or function.
+    pub(super) fn declaration(&self, id: Id) -> Option<Node<'_>> {
+        let declarations = self.debug.get_or_init(|| {
+            let mut declarations =
+                DebugInfo::with_capacity_and_hasher(self.index.debug.len(), Default::default());
+            for (id, node) in self.debug_nodes().filter_map(|node| self.declared_by(node)) {
+                declarations.entry(id).or_insert(node.instruction.at);
+            }
+            declarations
+        });
+        self.debug_node(self.instruction(*declarations.get(&id)?))
+    }
+
+    fn declared_by<'m>(&self, node: Node<'m>) -> Option<(Id, Node<'m>)> {
+        match node.code {
+            code::GLOBAL => Some((node.id(7)?, node)),
+            code::FUNCTION if node.set == DebugSet::OpenCl => Some((node.id(9)?, node)),
+            code::DEFINITION => Some((node.id(1)?, node.child(0)?.unwrapped()?)),
+            code::DECLARE => Some((self.without_casts(node.id(1)?), node.child(0)?)),
+            _ => None,
+        }
+    }
+
+    /// Where a variable, parameter or function is declared.
+    pub(crate) fn declared_at(&self, id: Id) -> Option<Location> {
+        self.declaration(id)?.location()
+    }
+
+    /// The shape in a variable's declaration, which the type of a constant table can hide.
+    pub(crate) fn declared_shape(&self, variable: Id) -> Option<Shape> {
+        self.declaration(variable)?.declared_shape(self.size_of(self.pointee(variable)?)?)
+    }
+}

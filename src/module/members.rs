@@ -1,0 +1,184 @@
+//! Names of struct members. Nothing links a SPIR-V struct to its class in the debug information,
+//! so the class is found from the pointer that is accessed, or else by name and size.
+
+use super::debug::{Node, code};
+use super::decorations::Target;
+use super::place::{Member, Place};
+use super::{Location, Module, demangle, names};
+use crate::limits;
+use crate::words::{Id, Offset, grammar};
+use rustc_hash::FxHashMap;
+use spirv::Op;
+use std::sync::OnceLock;
+
+#[derive(Default)]
+pub struct Tables {
+    /// Classes by their bare name and their size in bits.
+    classes: OnceLock<FxHashMap<(String, u64), Vec<Offset>>>,
+    /// The access with the shortest name for each member.
+    accesses: OnceLock<FxHashMap<(Id, u32), Id>>,
+}
+
+/// What is known of a member's declaration.
+#[derive(Debug, Clone, Default)]
+pub struct MemberInfo {
+    /// As `Class::member`.
+    pub name: Option<String>,
+    pub location: Option<Location>,
+    pub is_reference: bool,
+}
+
+/// `ns::Lines<short, 32>` as `Lines`.
+fn bare(class: &str) -> &str {
+    let last = if class.contains(':') { demangle::split_scope(class).1 } else { class };
+    last.split('<').next().unwrap_or(last)
+}
+
+fn class_name(class: Node) -> Option<String> {
+    class.name().filter(|_| class.code == code::COMPOSITE).map(names::shown)
+}
+
+/// A closure has a mangled name or none, and people name its captures without it.
+fn qualified(class: Option<&str>, member: &str) -> String {
+    match class.filter(|class| !class.starts_with("_Z") && *class != "anon") {
+        Some(class) => format!("{class}::{member}"),
+        None => member.to_owned(),
+    }
+}
+
+impl Module<'_> {
+    pub(crate) fn member_info(&self, member: Member) -> MemberInfo {
+        if let Some((class, field)) = self.debug_member(member) {
+            return MemberInfo {
+                name: field.name().map(|name| qualified(Some(&class), &names::shown(name))),
+                location: field.location(),
+                is_reference: field.declared_type().is_some_and(Node::is_reference),
+            };
+        }
+        let stored = self.stored_name(Target { id: member.structure, member: Some(member.index) });
+        let name = stored.or_else(|| self.access_name(member)).map(|name| {
+            let class = self.type_name(member.structure);
+            let class = class.as_deref().map(|class| demangle::split_scope(class).1);
+            qualified(class, names::without_llvm_suffixes(&names::shown(name)))
+        });
+        MemberInfo { name, ..MemberInfo::default() }
+    }
+
+    /// The member's declaration, with the name of its class.
+    fn debug_member(&self, member: Member) -> Option<(String, Node<'_>)> {
+        self.index.debug_sets.first()?;
+        let bits = self.size_of(member.structure)?.checked_mul(8)?;
+        let name = self.type_name(member.structure)?;
+        let name = bare(&name);
+        let is_it = |class: Node| {
+            class.class_bits() == Some(bits) && class_name(class).is_some_and(|n| bare(&n) == name)
+        };
+        let mut steps = limits::TRACE_STEPS;
+        let traced = member.through.and_then(|pointer| self.debug_pointee(pointer, &mut steps));
+        if let Some(class) = traced.and_then(|outer| find_class(outer, &is_it, &mut steps)) {
+            return Some((class_name(class)?, self.field(class, member)?));
+        }
+        // Instantiations of one template agree on the member, though not on the class's arguments.
+        let candidates = self.classes().get(&(name.to_owned(), bits))?.iter().take(limits::TRACE_STEPS);
+        let classes = candidates.filter_map(|&at| self.debug_node(self.instruction(at)));
+        let mut fields = classes.filter_map(|class| Some((class, self.field(class, member)?)));
+        let (class, field) = fields.next()?;
+        let mut class_name = class_name(class)?;
+        for (other_class, other) in fields {
+            if other.name() != field.name() {
+                return None;
+            } else if other_class.name() != class.name() {
+                class_name = name.to_owned();
+            }
+        }
+        Some((class_name, field))
+    }
+
+    fn field<'m>(&self, class: Node<'m>, member: Member) -> Option<Node<'m>> {
+        let offset = *self.layout(member.structure)?.offsets.get(member.index as usize)?;
+        let size = self.size_of(self.member_type(member.structure, member.index)?)?;
+        let bits = (offset.checked_mul(8)?, size.checked_mul(8)?);
+        class.parts().find(|part| part.member_bits() == Some(bits))
+    }
+
+    /// The declared type of the object that `pointer` points into.
+    fn debug_pointee(&self, pointer: Id, steps: &mut usize) -> Option<Node<'_>> {
+        *steps = steps.checked_sub(1)?;
+        let pointer = self.without_casts(pointer);
+        let definition = self.definition(pointer)?;
+        if definition.is(Op::Load) {
+            return self.debug_pointee(definition.id(2)?, steps)?.inner_type();
+        }
+        if grammar::chain_has_element(definition.op()).is_none() {
+            return self.declaration(pointer)?.declared_type();
+        }
+        let outer = self.debug_pointee(definition.id(2)?, steps)?;
+        let Some((member, _)) = self.last_member(pointer) else { return Some(outer) };
+        let bits = self.size_of(member.structure)?.checked_mul(8);
+        let holds_it = |class: Node| class.class_bits() == bits && self.field(class, member).is_some();
+        self.field(find_class(outer, &holds_it, steps)?, member)?.declared_type()
+    }
+
+    fn classes(&self) -> &FxHashMap<(String, u64), Vec<Offset>> {
+        self.members.classes.get_or_init(|| {
+            let mut classes = FxHashMap::<_, Vec<_>>::default();
+            for class in self.debug_nodes() {
+                if let Some((name, bits)) = class_name(class).zip(class.class_bits()) {
+                    classes.entry((bare(&name).to_owned(), bits)).or_default().push(class.instruction.at);
+                }
+            }
+            classes
+        })
+    }
+
+    /// LLVM names an access after its member and numbers the repeats, so the shortest is the best.
+    fn access_name(&self, member: Member) -> Option<&[u8]> {
+        let accesses = self.members.accesses.get_or_init(|| {
+            let mut best = FxHashMap::<_, Id>::default();
+            let length = |id| self.stored_name(id).map_or(usize::MAX, <[u8]>::len);
+            for id in self.each(&self.index.names).filter_map(|name| name.id(0)) {
+                if let Some((member, true)) = self.last_member(id) {
+                    let known = best.entry((member.structure, member.index)).or_insert(id);
+                    *known = std::cmp::min_by_key(*known, id, |&id| length(id));
+                }
+            }
+            best
+        });
+        self.stored_name(*accesses.get(&(member.structure, member.index))?)
+    }
+
+    /// The member that an access chain enters last, and whether the chain ends there.
+    pub(crate) fn last_member(&self, chain: Id) -> Option<(Member, bool)> {
+        let definition = self.definition(chain)?;
+        let has_element = grammar::chain_has_element(definition.op())?;
+        let through = definition.id(2)?;
+        let mut current = self.pointee(through)?;
+        let mut last = None;
+        for index in definition.ids(3 + usize::from(has_element)).take(limits::TRACE_STEPS) {
+            if let Some(element) = self.element_type(current) {
+                last = last.map(|(member, _)| (member, false));
+                current = element;
+            } else {
+                let (structure, index) = (current, self.constant(index)?.try_into().ok()?);
+                current = self.member_type(structure, index)?;
+                last = Some((Member { structure, index, through: Some(through) }, true));
+            }
+        }
+        last
+    }
+
+    /// Whether `place` is a member that its class declares as a reference.
+    pub(crate) fn is_reference_member(&self, place: Place) -> bool {
+        matches!(place, Place::Member(member) if self.member_info(member).is_reference)
+    }
+}
+
+/// The first class that is `wanted` among `outer`, its elements, its bases and its members.
+fn find_class<'m>(outer: Node<'m>, wanted: &dyn Fn(Node<'m>) -> bool, steps: &mut usize) -> Option<Node<'m>> {
+    *steps = steps.checked_sub(1)?;
+    match outer.code {
+        code::ARRAY => find_class(outer.inner_type()?, wanted, steps),
+        code::COMPOSITE if wanted(outer) => Some(outer),
+        _ => outer.parts().take(*steps).find_map(|part| find_class(part.declared_type()?, wanted, steps)),
+    }
+}

@@ -1,0 +1,105 @@
+//! Source names of ids and functions.
+
+use super::decorations::Target;
+use super::{Function, Module, demangle};
+use crate::limits;
+use crate::words::{Id, Offset};
+use rustc_hash::FxHashMap;
+use spirv::Op;
+use std::sync::Arc;
+
+pub struct Names {
+    /// Sorted.
+    named: Vec<(Target, Offset)>,
+    entry_points: FxHashMap<Id, Offset>,
+}
+
+/// A name as text, cut at the limit because any number of targets can share it.
+pub fn shown(name: &[u8]) -> String {
+    match name.get(..limits::NAME_BYTES) {
+        Some(start) => String::from_utf8_lossy(start).into_owned() + "…",
+        None => String::from_utf8_lossy(name).into_owned(),
+    }
+}
+
+/// Drops what LLVM adds to a source name: `v.addr`, `v.ascast2`, `ring.i.i`.
+pub fn without_llvm_suffixes(mut name: &str) -> &str {
+    while let Some((stem, suffix)) = name.rsplit_once('.') {
+        let word = suffix.trim_end_matches(|c: char| c.is_ascii_digit());
+        if stem.is_empty() || !["addr", "ascast", "i"].contains(&word) {
+            break;
+        }
+        name = stem;
+    }
+    name
+}
+
+impl Module<'_> {
+    fn names(&self) -> &Names {
+        self.names.get_or_init(|| {
+            let named = self.each(&self.index.names).filter_map(|name| {
+                let member = name.operand(1).filter(|_| name.is(Op::MemberName));
+                Some((Target { id: name.id(0)?, member }, name.at))
+            });
+            let mut named: Vec<_> = named.collect();
+            named.sort_by_key(|&(target, _)| target);
+            let entry_points = self.each(&self.index.entry_points).filter_map(|e| Some((e.id(1)?, e.at)));
+            Names { named, entry_points: entry_points.collect() }
+        })
+    }
+
+    /// What `OpName` or `OpMemberName` says.
+    pub(crate) fn stored_name(&self, target: impl Into<Target>) -> Option<&[u8]> {
+        let (named, target) = (&self.names().named, target.into());
+        let &(found, at) = named.get(named.partition_point(|&(named, _)| named < target))?;
+        let name =
+            (found == target).then(|| self.instruction(at).string(1 + usize::from(target.member.is_some())));
+        name.filter(|name| !name.is_empty())
+    }
+
+    /// The linker's name for a function or global.
+    pub(crate) fn symbol(&self, id: Id) -> Option<&[u8]> {
+        let entry_point = || Some(self.instruction(*self.names().entry_points.get(&id)?).string(2));
+        let name = self.stored_name(id).or_else(entry_point).or_else(|| self.linkage_name(id));
+        name.or_else(|| self.declaration(id)?.symbol())
+    }
+
+    /// The demangled signature.
+    pub(crate) fn function_name<'m>(&self, function: &'m Function) -> Option<&'m Arc<str>> {
+        let demangled = || Some(demangle::signature(self.symbol(function.id)?).into());
+        function.name.get_or_init(demangled).as_ref()
+    }
+
+    /// The source name of a variable or parameter.
+    pub(crate) fn variable_name(&self, id: Id) -> Option<String> {
+        if let Some(name) = self.declaration(id).and_then(|declaration| declaration.name()) {
+            return Some(shown(name));
+        }
+        let symbol = self.symbol(id)?;
+        if symbol.starts_with(b"_Z") && symbol.len() < limits::NAME_BYTES {
+            return Some(shown(demangle::split_scope(&demangle::signature(symbol)).1.as_bytes()));
+        }
+        let mut name = shown(symbol);
+        name.truncate(without_llvm_suffixes(&name).len());
+        Some(name)
+    }
+
+    /// The function that declares a static or work-group variable, which its symbol spells out.
+    pub(crate) fn enclosing_function_name(&self, global: Id) -> Option<String> {
+        let symbol = self.symbol(global).filter(|s| s.starts_with(b"_ZZ") && s.len() < limits::NAME_BYTES)?;
+        demangle::split_scope(&demangle::signature(symbol)).0.map(str::to_owned)
+    }
+
+    /// A type's name without LLVM's additions: `struct.Lines.0` is `Lines`.
+    pub(crate) fn type_name(&self, id: Id) -> Option<String> {
+        let name = shown(self.stored_name(id)?);
+        let Some(("struct" | "class" | "union", rest)) = name.split_once('.') else {
+            return Some(name);
+        };
+        Some(rest.split('.').next().unwrap_or(rest).to_owned())
+    }
+
+    pub(crate) fn is_union(&self, id: Id) -> bool {
+        self.stored_name(id).is_some_and(|name| name.starts_with(b"union."))
+    }
+}

@@ -1,0 +1,265 @@
+//! From an annotated id to the variable or member that a person would name.
+
+use super::decorations::Target;
+use super::types::Shape;
+use super::{Location, Module, names};
+use crate::limits;
+use crate::words::{Id, grammar};
+use spirv::{Op, StorageClass};
+use std::fmt;
+use std::sync::Arc;
+
+/// What an annotation is on, in the terms of the source.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum TargetKind {
+    /// A local or global variable, or a cast of one.
+    Variable,
+    /// A struct member, or one access to it.
+    Member,
+    /// A function.
+    Function,
+    /// A parameter, or the stack slot that holds it.
+    Parameter,
+    /// A type.
+    Type,
+    /// Any other result, such as the pointer that a load-store unit reads through.
+    Value,
+}
+
+impl TargetKind {
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Variable => "variable",
+            Self::Member => "member",
+            Self::Function => "function",
+            Self::Parameter => "parameter",
+            Self::Type => "type",
+            Self::Value => "value",
+        }
+    }
+}
+
+impl fmt::Display for TargetKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.word())
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Member {
+    pub structure: Id,
+    pub index: u32,
+    /// The pointer through which an access reaches the struct.
+    pub through: Option<Id>,
+}
+
+/// Members are equal however they are reached.
+impl PartialEq for Member {
+    fn eq(&self, other: &Self) -> bool {
+        (self.structure, self.index) == (other.structure, other.index)
+    }
+}
+
+impl Eq for Member {}
+
+impl std::hash::Hash for Member {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.structure, self.index).hash(state);
+    }
+}
+
+/// The thing in the source that a target stands for. Many targets can share one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Place {
+    Variable(Id),
+    Parameter(Id),
+    Member(Member),
+    Function(Id),
+    Type(Id),
+    Value(Id),
+}
+
+/// Where a variable lives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Storage {
+    Local,
+    WorkGroup,
+    Constant,
+    DeviceGlobal,
+    /// Any other variable at namespace scope.
+    Global,
+    /// Built-ins, and the inputs, outputs and resources of shaders.
+    Interface,
+}
+
+/// A place as people know it.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+pub struct Description {
+    pub kind: TargetKind,
+    pub name: Option<String>,
+    pub function: Option<Arc<str>>,
+    pub location: Option<Location>,
+}
+
+impl Description {
+    /// How a message names it: ``variable `taps` `` or, with no name, `variable %42`.
+    pub fn title(&self, target: Target) -> String {
+        match &self.name {
+            Some(name) => format!("{} `{}`", self.kind, crate::escape::printable(name)),
+            None => format!("{} {target}", self.kind),
+        }
+    }
+}
+
+impl Module<'_> {
+    pub(crate) fn without_casts(&self, mut id: Id) -> Id {
+        for _ in 0..limits::TRACE_STEPS {
+            let operand = self.definition(id).and_then(|definition| match definition.op() {
+                Op::SpecConstantOp => definition
+                    .id(3)
+                    .filter(|_| definition.operand(2).and_then(Op::from_u32).is_some_and(grammar::is_cast)),
+                op => definition.id(2).filter(|_| grammar::is_cast(op)),
+            });
+            let Some(operand) = operand else { break };
+            id = operand;
+        }
+        id
+    }
+
+    pub(crate) fn place(&self, target: Target) -> Place {
+        if let Some(index) = target.member {
+            return Place::Member(Member { structure: target.id, index, through: None });
+        }
+        let id = self.without_casts(target.id);
+        let Some(definition) = self.definition(id) else { return Place::Value(target.id) };
+        let whole_member = |chain| match self.last_member(chain) {
+            Some((member, true)) => Place::Member(member),
+            _ => Place::Value(target.id),
+        };
+        match definition.op() {
+            Op::Variable | Op::UntypedVariableKHR => Place::Variable(id),
+            Op::FunctionParameter => Place::Parameter(id),
+            Op::Function => Place::Function(id),
+            // The compiler annotates a reference member on the pointer loaded from it.
+            Op::Load if self.is_pointer(id) => {
+                definition.id(2).map_or(Place::Value(id), |p| whole_member(self.without_casts(p)))
+            }
+            op if op.is_type() => Place::Type(id),
+            _ => whole_member(id),
+        }
+    }
+
+    /// Whether attribute strings mean anything on this target. On any other they are free text.
+    pub(crate) fn can_hold_memory(&self, target: Target) -> bool {
+        target.member.is_some()
+            || self.definition(target.id).is_some_and(|definition| match definition.op() {
+                Op::Variable | Op::FunctionParameter => true,
+                Op::Function => false,
+                _ => self.is_pointer(target.id),
+            })
+    }
+
+    /// The type of the memory at a place.
+    pub(crate) fn memory_type(&self, place: Place) -> Option<Id> {
+        match place {
+            Place::Variable(id) | Place::Parameter(id) | Place::Value(id) => self.pointee(id),
+            Place::Member(member) => self.member_type(member.structure, member.index),
+            Place::Function(_) | Place::Type(_) => None,
+        }
+    }
+
+    /// The shape that the SPIR-V type gives.
+    pub(crate) fn derived_shape(&self, place: Place) -> Option<Shape> {
+        self.shape(self.memory_type(place)?)
+    }
+
+    /// The shape that the source gives: from the debug information for a global, else the type.
+    pub(crate) fn source_shape(&self, place: Place) -> Option<Shape> {
+        match place {
+            Place::Variable(id) if self.storage(id) != Storage::Local => self.declared_shape(id),
+            _ => None,
+        }
+        .or_else(|| self.derived_shape(place))
+    }
+
+    pub(crate) fn storage(&self, variable: Id) -> Storage {
+        let class = self.definition(variable).and_then(|v| StorageClass::from_u32(v.operand(2)?));
+        let names_device_global = || {
+            let mut types = self.pointee(variable).into_iter().flat_map(|t| self.leading_types(t));
+            types.any(|t| self.type_name(t).is_some_and(|name| name.contains("::device_global")))
+        };
+        match class {
+            Some(StorageClass::Function | StorageClass::Private) => Storage::Local,
+            Some(StorageClass::Workgroup) => Storage::WorkGroup,
+            _ if self.is_built_in(variable) => Storage::Interface,
+            _ if self.has_host_access(variable) || names_device_global() => Storage::DeviceGlobal,
+            Some(StorageClass::UniformConstant) => Storage::Constant,
+            _ if self.is_marked_constant(variable) => Storage::Constant,
+            Some(
+                StorageClass::CrossWorkgroup | StorageClass::DeviceOnlyALTERA | StorageClass::HostOnlyALTERA,
+            ) => Storage::Global,
+            _ => Storage::Interface,
+        }
+    }
+
+    pub(crate) fn kind(&self, place: Place) -> TargetKind {
+        let holds_argument = |slot| match self.declaration(slot) {
+            Some(declaration) => declaration.is_parameter(),
+            None => self.stored_name(slot).is_some_and(|name| name.ends_with(b".addr")),
+        };
+        match place {
+            Place::Variable(slot) if holds_argument(slot) => TargetKind::Parameter,
+            Place::Variable(_) => TargetKind::Variable,
+            Place::Parameter(_) => TargetKind::Parameter,
+            Place::Member(_) => TargetKind::Member,
+            Place::Function(_) => TargetKind::Function,
+            Place::Type(_) => TargetKind::Type,
+            Place::Value(_) => TargetKind::Value,
+        }
+    }
+
+    /// Describes `place` as it is reached at the id `site`.
+    pub(crate) fn describe(&self, place: Place, site: Id) -> Description {
+        let mut function = self.function_of(site).and_then(|f| self.function_name(f)).cloned();
+        let line = || self.line_of(self.definition(site)?.at);
+        let (name, location) = match place {
+            Place::Variable(id) | Place::Parameter(id) => {
+                function = function.or_else(|| self.enclosing_function_name(id).map(Arc::from));
+                (self.variable_name(id), self.declared_at(id))
+            }
+            Place::Member(member) => {
+                let info = self.member_info(member);
+                (info.name, info.location.or_else(line))
+            }
+            Place::Function(id) => (function.as_deref().map(str::to_owned), self.declared_at(id)),
+            Place::Type(id) => (self.type_name(id), None),
+            Place::Value(id) => {
+                (self.origin_name(id).or_else(|| self.stored_name(id).map(names::shown)), line())
+            }
+        };
+        Description { kind: self.kind(place), name, function, location }
+    }
+
+    /// The name of the variable or member that a pointer points into, or was loaded from.
+    pub(crate) fn origin_name(&self, mut pointer: Id) -> Option<String> {
+        for _ in 0..limits::TRACE_STEPS {
+            let definition = self.definition(pointer)?;
+            if let Some((member, _)) = self.last_member(pointer) {
+                return self.member_info(member).name;
+            }
+            pointer = match definition.op() {
+                Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter => {
+                    return self.variable_name(pointer);
+                }
+                op if op == Op::Load || grammar::is_cast(op) || grammar::chain_has_element(op).is_some() => {
+                    definition.id(2)?
+                }
+                _ => return None,
+            };
+        }
+        None
+    }
+}

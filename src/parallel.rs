@@ -1,0 +1,40 @@
+//! Uses more cores only where the work outweighs starting them.
+
+use rayon::prelude::*;
+
+/// Items of about a microsecond each that make a thread worth its start.
+const WORTH_A_THREAD: usize = 1024;
+
+/// Maps consecutive runs of `items`, and returns the results in order.
+pub fn chunks<'a, T: Sync, R: Send>(items: &'a [T], map: impl Fn(&'a [T]) -> R + Sync + Send) -> Vec<R> {
+    match items.len() < 2 * WORTH_A_THREAD {
+        true => vec![map(items)],
+        false => items.par_chunks(WORTH_A_THREAD).map(map).collect(),
+    }
+}
+
+pub fn map<'a, T: Sync, R: Send>(items: &'a [T], map: impl Fn(&'a T) -> R + Sync + Send) -> Vec<R> {
+    match items.len() < 2 * WORTH_A_THREAD {
+        true => items.iter().map(map).collect(),
+        false => items.par_iter().with_min_len(WORTH_A_THREAD / 4).map(map).collect(),
+    }
+}
+
+pub fn filter_map<'a, T: Sync, R: Send>(
+    items: &'a [T],
+    map: impl Fn(&'a T) -> Option<R> + Sync + Send,
+) -> Vec<R> {
+    let found = chunks(items, |chunk| chunk.iter().filter_map(&map).collect::<Vec<_>>());
+    let mut all = Vec::with_capacity(found.iter().map(Vec::len).sum());
+    found.into_iter().for_each(|chunk| all.extend(chunk));
+    all
+}
+
+/// Runs both jobs, side by side if they work on a module of many `bytes`.
+pub fn join<A: Send, B: Send>(
+    bytes: usize,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if bytes < 1 << 20 { (a(), b()) } else { rayon::join(a, b) }
+}

@@ -1,0 +1,140 @@
+//! A listing as text: the one canonical form.
+
+use super::style::{self, Palette, Tone};
+use crate::annotation::{Dialect, Sizeinfo, text};
+use crate::escape::{self, printable};
+use crate::listing::{Entry, FORMAT, Listing, SIGNATURE};
+use crate::module::place::{Place, TargetKind};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use smallvec::SmallVec;
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+const IDS_ON_A_LINE: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Section {
+    Globals,
+    Members,
+    Function(u32),
+}
+
+/// An entry, with the other accesses to its member that have the same strings.
+struct Row<'a> {
+    section: Section,
+    entry: &'a Entry,
+    also: Vec<&'a Entry>,
+}
+
+pub fn write(listings: &[Listing], palette: Palette, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", palette.paint(Tone::Quiet, format_args!("{SIGNATURE} {FORMAT}")))?;
+    for listing in listings {
+        writeln!(
+            out,
+            "\n{}",
+            palette.paint(Tone::Heading, format_args!("module {:016x}", listing.identity))
+        )?;
+        // A lone module goes unnamed, so that its listing does not depend on its path.
+        if listings.len() > 1 {
+            writeln!(out, "source {}", escape::quoted(listing.source.as_bytes()))?;
+        }
+        setting(out, "form", listing.form)?;
+        setting(out, "dialect", Some(listing.options.dialect).filter(|&d| d != Dialect::default()))?;
+        setting(out, "sizeinfo", Some(listing.options.sizeinfo).filter(|&s| s != Sizeinfo::default()))?;
+        let rows = rows(&listing.entries);
+        let sections: Vec<_> = rows.chunk_by(|a, b| a.section == b.section).collect();
+        super::write_each(&sections, out, |rows, text| push_section(text, rows, palette))?;
+    }
+    Ok(())
+}
+
+fn setting(out: &mut dyn Write, key: &str, choice: Option<impl Serialize>) -> io::Result<()> {
+    serde_json::to_value(choice)?.as_str().map_or(Ok(()), |word| writeln!(out, "{key} {word}"))
+}
+
+fn rows(entries: &[Entry]) -> Vec<Row<'_>> {
+    let mut rows = Vec::<Row>::with_capacity(entries.len());
+    let mut firsts = FxHashMap::default();
+    for entry in entries {
+        let section = match (entry.place, entry.scope) {
+            (Place::Member(_), _) => Section::Members,
+            (_, Some((function, _))) => Section::Function(function),
+            (_, None) => Section::Globals,
+        };
+        let first = match section {
+            Section::Members => *firsts.entry((entry.place, &entry.strings)).or_insert(rows.len()),
+            _ => rows.len(),
+        };
+        match rows.get_mut(first) {
+            Some(row) => row.also.push(entry),
+            None => rows.push(Row { section, entry, also: Vec::new() }),
+        }
+    }
+    rows.sort_by_key(|row| (row.section, row.entry.kind() != TargetKind::Function));
+    rows
+}
+
+/// The first `=` of a line ends the description, and a quote before it is taken for a mistake.
+fn described(text: Cow<'_, str>) -> Cow<'_, str> {
+    match text.bytes().any(|byte| matches!(byte, b'=' | b'"')) {
+        true => text.replace('=', r"\x3d").replace('"', r"\x22").into(),
+        false => text,
+    }
+}
+
+fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
+    out.push(b'\n');
+    let first = rows[0].entry;
+    match rows[0].section {
+        Section::Globals => palette.push(out, Tone::Heading, "globals"),
+        Section::Members => palette.push(out, Tone::Heading, "members"),
+        Section::Function(_) => {
+            let unnamed = || first.scope.map(|(_, id)| id.to_string()).unwrap_or_default().into();
+            palette.push(out, Tone::Heading, "function ");
+            palette.push(out, Tone::Heading, &first.function().map_or_else(unnamed, printable));
+        }
+    }
+    out.push(b'\n');
+    let cells: SmallVec<[[Cow<str>; 4]; 4]> = rows.iter().map(|row| cells(row.entry)).collect();
+    let columns: [usize; 4] =
+        std::array::from_fn(|index| style::column(cells.iter().map(|row| &*row[index])));
+    for (row, cells) in rows.iter().zip(&cells) {
+        for (line, string) in row.entry.strings.iter().enumerate() {
+            out.extend_from_slice(b"  ");
+            for (index, tone) in [Tone::Quiet, Tone::Quiet, Tone::Name, Tone::Quiet].into_iter().enumerate() {
+                let cell = if line == 0 || index == 0 { &*cells[index] } else { "" };
+                palette.push_cell(out, tone, cell, columns[index]);
+            }
+            out.extend_from_slice(if string.as_text { b"= text " } else { b"= " });
+            push_string(out, &string.text, palette);
+            out.push(b'\n');
+        }
+        for others in row.also.chunks(IDS_ON_A_LINE) {
+            let ids: String = others.iter().map(|other| format!(" {}", other.target)).collect();
+            out.extend_from_slice(b"  ");
+            palette.push_cell(out, Tone::Quiet, &cells[0], columns[0]);
+            palette.push(out, Tone::Quiet, &format!("also{ids}"));
+            out.push(b'\n');
+        }
+    }
+}
+
+fn cells(entry: &Entry) -> [Cow<'_, str>; 4] {
+    // A function's name is in the heading.
+    let name = entry.name().filter(|_| entry.kind() != TargetKind::Function);
+    [
+        entry.target.to_string().into(),
+        entry.kind().word().into(),
+        name.map(|name| described(style::short_name(name))).unwrap_or_default(),
+        entry.location().map(|at| described(style::short_location(at).into())).unwrap_or_default(),
+    ]
+}
+
+/// Attribute strings stand bare, so that search and replace finds them. Other text is quoted.
+pub fn push_string(out: &mut Vec<u8>, string: &[u8], palette: Palette) {
+    match escape::as_plain(string).filter(|_| text::is_groups(string)) {
+        Some(bare) => palette.push(out, Tone::Attribute, bare),
+        None => palette.push(out, Tone::Text, &escape::quoted(string)),
+    }
+}

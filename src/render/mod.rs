@@ -1,0 +1,60 @@
+//! Formats results. Computes nothing.
+
+mod json;
+mod listing_json;
+mod listing_text;
+mod style;
+
+use crate::listing::Listing;
+use std::io::{self, Write};
+use style::Palette;
+
+/// How to write a result.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Plain text, for people.
+    Text,
+    /// The same text with ANSI colours.
+    ColoredText,
+    /// One JSON document.
+    Json,
+}
+
+impl Format {
+    fn palette(self) -> Palette {
+        Palette { colored: self == Self::ColoredText }
+    }
+}
+
+impl Listing {
+    /// Writes listings as one text or JSON document, which [`Binary::apply`](crate::Binary::apply)
+    /// reads back.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or the format is neither text nor JSON.
+    pub fn write(listings: &[Self], format: Format, mut out: impl Write) -> io::Result<()> {
+        match format {
+            Format::Text | Format::ColoredText => listing_text::write(listings, format.palette(), &mut out),
+            Format::Json => listing_json::write(listings, &mut out),
+        }
+    }
+}
+
+/// Formats runs of `items` on all cores and writes them in order, a bounded batch at a time.
+fn write_each<'i, T: Sync>(
+    items: &'i [T],
+    out: &mut dyn Write,
+    format: impl Fn(&'i T, &mut Vec<u8>) + Sync,
+) -> io::Result<()> {
+    for batch in items.chunks(8192) {
+        let texts = crate::parallel::chunks(batch, |chunk| {
+            let mut text = Vec::with_capacity(chunk.len() * 256);
+            chunk.iter().for_each(|item| format(item, &mut text));
+            text
+        });
+        texts.iter().try_for_each(|text| out.write_all(text))?;
+    }
+    Ok(())
+}
