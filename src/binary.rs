@@ -1,63 +1,213 @@
 //! A file that holds modules, and the edits that can be made to it.
 
-use crate::annotation::editor::{Edited, Editor};
-use crate::annotation::plan::Plan;
-use crate::annotation::{Annotations, Form, convert};
+use crate::analysis::diff::{self, Change, Diff};
+use crate::analysis::revise::{self, OnError};
+use crate::analysis::set::{self, rule::Rule};
+use crate::annotation::editor::Edited;
+use crate::annotation::plan::Revision;
+use crate::annotation::{Annotations, Form, LowerOptions, convert};
+use crate::container::{self, Image, resize};
 use crate::edit::Edit;
 use crate::error::{Result, error};
+use crate::escape::printable;
 use crate::listing::apply;
 use crate::listing::request::Request;
 use crate::module::Module;
+use crate::words::splice::Splices;
 use crate::{parallel, typed};
+use std::fmt;
 
-/// The bytes of a file that holds SPIR-V.
-#[derive(Debug)]
+/// A file that holds SPIR-V: a bare module, a fat object, a static archive, an executable or a
+/// shared library.
+///
+/// An edit changes only the annotations asked for, and the capabilities and extensions that they
+/// need. A module in an archive or a linked file takes only edits that keep its size.
+///
+/// ```
+/// use spirv_annotate::{Binary, Rule};
+///
+/// let bytes = std::fs::read("fixtures/compiled/fir.hw.spv")?;
+/// let rule = Rule::variable("window").with("{numbanks:16}");
+/// let edited = Binary::parse("fir.hw.spv", &bytes)?.set(&[rule], None)?.to_vec();
+/// assert_eq!(bytes.iter().zip(&edited).filter(|(old, new)| old != new).count(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Binary<'a> {
     source: String,
     bytes: &'a [u8],
+    images: Vec<Image>,
 }
 
+type ModuleEdit = (Edited, Vec<Change>);
+
 impl<'a> Binary<'a> {
-    /// Finds the modules in a file. `source` names it in output.
+    /// Finds the modules in a file. `source` names it in output and in errors.
+    ///
+    /// # Errors
+    ///
+    /// If the file is of none of these kinds, is damaged, or holds no device code.
     pub fn parse(source: &str, bytes: &'a [u8]) -> Result<Self> {
-        Ok(Self { source: source.to_owned(), bytes })
+        let images = container::images(source, bytes).map_err(|error| error.at(printable(source)))?;
+        Ok(Self { source: source.to_owned(), bytes, images })
     }
 
-    /// Its modules, in file order.
+    /// Parses its modules, in file order. One that cannot be read does not hide the others.
     pub fn modules(&self) -> impl ExactSizeIterator<Item = Result<Module<'a>>> {
-        [Module::parse(&self.source, self.bytes)].into_iter()
-    }
-
-    fn edit(&self, mut edit: impl FnMut(&Module) -> Result<Edited>) -> Result<Edit<'a>> {
-        let edited = edit(&Module::parse(&self.source, self.bytes)?)?;
-        Ok(Edit { input: self.bytes, splices: edited.splices, warnings: edited.warnings })
-    }
-
-    /// Gives the modules the annotations of a text or JSON listing.
-    pub fn apply(&self, listing: &[u8], form: Option<Form>) -> Result<Edit<'a>> {
-        let text = typed::decode(listing)?;
-        let requests = Request::read(&text)?;
-        self.edit(|module| {
-            let (annotations, identity) =
-                parallel::join(module.as_bytes().len(), || Annotations::of(module), || module.identity());
-            let request = apply::request_for(&requests, module, identity)?
-                .ok_or_else(|| error!(WrongModule, "the listing was made from another module"))?;
-            let form = annotations.form().or(form).or(request.form).unwrap_or(Form::Native);
-            let mut editor = Editor::new(module);
-            for change in apply::differences(&annotations, request)? {
-                editor.carry_out(Plan::to_reach(change.annotated, &change.old, change.wanted, form)?)?;
-            }
-            editor.finish()
+        self.images.iter().map(|image| {
+            let parse = |range: std::ops::Range<usize>| {
+                Module::parse_at(&image.source, &self.bytes[range.clone()], range.start)
+            };
+            image.range.clone().and_then(parse).map_err(|error| error.at(printable(&image.source)))
         })
     }
 
-    /// Rewrites every attribute in the other form.
-    pub fn convert(&self, to: Form) -> Result<Edit<'a>> {
-        self.edit(|module| convert::convert(module, to))
+    /// Gives the modules exactly the annotations of a text or JSON listing made by
+    /// [`Module::lower`]. A new string that breaks a rule of [`Module::check`] is a warning.
+    ///
+    /// `form` is for modules that hold no attribute. Without it they take the listing's form, and
+    /// else the native one.
+    ///
+    /// # Errors
+    ///
+    /// If the listing is malformed or was made from another module, or a value cannot be encoded.
+    pub fn apply(&self, listing: &[u8], form: Option<Form>) -> Result<Edit<'a>> {
+        let read = || {
+            self.modules()
+                .map(|module| module.map(|module| (module.identity(), module)))
+                .collect::<Result<Vec<_>>>()
+        };
+        let text = typed::decode(listing);
+        let requests = || Request::read(text.as_ref().map_err(Clone::clone)?);
+        let (modules, requests) = parallel::join(self.bytes.len(), read, requests);
+        let (modules, requests) = (modules?, requests?);
+        let mut edits = Vec::new();
+        for (identity, module) in &modules {
+            let edit = apply::request_for(&requests, module, *identity)?.map(|request| {
+                let annotations = Annotations::of(module);
+                let revisions = apply::differences(&annotations, request)?;
+                revise::revise(
+                    module,
+                    &revisions,
+                    annotations.form().or(form).or(request.form).unwrap_or(Form::Native),
+                    OnError::Warn,
+                )
+            });
+            edits.push(edit.transpose()?);
+        }
+        if edits.iter().all(Option::is_none) {
+            return Err(error!(
+                WrongModule,
+                "the listing was made from another module, and its ids would land on the wrong targets; \
+                 `lower` this one again, or keep edits across builds in a rule file for `set`"
+            ));
+        }
+        self.assemble(edits.into_iter().map(Option::unwrap_or_default).collect())
     }
 
-    /// Removes every annotation.
+    /// Runs rules in order, with the result that a recompile would give.
+    ///
+    /// `form` is for modules that hold no attribute. Without it they take the native one.
+    ///
+    /// # Errors
+    ///
+    /// If a rule matches nothing in any module, or the compiler would refuse the result.
+    pub fn set(&self, rules: &[Rule], form: Option<Form>) -> Result<Edit<'a>> {
+        rules.iter().try_for_each(Rule::validate)?;
+        let mut misses: Vec<_> = rules.iter().map(|_| Some(String::new())).collect();
+        let mut edits = Vec::new();
+        for module in self.modules() {
+            let module = module?;
+            let annotations = Annotations::of(&module);
+            let form = annotations.form().or(form).unwrap_or(Form::Native);
+            let outcome = set::run(&annotations, rules, form)?;
+            // A rule has missed if it missed everywhere. The longest reason says the most.
+            for (so_far, here) in misses.iter_mut().zip(outcome.misses) {
+                *so_far = so_far.take().zip(here).map(|(a, b)| std::cmp::max_by_key(a, b, String::len));
+            }
+            let revisions = parallel::filter_map(&outcome.wanted, |(annotated, wanted)| {
+                Revision::new(*annotated, LowerOptions::STORED, wanted)
+            });
+            let (mut edited, changes) = revise::revise(&module, &revisions, form, OnError::Refuse)?;
+            edited.warnings.extend(outcome.warnings);
+            edits.push((edited, changes));
+        }
+        let mut warnings = Vec::new();
+        for (rule, miss) in rules.iter().zip(misses).filter_map(|(rule, miss)| Some((rule, miss?))) {
+            let miss = rule
+                .line
+                .map_or(miss.clone(), |line| format!("the rule at line {line} matches nothing: {miss}"));
+            if !rule.optional {
+                return Err(error!(NoMatch, "{miss}"));
+            }
+            warnings.push(miss);
+        }
+        let mut edit = self.assemble(edits)?;
+        edit.warnings.extend(warnings);
+        Ok(edit)
+    }
+
+    /// Stores every attribute in the given form.
+    ///
+    /// # Errors
+    ///
+    /// If a decoration cannot hold a value, such as a number of 33 bits.
+    pub fn convert(&self, to: Form) -> Result<Edit<'a>> {
+        self.edit_each(|module| convert::convert(module, to))
+    }
+
+    /// Removes every annotation, and the capabilities and extensions that only they needed.
+    ///
+    /// # Errors
+    ///
+    /// If a module cannot be read, or cannot shrink where it is.
     pub fn strip(&self) -> Result<Edit<'a>> {
-        self.edit(convert::strip)
+        self.edit_each(convert::strip)
+    }
+
+    /// What differs in `new`, by meaning: ids, forms and source lines do not count.
+    ///
+    /// # Errors
+    ///
+    /// If a module of either file cannot be read.
+    pub fn diff(&self, new: &Binary) -> Result<Diff> {
+        let size = self.bytes.len();
+        let (old, new) = parallel::join(
+            size,
+            || self.modules().collect::<Result<Vec<_>>>(),
+            || new.modules().collect::<Result<Vec<_>>>(),
+        );
+        Ok(diff::between(&old?, &new?))
+    }
+
+    fn edit_each(&self, edit: impl Fn(&Module) -> Result<Edited>) -> Result<Edit<'a>> {
+        let edit = |module: Module| edit(&module).map_err(|error| error.at(printable(module.source())));
+        self.assemble(self.modules().map(|module| Ok((edit(module?)?, Vec::new()))).collect::<Result<_>>()?)
+    }
+
+    /// Turns an edit of each module into one of the file.
+    fn assemble(&self, edits: Vec<ModuleEdit>) -> Result<Edit<'a>> {
+        let mut edit = Edit {
+            input: self.bytes,
+            splices: Splices::default(),
+            changes: Diff::default(),
+            warnings: Vec::new(),
+        };
+        let mut growths = Vec::new();
+        for (image, (edited, changes)) in self.images.iter().zip(edits) {
+            let (range, growth) = (image.range.clone()?, edited.splices.growth());
+            edit.splices.append(edited.splices, range.start);
+            edit.changes.changes.extend(changes);
+            edit.warnings.extend(edited.warnings);
+            growths.extend((growth != 0).then_some((range, growth)));
+        }
+        let finished = resize::make_room(self.bytes, self.images[0].home, &growths, &mut edit.splices)
+            .and_then(|()| edit.splices.sort());
+        finished.map(|()| edit).map_err(|error| error.at(printable(&self.source)))
+    }
+}
+
+impl fmt::Debug for Binary<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Binary").field("source", &self.source).finish_non_exhaustive()
     }
 }

@@ -1,5 +1,6 @@
 //! The result of an edit.
 
+use crate::analysis::diff::Diff;
 use crate::words::splice::Splices;
 use std::io::{self, Write};
 
@@ -9,6 +10,7 @@ use std::io::{self, Write};
 pub struct Edit<'a> {
     pub(crate) input: &'a [u8],
     pub(crate) splices: Splices,
+    pub(crate) changes: Diff,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -16,6 +18,11 @@ impl Edit<'_> {
     /// Whether the output is the input, byte for byte.
     pub fn is_unchanged(&self) -> bool {
         self.splices.is_empty()
+    }
+
+    /// What `apply` or `set` changed. It is empty for `convert`, which changes no meaning, and `strip`.
+    pub fn changes(&self) -> &Diff {
+        &self.changes
     }
 
     /// What the user should know about the edit, a sentence each.

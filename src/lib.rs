@@ -1,7 +1,11 @@
 //! Reads and edits the Intel FPGA memory attributes and `UserSemantic` annotations of SPIR-V.
 
+mod analysis;
 mod annotation;
 mod binary;
+#[cfg(feature = "capi")]
+mod capi;
+mod container;
 mod edit;
 mod error;
 mod escape;
@@ -13,6 +17,9 @@ mod render;
 mod typed;
 mod words;
 
+pub use analysis::check::{Finding, Findings, Severity};
+pub use analysis::diff::Diff;
+pub use analysis::set::rule::Rule;
 pub use annotation::{Dialect, Form, LowerOptions, Sizeinfo};
 pub use binary::Binary;
 pub use edit::Edit;

@@ -8,19 +8,11 @@ use super::table::{Family, Key};
 use super::{Annotated, Annotations, Form, LowerOptions};
 use crate::error::Result;
 use crate::module::Module;
-use crate::parallel;
-
-/// Targets planned at once: enough to share out, few enough to keep their plans in cache.
-const BATCH: usize = 8192;
 
 pub fn convert(module: &Module, to: Form) -> Result<Edited> {
     let annotations = Annotations::of(module);
     let mut editor = Editor::new(module);
-    for batch in annotations.targets().chunks(BATCH) {
-        for plan in parallel::filter_map(batch, |&annotated| converted(annotated, to).transpose()) {
-            editor.carry_out(plan?)?;
-        }
-    }
+    editor.carry_out_each(&annotations.targets(), |&annotated| converted(annotated, to))?;
     if to == Form::Strings {
         let families = Family::ALL.into_iter().filter(|family| family.follows_form());
         families.for_each(|family| editor.requirements.remove(Some(family)));
@@ -62,8 +54,7 @@ fn converted(annotated: Annotated, to: Form) -> Result<Option<Plan>> {
             Form::Strings => Body::text(&string.text).map(|body| smallvec::smallvec![body]),
         };
         let (module, target) = (annotated.module, annotated.target);
-        let bodies = bodies
-            .map_err(|error| error.at(module.describe(module.place(target), target.id).title(target)))?;
+        let bodies = bodies.map_err(|error| error.at(module.title(target)))?;
         plan.inserts.extend(bodies.into_iter().map(|body| (slot, body)));
     }
     Ok(Some(plan))
@@ -72,9 +63,7 @@ fn converted(annotated: Annotated, to: Form) -> Result<Option<Plan>> {
 pub fn strip(module: &Module) -> Result<Edited> {
     let annotations = Annotations::of(module);
     let mut editor = Editor::new(module);
-    for annotated in annotations.targets() {
-        editor.carry_out(Plan::new(annotated, Fate::Drop))?;
-    }
+    editor.carry_out_each(&annotations.targets(), |&annotated| Ok(Some(Plan::new(annotated, Fate::Drop))))?;
     Family::ALL.map(Some).into_iter().chain([None]).for_each(|family| editor.requirements.remove(family));
     editor.idle_groups_lose = super::table::is_annotation;
     editor.finish()

@@ -7,12 +7,16 @@ use super::table::{self, Key};
 use crate::error::Result;
 use crate::module::Module;
 use crate::module::decorations::{self, Decoration, GroupUse, Target};
+use crate::parallel;
 use crate::words::splice::Splices;
 use crate::words::{Id, Instruction, Offset, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 use std::cell::OnceCell;
 use std::ops::Range;
+
+/// Targets planned at once: enough to share out, few enough to keep their plans in cache.
+const BATCH: usize = 8192;
 
 pub struct Editor<'m> {
     module: &'m Module<'m>,
@@ -27,7 +31,7 @@ pub struct Editor<'m> {
 }
 
 /// An edit of one module, in its own byte order.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Edited {
     pub splices: Splices,
     pub warnings: Vec<String>,
@@ -46,9 +50,23 @@ impl<'m> Editor<'m> {
         }
     }
 
-    pub fn carry_out(&mut self, plan: Plan) -> Result<()> {
+    /// Plans the items on all cores, and carries the plans out in order.
+    pub fn carry_out_each<'p, T: Sync>(
+        &mut self,
+        items: &'p [T],
+        plan: impl Fn(&'p T) -> Result<Option<Plan<'p>>> + Sync + Send,
+    ) -> Result<()> {
+        for batch in items.chunks(BATCH) {
+            for plan in parallel::filter_map(batch, |item| plan(item).transpose()) {
+                self.carry_out(plan?)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn carry_out(&mut self, plan: Plan) -> Result<()> {
         let target = plan.annotated.target;
-        let title = || self.module.describe(self.module.place(target), target.id).title(target);
+        let title = || self.module.title(target);
         let warnings: Vec<_> =
             plan.warnings.iter().map(|warning| format!("{}: {warning}", title())).collect();
         self.warnings.extend(warnings);
@@ -186,7 +204,6 @@ impl<'m> Editor<'m> {
         if self.module.is_big_endian() {
             self.splices.swap_words();
         }
-        self.splices.sort();
         Ok(Edited { splices: self.splices, warnings: self.warnings })
     }
 }

@@ -152,7 +152,7 @@ impl<'m> Annotated<'m> {
         Lowered::joined(text, sources)
     }
 
-    fn derived_sizeinfo(&self) -> Option<Vec<u8>> {
+    pub fn derived_sizeinfo(&self) -> Option<Vec<u8>> {
         let shape = self.module.derived_shape(self.module.place(self.target))?;
         Some(text::group(Key::Sizeinfo, shape))
     }

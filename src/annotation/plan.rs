@@ -4,11 +4,11 @@ use super::encode::{self, Bodies, Body};
 use super::lower::{self, Lowered};
 use super::table::{Family, Key};
 use super::text::{self, Group};
-use super::{Annotated, Form, operands};
+use super::{Annotated, Form, LowerOptions, operands};
 use crate::error::Result;
 use crate::escape::printable;
 use crate::words::split_string;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use std::borrow::Cow;
 use std::fmt;
@@ -33,6 +33,29 @@ pub struct Wanted<'a> {
     /// Store it as one UserSemantic, exactly, whatever it looks like.
     pub as_text: bool,
     pub position: Option<Position>,
+}
+
+/// A target with the strings that it has, and the different ones that it should have.
+pub struct Revision<'a> {
+    pub annotated: Annotated<'a>,
+    pub old: lower::Strings<'a>,
+    pub wanted: &'a [Wanted<'a>],
+}
+
+impl<'a> Revision<'a> {
+    /// `None` if the target, lowered with `options`, has these strings already.
+    pub fn new(annotated: Annotated<'a>, options: LowerOptions, wanted: &'a [Wanted<'a>]) -> Option<Self> {
+        let old = annotated.lower(options);
+        let same =
+            old.len() == wanted.len() && old.iter().zip(wanted).all(|(old, wanted)| is_same(old, wanted));
+        (!same).then_some(Self { annotated, old, wanted })
+    }
+
+    /// The wanted strings that the target does not have yet.
+    pub fn arrivals(&self) -> impl Iterator<Item = &'a Wanted<'a>> {
+        let old: FxHashSet<&[u8]> = self.old.iter().map(|string| &*string.text).collect();
+        self.wanted.iter().filter(move |wanted| !old.contains(&*wanted.text))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -68,12 +91,8 @@ impl<'m> Plan<'m> {
     }
 
     /// Turns the target's `old` strings into the `wanted` ones. Those in both keep their words.
-    pub fn to_reach(
-        annotated: Annotated<'m>,
-        old: &[Lowered],
-        wanted: &[Wanted],
-        form: Form,
-    ) -> Result<Self> {
+    pub fn to_reach(revision: &Revision<'m>, form: Form) -> Result<Self> {
+        let Revision { annotated, ref old, wanted } = *revision;
         let mut plan = Self::new(annotated, Fate::Drop);
         let kept = unchanged(old, wanted);
         let mut is_free = vec![true; old.len()];
@@ -245,11 +264,6 @@ impl<'a> Spare<'a> {
         });
         found.unwrap_or_default()
     }
-}
-
-/// Whether the two lists say the same, string by string.
-pub fn is_unchanged(old: &[Lowered], wanted: &[Wanted]) -> bool {
-    old.len() == wanted.len() && old.iter().zip(wanted).all(|(old, wanted)| is_same(old, wanted))
 }
 
 fn is_same(old: &Lowered, wanted: &Wanted) -> bool {

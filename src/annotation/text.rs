@@ -1,6 +1,7 @@
 //! The syntax of attribute strings: `{key}` and `{key:value}` groups. Never sees a module.
 
 use super::table::{Family, Key, Value};
+use crate::module::types::Shape;
 use bstr::ByteSlice;
 use smallvec::SmallVec;
 
@@ -66,6 +67,12 @@ impl<'a> Group<'a> {
             None => decimal(digits),
         };
         self.value?.split_str(",").map(integer).collect()
+    }
+
+    /// The value of a sizeinfo.
+    pub fn shape(&self) -> Option<Shape> {
+        let mut numbers = self.value?.split_str(",").map(decimal);
+        Some(Shape { element: numbers.next()??, dimensions: numbers.collect::<Option<_>>()? })
     }
 
     pub fn integer(&self) -> Option<i128> {

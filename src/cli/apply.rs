@@ -1,7 +1,7 @@
 use super::Status;
-use super::editing::{Destination, FormName};
+use super::editing::{FormName, Reviewed};
 use super::input::Input;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use std::path::PathBuf;
 
 /// Write an edited listing back into its module
@@ -20,7 +20,7 @@ pub struct Args {
     listing: PathBuf,
 
     #[command(flatten)]
-    destination: Destination,
+    destination: Reviewed,
 
     /// The form for a module that holds no attribute [default: the listing's, else native]
     #[arg(long)]
@@ -31,7 +31,8 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         self.destination.run(&self.file, Some(&self.listing), |binary| {
             let listing = Input::open(&self.listing)?;
-            Ok(binary.apply(listing.bytes(), self.form.map(Into::into))?)
+            let edit = binary.apply(listing.bytes(), self.form.map(Into::into));
+            edit.with_context(|| format!("cannot apply {} to {}", listing.name, self.file.display()))
         })
     }
 }

@@ -22,6 +22,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        self.destination.run(&self.file, None, |binary| Ok(binary.convert(self.to.into())?))
+        self.destination.run(&self.file, |binary| Ok(binary.convert(self.to.into())?))
     }
 }

@@ -1,7 +1,7 @@
 use super::reading::Files;
 use super::{Status, terminal};
 use anyhow::Result;
-use spirv_annotate::{Dialect, Format, Listing, LowerOptions, Sizeinfo};
+use spirv_annotate::{Dialect, Listing, LowerOptions, Sizeinfo};
 
 /// List a module's annotations as strings
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ pub struct Args {
 
     /// How to write the listing
     #[arg(long, default_value = "text")]
-    format: FormatName,
+    format: terminal::TextOrJson,
 
     /// Whose spelling of the strings to use
     #[arg(long, default_value = "front-end")]
@@ -25,12 +25,6 @@ pub struct Args {
     /// Where {sizeinfo:...} comes from
     #[arg(long, default_value = "auto")]
     sizeinfo: SizeinfoName,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum FormatName {
-    Text,
-    Json,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -63,11 +57,7 @@ impl Args {
             SizeinfoName::Stored => Sizeinfo::Stored,
             SizeinfoName::Derive => Sizeinfo::Derive,
         };
-        let format = match self.format {
-            FormatName::Text => terminal::text_format(&self.files.output),
-            FormatName::Json => Format::Json,
-        };
-        self.files
-            .run(|module| Ok(module.lower(options)), |listings, out| Listing::write(listings, format, out))
+        let format = self.format.for_output(&self.files.output);
+        self.files.run(|module| module.lower(options), |listings, out| Listing::write(listings, format, out))
     }
 }

@@ -1,12 +1,17 @@
 //! The command line. Only this layer touches files, the terminal or the environment.
 
 mod apply;
+mod check;
 mod convert;
+mod diff;
 mod editing;
+mod extract;
+mod generate;
 mod input;
 mod lower;
 mod output;
 mod reading;
+mod set;
 mod strip;
 mod terminal;
 
@@ -23,11 +28,17 @@ struct Cli {
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
     color: clap::ColorChoice,
+
+    /// How many threads to use [default: one for each core]
+    #[arg(short, long, global = true, value_name = "N", display_order = 100)]
+    jobs: Option<std::num::NonZero<u16>>,
 }
 
 const AFTER_HELP: &str = "\
 Examples:
   spirv-annotate lower fir.spv
+  spirv-annotate set fir.spv --variable window '{numbanks:16}' -o tuned.spv
+  spirv-annotate diff fir.spv tuned.spv
 
 `-` is standard input or output.
 Exit status: 0 done, 1 `check` found an error or `diff` a difference, 2 failure.";
@@ -36,23 +47,43 @@ Exit status: 0 done, 1 `check` found an error or `diff` a difference, 2 failure.
 enum Command {
     Lower(lower::Args),
     Apply(apply::Args),
+    Set(set::Args),
+    Check(check::Args),
+    Diff(diff::Args),
     Convert(convert::Args),
     Strip(strip::Args),
+    Extract(extract::Args),
+    Completions(generate::Completions),
+    Man(generate::Man),
 }
 
 /// How a command that ran to its end went. The worst one counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Done = 0,
+    Found = 1,
     Failed = 2,
 }
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     terminal::choose_color(cli.color);
+    if let Some(jobs) = cli.jobs
+        && let Err(error) =
+            rayon::ThreadPoolBuilder::new().num_threads(jobs.get().into()).use_current_thread().build_global()
+    {
+        terminal::error(&anyhow::anyhow!("cannot start {jobs} threads: {error}"));
+        return ExitCode::from(Status::Failed as u8);
+    }
     let status = match cli.command {
         Command::Lower(args) => args.run(),
         Command::Apply(args) => args.run(),
+        Command::Set(args) => args.run(),
+        Command::Check(args) => args.run(),
+        Command::Diff(args) => args.run(),
+        Command::Extract(args) => args.run(),
+        Command::Completions(args) => args.run(),
+        Command::Man(args) => args.run(),
         Command::Convert(args) => args.run(),
         Command::Strip(args) => args.run(),
     };

@@ -1,16 +1,22 @@
-//! What the commands that only read have in common.
+//! What the commands that only read have in common: many files, all cores, a fixed order.
 
 use super::input::{self, Input};
 use super::output::{self, Content};
 use super::{Status, terminal};
-use anyhow::Result;
-use spirv_annotate::Module;
+use anyhow::{Result, anyhow};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use rayon::prelude::*;
+use spirv_annotate::{Binary, ErrorKind, Module};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// Quicker work would only make the bar flicker.
+const LONG_WORK: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct Files {
-    /// SPIR-V modules
+    /// Modules, fat objects, archives, programs, or directories of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -19,34 +25,128 @@ pub struct Files {
     pub output: PathBuf,
 }
 
+/// A file to read. One that was only found in a directory need not hold SPIR-V.
+struct Task {
+    path: PathBuf,
+    is_expected: bool,
+}
+
 impl Files {
     /// Runs `job` on every module and writes the results. A bad file is reported, and the rest are done.
     pub fn run<T: Send>(
         &self,
-        job: impl Fn(&Module) -> spirv_annotate::Result<T> + Sync,
+        job: impl Fn(&Module) -> T + Sync,
         write: impl FnOnce(&mut [T], &mut dyn Write) -> io::Result<()>,
     ) -> Result<Status> {
+        let (results, status) = self.collect(job)?;
+        self.write(results, write).map(|()| status)
+    }
+
+    pub fn collect<T: Send>(&self, job: impl Fn(&Module) -> T + Sync) -> Result<(Vec<T>, Status)> {
         input::ensure_one_stream(self.files.iter().map(PathBuf::as_path))?;
-        output::ensure_not_an_input(&self.output, self.files.iter().map(PathBuf::as_path))?;
+        let (tasks, unreadable) = self.tasks();
+        let inputs =
+            tasks.iter().filter(|task| task.is_expected || holds_device_code(&task.path, &self.output));
+        output::ensure_not_an_input(&self.output, inputs.map(|task| task.path.as_path()))?;
+        let outcomes = match &tasks[..] {
+            [only] => only.run(&job),
+            _ => with_progress(&tasks, |task| task.run(&job)),
+        };
         let mut results = Vec::new();
         let mut status = Status::Done;
-        for path in &self.files {
-            let outcome = Input::open(path).and_then(|input| {
-                input.binary()?.modules().map(|module| Ok(job(&module?)?)).collect::<Result<Vec<_>>>()
-            });
+        for outcome in unreadable.into_iter().map(Err).chain(outcomes) {
             match outcome {
-                Ok(found) => results.extend(found),
+                Ok(result) => results.push(result),
                 Err(error) => {
                     terminal::error(&error);
                     status = Status::Failed;
                 }
             }
         }
+        anyhow::ensure!(
+            !results.is_empty() || status == Status::Failed,
+            "no file in {} holds device code",
+            self.files[0].display()
+        );
+        Ok((results, status))
+    }
+
+    pub fn write<T>(
+        &self,
+        mut results: Vec<T>,
+        write: impl FnOnce(&mut [T], &mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
         if !results.is_empty() {
             output::write(&self.output, Content::Text, |out| write(&mut results, out))?;
         }
         // The process is about to end, which frees it all at once.
         std::mem::forget(results);
-        Ok(status)
+        Ok(())
     }
+
+    fn tasks(&self) -> (Vec<Task>, Vec<anyhow::Error>) {
+        let (mut tasks, mut unreadable) = (Vec::new(), Vec::new());
+        for path in &self.files {
+            if output::is_standard_stream(path) || !path.is_dir() {
+                tasks.push(Task { path: path.clone(), is_expected: true });
+                continue;
+            }
+            for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+                match entry {
+                    Ok(entry) if entry.file_type().is_file() || entry.path().is_file() => {
+                        let is_expected =
+                            entry.path().extension().is_some_and(|extension| extension == "spv");
+                        tasks.push(Task { path: entry.into_path(), is_expected });
+                    }
+                    Ok(_) => {}
+                    Err(error) => unreadable.push(anyhow!("{error}")),
+                }
+            }
+        }
+        (tasks, unreadable)
+    }
+}
+
+/// Whether `path` is the output, and worth protecting: last time's listing may lie in the directory too.
+fn holds_device_code(path: &Path, output: &Path) -> bool {
+    output::is_same_file(output, path) && Input::open(path).is_ok_and(|input| input.binary().is_ok())
+}
+
+impl Task {
+    fn run<T>(&self, job: impl Fn(&Module) -> T) -> Vec<Result<T>> {
+        let input = match Input::open(&self.path) {
+            Ok(input) => input,
+            Err(error) => return vec![Err(error)],
+        };
+        match Binary::parse(&input.name, input.bytes()) {
+            Ok(binary) => binary.modules().map(|module| Ok(job(&module?))).collect(),
+            Err(other)
+                if !self.is_expected
+                    && matches!(other.kind(), ErrorKind::NotSpirv | ErrorKind::NoDeviceCode) =>
+            {
+                Vec::new()
+            }
+            Err(error) => vec![Err(error.into())],
+        }
+    }
+}
+
+/// indicatif draws only on a terminal.
+fn with_progress<T: Send>(tasks: &[Task], run: impl Fn(&Task) -> Vec<T> + Sync) -> Vec<T> {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::with_draw_target(Some(tasks.len() as u64), ProgressDrawTarget::hidden())
+        .with_style(style);
+    let show = std::sync::Once::new();
+    let outcomes = tasks.par_iter().with_max_len(4).flat_map_iter(|task| {
+        let outcomes = run(task);
+        if bar.elapsed() > LONG_WORK {
+            show.call_once(|| bar.set_draw_target(ProgressDrawTarget::stderr()));
+        }
+        bar.inc(1);
+        outcomes
+    });
+    let outcomes = outcomes.collect();
+    bar.finish_and_clear();
+    outcomes
 }

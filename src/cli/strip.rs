@@ -18,6 +18,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        self.destination.run(&self.file, None, |binary| Ok(binary.strip()?))
+        self.destination.run(&self.file, |binary| Ok(binary.strip()?))
     }
 }

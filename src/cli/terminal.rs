@@ -2,7 +2,7 @@
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
-use spirv_annotate::Format;
+use spirv_annotate::{Edit, Format};
 use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
@@ -23,6 +23,36 @@ fn text_format_of(choice: ColorChoice) -> Format {
 pub fn text_format(output: &Path) -> Format {
     let to_stdout = super::output::is_standard_stream(output);
     text_format_of(if to_stdout { AutoStream::choice(&std::io::stdout()) } else { ColorChoice::Never })
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum TextOrJson {
+    Text,
+    Json,
+}
+
+impl TextOrJson {
+    pub fn for_output(self, output: &Path) -> Format {
+        match self {
+            Self::Text => text_format(output),
+            Self::Json => Format::Json,
+        }
+    }
+}
+
+/// Says what an edit changed. It goes to standard error, since the module may go to standard output.
+pub fn summary(edit: &Edit, is_dry_run: bool) {
+    let mut out = std::io::BufWriter::new(std::io::stderr().lock());
+    if !is_dry_run {
+        let _ = edit.changes().write(text_format_of(AutoStream::choice(&std::io::stderr())), &mut out);
+    }
+    let changed = if is_dry_run { "would change" } else { "changed" };
+    let _ = match edit.changes().len() {
+        0 if edit.is_unchanged() => writeln!(out, "nothing {changed}"),
+        0 => writeln!(out, "only the order or spelling of annotations {changed}"),
+        1 => writeln!(out, "1 target {changed}"),
+        count => writeln!(out, "{count} targets {changed}"),
+    };
 }
 
 fn say(label: &str, style: Style, message: impl Display) {

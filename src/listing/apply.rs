@@ -1,21 +1,13 @@
 //! Finds the targets whose strings a listing changes.
 
 use super::request::Request;
-use crate::annotation::lower::Strings;
-use crate::annotation::plan::{self, Wanted};
+use crate::annotation::plan::{Revision, Wanted};
 use crate::annotation::{Annotated, Annotations};
 use crate::error::{Result, error};
 use crate::escape::printable;
 use crate::module::Module;
 use crate::parallel;
 use spirv::Op;
-
-/// A target with the strings that it has, and those that it should have.
-pub struct Retarget<'a> {
-    pub annotated: Annotated<'a>,
-    pub old: Strings<'a>,
-    pub wanted: &'a [Wanted<'a>],
-}
 
 /// The part of a listing that was made from `module`, whose identity is given.
 pub fn request_for<'r, 'a>(
@@ -42,7 +34,7 @@ pub fn request_for<'r, 'a>(
 pub fn differences<'a>(
     annotations: &'a Annotations<'a>,
     request: &'a Request<'a>,
-) -> Result<Vec<Retarget<'a>>> {
+) -> Result<Vec<Revision<'a>>> {
     let mut pairs = Vec::with_capacity(request.targets.len());
     let mut present = annotations.targets().into_iter().peekable();
     let mut start = 0;
@@ -62,10 +54,7 @@ pub fn differences<'a>(
         pairs.push((annotated, wanted));
     }
     pairs.extend(present.map(|unlisted| (unlisted, &[][..])));
-    Ok(parallel::filter_map(&pairs, |&(annotated, wanted)| {
-        let old = annotated.lower(request.options);
-        (!plan::is_unchanged(&old, wanted)).then_some(Retarget { annotated, old, wanted })
-    }))
+    Ok(parallel::filter_map(&pairs, |&(annotated, wanted)| Revision::new(annotated, request.options, wanted)))
 }
 
 fn check_new_target<'a>(annotated: Annotated<'a>, wanted: &Wanted) -> Result<Annotated<'a>> {

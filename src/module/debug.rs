@@ -197,6 +197,15 @@ impl Module<'_> {
         Some(Node { module: self, instruction, code: instruction.operand(3)?, set })
     }
 
+    pub(crate) fn is_debug(&self, instruction: Instruction) -> bool {
+        self.debug_node(instruction).is_some()
+    }
+
+    /// Whether the debug information declares this variable, parameter or function.
+    pub(crate) fn is_declared(&self, id: Id) -> bool {
+        self.declaration(id).is_some()
+    }
+
     pub(super) fn debug_nodes(&self) -> impl Iterator<Item = Node<'_>> {
         self.each(&self.index.debug).filter_map(|instruction| self.debug_node(instruction))
     }

@@ -166,6 +166,12 @@ impl Index {
         let at = instruction.at;
         match role {
             Role::Plain | Role::TaskGet => {}
+            Role::Unknown
+                if instruction.opcode() == spirv::MAGIC_NUMBER & 0xffff
+                    && instruction.tail(0).len() + 1 == (spirv::MAGIC_NUMBER >> 16) as usize =>
+            {
+                return Err(unframed(spirv::MAGIC_NUMBER, base + at.bytes(), 0));
+            }
             Role::Unknown => self.unknown.push(at),
             Role::Capability => self.capabilities.push(at),
             Role::Extension => self.extensions.push(at),
@@ -238,7 +244,12 @@ fn miscounted(first: u32) -> usize {
 fn unframed(first: u32, byte: usize, left: usize) -> Error {
     let (count, opcode) = (words::word_count(first), first & 0xffff);
     let name = Op::from_u32(opcode).map_or_else(|| format!("opcode {opcode}"), |op| format!("Op{op:?}"));
-    if count > left {
+    if first == spirv::MAGIC_NUMBER {
+        error!(
+            Malformed,
+            "a second module starts at byte {byte}; modules cannot be joined with `cat` or `ld -r`"
+        )
+    } else if count > left {
         error!(
             Malformed,
             "the module is cut short: {name} at byte {byte} needs {count} words, and {left} remain"

@@ -3,7 +3,7 @@
 
 use super::debug::{Node, code};
 use super::decorations::Target;
-use super::place::{Member, Place};
+use super::place::Member;
 use super::{Location, Module, demangle, names};
 use crate::limits;
 use crate::words::{Id, Offset, grammar};
@@ -26,6 +26,8 @@ pub struct MemberInfo {
     pub name: Option<String>,
     pub location: Option<Location>,
     pub is_reference: bool,
+    /// Whether it is what a lambda captured, which the source cannot annotate.
+    pub is_capture: bool,
 }
 
 /// `ns::Lines<short, 32>` as `Lines`.
@@ -38,7 +40,11 @@ fn class_name(class: Node) -> Option<String> {
     class.name().filter(|_| class.code == code::COMPOSITE).map(names::shown)
 }
 
-/// A closure has a mangled name or none, and people name its captures without it.
+fn is_closure(class: &str) -> bool {
+    class.starts_with("_Z") && class.contains("Ul")
+}
+
+/// A closure or an unnamed struct has a mangled name or none, and people do not use it.
 fn qualified(class: Option<&str>, member: &str) -> String {
     match class.filter(|class| !class.starts_with("_Z") && *class != "anon") {
         Some(class) => format!("{class}::{member}"),
@@ -53,15 +59,16 @@ impl Module<'_> {
                 name: field.name().map(|name| qualified(Some(&class), &names::shown(name))),
                 location: field.location(),
                 is_reference: field.declared_type().is_some_and(Node::is_reference),
+                is_capture: is_closure(&class),
             };
         }
         let stored = self.stored_name(Target { id: member.structure, member: Some(member.index) });
+        let class = self.type_name(member.structure);
         let name = stored.or_else(|| self.access_name(member)).map(|name| {
-            let class = self.type_name(member.structure);
             let class = class.as_deref().map(|class| demangle::split_scope(class).1);
             qualified(class, names::without_llvm_suffixes(&names::shown(name)))
         });
-        MemberInfo { name, ..MemberInfo::default() }
+        MemberInfo { name, is_capture: class.as_deref().is_some_and(is_closure), ..MemberInfo::default() }
     }
 
     /// The member's declaration, with the name of its class.
@@ -165,11 +172,6 @@ impl Module<'_> {
             }
         }
         last
-    }
-
-    /// Whether `place` is a member that its class declares as a reference.
-    pub(crate) fn is_reference_member(&self, place: Place) -> bool {
-        matches!(place, Place::Member(member) if self.member_info(member).is_reference)
     }
 }
 

@@ -56,7 +56,7 @@ impl<'a> Module<'a> {
     ///
     /// If the bytes are not SPIR-V, or the module is cut short or cannot be split into instructions.
     pub fn parse(source: &str, bytes: &'a [u8]) -> Result<Self> {
-        Self::parse_at(source, bytes, 0)
+        Self::parse_at(source, bytes, 0).map_err(|error| error.at(crate::escape::printable(source)))
     }
 
     /// `base` is where the module starts in its file, so that errors give positions in the file.
@@ -145,6 +145,23 @@ impl<'a> Module<'a> {
 
     pub(crate) fn function_of(&self, id: Id) -> Option<&Function> {
         self.function_index_of(id).map(|index| &self.functions()[index])
+    }
+
+    /// The variables of a function, or with `None` the globals.
+    pub(crate) fn variables_of(&self, function: Option<&Function>) -> impl Iterator<Item = Id> + use<'_> {
+        let code_start = self.functions().first().map_or(Offset(u32::MAX), |first| first.start);
+        let (start, end) =
+            function.map_or((Offset(0), code_start), |function| (function.start, function.end));
+        let variables = &self.index.variables[self.index.variables.partition_point(|&at| at < start)..];
+        self.each(variables)
+            .take_while(move |variable| variable.at < end)
+            .filter_map(|variable| variable.id(1))
+    }
+
+    pub(crate) fn parameters(&self, function: &Function) -> impl Iterator<Item = Id> + use<'_> {
+        let head = self.body(function).take_while(|instruction| !instruction.is(Op::Label));
+        head.filter(|instruction| instruction.is(Op::FunctionParameter))
+            .filter_map(|parameter| parameter.id(1))
     }
 
     pub(crate) fn has_capability(&self, capability: spirv::Capability) -> bool {

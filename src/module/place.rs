@@ -221,6 +221,11 @@ impl Module<'_> {
         }
     }
 
+    /// How a message names a target.
+    pub(crate) fn title(&self, target: Target) -> String {
+        self.describe(self.place(target), target.id).title(target)
+    }
+
     /// Describes `place` as it is reached at the id `site`.
     pub(crate) fn describe(&self, place: Place, site: Id) -> Description {
         let mut function = self.function_of(site).and_then(|f| self.function_name(f)).cloned();

@@ -1,10 +1,15 @@
 //! Formats results. Computes nothing.
 
+mod diff;
+mod findings;
 mod json;
 mod listing_json;
 mod listing_text;
+mod sarif;
 mod style;
 
+use crate::analysis::check::Findings;
+use crate::analysis::diff::Diff;
 use crate::listing::Listing;
 use std::io::{self, Write};
 use style::Palette;
@@ -19,9 +24,15 @@ pub enum Format {
     ColoredText,
     /// One JSON document.
     Json,
+    /// SARIF 2.1.0, for findings.
+    Sarif,
 }
 
 impl Format {
+    fn unsupported(self, what: &str) -> io::Error {
+        io::Error::new(io::ErrorKind::Unsupported, format!("{what} cannot be written as {self:?}"))
+    }
+
     fn palette(self) -> Palette {
         Palette { colored: self == Self::ColoredText }
     }
@@ -38,8 +49,44 @@ impl Listing {
         match format {
             Format::Text | Format::ColoredText => listing_text::write(listings, format.palette(), &mut out),
             Format::Json => listing_json::write(listings, &mut out),
+            _ => Err(format.unsupported("a listing")),
         }
     }
+}
+
+impl Findings {
+    /// Writes the findings of any number of modules as one text, JSON or SARIF document.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or the format is another.
+    pub fn write(modules: &[Self], format: Format, mut out: impl Write) -> io::Result<()> {
+        match format {
+            Format::Text | Format::ColoredText => findings::text(modules, format.palette(), &mut out),
+            Format::Json => findings::json(modules, &mut out),
+            Format::Sarif => sarif::write(modules, &mut out),
+        }
+    }
+}
+
+impl Diff {
+    /// Writes the changes as text or JSON. As text, no change is no output.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or the format is another.
+    pub fn write(&self, format: Format, mut out: impl Write) -> io::Result<()> {
+        match format {
+            Format::Text | Format::ColoredText => diff::text(self, format.palette(), &mut out),
+            Format::Json => diff::json(self, &mut out),
+            _ => Err(format.unsupported("a diff")),
+        }
+    }
+}
+
+/// `1 error`, `2 errors`.
+fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
 }
 
 /// Formats runs of `items` on all cores and writes them in order, a bounded batch at a time.

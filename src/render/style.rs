@@ -13,6 +13,8 @@ pub enum Tone {
     Quiet,
     Attribute,
     Text,
+    Bad,
+    Caution,
 }
 
 impl Tone {
@@ -23,6 +25,8 @@ impl Tone {
             Self::Quiet => "\x1b[2m",
             Self::Attribute => "\x1b[36m",
             Self::Text => "\x1b[32m",
+            Self::Bad => "\x1b[1;31m",
+            Self::Caution => "\x1b[1;33m",
         }
     }
 }

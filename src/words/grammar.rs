@@ -1,7 +1,9 @@
 //! What the SPIR-V grammar says about each opcode.
 
-use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
+use super::{Id, Instruction};
+use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use spirv::Op;
+use std::sync::LazyLock;
 
 /// Each known opcode with the word that holds its result id, or 0 if it defines none.
 pub fn result_words() -> impl Iterator<Item = (Op, u8)> {
@@ -36,4 +38,38 @@ pub fn chain_has_element(op: Op) -> Option<bool> {
         Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Some(true),
         _ => None,
     }
+}
+
+/// The operands of an instruction that are ids of values, with their positions. It stops at the
+/// first operand of varying length; none is a pointer or a function. An unknown opcode has none.
+pub fn value_operands(instruction: Instruction<'_>) -> impl Iterator<Item = (usize, Id)> {
+    /// By opcode: a bit for each fixed operand that is an id, and where a trailing list of ids starts.
+    static SHAPES: LazyLock<Vec<(u32, u8)>> = LazyLock::new(|| {
+        let mut shapes = Vec::new();
+        for instruction in INSTRUCTION_TABLE.iter() {
+            let (mut fixed, mut list) = (0, u8::MAX);
+            for (position, operand) in instruction.operands.iter().enumerate() {
+                match (operand.kind, operand.quantifier) {
+                    (OperandKind::IdRef | OperandKind::PairIdRefIdRef, OperandQuantifier::ZeroOrMore) => {
+                        list = position as u8
+                    }
+                    (OperandKind::IdRef, _) => fixed |= 1 << position,
+                    (
+                        OperandKind::LiteralString | OperandKind::MemoryAccess | OperandKind::ImageOperands,
+                        _,
+                    ) => break,
+                    _ => {}
+                }
+            }
+            let opcode = instruction.opcode as usize;
+            shapes.resize(shapes.len().max(opcode + 1), (0, u8::MAX));
+            shapes[opcode] = (fixed, list);
+        }
+        shapes
+    });
+    let (fixed, list) = *SHAPES.get(instruction.opcode() as usize).unwrap_or(&(0, u8::MAX));
+    let is_id = move |position: usize| {
+        (list != u8::MAX && position >= list.into()) || (position < 32 && fixed >> position & 1 == 1)
+    };
+    instruction.ids(0).enumerate().filter(move |&(position, _)| is_id(position))
 }

@@ -18,6 +18,11 @@ pub fn is_big_endian(bytes: &[u8]) -> Option<bool> {
     }
 }
 
+/// LLVM bitcode, bare or in its wrapper.
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+}
+
 /// Checks the magic number and the length, and tells whether the module is big-endian.
 pub fn check(bytes: &[u8]) -> Result<bool> {
     let big_endian = is_big_endian(bytes).ok_or_else(|| not_spirv(bytes))?;
@@ -38,7 +43,7 @@ fn not_spirv(bytes: &[u8]) -> Error {
     let holds = |marks: &[&str]| marks.iter().any(|mark| start.contains_str(mark));
     let cause = if bytes.is_empty() {
         "the file is empty; the step that should have written it may have failed"
-    } else if bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b") {
+    } else if is_bitcode(bytes) {
         "this is LLVM bitcode, not SPIR-V; compile with `-fsycl-device-obj=spirv`, \
          or translate it with `llvm-spirv FILE -o FILE.spv`"
     } else if start.trim_ascii_start().starts_with(b"119734787") {
@@ -52,6 +57,8 @@ fn not_spirv(bytes: &[u8]) -> Error {
          translate it with `llvm-as FILE -o - | llvm-spirv -o FILE.spv`"
     } else if holds(&["spirv-annotate listing"]) {
         "this is a listing, not a module; `apply` takes the module first and the listing second"
+    } else if bytes.starts_with(b"\x7fELF") || bytes.starts_with(b"!<arch>") {
+        "this is an object, archive or program, not a bare module; `Binary` finds the modules in it"
     } else if bytes.len() < 4 {
         "the file is cut short: it is too small to hold the SPIR-V magic number"
     } else {

@@ -65,9 +65,16 @@ impl Splices {
         self.edits.iter().map(|(old, new)| new.len() as isize - old.len() as isize).sum()
     }
 
-    /// Orders the edits, as [`Self::pieces`] needs.
-    pub fn sort(&mut self) {
+    /// Orders the edits, as [`Self::pieces`] needs. They overlap only if the input's parts do.
+    pub fn sort(&mut self) -> Result<()> {
         self.edits.sort_by_key(|(old, _)| (old.start, old.end));
+        match self.edits.windows(2).find(|pair| pair[0].0.end > pair[1].0.start) {
+            Some(pair) => Err(error!(
+                Malformed,
+                "the file is damaged: two of its parts overlap at byte {}", pair[1].0.start
+            )),
+            None => Ok(()),
+        }
     }
 
     /// The output, in pieces that borrow from the input and from the edits.

@@ -1,0 +1,106 @@
+//! Rules about attributes that do not fit the array.
+
+use super::subject::{Subject, find, shown};
+use super::{Rule, Severity};
+use crate::annotation::table::Key;
+use crate::annotation::text::Group;
+use crate::module::place::{Place, Storage};
+use crate::module::types::Shape;
+use spirv::Op;
+
+/// The bytes of a memory, the bytes of a word, and how many words that makes. Where no bankwidth
+/// fixes the word, it is the smallest scalar inside, which gives the most words.
+fn words(subject: &Subject, memory: &[&Group]) -> Option<(i128, i128, i128)> {
+    let layout = subject.memory_type().and_then(|t| subject.module().layout(t));
+    let stored = find(memory, Key::Sizeinfo).and_then(Group::shape).and_then(|shape| shape.bytes());
+    let bytes = stored.or(layout.map(|layout| layout.size))?;
+    let finest = layout
+        .filter(|layout| layout.size == bytes && !subject.may_stand_for_a_member())
+        .map_or(1, |layout| layout.finest);
+    let width = find(memory, Key::Bankwidth)
+        .map_or(Some(finest.into()), Group::integer)
+        .filter(|&width| width > 0)?;
+    Some((bytes.into(), width, (i128::from(bytes) - 1).div_euclid(width) + 1))
+}
+
+pub const BANKS: Rule = Rule {
+    code: "banks-exceed-array",
+    severity: Severity::Warning,
+    summary: "There are more banks, or wider ones, than the array has words to fill.",
+    hint: "the extra banks or bytes stay empty; lower numbanks or bankwidth",
+    check: |subject, report| {
+        for memory in subject.memories() {
+            let (banks, width) = (find(&memory, Key::Numbanks), find(&memory, Key::Bankwidth));
+            let Some((bytes, word, words)) = banks.or(width).and_then(|_| words(subject, &memory)) else {
+                continue;
+            };
+            // A width must be a power of two, so the next one up is as near as it can get.
+            if let Some(width) = width.filter(|_| word / 2 >= bytes) {
+                report(format!("`{}` is wider than all its {bytes} bytes", shown(width)));
+            } else if let Some(banks) = banks.filter(|banks| banks.integer() > Some(words)) {
+                report(format!("`{}` is more than its {words} words of {word} bytes", shown(banks)));
+            }
+        }
+    },
+};
+
+pub const BANK_BITS: Rule = Rule {
+    code: "bank-bits-beyond-address",
+    severity: Severity::Warning,
+    summary: "A bank bit is higher than any bit of the array's word address.",
+    hint: "bank bits count in words of bankwidth bytes, from 0; choose lower ones",
+    check: |subject, report| {
+        for memory in subject.each(Key::BankBits).next().into_iter().flat_map(|_| subject.memories()) {
+            let Some((bits, (_, word, words))) = find(&memory, Key::BankBits).zip(words(subject, &memory))
+            else {
+                continue;
+            };
+            let address_bits = i128::from(i128::BITS - (words - 1).max(0).leading_zeros());
+            if bits.integers().is_some_and(|bits| bits.iter().any(|&bit| bit >= address_bits)) {
+                report(format!(
+                    "`{}` is beyond the {address_bits} address bits of its {words} words of {word} bytes",
+                    shown(bits)
+                ));
+            }
+        }
+    },
+};
+
+pub const SIZEINFO: Rule = Rule {
+    code: "sizeinfo-mismatch",
+    severity: Severity::Warning,
+    summary: "sizeinfo disagrees with the type.",
+    hint: "`lower --sizeinfo derive` shows what the type gives",
+    check: |subject, report| {
+        for (group, stored) in subject.each(Key::Sizeinfo).filter_map(|group| Some((group, group.shape()?))) {
+            let Some(derived) = subject.module().derived_shape(subject.place) else { return };
+            if stored != derived && !type_cannot_tell(subject, &stored, &derived) {
+                report(format!("`{}` disagrees with its type, which gives {derived}", shown(group)));
+            }
+        }
+    },
+};
+
+fn type_cannot_tell(subject: &Subject, stored: &Shape, derived: &Shape) -> bool {
+    let module = subject.module();
+    let is_struct = |&id: &_| module.definition_as(id, Op::TypeStruct).is_some();
+    let types = || subject.memory_type().into_iter().flat_map(|outer| module.leading_types(outer));
+    // A constant takes the type of its initialiser, which can be a nameless struct of pieces.
+    let is_global = matches!(subject.place, Place::Variable(id) if module.storage(id) != Storage::Local);
+    let pieced = is_global
+        && stored.bytes() == derived.bytes()
+        && types().find(is_struct).is_some_and(|s| module.stored_name(s).is_none());
+    // A union has the type of just one member. Without names, any lone struct may be one.
+    let fits = |id| stored.bytes().is_some_and(|bytes| Some(bytes) <= module.size_of(id));
+    let nameless =
+        types().next().filter(is_struct).is_some_and(|id| module.stored_name(id).is_none() && fits(id));
+    let in_union = nameless || types().any(|id| module.is_union(id) && fits(id));
+    // Early optimisations fold the access to a first member into the pointer to its struct.
+    let is_first_member =
+        types().skip_while(|id| !is_struct(id)).skip(1).any(|id| module.shape(id).as_ref() == Some(stored));
+    // A pointer that nothing names may have been cast to any type.
+    let is_opaque = matches!(subject.place, Place::Value(_) | Place::Parameter(_))
+        && derived.dimensions.is_empty()
+        && !types().any(|id| is_struct(&id));
+    pieced || in_union || is_first_member || is_opaque
+}

@@ -1,0 +1,98 @@
+//! What the rules look at: one target, with strings that it has or is about to get.
+
+use crate::annotation::Annotated;
+use crate::annotation::lower::Lowered;
+use crate::annotation::table::{Family, Key};
+use crate::annotation::text::{self, Group, Groups};
+use crate::module::Module;
+use crate::module::place::Place;
+use crate::words::Id;
+use smallvec::SmallVec;
+use spirv::Op;
+use std::borrow::Cow;
+
+pub struct Judged<'a> {
+    pub text: &'a [u8],
+    /// Empty for free text.
+    pub groups: Groups<'a>,
+}
+
+pub struct Subject<'a> {
+    pub annotated: Annotated<'a>,
+    pub place: Place,
+    pub strings: SmallVec<[Judged<'a>; 1]>,
+    /// Whether the strings are those of the target's decorations.
+    pub is_stored: bool,
+}
+
+pub fn shown<'a>(group: &Group<'a>) -> Cow<'a, str> {
+    crate::escape::printable(group.text)
+}
+
+impl<'a> Subject<'a> {
+    pub fn stored(annotated: Annotated<'a>, strings: &'a [Lowered]) -> Self {
+        let judged = |string: &'a Lowered| Judged {
+            text: &string.text,
+            groups: annotated.attributes(string).unwrap_or_default(),
+        };
+        let place = annotated.module.place(annotated.target);
+        Self { annotated, place, strings: strings.iter().map(judged).collect(), is_stored: true }
+    }
+
+    pub fn proposed(annotated: Annotated<'a>, strings: impl Iterator<Item = &'a [u8]>) -> Self {
+        let holds_memory = annotated.holds_memory();
+        let judged =
+            |text| Judged { text, groups: text::groups(text).filter(|_| holds_memory).unwrap_or_default() };
+        let place = annotated.module.place(annotated.target);
+        Self { annotated, place, strings: strings.map(judged).collect(), is_stored: false }
+    }
+
+    pub fn module(&self) -> &'a Module<'a> {
+        self.annotated.module
+    }
+
+    pub fn is_function(&self) -> bool {
+        matches!(self.place, Place::Function(_))
+    }
+
+    /// Every group. The compiler does not judge what lands on a function, so neither do we.
+    pub fn groups(&self) -> impl Iterator<Item = &Group<'a>> + Clone {
+        self.strings.iter().filter(|_| !self.is_function()).flat_map(|string| &string.groups)
+    }
+
+    pub fn each(&self, key: Key) -> impl Iterator<Item = &Group<'a>> + Clone {
+        self.groups().filter(move |group| group.is(key))
+    }
+
+    /// The memory attributes. sizeinfo only describes.
+    pub fn memory_attributes(&self) -> impl Iterator<Item = &Group<'a>> + Clone {
+        self.groups().filter(|group| group.family() == Some(Family::Memory) && !group.is(Key::Sizeinfo))
+    }
+
+    pub fn memory_type(&self) -> Option<Id> {
+        self.module().memory_type(self.place)
+    }
+
+    /// Whether the compiler may have put a member's attributes on this pointer: it does for every
+    /// member of a union, and with early optimisations for the first member of any struct.
+    pub fn may_stand_for_a_member(&self) -> bool {
+        self.is_stored
+            && self.memory_type().is_some_and(|t| self.module().definition_as(t, Op::TypeStruct).is_some())
+    }
+
+    /// The sets of attributes that each describe one memory, and so must agree.
+    pub fn memories(&self) -> SmallVec<[SmallVec<[&Group<'a>; 8]>; 1]> {
+        if !self.may_stand_for_a_member() {
+            return smallvec::smallvec![self.groups().collect()];
+        }
+        // The native form has mixed the members' attributes up, and which was whose is lost.
+        let shared = self.each(Key::Sizeinfo).count() > 1
+            || self.memory_type().is_some_and(|t| self.module().is_union(t));
+        let mixed = shared && self.annotated.natives().next().is_some();
+        self.strings.iter().filter(|_| !mixed).map(|string| string.groups.iter().collect()).collect()
+    }
+}
+
+pub fn find<'g, 'a>(memory: &[&'g Group<'a>], key: Key) -> Option<&'g Group<'a>> {
+    memory.iter().copied().find(|group| group.is(key))
+}

@@ -1,0 +1,110 @@
+//! What a target's strings say, whatever their form and order.
+
+use crate::annotation::table::Key;
+use crate::annotation::text::{self, Group};
+use crate::annotation::{Annotated, operands};
+use bstr::ByteSlice;
+use std::borrow::Cow;
+
+/// One attribute or one text that differs.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct KeyChange {
+    /// `None` for free text.
+    pub key: Option<String>,
+    pub old: Option<Vec<u8>>,
+    pub new: Option<Vec<u8>>,
+}
+
+/// An attribute's place in the table (unknown keys and texts come last), its key, and its value.
+type Fact = (u8, Option<Cow<'static, str>>, Vec<u8>);
+
+/// Sorted. An attribute counts once; a text counts as often as it is repeated.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Meaning(Vec<Fact>);
+
+const UNKNOWN: u8 = u8::MAX - 1;
+const TEXT: u8 = u8::MAX;
+
+fn fact(group: &Group) -> Fact {
+    let known = group.key.filter(|_| group.number().is_none()).and_then(|_| Key::named(group.name).next());
+    let name = known.map_or_else(|| group.name.to_str_lossy().into_owned().into(), |key| key.name().into());
+    (known.map_or(UNKNOWN, |key| key as u8), Some(name), group.value.unwrap_or_default().to_vec())
+}
+
+impl Meaning {
+    /// Adds one string of `annotated`. `is_native` says that it stands for decorations.
+    pub fn add(&mut self, annotated: &Annotated, string: &[u8], is_native: bool) {
+        let tidy = if is_native { string.into() } else { operands::tidy(string) };
+        let Some(groups) = text::groups(&tidy).filter(|_| is_native || annotated.holds_memory()) else {
+            return self.0.push((TEXT, None, string.to_vec()));
+        };
+        // Without a cache its size means nothing, and the native form does not keep it.
+        let params = text::find(&groups, Key::Params).and_then(Group::integer);
+        let uncached = params.is_some_and(|params| params & i128::from(Key::CacheSize.row().bit) == 0);
+        self.0.extend(groups.iter().filter(|group| !(uncached && group.is(Key::CacheSize))).map(fact));
+        // A memory with no stored sizeinfo has the one that its type gives.
+        if text::find(&groups, Key::Memory).is_some() && text::find(&groups, Key::Sizeinfo).is_none() {
+            self.0.extend(annotated.derived_sizeinfo().as_deref().and_then(Group::only).as_ref().map(fact));
+        }
+    }
+
+    pub fn of<'s>(annotated: &Annotated, strings: impl Iterator<Item = (&'s [u8], bool)>) -> Self {
+        let mut meaning = Self::default();
+        strings.for_each(|(string, is_native)| meaning.add(annotated, string, is_native));
+        meaning.settled()
+    }
+
+    pub fn settled(mut self) -> Self {
+        self.0.sort_unstable();
+        self.0.dedup_by(|a, b| a.0 != TEXT && a == b);
+        self
+    }
+
+    /// What two ids of one variable say together.
+    pub fn plus(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self.settled()
+    }
+
+    /// What two accesses to one member say together: a text on both counts once.
+    pub fn union(self, other: Self) -> Self {
+        let only_other = Self(without(&other.0, &self.0).into_iter().cloned().collect());
+        self.plus(only_other)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// An attribute with one value gone and one arrived has changed. Texts only come and go.
+    pub fn changes_to(&self, new: &Self) -> Vec<KeyChange> {
+        let mut arrived = without(&new.0, &self.0).into_iter().peekable();
+        let mut changes = Vec::new();
+        let mut push = |old: Option<&Fact>, new: Option<&Fact>| {
+            let key = old.or(new).and_then(|fact| fact.1.as_deref()).map(str::to_owned);
+            changes.push(KeyChange {
+                key,
+                old: old.map(|fact| fact.2.clone()),
+                new: new.map(|fact| fact.2.clone()),
+            });
+        };
+        for gone in without(&self.0, &new.0) {
+            while let Some(earlier) = arrived.next_if(|fact| (fact.0, &fact.1) < (gone.0, &gone.1)) {
+                push(None, Some(earlier));
+            }
+            push(Some(gone), arrived.next_if(|fact| fact.0 != TEXT && fact.1 == gone.1));
+        }
+        arrived.for_each(|fact| push(None, Some(fact)));
+        changes
+    }
+}
+
+/// The difference of two sorted multisets.
+fn without<'a>(facts: &'a [Fact], others: &[Fact]) -> Vec<&'a Fact> {
+    let mut others = others.iter().peekable();
+    let is_only_here = |fact: &&Fact| {
+        while others.next_if(|other| other < fact).is_some() {}
+        others.next_if_eq(fact).is_none()
+    };
+    facts.iter().filter(is_only_here).collect()
+}

@@ -1,0 +1,8 @@
+//! Questions about a module. Each returns plain data, never text.
+
+pub mod calls;
+pub mod check;
+pub mod diff;
+pub mod pattern;
+pub mod revise;
+pub mod set;

@@ -1,0 +1,109 @@
+//! Globs over C++ names, which match with or without scopes, template arguments and parameters.
+
+use crate::annotation::text::decimal;
+use crate::escape::printable;
+use crate::limits;
+use crate::module::decorations::Target;
+use crate::module::demangle;
+use crate::words::Id;
+
+#[derive(Debug, Clone)]
+pub struct Pattern {
+    pub typed: String,
+    /// Without blanks, since people and demanglers space template arguments differently.
+    literal: String,
+    /// `None` if it has no wildcard, or is no valid glob (`f(int**)`) and so can only be a name.
+    glob: Option<glob::Pattern>,
+}
+
+fn unspaced(name: &str) -> String {
+    name.replace(char::is_whitespace, "")
+}
+
+impl Pattern {
+    pub fn new(typed: &str) -> Self {
+        let literal = unspaced(typed);
+        let has_wildcard = literal.contains(['*', '?', '[']) && literal.len() < limits::NAME_BYTES;
+        let glob = has_wildcard.then(|| glob::Pattern::new(&literal).ok()).flatten();
+        Self { typed: typed.trim().to_owned(), literal, glob }
+    }
+
+    /// The target, if the pattern is an id such as `%42`, `42` or `%42.1`.
+    pub fn target(&self) -> Option<Target> {
+        let digits = self.literal.strip_prefix('%').unwrap_or(&self.literal);
+        let (id, member) = match digits.split_once('.') {
+            Some((id, member)) => (id, Some(decimal(member.as_bytes())?)),
+            None => (digits, None),
+        };
+        Some(Target { id: Id(decimal(id.as_bytes())?), member })
+    }
+
+    pub fn is_glob(&self) -> bool {
+        self.glob.is_some()
+    }
+
+    fn matches_exactly(&self, name: &str) -> bool {
+        name == self.literal || self.glob.as_ref().is_some_and(|glob| glob.matches(name))
+    }
+
+    /// Whether it matches the name, or the name less some of its outer scopes.
+    fn matches_in_any_scope(&self, name: &str) -> bool {
+        let scopes =
+            std::iter::successors(demangle::split_scope(name).0, |scope| demangle::split_scope(scope).0);
+        let mut endings = scopes.take(limits::TRACE_STEPS).map(|scope| &name[scope.len() + 2..]);
+        self.matches_exactly(name) || endings.any(|ending| self.matches_exactly(ending))
+    }
+
+    /// `Lines<short, 32>::rows` is matched by itself, `Lines::rows` and `rows`.
+    pub fn matches(&self, name: &str) -> bool {
+        if !name.contains([':', '<', '(', ' ']) {
+            return self.matches_exactly(name);
+        }
+        let name = unspaced(name);
+        self.matches_in_any_scope(&name) || self.matches_in_any_scope(&demangle::without_arguments(&name))
+    }
+
+    /// A function or kernel is matched by its symbol, its name, or its whole signature.
+    pub fn matches_symbol(&self, symbol: &[u8]) -> bool {
+        if self.literal.starts_with("_Z") && self.matches_exactly(&String::from_utf8_lossy(symbol)) {
+            return true;
+        }
+        let is_kernel = symbol.starts_with(b"_ZTS");
+        self.matches(&demangle::qualified_name(symbol))
+            || ((is_kernel || self.literal.contains('(')) && self.matches(&demangle::signature(symbol)))
+    }
+
+    /// The same, where a lambda also counts as part of the function that it is written in.
+    pub fn encloses(&self, symbol: &[u8]) -> bool {
+        self.matches_symbol(symbol) || {
+            let name =
+                if symbol.starts_with(b"_ZZ") { demangle::qualified_name(symbol) } else { String::new() };
+            name.split_once("::{lambda").is_some_and(|(outer, _)| self.matches(outer))
+        }
+    }
+
+    /// The end of a message that says nothing matched.
+    pub fn suggest(&self, names: impl IntoIterator<Item = String>) -> String {
+        let typed = demangle::without_arguments(&self.literal).replace(['*', '?'], "").to_lowercase();
+        let typed = demangle::split_scope(&typed).1;
+        let mut names: Vec<_> = names.into_iter().map(|name| demangle::without_arguments(&name)).collect();
+        names.sort_unstable();
+        names.dedup();
+        let likeness = |name: &str| {
+            let last = demangle::split_scope(name).1.to_lowercase();
+            if last.len().max(typed.len()) > 128 { 0.0 } else { strsim::jaro_winkler(typed, &last) }
+        };
+        let mut ranked: Vec<_> = names.iter().map(|name| (likeness(name), name)).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let near = ranked.iter().take(3).take_while(|(likeness, _)| *likeness >= 0.75).count();
+        let list = |count| {
+            ranked.iter().take(count).map(|(_, name)| format!("`{}`", printable(name))).collect::<Vec<_>>()
+        };
+        match (near, ranked.len()) {
+            (_, 0) => "the module has no such names, so select by id, as in `%42`".to_owned(),
+            (0, ..=8) => format!("there is {}", list(8).join(", ")),
+            (0, _) => format!("the nearest names are {}", list(5).join(", ")),
+            (near, _) => format!("did you mean {}?", list(near).join(" or ")),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! One edit: what to select, and what to add and remove.
+
+use crate::analysis::pattern::Pattern;
+use crate::error::{Result, error};
+use crate::escape::printable;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Selects {
+    Variables,
+    Functions,
+}
+
+/// One edit for [`Binary::set`](crate::Binary::set). `docs/commands.md` says how names match.
+///
+/// ```
+/// use spirv_annotate::Rule;
+///
+/// let rule = Rule::variable("Window::rows").kernel("Blur").with("{numbanks:8}").without("pump");
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Rule {
+    pub(crate) selects: Selects,
+    pub(crate) name: Pattern,
+    pub(crate) inside: Option<Pattern>,
+    pub(crate) kernel: Option<Pattern>,
+    pub(crate) add: Vec<String>,
+    pub(crate) remove: Vec<String>,
+    pub(crate) optional: bool,
+    /// Where it starts in its file.
+    pub(crate) line: Option<usize>,
+}
+
+impl Rule {
+    pub(super) fn new(selects: Selects, name: &str) -> Self {
+        let (add, remove) = Default::default();
+        Self {
+            selects,
+            name: Pattern::new(name),
+            inside: None,
+            kernel: None,
+            add,
+            remove,
+            optional: false,
+            line: None,
+        }
+    }
+
+    /// Selects variables and struct members by a glob over their names, or any target by its id (`%42`).
+    pub fn variable(glob: &str) -> Self {
+        Self::new(Selects::Variables, glob)
+    }
+
+    /// Selects functions by a glob over their demangled or mangled names, or by id.
+    pub fn function(glob: &str) -> Self {
+        Self::new(Selects::Functions, glob)
+    }
+
+    /// Keeps only the variables in functions that match.
+    pub fn inside(self, function_glob: &str) -> Self {
+        Self { inside: Some(Pattern::new(function_glob)), ..self }
+    }
+
+    /// Keeps only what the kernels that match reach.
+    pub fn kernel(self, glob: &str) -> Self {
+        Self { kernel: Some(Pattern::new(glob)), ..self }
+    }
+
+    /// Merges attributes into what each target has, or adds a free text once.
+    pub fn with(mut self, text: &str) -> Self {
+        self.add.push(text.to_owned());
+        self
+    }
+
+    /// Takes a key or a text away, before anything is added.
+    pub fn without(mut self, key_or_text: &str) -> Self {
+        self.remove.push(key_or_text.to_owned());
+        self
+    }
+
+    /// Makes it a warning, not an error, if the rule matches nothing.
+    pub fn optional(self) -> Self {
+        Self { optional: true, ..self }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        let name = printable(&self.name.typed);
+        if self.add.is_empty() && self.remove.is_empty() {
+            Err(error!(Syntax, "the rule for `{name}` has nothing to add or remove"))
+        } else if self.selects == Selects::Functions && self.inside.is_some() {
+            Err(error!(Syntax, "the rule for `{name}` selects functions, and `in` narrows only variables"))
+        } else {
+            Ok(())
+        }
+    }
+}

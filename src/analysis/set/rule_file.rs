@@ -1,0 +1,139 @@
+//! Reads rules from TOML. `docs/formats.md` describes the file.
+
+use super::rule::{Rule, Selects};
+use crate::error::{Error, Result, error};
+use crate::escape::printable;
+use crate::typed;
+use std::fmt::Display;
+use std::ops::Range;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+const FORMAT: &str = "1";
+const FIELDS: [&str; 7] = ["variable", "function", "in", "kernel", "add", "remove", "optional"];
+
+type Value<'a> = &'a Spanned<DeValue<'a>>;
+
+struct File<'a> {
+    text: &'a str,
+    line_starts: Vec<usize>,
+}
+
+impl Rule {
+    /// Reads a TOML rule file.
+    ///
+    /// # Errors
+    ///
+    /// With the line and the cause, if it is not TOML or has a field that is unknown or ill-typed.
+    pub fn from_toml(bytes: &[u8]) -> Result<Vec<Self>> {
+        let text = typed::decode(bytes)?;
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let file = File { text: &text, line_starts };
+        let root = DeTable::parse(&text)
+            .map_err(|fault| file.fault(fault.span().unwrap_or_default(), fault.message()))?;
+        let [format, rules] = file.fields(root.get_ref(), ["format", "rule"])?;
+        if let Some(format) =
+            format.filter(|format| format.get_ref().as_integer().is_none_or(|n| n.as_str() != FORMAT))
+        {
+            return Err(
+                file.fault(format.span(), format_args!("this release reads only `format = {FORMAT}`"))
+            );
+        }
+        rules.into_iter().flat_map(one_or_many).map(|rule| file.rule(rule)).collect()
+    }
+}
+
+fn one_or_many(value: Value<'_>) -> impl Iterator<Item = Value<'_>> {
+    value.get_ref().as_array().map_or(std::slice::from_ref(value), |array| &array[..]).iter()
+}
+
+impl File<'_> {
+    fn line(&self, span: &Range<usize>) -> usize {
+        self.line_starts.partition_point(|&start| start <= span.start)
+    }
+
+    fn fault(&self, span: Range<usize>, cause: impl Display) -> Error {
+        let line = self.line(&span);
+        let column =
+            self.text.get(self.line_starts[line - 1]..span.start).map_or(0, |before| before.chars().count())
+                + 1;
+        error!(Syntax, "line {line}, column {column}: {}", printable(&cause.to_string()))
+    }
+
+    /// The value of each of `names`, in any letter case. Any other field is an error.
+    fn fields<'t, const N: usize>(
+        &self,
+        table: &'t DeTable<'t>,
+        names: [&str; N],
+    ) -> Result<[Option<Value<'t>>; N]> {
+        let mut values = [None; N];
+        for (key, value) in table {
+            let Some(index) = names.iter().position(|name| name.eq_ignore_ascii_case(key.get_ref())) else {
+                let outside =
+                    if names.len() < FIELDS.len() { "; each edit starts with a `[[rule]]` line" } else { "" };
+                return Err(self.fault(
+                    key.span(),
+                    format_args!(
+                        "unknown field `{key}`; the fields here are `{}`{outside}",
+                        names.join("`, `")
+                    ),
+                ));
+            };
+            if values[index].replace(value).is_some() {
+                return Err(self.fault(
+                    key.span(),
+                    format_args!("`{}` is also given in other letter case; spell it one way", names[index]),
+                ));
+            }
+        }
+        Ok(values)
+    }
+
+    fn string<'t>(&self, value: Value<'t>) -> Result<&'t str> {
+        let string = value.get_ref().as_str();
+        string.ok_or_else(|| {
+            self.fault(
+                value.span(),
+                format_args!("expected a string in quotes, not {}", value.get_ref().type_str()),
+            )
+        })
+    }
+
+    fn strings(&self, value: Option<Value>) -> Result<Vec<String>> {
+        value.into_iter().flat_map(one_or_many).map(|value| self.string(value).map(str::to_owned)).collect()
+    }
+
+    fn rule(&self, value: Value) -> Result<Rule> {
+        let table = value
+            .get_ref()
+            .as_table()
+            .ok_or_else(|| self.fault(value.span(), "a rule is a table that starts with `[[rule]]`"))?;
+        let [variable, function, inside, kernel, add, remove, optional] = self.fields(table, FIELDS)?;
+        let mut rule = match (variable, function) {
+            (Some(name), None) => Rule::new(Selects::Variables, self.string(name)?),
+            (None, Some(name)) => Rule::new(Selects::Functions, self.string(name)?),
+            _ => {
+                return Err(self.fault(
+                    value.span(),
+                    "a rule needs either `variable` or `function`; `in` narrows a variable to a function",
+                ));
+            }
+        };
+        if let Some(inside) = inside {
+            rule = rule.inside(self.string(inside)?);
+        }
+        if let Some(kernel) = kernel {
+            rule = rule.kernel(self.string(kernel)?);
+        }
+        if let Some(optional) = optional {
+            rule.optional = optional
+                .get_ref()
+                .as_bool()
+                .ok_or_else(|| self.fault(optional.span(), "expected true or false"))?;
+        }
+        (rule.add, rule.remove, rule.line) =
+            (self.strings(add)?, self.strings(remove)?, Some(self.line(&value.span())));
+        rule.validate().map_err(|error| self.fault(value.span(), error))?;
+        Ok(rule)
+    }
+}

@@ -1,0 +1,218 @@
+//! The targets that a rule selects.
+
+use super::candidates::{self, Candidate};
+use super::rule::{Rule, Selects};
+use crate::analysis::calls::{self, CallGraph};
+use crate::analysis::pattern::Pattern;
+use crate::annotation::Annotations;
+use crate::escape::printable;
+use crate::module::decorations::Target;
+use crate::module::place::Place;
+use crate::module::{Module, demangle};
+use crate::parallel;
+use crate::words::Id;
+use rustc_hash::FxHashSet;
+use spirv::Op;
+use std::sync::OnceLock;
+
+/// Looks things up for any number of rules, building each table once.
+pub struct Selector<'m> {
+    annotations: &'m Annotations<'m>,
+    module: &'m Module<'m>,
+    candidates: OnceLock<Vec<Candidate>>,
+    graph: OnceLock<CallGraph<'m>>,
+    globals: OnceLock<Vec<Vec<Id>>>,
+}
+
+/// The functions that `in` and `kernel` leave, and the globals that those use.
+struct Scope {
+    functions: Vec<bool>,
+    globals: FxHashSet<Id>,
+}
+
+impl<'m> Selector<'m> {
+    pub fn new(annotations: &'m Annotations<'m>) -> Self {
+        let (candidates, graph, globals) = Default::default();
+        Self { annotations, module: annotations.module, candidates, graph, globals }
+    }
+
+    fn candidates(&self) -> &[Candidate] {
+        self.candidates.get_or_init(|| candidates::all(self.annotations))
+    }
+
+    fn graph(&self) -> &CallGraph<'m> {
+        self.graph.get_or_init(|| CallGraph::of(self.module))
+    }
+
+    fn globals(&self) -> &[Vec<Id>] {
+        self.globals.get_or_init(|| calls::globals_used(self.module))
+    }
+
+    /// Each selected place with its targets, or why there is none.
+    pub fn select(&self, rule: &Rule) -> Result<Vec<(Place, Vec<Target>)>, String> {
+        let mut found = match rule.selects {
+            Selects::Variables => self.variables(&rule.name)?,
+            Selects::Functions => self.functions(&rule.name)?,
+        };
+        let narrowings = [(&rule.kernel, "kernel"), (&rule.inside, "function")];
+        for (pattern, what) in
+            narrowings.into_iter().filter_map(|(pattern, what)| Some((pattern.as_ref()?, what)))
+        {
+            let functions = if what == "kernel" {
+                self.reached(pattern)?
+            } else {
+                self.matching(pattern, Pattern::encloses)?
+            };
+            let scope = self.scope(functions, &found);
+            let elsewhere = found
+                .first()
+                .and_then(|(_, targets)| self.module.function_name(self.module.function_of(targets[0].id)?));
+            found.iter_mut().for_each(|(_, targets)| targets.retain(|target| self.is_in(&scope, target.id)));
+            found.retain(|(_, targets)| !targets.is_empty());
+            if found.is_empty() {
+                let elsewhere = elsewhere
+                    .map(|name| format!("; it matches in `{}`", printable(&**name)))
+                    .unwrap_or_default();
+                let (name, pattern) = (printable(&rule.name.typed), printable(&pattern.typed));
+                return Err(format!("`{name}` matches nothing in the {what} `{pattern}`{elsewhere}"));
+            }
+        }
+        Ok(found)
+    }
+
+    fn variables(&self, pattern: &Pattern) -> Result<Vec<(Place, Vec<Target>)>, String> {
+        let module = self.module;
+        if let Some(target) = pattern.target() {
+            let definition =
+                module.definition(target.id).filter(|definition| !definition.is(Op::DecorationGroup));
+            let exists = definition.is_some()
+                && target.member.is_none_or(|member| module.member_type(target.id, member).is_some());
+            let place =
+                exists.then(|| module.place(target)).ok_or_else(|| format!("the module has no {target}"))?;
+            // One access stands for its member, as it does in a listing.
+            let member = matches!(place, Place::Member(_))
+                .then(|| self.candidates().iter().find(|c| c.targets.contains(&target)))
+                .flatten();
+            return Ok(vec![(place, member.map_or(vec![target], |member| member.targets.to_vec()))]);
+        }
+        let matches = |candidate: &Candidate| {
+            let symbol = match candidate.place {
+                Place::Variable(id) if module.function_of(id).is_none() => module
+                    .symbol(id)
+                    .filter(|symbol| symbol.starts_with(b"_ZN") || pattern.typed.starts_with("_Z")),
+                _ => None,
+            };
+            let by_name = pattern.matches(candidate.name.as_deref().unwrap_or_default());
+            !(candidate.is_artificial && pattern.is_glob())
+                && (by_name || symbol.is_some_and(|symbol| pattern.matches_symbol(symbol)))
+        };
+        let selected = |candidate: &Candidate| {
+            (!candidate.targets.is_empty() && matches(candidate))
+                .then(|| (candidate.place, candidate.targets.to_vec()))
+        };
+        let found = parallel::filter_map(self.candidates(), selected);
+        if found.is_empty() {
+            let names =
+                self.candidates().iter().filter(|c| !c.is_artificial).filter_map(|c| c.name.as_deref());
+            let names: FxHashSet<_> = names.collect();
+            let advice = pattern.suggest(names.into_iter().map(str::to_owned));
+            return Err(format!("no variable or member matches `{}`; {advice}", printable(&pattern.typed)));
+        }
+        Ok(found)
+    }
+
+    fn functions(&self, pattern: &Pattern) -> Result<Vec<(Place, Vec<Target>)>, String> {
+        let module = self.module;
+        let marks = self.matching(pattern, Pattern::matches_symbol)?;
+        let ids = || {
+            module
+                .functions()
+                .iter()
+                .zip(&marks)
+                .filter(|(_, matched)| **matched)
+                .map(|(function, _)| function.id)
+        };
+        // An entry point only wraps the function that has its name, and that is the one in the source.
+        let named: FxHashSet<_> = ids().filter_map(|id| module.stored_name(id)).collect();
+        let is_wrapper = |id| {
+            module.stored_name(id).is_none() && module.symbol(id).is_some_and(|symbol| named.contains(symbol))
+        };
+        Ok(ids().filter(|&id| !is_wrapper(id)).map(|id| (Place::Function(id), vec![id.into()])).collect())
+    }
+
+    fn matching(&self, pattern: &Pattern, matches: fn(&Pattern, &[u8]) -> bool) -> Result<Vec<bool>, String> {
+        let module = self.module;
+        let by_id = pattern.target();
+        let marks = parallel::map(module.functions(), |function| match by_id {
+            Some(target) => target == function.id.into(),
+            None => matches(pattern, module.symbol(function.id).unwrap_or_default()),
+        });
+        if !marks.contains(&true) {
+            let names = module
+                .functions()
+                .iter()
+                .filter_map(|function| module.symbol(function.id))
+                .map(demangle::qualified_name);
+            return Err(format!(
+                "no function matches `{}`; {}",
+                printable(&pattern.typed),
+                pattern.suggest(names)
+            ));
+        }
+        Ok(marks)
+    }
+
+    fn reached(&self, pattern: &Pattern) -> Result<Vec<bool>, String> {
+        let graph = self.graph();
+        Ok(graph.reached_from(graph.kernels_matching(pattern)?.iter().map(|kernel| kernel.function)))
+    }
+
+    fn scope(&self, functions: Vec<bool>, found: &[(Place, Vec<Target>)]) -> Scope {
+        let has_global = found.iter().any(|(_, targets)| self.module.function_of(targets[0].id).is_none());
+        let used = has_global.then(|| self.globals()).into_iter().flatten().zip(&functions);
+        let globals = used.filter(|(_, inside)| **inside).flat_map(|(globals, _)| globals).copied().collect();
+        Scope { functions, globals }
+    }
+
+    fn is_in(&self, scope: &Scope, id: Id) -> bool {
+        self.module
+            .function_index_of(id)
+            .map_or_else(|| scope.globals.contains(&id), |function| scope.functions[function])
+    }
+
+    /// Says which kernels outside `pattern` also reach the edited `targets`.
+    pub fn sharing(&self, pattern: &Pattern, targets: &[Target]) -> Option<String> {
+        let (module, graph) = (self.module, self.graph());
+        let others: Vec<_> =
+            graph.kernels.iter().filter(|kernel| !pattern.matches_symbol(kernel.symbol)).collect();
+        let edited = |target: &Target| match module.function_index_of(target.id) {
+            Some(function) => vec![function],
+            None => (0..module.functions().len())
+                .filter(|&function| self.globals()[function].contains(&target.id))
+                .collect(),
+        };
+        let reached = graph.reached_from(others.iter().map(|kernel| kernel.function));
+        let shared: Vec<_> = targets.iter().flat_map(edited).filter(|&function| reached[function]).collect();
+        let function = &module.functions()[*shared.first()?];
+        let name = module
+            .function_name(function)
+            .map_or(function.id.to_string(), |name| printable(&**name).into_owned());
+        let more = if shared.iter().any(|&other| other != shared[0]) { " and other edited code" } else { "" };
+        let leading = graph.leading_to(shared);
+        let kernels: Vec<_> = others.into_iter().filter(|kernel| leading[kernel.function]).collect();
+        let names: Vec<_> = kernels
+            .iter()
+            .take(5)
+            .map(|kernel| format!("`{}`", printable(&demangle::signature(kernel.symbol))))
+            .collect();
+        let rest = if kernels.len() > names.len() {
+            format!(" and {} more", kernels.len() - names.len())
+        } else {
+            String::new()
+        };
+        Some(format!(
+            "`{name}`{more} is shared with other kernels, which change too: {}{rest}",
+            names.join(", ")
+        ))
+    }
+}

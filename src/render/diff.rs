@@ -1,0 +1,108 @@
+//! Changes as text and as JSON.
+
+use super::style::{self, Palette, Tone};
+use super::{counted, json};
+use crate::analysis::diff::meaning::KeyChange;
+use crate::analysis::diff::{Change, Diff};
+use crate::escape::{printable, quoted};
+use crate::listing::FORMAT;
+use crate::module::place::{Description, TargetKind};
+use serde::Serialize;
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+fn verb(change: &Change) -> (&'static str, Tone) {
+    match (change.old, change.new) {
+        (None, _) => ("added", Tone::Text),
+        (_, None) => ("removed", Tone::Bad),
+        _ => ("changed", Tone::Caution),
+    }
+}
+
+pub fn text(diff: &Diff, palette: Palette, out: &mut dyn Write) -> io::Result<()> {
+    let runs: Vec<_> =
+        diff.changes.chunk_by(|a, b| a.description.function == b.description.function).collect();
+    super::write_each(&runs, out, |run, text| {
+        let function = run[0].description.function.as_deref();
+        if let Some(function) = function {
+            palette.push(text, Tone::Heading, &format!("function {}", printable(function)));
+            text.push(b'\n');
+        }
+        // A vector takes any bytes.
+        let _ = run.iter().try_for_each(|change| {
+            write_change(change, if function.is_some() { "  " } else { "" }, palette, text)
+        });
+    })
+}
+
+fn write_change(change: &Change, indent: &str, palette: Palette, out: &mut Vec<u8>) -> io::Result<()> {
+    let Description { kind, name, location, function } = &change.description;
+    let (verb, tone) = verb(change);
+    let name = match name {
+        Some(_) if *kind == TargetKind::Function && function.is_some() => "itself".into(),
+        Some(name) => style::short_name(name),
+        None => change.new.or(change.old).map(|target| target.to_string()).unwrap_or_default().into(),
+    };
+    write!(out, "{indent}{} {kind} {}", palette.paint(tone, verb), palette.paint(Tone::Name, name))?;
+    let accesses = (change.occurrences > 1).then(|| counted(change.occurrences, "access", "accesses"));
+    for detail in location.iter().map(style::short_location).chain(accesses) {
+        write!(out, "  {}", palette.paint(Tone::Quiet, detail))?;
+    }
+    writeln!(out)?;
+    for KeyChange { key, old, new } in &change.keys {
+        let shown = |value: &[u8]| match key {
+            Some(key) => format!("{key} {}", printable(value)).trim_end().to_owned(),
+            None => quoted(value),
+        };
+        match (old, new) {
+            (Some(old), Some(new)) => writeln!(out, "{indent}    {} -> {}", shown(old), printable(new))?,
+            (Some(old), None) => {
+                writeln!(out, "{indent}  {}", palette.paint(Tone::Bad, format_args!("- {}", shown(old))))?
+            }
+            (None, Some(new)) => {
+                writeln!(out, "{indent}  {}", palette.paint(Tone::Text, format_args!("+ {}", shown(new))))?
+            }
+            (None, None) => {}
+        }
+    }
+    Ok(())
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    change: &'static str,
+    old_id: Option<u32>,
+    new_id: Option<u32>,
+    member: Option<u32>,
+    #[serde(flatten)]
+    description: &'a Description,
+    keys: Vec<Key<'a>>,
+}
+
+#[derive(Serialize)]
+struct Key<'a> {
+    key: Option<&'a str>,
+    old: Option<Cow<'a, str>>,
+    new: Option<Cow<'a, str>>,
+}
+
+fn line(change: &Change) -> Line<'_> {
+    let keys = change.keys.iter().map(|KeyChange { key, old, new }| Key {
+        key: key.as_deref(),
+        old: old.as_deref().map(String::from_utf8_lossy),
+        new: new.as_deref().map(String::from_utf8_lossy),
+    });
+    Line {
+        change: verb(change).0,
+        old_id: change.old.map(|target| target.id.0),
+        new_id: change.new.map(|target| target.id.0),
+        member: change.new.or(change.old).and_then(|target| target.member),
+        description: &change.description,
+        keys: keys.collect(),
+    }
+}
+
+pub fn json(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
+    json::object_with_list(out, &serde_json::json!({"format": FORMAT}), "changes", &diff.changes, line)?;
+    writeln!(out)
+}
