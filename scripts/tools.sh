@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# Installs, on first use, the outside tools that the checks need. Source it and call `need_*`.
+# Conda packages go under $SPIRV_ANNOTATE_TOOLS. Nothing here is needed to build or test the crate.
+
+tools=${SPIRV_ANNOTATE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/spirv-annotate-tools}
+
+need_debian() {
+  dpkg -s "$@" >/dev/null 2>&1 && return
+  local sudo=()
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null
+}
+
+need_conda() {
+  local name=$1
+  shift
+  [ -e "$tools/$name/.complete" ] && return
+  rm -rf "${tools:?}/$name"
+  micromamba create -q -y -p "$tools/$name" -c conda-forge "$@" >/dev/null
+  touch "$tools/$name/.complete"
+}
+
+# llvm-spirv-19, llvm-dis-19 and SPIRV-Tools.
+need_peers() {
+  need_conda peers llvm-spirv-19 spirv-tools
+  need_debian llvm-19
+  PATH=$PATH:$tools/peers/bin
+}
+
+need_icpx() {
+  need_conda icpx dpcpp_impl_linux-64=2024.2.1
+  PATH=$PATH:$tools/icpx/bin
+}
+
+# Python packages, in an environment whose programs come first on PATH.
+need_python() {
+  [ -x "$tools/python/bin/pip" ] || python3 -m venv "$tools/python"
+  "$tools/python/bin/pip" install -q --disable-pip-version-check "$@"
+  PATH=$tools/python/bin:$PATH
+}
