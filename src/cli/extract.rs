@@ -66,7 +66,7 @@ fn file_name(label: &str, taken: &mut HashSet<String>) -> String {
         _ => '_',
     };
     let stem: String = label.trim_start_matches(['.', '-']).chars().map(safe).take(STEM_BYTES).collect();
-    let stem = stem.trim_end_matches('.');
+    let stem = Some(stem.trim_end_matches('.')).filter(|stem| !stem.is_empty()).unwrap_or("module");
     // Some file systems ignore letter case.
     let mut name = format!("{stem}.spv");
     if !taken.insert(name.to_lowercase()) {

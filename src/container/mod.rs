@@ -56,10 +56,18 @@ pub fn images(source: &str, file: &[u8]) -> Result<Vec<Image>> {
 }
 
 fn members(source: &str, file: &[u8]) -> Result<Vec<Image>> {
+    let fault = |cause| damaged("archive", cause);
+    let archive = ArchiveFile::parse(file).map_err(fault)?;
+    // Only the index shows that an archive was cut between two members.
+    for symbol in archive.symbols().map_err(fault)?.into_iter().flatten() {
+        if symbol.map_err(fault)?.offset().0 >= file.len() as u64 {
+            return Err(damaged("archive", "its index names a member past the end"));
+        }
+    }
     let mut images = Vec::new();
-    for member in ArchiveFile::parse(file).map_err(|fault| damaged("archive", fault))?.members() {
-        let member = member.map_err(|fault| damaged("archive", fault))?;
-        let data = member.data(file).map_err(|fault| damaged("archive", fault))?;
+    for member in archive.members() {
+        let member = member.map_err(fault)?;
+        let data = member.data(file).map_err(fault)?;
         let ranges = if data.starts_with(&object::elf::ELFMAG) {
             elf::images(data).map_or_else(|error| vec![Err(error)], |(_, ranges)| ranges)
         } else {
