@@ -19,7 +19,13 @@ pub const NAME_BYTES: usize = 4096;
 pub const DEMANGLED_GROWTH: usize = 128;
 
 /// A symbol stays mangled if it nests deeper than this.
-pub const DEMANGLE_DEPTH: u32 = 192;
+pub const DEMANGLE_DEPTH: u32 = 160;
+
+/// A symbol that nests deeper than this is demangled under a deadline.
+pub const DEMANGLE_SHALLOW_DEPTH: u32 = 32;
+
+/// A symbol stays mangled if it takes longer than this. Real ones take under a millisecond.
+pub const DEMANGLE_DEADLINE: std::time::Duration = std::time::Duration::from_secs(2);
 
 /// How many times its own size a listing's `also` lines may expand to, beyond the limit for groups.
 pub const LISTING_GROWTH: usize = 256;

@@ -57,8 +57,7 @@ fn faults(revision: &Revision) -> Vec<super::check::Fault> {
 fn sides<'m>(revision: &Revision<'m>) -> [Side<'m>; 2] {
     let annotated = &revision.annotated;
     let (module, target) = (annotated.module, annotated.target);
-    let is_native = !annotated.holds_memory() && revision.old.iter().any(|string| string.joined);
-    let old = Meaning::of(annotated, revision.old.iter().map(|string| (&*string.text, is_native)));
-    let new = Meaning::of(annotated, revision.wanted.iter().map(|string| (&*string.text, is_native)));
+    let old = Meaning::of(annotated, revision.old.iter().map(|string| &*string.text));
+    let new = Meaning::of(annotated, revision.wanted.iter().map(|string| &*string.text));
     [old, new].map(|meaning| Side { module, target, place: module.place(target), meaning })
 }

@@ -26,7 +26,8 @@ pub fn spell(out: &mut Vec<u8>, key: Key, operands: &[Word]) {
         Value::TextPair => &[first, words::split_string(rest).0],
         _ => &[],
     };
-    if texts.iter().any(|text| text.iter().any(|b| matches!(b, b'{' | b'}'))) {
+    let has_brace = texts.iter().any(|text| text.iter().any(|b| matches!(b, b'{' | b'}')));
+    if has_brace || texts.last().is_some_and(|text| text.trim_ascii() != *text) {
         let quoted: Vec<_> = texts.iter().map(|text| escape::quoted(text)).collect();
         return text::push_group(out, number().as_bytes(), Some(quoted.join(",").as_bytes()));
     }

@@ -59,7 +59,7 @@ fn say(label: &str, style: Style, message: impl Display) {
     // File names reach messages as they are, so control characters are disarmed here.
     let mut line = String::new();
     for c in message.to_string().chars() {
-        if c.is_control() && c != '\n' { line.extend(c.escape_default()) } else { line.push(c) }
+        if c.is_ascii_graphic() { line.push(c) } else { line.extend(c.escape_debug()) }
     }
     // With standard error closed there is nobody left to tell.
     let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {line}");

@@ -7,7 +7,7 @@ use crate::error::{Result, error};
 use crate::escape::printable;
 use crate::module::decorations::Target;
 use crate::words::Id;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -42,7 +42,7 @@ struct Entry {
     #[serde(default)]
     exact: Vec<Option<Hex>>,
     #[serde(default)]
-    as_text: FxHashSet<String>,
+    as_text: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -76,8 +76,13 @@ fn strings(entry: Entry) -> impl Iterator<Item = (Target, Wanted<'static>)> {
     for Hex(bytes) in entry.exact.into_iter().flatten().rev() {
         exact.entry(String::from_utf8_lossy(&bytes).into_owned()).or_default().push(bytes);
     }
-    entry.annotations.into_iter().map(move |shown| {
-        let as_text = entry.as_text.contains(&shown);
+    // Of equal strings the last are the texts, since native attributes are listed first.
+    let mut texts = FxHashMap::<String, usize>::default();
+    entry.as_text.into_iter().for_each(|shown| *texts.entry(shown).or_default() += 1);
+    let mut take_mark =
+        |shown| texts.get_mut(shown).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+    let marks: Vec<_> = entry.annotations.iter().rev().map(&mut take_mark).collect();
+    entry.annotations.into_iter().zip(marks.into_iter().rev()).map(move |(shown, as_text)| {
         let text = exact.get_mut(&shown).and_then(Vec::pop).unwrap_or(shown.into_bytes());
         (target, Wanted { text: text.into(), as_text, position: None })
     })

@@ -1,8 +1,11 @@
 //! C++ symbols as people write them.
 
 use crate::limits;
+use cpp_demangle::error::Error;
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use std::fmt;
+use std::sync::{Mutex, mpsc};
+use std::thread::JoinHandle;
 
 /// The whole signature, or the symbol itself if it is not a C++ name within the limits.
 pub fn signature(symbol: &[u8]) -> String {
@@ -18,17 +21,50 @@ fn demangle(symbol: &[u8], options: DemangleOptions) -> String {
     let demangled = || {
         // Without this test a C name such as `f` would be read as the type `float`.
         symbol.strip_prefix(b"_Z")?;
-        let parsing = ParseOptions::default().recursion_limit(limits::DEMANGLE_DEPTH);
-        let parsed = Symbol::new_with_options(symbol, &parsing).ok()?;
-        let mut out = Bounded {
-            text: String::with_capacity(symbol.len() * 2),
-            limit: symbol.len() * limits::DEMANGLED_GROWTH,
-        };
-        parsed.structured_demangle(&mut out, &options.recursion_limit(limits::DEMANGLE_DEPTH)).ok()?;
+        // The parser backtracks, so a malformed name can take time exponential in its nesting.
+        // Only a shallow name with few `new` and `delete` expressions is sure to be quick.
+        let operators =
+            symbol.windows(2).filter(|&pair| matches!(pair, b"nw" | b"na" | b"dl" | b"da")).count();
+        let name = match (operators < 8).then(|| parse(symbol, limits::DEMANGLE_SHALLOW_DEPTH)) {
+            None | Some(Err(Error::TooMuchRecursion)) => print_with_deadline(symbol.to_vec(), options),
+            Some(parsed) => print(&parsed.ok()?, symbol.len(), options),
+        }?;
         // A SYCL kernel is named by the type-name symbol of its class.
-        Some(out.text.strip_prefix("typeinfo name for ").map(str::to_owned).unwrap_or(out.text))
+        Some(name.strip_prefix("typeinfo name for ").map(str::to_owned).unwrap_or(name))
     };
     demangled().unwrap_or_else(|| String::from_utf8_lossy(symbol).into_owned())
+}
+
+fn parse(symbol: &[u8], depth: u32) -> Result<Symbol<&[u8]>, Error> {
+    Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(depth))
+}
+
+fn print(parsed: &Symbol<&[u8]>, length: usize, options: DemangleOptions) -> Option<String> {
+    let mut out =
+        Bounded { text: String::with_capacity(length * 2), limit: length * limits::DEMANGLED_GROWTH };
+    parsed.structured_demangle(&mut out, &options.recursion_limit(limits::DEMANGLE_DEPTH)).ok()?;
+    Some(out.text)
+}
+
+/// The parser cannot be interrupted, so it runs on a thread that we can stop waiting for.
+fn print_with_deadline(symbol: Vec<u8>, options: DemangleOptions) -> Option<String> {
+    static OVERDUE: Mutex<Option<JoinHandle<()>>> = Mutex::new(None);
+    if OVERDUE.lock().ok()?.as_ref().is_some_and(|thread| !thread.is_finished()) {
+        return None;
+    }
+    let (sender, receiver) = mpsc::channel();
+    let work = move || {
+        _ = sender.send(
+            parse(&symbol, limits::DEMANGLE_DEPTH)
+                .ok()
+                .and_then(|parsed| print(&parsed, symbol.len(), options)),
+        )
+    };
+    let thread = std::thread::Builder::new().stack_size(8 << 20).spawn(work).ok()?;
+    receiver.recv_timeout(limits::DEMANGLE_DEADLINE).unwrap_or_else(|_| {
+        *OVERDUE.lock().ok()? = Some(thread);
+        None
+    })
 }
 
 /// Stops a name whose back-references double its length at each step.

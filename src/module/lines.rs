@@ -16,7 +16,7 @@ pub struct Location {
 impl Location {
     /// Line 0 marks code that the compiler made up.
     pub(super) fn new(file: &str, line: u32) -> Option<Self> {
-        (line != 0).then(|| Self { file: file.strip_prefix("./").unwrap_or(file).to_owned(), line })
+        (line != 0).then(|| Self { file: file.trim_start_matches("./").to_owned(), line })
     }
 
     /// The path that the compiler recorded.

@@ -5,6 +5,7 @@ use super::{Rule, Severity};
 use crate::annotation::table::{Family, Key, TABLE};
 use crate::escape::quoted;
 use crate::words::header;
+use std::sync::LazyLock;
 
 /// The Khronos translator, which icpx writes its modules with.
 const TRANSLATOR: u32 = 6;
@@ -49,22 +50,26 @@ pub const MISSPELT: Rule = Rule {
     },
 };
 
-/// The key that `name` probably means. People also use the C++ attribute's or the decoration's name.
-pub fn nearest_key(name: &[u8]) -> Option<Key> {
-    let letters = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
-    let typed = letters(str::from_utf8(name).ok().filter(|name| name.len() < 64)?);
-    let typed = typed.strip_prefix("fpga").unwrap_or(&typed);
+fn letters(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-', ' '], "")
+}
+
+/// Each key by its own name and by its decoration's, which is also the C++ attribute's.
+static SPELLINGS: LazyLock<Vec<(String, Key)>> = LazyLock::new(|| {
     let rows = TABLE.iter().filter(|row| row.family != Family::LoadStore || row.key == Key::Params);
-    let distances = rows.map(|row| {
-        let decoration =
-            row.decoration.map(|decoration| letters(format!("{decoration:?}").trim_end_matches("ALTERA")));
-        let names = [letters(row.name)].into_iter().chain(decoration);
-        (names.map(|name| strsim::damerau_levenshtein(typed, &name)).min(), row.key)
+    let spellings = rows.flat_map(|row| {
+        let decoration = row.decoration.map(|decoration| format!("{decoration:?}").replace("ALTERA", ""));
+        [row.name.to_owned()].into_iter().chain(decoration).map(|name| (letters(&name), row.key))
     });
-    let allowed = match typed.len() {
-        ..=3 => 0,
-        4..=7 => 1,
-        _ => 2,
-    };
-    distances.min().filter(|&(distance, _)| distance <= Some(allowed)).map(|(_, key)| key)
+    spellings.collect()
+});
+
+/// The key that `name` probably means.
+pub fn nearest_key(name: &[u8]) -> Option<Key> {
+    let typed = letters(str::from_utf8(name).ok()?);
+    let typed = typed.strip_prefix("fpga").unwrap_or(&typed);
+    let allowed = (typed.len() / 4).min(2);
+    let alike = SPELLINGS.iter().filter(|(spelling, _)| spelling.len().abs_diff(typed.len()) <= allowed);
+    let nearest = alike.map(|(spelling, key)| (strsim::osa_distance(typed, spelling), *key)).min();
+    nearest.filter(|&(distance, _)| distance <= allowed).map(|(_, key)| key)
 }

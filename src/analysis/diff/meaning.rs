@@ -1,7 +1,7 @@
 //! What a target's strings say, whatever their form and order.
 
 use crate::annotation::table::Key;
-use crate::annotation::text::{self, Group};
+use crate::annotation::text::{self, Group, Groups};
 use crate::annotation::{Annotated, operands};
 use bstr::ByteSlice;
 use std::borrow::Cow;
@@ -32,10 +32,13 @@ fn fact(group: &Group) -> Fact {
 }
 
 impl Meaning {
-    /// Adds one string of `annotated`. `is_native` says that it stands for decorations.
-    pub fn add(&mut self, annotated: &Annotated, string: &[u8], is_native: bool) {
-        let tidy = if is_native { string.into() } else { operands::tidy(string) };
-        let Some(groups) = text::groups(&tidy).filter(|_| is_native || annotated.holds_memory()) else {
+    /// Adds one string of `annotated`. A look-alike on a function is a decoration in one form and
+    /// text in the other, so it is compared by its keys too.
+    pub fn add(&mut self, annotated: &Annotated, string: &[u8]) {
+        let tidy = if annotated.holds_memory() { operands::tidy(string) } else { string.into() };
+        let has_attributes =
+            |groups: &Groups| annotated.holds_memory() || groups.iter().any(|group| group.key.is_some());
+        let Some(groups) = text::groups(&tidy).filter(has_attributes) else {
             return self.0.push((TEXT, None, string.to_vec()));
         };
         // Without a cache its size means nothing, and the native form does not keep it.
@@ -48,9 +51,9 @@ impl Meaning {
         }
     }
 
-    pub fn of<'s>(annotated: &Annotated, strings: impl Iterator<Item = (&'s [u8], bool)>) -> Self {
+    pub fn of<'s>(annotated: &Annotated, strings: impl Iterator<Item = &'s [u8]>) -> Self {
         let mut meaning = Self::default();
-        strings.for_each(|(string, is_native)| meaning.add(annotated, string, is_native));
+        strings.for_each(|string| meaning.add(annotated, string));
         meaning.settled()
     }
 

@@ -177,7 +177,7 @@ fn sides_of<'m>(module: &'m Module<'m>, annotated: &Annotated) -> impl Iterator<
         } else {
             &mut own
         };
-        meaning.add(annotated, &string.text, string.joined);
+        meaning.add(annotated, &string.text);
     }
     let both = [(place, own), (Place::Value(target.id), of_access)]
         .into_iter()
