@@ -27,8 +27,11 @@ pub fn read(name: &str) -> Vec<u8> {
 
 /// Every module under `fixtures/`, by the name that [`read`] takes.
 pub fn modules() -> Vec<String> {
-    let paths = glob::glob(&format!("{}/**/*.spv", glob::Pattern::escape(&fixture("").to_string_lossy()))).unwrap();
-    let names: Vec<_> = paths.map(|path| path.unwrap().strip_prefix(fixture("")).unwrap().to_string_lossy().into_owned()).collect();
+    let paths =
+        glob::glob(&format!("{}/**/*.spv", glob::Pattern::escape(&fixture("").to_string_lossy()))).unwrap();
+    let names: Vec<_> = paths
+        .map(|path| path.unwrap().strip_prefix(fixture("")).unwrap().to_string_lossy().into_owned())
+        .collect();
     assert!(names.len() > 40, "the fixtures are missing");
     names
 }
@@ -48,7 +51,11 @@ pub type Lowering = Vec<((u32, Option<u32>), Vec<Vec<u8>>)>;
 
 pub fn lowering_with(module: &[u8], options: LowerOptions) -> Lowering {
     let listing = Module::parse("test", module).unwrap().lower(options);
-    listing.entries().iter().map(|e| ((e.id(), e.member()), e.annotations().map(<[u8]>::to_vec).collect())).collect()
+    listing
+        .entries()
+        .iter()
+        .map(|e| ((e.id(), e.member()), e.annotations().map(<[u8]>::to_vec).collect()))
+        .collect()
 }
 
 pub fn lowering(module: &[u8]) -> Lowering {
@@ -59,7 +66,10 @@ pub fn lowering(module: &[u8]) -> Lowering {
 pub fn strings_of(module: &[u8], name: &str) -> Vec<String> {
     let listing = Module::parse("test", module).unwrap().lower(LowerOptions::default());
     let named = listing.entries().iter().filter(|entry| entry.name() == Some(name));
-    named.flat_map(|entry| entry.annotations()).map(|text| String::from_utf8_lossy(text).into_owned()).collect()
+    named
+        .flat_map(|entry| entry.annotations())
+        .map(|text| String::from_utf8_lossy(text).into_owned())
+        .collect()
 }
 
 pub fn binary(bytes: &[u8]) -> Binary<'_> {
@@ -109,7 +119,12 @@ pub fn command() -> Command {
 
 pub fn run_with(folder: &Path, arguments: &[impl AsRef<OsStr>], stdin: &[u8]) -> Run {
     let mut command = command();
-    command.current_dir(folder).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .current_dir(folder)
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     let mut pipe = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
@@ -153,7 +168,8 @@ impl Scratch {
     /// The names in one of its folders, sorted.
     pub fn list(&self, folder: &str) -> Vec<String> {
         let entries = std::fs::read_dir(self.path(folder)).unwrap();
-        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned()).collect();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned()).collect();
         names.sort();
         names
     }

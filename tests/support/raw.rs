@@ -44,8 +44,11 @@ pub fn is_annotation(decoration: u32) -> bool {
 impl Raw {
     /// A kernel module of version 1.4 that so far has only its memory model.
     pub fn kernel() -> Self {
-        let mut raw = Self { header: [spirv::MAGIC_NUMBER, 0x0001_0400, 0, 1000, 0], instructions: Vec::new() };
-        for capability in [spirv::Capability::Addresses, spirv::Capability::Linkage, spirv::Capability::Kernel] {
+        let mut raw =
+            Self { header: [spirv::MAGIC_NUMBER, 0x0001_0400, 0, 1000, 0], instructions: Vec::new() };
+        for capability in
+            [spirv::Capability::Addresses, spirv::Capability::Linkage, spirv::Capability::Kernel]
+        {
             raw.push(Op::Capability, &[capability as u32]);
         }
         raw.push(Op::MemoryModel, &[2, 2]);
@@ -81,7 +84,10 @@ impl Raw {
     }
 
     pub fn each(&self, op: Op) -> impl Iterator<Item = &[u32]> {
-        self.instructions.iter().filter(move |(opcode, _)| *opcode == op as u32).map(|(_, operands)| &operands[..])
+        self.instructions
+            .iter()
+            .filter(move |(opcode, _)| *opcode == op as u32)
+            .map(|(_, operands)| &operands[..])
     }
 
     /// The operands of each `OpDecorate` that is an annotation.

@@ -1,0 +1,120 @@
+//! Rules: each fires on its own fixture, and none cries wolf.
+
+use crate::support::{binary, modules, read, root, run, text_listing};
+use spirv_annotate::{Findings, Form, Module, Severity};
+use std::collections::BTreeSet;
+
+fn codes(module: &[u8]) -> BTreeSet<&'static str> {
+    Module::parse("m", module).unwrap().check().iter().map(|finding| finding.code()).collect()
+}
+
+#[test]
+fn each_rule_has_a_fixture_that_breaks_it_alone_and_an_entry_in_the_manual() {
+    let manual = std::fs::read_to_string(root().join("docs/rules.md")).unwrap();
+    for code in Findings::codes() {
+        let module = read(&format!("rules/{code}.spv"));
+        assert_eq!(codes(&module), [code].into());
+        assert!(manual.contains(&format!("| `{code}` |")), "{code}");
+        if !code.starts_with("missing-") {
+            assert_eq!(codes(&binary(&module).convert(Form::Strings).unwrap().to_vec()), [code].into());
+        }
+    }
+}
+
+/// Every finding on the compiler's output, each read against its source.
+#[test]
+fn the_compilers_output_raises_no_false_alarm() {
+    let mut found = BTreeSet::new();
+    for name in modules().iter().filter(|name| name.starts_with("compiled/") || name.starts_with("retune/")) {
+        let bytes = read(name);
+        for finding in Module::parse(name, &bytes).unwrap().check().iter() {
+            assert!(
+                finding.severity() == Severity::Warning || name == "compiled/quirks.hw.spv",
+                "{name}: {finding:?}"
+            );
+            found.insert(format!("{} {}", finding.location().unwrap(), finding.code()));
+        }
+    }
+    let expected = [
+        // `keys` and `all` each name a group of one.
+        "every_attribute.cpp:22 merge-single-member",
+        "every_attribute.cpp:30 merge-single-member",
+        // All three texts are damaged, and the merge is a group of one.
+        "non_ascii.cpp:10 damaged-text",
+        "non_ascii.cpp:11 damaged-text",
+        "non_ascii.cpp:11 merge-single-member",
+        "non_ascii.cpp:6 damaged-text",
+        "quirks.cpp:21 merge-single-member",
+        "quirks.cpp:22 merge-single-member",
+        // 2^32 banks on four words, which the hardware form damages to 0.
+        "quirks.cpp:23 banks-exceed-array",
+        "quirks.cpp:23 not-power-of-two",
+    ];
+    assert!(found.iter().eq(expected), "{found:#?}");
+}
+
+#[test]
+fn a_member_is_one_finding() {
+    let module = read("compiled/line_buffer.hw.spv");
+    let edited =
+        crate::support::apply(&module, &text_listing(&module).replacen("{numbanks:2}", "{numbanks:3}", 1))
+            .unwrap();
+    let findings =
+        crate::support::run_with(root(), &["check", "-", "--format", "json"], &edited).exits(1).json();
+    let findings = findings["modules"][0]["findings"].as_array().unwrap();
+    assert_eq!(
+        (findings.len(), &findings[0]["occurrences"], &findings[0]["location"]["line"]),
+        (1, &4.into(), &7.into())
+    );
+}
+
+#[test]
+fn critical_path_takes_its_arguments_in_any_order() {
+    let module = read("built/plain_kernel.spv");
+    let warns = |text: &str| {
+        !codes(&crate::support::apply(&module, &format!("{}%1 = \"{text}\"", text_listing(&module))).unwrap())
+            .is_empty()
+    };
+    for good in ["", "()", "( )", "(flow='outin',pointcut='before_async')", "(scope='x=1')", "_like(1)"] {
+        assert!(!warns(&format!("@critical_path{good}")), "{good}");
+    }
+    for bad in [
+        "(",
+        "(around)",
+        "(pointcut='_async')",
+        "(flow='in' scope='s')",
+        "(flow='in',)",
+        "(flow='in', flow='out')",
+        "(Flow='in')",
+    ] {
+        assert!(warns(&format!("@critical_path{bad}")), "{bad}");
+    }
+}
+
+#[test]
+fn the_exit_status_follows_severity_and_allowances() {
+    run(&["check", "compiled/fir.hw.spv", "--deny-warnings"]).exits(0);
+    run(&["check", "rules/misspelt-key.spv"]).exits(0);
+    run(&["check", "rules/misspelt-key.spv", "--deny-warnings"]).exits(1);
+    run(&["check", "rules/pump-conflict.spv"]).exits(1);
+    run(&["check", "rules/pump-conflict.spv", "--allow", "Pump-Conflict"]).exits(0);
+    run(&["check", "rules/pump-conflict.spv", "--allow", "pump-conflit"]).fails_with("pump-conflict");
+    assert!(
+        run(&["check", "missing.spv", "rules/pump-conflict.spv"])
+            .fails_with("missing.spv")
+            .text()
+            .contains("pump-conflict")
+    );
+}
+
+#[test]
+fn sarif_has_a_result_for_each_finding_with_its_rule_and_place() {
+    let log = run(&["check", "compiled/quirks.hw.spv", "--format", "sarif"]).exits(1).json();
+    let (rules, results) =
+        (&log["runs"][0]["tool"]["driver"]["rules"], log["runs"][0]["results"].as_array().unwrap());
+    assert!(results.len() == 2 && results.iter().all(|result| rules[result["ruleIndex"].as_u64().unwrap() as usize]["id"] == result["ruleId"]));
+    let expected =
+        serde_json::json!({"artifactLocation": {"uri": "quirks.cpp"}, "region": {"startLine": 23}});
+    assert_eq!(results[1]["locations"][0]["physicalLocation"], expected);
+    assert!(results[1]["message"]["text"].as_str().unwrap().contains("`{{numbanks:0}}`"));
+}

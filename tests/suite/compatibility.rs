@@ -1,0 +1,168 @@
+//! What the first release offered. Add to this file and to `tests/format-1/`; never edit what is there.
+
+use crate::support::{lowering, root, strings_of};
+use serde_json::Value;
+use spirv_annotate::{
+    Binary, Dialect, Diff, Edit, Entry, Error, ErrorKind, Finding, Findings, Form, Format, Listing, Location,
+    LowerOptions, Module, Result, Rule, Severity, Sizeinfo, TargetKind,
+};
+
+fn stored(name: &str) -> Vec<u8> {
+    std::fs::read(root().join("tests/format-1").join(name)).unwrap()
+}
+
+/// Whether `new` has every field of `old`, with the same value.
+fn extends(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (Value::Object(new), Value::Object(old)) => {
+            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| extends(new, old)))
+        }
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| extends(new, old))
+        }
+        _ => new == old,
+    }
+}
+
+#[test]
+fn stored_listings_open_whole() -> Result<()> {
+    let module = stored("module.spv");
+    let expected: [(_, &[&[u8]]); 5] = [
+        ((1, None), &[b"@critical_path()"]),
+        ((2, None), &[b"{memory:MLAB}{sizeinfo:4,16}{numbanks:8}", b"say \"hi\"\\\n\r\t\xff"]),
+        ((5, None), &[b"{numbanks:2}"]),
+        ((7, Some(0)), &[b"{pump:1}"]),
+        ((7, Some(1)), &[b"{pump:1}"]),
+    ];
+    for listing in ["listing.txt", "listing.json"] {
+        let edited = Binary::parse("groups.spv", &module)?.apply(&stored(listing), None)?.to_vec();
+        assert_eq!(
+            lowering(&edited),
+            expected.map(|(target, strings)| (target, strings.iter().map(|s| s.to_vec()).collect()))
+        );
+        let (mut options, mut json) = (LowerOptions::default(), Vec::new());
+        options.sizeinfo = Sizeinfo::Stored;
+        Listing::write(&[Module::parse("groups.spv", &edited)?.lower(options)], Format::Json, &mut json)
+            .unwrap();
+        assert!(extends(
+            &serde_json::from_slice(&json).unwrap(),
+            &serde_json::from_slice(&stored("listing.json")).unwrap()
+        ));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_stored_rule_file_opens_whole() -> Result<()> {
+    let edited = Binary::parse("m", &stored("module.spv"))?
+        .set(&Rule::from_toml(&stored("rules.toml"))?, None)?
+        .to_vec();
+    assert_eq!(
+        strings_of(&edited, "a"),
+        ["{memory:DEFAULT}{sizeinfo:4,16}{numbanks:2}", "before the group", "after the group", "hot"]
+    );
+    assert_eq!(strings_of(&edited, "main"), ["@critical_path()"]);
+    Ok(())
+}
+
+#[test]
+fn rule_codes_stay() {
+    let codes = "malformed-attribute not-power-of-two value-out-of-range unknown-memory-kind unknown-merge-direction \
+        bank-bits-not-consecutive bank-bits-count register-conflict pump-conflict repeated-attribute misplaced-attribute \
+        missing-capability missing-extension banks-exceed-array bank-bits-beyond-address sizeinfo-mismatch \
+        merge-mixed-directions merge-single-member damaged-text misspelt-key attribute-on-function critical-path-arguments";
+    assert!(codes.split(' ').all(|code| Findings::codes().any(|known| known == code)));
+}
+
+#[test]
+fn the_reading_api_stays() -> Result<()> {
+    fn is_shareable<T: Send + Sync + std::fmt::Debug>(_: &T) {}
+    let bytes = crate::support::read("compiled/quirks.hw.spv");
+    let module: Module = Binary::parse("q", &bytes)?.modules().next().unwrap()?;
+    assert_eq!((module.source(), module.as_bytes()), ("q", &bytes[..]));
+
+    let mut options = LowerOptions::default();
+    assert_eq!((options.dialect, options.sizeinfo), (Dialect::FrontEnd, Sizeinfo::Auto));
+    (options.dialect, options.sizeinfo) = (Dialect::Translator, Sizeinfo::Derive);
+    let listing: Listing = module.lower(options);
+    let entry: &Entry = &listing.entries()[0];
+    let location: &Location = entry.location().unwrap();
+    assert_eq!((listing.source(), listing.form()), ("q", Some(Form::Native)));
+    assert_eq!(
+        (entry.id(), entry.member(), entry.kind(), entry.name()),
+        (136, None, TargetKind::Variable, Some("spaced"))
+    );
+    assert!(entry.function().unwrap().starts_with("quirks(") && entry.annotations().len() == 2);
+    assert_eq!(
+        (location.file(), location.line(), location.to_string().as_str()),
+        ("quirks.cpp", 21, "quirks.cpp:21")
+    );
+    let kinds = [
+        TargetKind::Member,
+        TargetKind::Function,
+        TargetKind::Parameter,
+        TargetKind::Type,
+        TargetKind::Value,
+    ];
+    assert_eq!(kinds.map(|kind| kind.to_string()), ["member", "function", "parameter", "type", "value"]);
+
+    let mut findings: Findings = module.check();
+    findings.allow("merge-single-member");
+    findings.attach_excerpts(|location| Some(format!("line {}", location.line()).into_bytes()));
+    let finding: &Finding = findings.iter().next().unwrap();
+    assert_eq!(
+        (finding.code(), finding.severity(), finding.id(), finding.member()),
+        ("not-power-of-two", Severity::Error, 138, None)
+    );
+    assert!(finding.message().contains("huge") && finding.location().is_some() && findings.has_errors());
+    assert_eq!((findings.source(), Severity::Warning.to_string().as_str()), ("q", "warning"));
+    is_shareable(&(&module, &listing, &findings));
+    for (format, mark) in [
+        (Format::Text, "line 23"),
+        (Format::ColoredText, "\x1b["),
+        (Format::Json, "\"findings\""),
+        (Format::Sarif, "2.1.0"),
+    ] {
+        let mut out = Vec::new();
+        Findings::write(std::slice::from_ref(&findings), format, &mut out).unwrap();
+        assert!(String::from_utf8(out).unwrap().contains(mark));
+    }
+    Ok(())
+}
+
+#[test]
+fn the_editing_api_stays() -> Result<()> {
+    let bytes = stored("module.spv");
+    let binary = Binary::parse("m", &bytes)?;
+    let rules = [
+        Rule::variable("alone").inside("main").kernel("main").without("numbanks").with("hot"),
+        Rule::function("absent").with("x").optional(),
+    ];
+    let edit: Edit = binary.set(&rules, Some(Form::Strings))?;
+    let mut edited = Vec::new();
+    edit.write_to(&mut edited).unwrap();
+    assert!(
+        edited == edit.to_vec()
+            && !edit.is_unchanged()
+            && edit.warnings().len() == 1
+            && edit.changes().len() == 1
+    );
+    let diff: Diff = binary.diff(&Binary::parse("edited", &edited)?)?;
+    assert!(!diff.is_empty() && diff.write(Format::Text, std::io::sink()).is_ok());
+    assert!(binary.convert(Form::Native)?.is_unchanged() && !binary.strip()?.is_unchanged());
+
+    let error: Error = Binary::parse("m", b"").unwrap_err();
+    let others = [
+        ErrorKind::NoDeviceCode,
+        ErrorKind::Malformed,
+        ErrorKind::Syntax,
+        ErrorKind::WrongModule,
+        ErrorKind::NoMatch,
+        ErrorKind::Refused,
+        ErrorKind::Limit,
+    ];
+    assert!(error.kind() == ErrorKind::NotSpirv && !others.contains(&error.kind()));
+    let boxed: Box<dyn std::error::Error + Send + Sync> = error.into();
+    assert!(boxed.to_string().starts_with("m: "));
+    Ok(())
+}

@@ -1,0 +1,104 @@
+//! Comparing builds by meaning.
+
+use crate::lower::designs;
+use crate::support::{apply, binary, read, run, text_listing};
+use serde_json::{Value, json};
+use spirv_annotate::{Format, Rule};
+
+fn changes(old: &[u8], new: &[u8]) -> Vec<Value> {
+    let mut text = Vec::new();
+    binary(old).diff(&binary(new)).unwrap().write(Format::Json, &mut text).unwrap();
+    serde_json::from_slice::<Value>(&text).unwrap()["changes"].as_array().unwrap().clone()
+}
+
+fn summary(old: &[u8], new: &[u8]) -> Vec<String> {
+    let line = |change: &Value| {
+        format!(
+            "{} {}",
+            change["change"].as_str().unwrap(),
+            change["name"].as_str().unwrap().rsplit("::").next().unwrap()
+        )
+    };
+    changes(old, new).iter().map(line).collect()
+}
+
+#[test]
+fn the_two_forms_are_equal_except_where_the_compiler_loses_something() {
+    for design in designs() {
+        let expected: &[&str] = match design.strip_prefix("compiled/") {
+            Some("non_ascii") => &["changed samples"],
+            Some("properties") => &["added val"; 4],
+            Some("quirks") => &["changed spaced", "changed huge", "changed prose", "changed word"],
+            _ => &[],
+        };
+        assert_eq!(
+            summary(&read(&format!("{design}.emu.spv")), &read(&format!("{design}.hw.spv"))),
+            expected,
+            "{design}"
+        );
+    }
+}
+
+#[test]
+fn inserted_lines_and_debug_options_change_nothing() {
+    for other in [
+        "retune/average_longer.emu.spv",
+        "retune/average_longer.hw.spv",
+        "compiled/average_nodebug.hw.spv",
+        "compiled/average_o0.emu.spv",
+    ] {
+        assert_eq!(run(&["diff", "compiled/average.hw.spv", other]).exits(0).text(), "");
+    }
+}
+
+#[test]
+fn changes_are_given_key_by_key_across_builds() {
+    let rules = [
+        Rule::variable("ring").with("{numbanks:16}{pump:2}"),
+        Rule::variable("unused").without("pump"),
+        Rule::variable("spare").with("{pump:1}"),
+    ];
+    let (old, longer) = (read("compiled/average.emu.spv"), read("retune/average_longer.hw.spv"));
+    let new = binary(&longer).set(&rules, None).unwrap().to_vec();
+    assert_eq!(summary(&old, &new), ["changed ring", "added spare", "removed unused"]);
+    let keys =
+        json!([{"key": "pump", "old": null, "new": "2"}, {"key": "numbanks", "old": "4", "new": "16"}]);
+    assert_eq!(changes(&old, &new)[0]["keys"], keys);
+}
+
+#[test]
+fn variables_of_one_name_are_told_apart_by_position() {
+    let marked = |form: &str, position: usize| {
+        let module = read(&format!("compiled/call_graph.{form}.spv"));
+        let both =
+            binary(&module).set(&[Rule::variable("i").inside("reverse").with("x")], None).unwrap().to_vec();
+        let text = text_listing(&both);
+        apply(
+            &both,
+            &text.replace(text.lines().filter(|line| line.ends_with("\"x\"")).nth(position).unwrap(), ""),
+        )
+        .unwrap()
+    };
+    assert_eq!(summary(&marked("emu", 0), &marked("hw", 0)), [""; 0]);
+    assert_eq!(summary(&marked("emu", 0), &marked("hw", 1)), ["added i", "removed i"]);
+}
+
+#[test]
+fn one_access_that_lost_its_attribute_shows() {
+    let module = read("compiled/line_buffer.hw.spv");
+    assert_eq!(
+        summary(&module, &apply(&module, &text_listing(&module).replace(" %314", "")).unwrap()),
+        ["removed rows"]
+    );
+}
+
+#[test]
+fn a_difference_is_exit_one_and_a_bad_file_exit_two() {
+    assert!(
+        run(&["diff", "retune/before.hw.spv", "retune/after.emu.spv"])
+            .exits(1)
+            .text()
+            .contains("numbanks 2 -> 8")
+    );
+    run(&["diff", "retune/before.hw.spv", "retune/design.h"]).fails_with("design.h: not a SPIR-V module");
+}

@@ -1,0 +1,254 @@
+//! Edits by name.
+
+use crate::support::raw::{self, Raw};
+use crate::support::{Scratch, binary, lowering, read, strings_of};
+use spirv_annotate::{ErrorKind, Form, LowerOptions, Module, Rule};
+
+fn set(module: &[u8], rules: &[Rule]) -> spirv_annotate::Result<Vec<u8>> {
+    Ok(binary(module).set(rules, None)?.to_vec())
+}
+
+/// The name and function of each target that gets a new text from `rule`.
+fn selected(name: &str, rule: Rule) -> Vec<String> {
+    let edited = set(&read(name), &[rule.with("marker")]).unwrap();
+    let listing = Module::parse(name, &edited).unwrap().lower(LowerOptions::default());
+    let marked = listing.entries().iter().filter(|entry| entry.annotations().any(|text| text == b"marker"));
+    let mut found: Vec<_> = marked
+        .map(|entry| format!("{} in {}", entry.name().unwrap_or("?"), entry.function().unwrap_or("?")))
+        .collect();
+    found.sort();
+    found
+}
+
+#[test]
+fn the_result_equals_a_recompile_in_both_forms() {
+    let rules = Rule::from_toml(&read("retune/retune.toml")).unwrap();
+    for form in ["emu", "hw"] {
+        let [before, after] = ["before", "after"].map(|name| read(&format!("retune/{name}.{form}.spv")));
+        let edited = set(&before, &rules).unwrap();
+        assert!(binary(&before).diff(&binary(&after)).unwrap().len() >= rules.len());
+        let diff = binary(&edited).diff(&binary(&after)).unwrap();
+        assert!(diff.is_empty(), "{diff:#?}");
+        // Without `diff`: the same decorations, as often, on whichever ids.
+        let decorations = |module: &[u8]| {
+            let mut all: Vec<_> =
+                Raw::parse(module).annotations().iter().map(|operands| operands[1..].to_vec()).collect();
+            all.sort();
+            all
+        };
+        assert_eq!(decorations(&edited), decorations(&after));
+        assert_eq!(set(&edited, &rules).unwrap(), edited, "twice is once");
+        assert_eq!(set(&after, &rules).unwrap(), after, "the rules still fit when every id has moved");
+    }
+}
+
+#[test]
+fn a_number_is_one_word_and_the_strings_form_stays_strings() {
+    let rule = [Rule::variable("window").with("{numbanks:8}")];
+    for name in ["compiled/fir.hw.spv", "compiled/fir.emu.spv"] {
+        assert_eq!(raw::words_changed(&read(name), &set(&read(name), &rule).unwrap()), 1);
+    }
+}
+
+#[test]
+fn attributes_merge_where_the_compiler_put_them_and_new_text_goes_on_the_variable() {
+    let edited =
+        set(&read("compiled/average_o0.emu.spv"), &[Rule::variable("ring").with("{private_copies:2}")])
+            .unwrap();
+    assert_eq!(strings_of(&edited, "ring"), ["{memory:MLAB}{sizeinfo:4,16}{private_copies:2}{numbanks:4}"]);
+    let edited =
+        set(&read("compiled/annotations.hw.spv"), &[Rule::variable("mixed").with("hot").with("new")])
+            .unwrap();
+    let on = |id| lowering(&edited).into_iter().find(|(target, _)| target.0 == id).unwrap().1;
+    assert_eq!((&on(259)[1..], &on(272)[..]), (&[b"new".to_vec()][..], &[b"hot".to_vec()][..]));
+}
+
+#[test]
+fn functions_match_by_any_form_of_their_name() {
+    let name = "compiled/annotations.hw.spv";
+    for (glob, count) in [
+        ("dot", 3),
+        ("dot<int,4>", 1),
+        ("dot<*, 8>", 1),
+        ("_Z5clampi", 1),
+        ("clamp(int)", 1),
+        ("[hn]*e", 2),
+        ("%183", 1),
+        ("Measure", 1),
+    ] {
+        assert_eq!(selected(name, Rule::function(glob)).len(), count, "{glob}");
+    }
+}
+
+#[test]
+fn variables_narrow_by_function_and_by_kernel() {
+    let name = "compiled/call_graph.hw.spv";
+    assert_eq!(selected(name, Rule::variable("copy")), ["copy in denoise(int*)", "copy in reverse(int*)"]);
+    assert_eq!(selected(name, Rule::variable("copy").inside("rev*")), ["copy in reverse(int*)"]);
+    for kernel in ["Clean", "audio::Clean", "*::Cl*", "_ZTSN5audio5CleanE"] {
+        assert_eq!(selected(name, Rule::variable("copy").kernel(kernel)), ["copy in denoise(int*)"]);
+    }
+    assert_eq!(
+        selected("compiled/tasks.hw.spv", Rule::variable("state").kernel("Checksum")),
+        ["state in checksum(int)"]
+    );
+    assert_eq!(
+        selected("compiled/rom_tables.hw.spv", Rule::variable("Crc::table").kernel("LookUp")),
+        ["table in ?"]
+    );
+    assert_eq!(selected("compiled/fir.hw.spv", Rule::variable("delay").inside("fir")).len(), 1);
+    assert_eq!(
+        selected(name, Rule::variable("*").inside("exported")),
+        ["i", "k", "squares"].map(|v| format!("{v} in exported(int)"))
+    );
+}
+
+#[test]
+fn a_shared_function_is_pointed_out() {
+    let module = read("compiled/call_graph.hw.spv");
+    let warnings = |kernel| {
+        binary(&module)
+            .set(&[Rule::variable("copy").kernel(kernel).with("{pump:2}")], None)
+            .unwrap()
+            .warnings()
+            .join("\n")
+    };
+    assert!(warnings("Clean").contains("`denoise(int*)`") && warnings("Clean").ends_with("`audio::Mirror`"));
+    assert_eq!(warnings("audio::*"), "");
+}
+
+#[test]
+fn a_member_is_set_on_every_access_and_an_id_selects_without_names() {
+    let name = "compiled/line_buffer.emu.spv";
+    assert_eq!(selected(name, Rule::variable("Lines::rows")).len(), 8);
+    assert_eq!(selected(name, Rule::variable("Lines<short,32>::rows")).len(), 4);
+    assert_eq!(selected("compiled/average_nodebug.hw.spv", Rule::variable("Totals::lanes")).len(), 2);
+    assert_eq!(selected("built/members.spv", Rule::variable("Lines::rows")), ["Lines::rows in ?"]);
+    let nameless = read("compiled/line_buffer_nameless.spv");
+    let first = lowering(&nameless)[0].0.0;
+    let edited = set(&nameless, &[Rule::variable(&format!("%{first}")).with("{pump:2}")]).unwrap();
+    assert_eq!(lowering(&edited)[0].1, [b"{memory:BLOCK_RAM}{sizeinfo:160,2}{pump:2}"]);
+}
+
+#[test]
+fn what_the_compiler_would_refuse_is_refused_with_its_rule() {
+    let cases = [
+        ("every_attribute", "banked", "{numbanks:3}", "not-power-of-two"),
+        ("every_attribute", "banked", "{register:1}", "register-conflict"),
+        ("every_attribute", "pivot", "{numbanks:2}", "register-conflict"),
+        ("every_attribute", "plain", "{pump:1}{pump:2}", "pump-conflict"),
+        ("every_attribute", "banked", "{bank_bits:1,2}", "bank-bits-count"),
+        ("every_attribute", "falling", "{numbanks:8}", "bank-bits-count"),
+        ("every_attribute", "plain", "{bank_bits:1,3}", "bank-bits-not-consecutive"),
+        ("every_attribute", "plain", "{max_replicates:0}", "value-out-of-range"),
+        ("every_attribute", "plain", "{memory:mlab}", "unknown-memory-kind"),
+        ("every_attribute", "plain", "{merge:k:height}", "unknown-merge-direction"),
+        ("every_attribute", "plain", "{numbanks:4", "malformed-attribute"),
+        ("every_attribute", "plain", "{numbanks:four}", "malformed-attribute"),
+        ("every_attribute", "plain", "{numbanks:2}{numbanks:4}", "repeated-attribute"),
+        ("rom_tables", "kGray", "{private_copies:2}", "misplaced-attribute"),
+        ("annotations", "v", "{register:1}", "misplaced-attribute"),
+    ];
+    for ((design, variable, text, code), form) in
+        cases.into_iter().flat_map(|case| [(case, "emu"), (case, "hw")])
+    {
+        let error =
+            set(&read(&format!("compiled/{design}.{form}.spv")), &[Rule::variable(variable).with(text)])
+                .unwrap_err();
+        assert!(error.kind() == ErrorKind::Refused && error.to_string().contains(code), "{text}: {error}");
+    }
+}
+
+#[test]
+fn no_match_suggests_near_names() {
+    let module = read("compiled/call_graph.hw.spv");
+    let cases = [
+        (Rule::variable("sqares"), "did you mean `squares`?"),
+        (Rule::function("denoize"), "did you mean `denoise`?"),
+        (Rule::variable("copy").kernel("Miror"), "`audio::Mirror`"),
+        (Rule::variable("squares").kernel("Probe"), "it matches in `exported(int)`"),
+        (Rule::variable("%99999"), "has no %99999"),
+    ];
+    for (rule, advice) in cases {
+        let error = set(&module, &[rule.with("x")]).unwrap_err();
+        assert!(error.kind() == ErrorKind::NoMatch && error.to_string().contains(advice), "{error}");
+    }
+}
+
+#[test]
+fn unknown_keys_and_load_store_keys_merge_by_key() {
+    for form in ["emu", "hw"] {
+        let rules = [
+            Rule::variable("held").with("{owner:dsp}"),
+            Rule::variable("held").with("{owner:io}"),
+            Rule::variable("%187").with("{cache-size:64}"),
+        ];
+        let edited = set(&read(&format!("compiled/builtins.{form}.spv")), &rules).unwrap();
+        assert_eq!(strings_of(&edited, "held")[1..], ["{owner:io}"]);
+        assert!(strings_of(&edited, "src")[2].starts_with("{params:3}{cache-size:64}{anchor-id:-1}"));
+    }
+}
+
+#[test]
+fn a_module_with_no_attribute_is_native_unless_told_otherwise() {
+    let plain = read("built/plain_kernel.spv");
+    let decorations = |form| {
+        Raw::parse(&binary(&plain).set(&[Rule::variable("a").with("{pump:2}")], form).unwrap().to_vec())
+            .annotations()
+            .len()
+    };
+    assert_eq!([decorations(None), decorations(Some(Form::Strings))], [3, 1]);
+}
+
+#[test]
+fn rules_that_undo_each_other_settle_after_one_run() {
+    let rules = [
+        Rule::variable("a").without("x"),
+        Rule::variable("a").with("x").with("y"),
+        Rule::variable("a").with("{numbanks:3}"),
+        Rule::variable("a").with("{numbanks:2}"),
+    ];
+    let once = set(&read("built/plain_kernel.spv"), &rules).unwrap();
+    assert_eq!(set(&once, &rules).unwrap(), once);
+}
+
+#[test]
+fn a_rule_file_reads_the_same_however_it_was_saved_and_a_slip_is_named() {
+    let module = read("compiled/fir.hw.spv");
+    let run = |text: &str| set(&module, &Rule::from_toml(text.as_bytes())?);
+    let expected = run("[[rule]]\nvariable = \"window\"\nadd = \"{numbanks:8}{pump:1}\"\n").unwrap();
+    assert_eq!(run("\u{feff}# note\r\n\r\n [[ Rule ]] \r\n\tVariable='window '\r\nADD = [' {NumBanks: 8} {pump:1}'] # more").unwrap(), expected);
+    let slips = [
+        ("[[rule]]\nvariable = \"window\"\nad = \"x\"", "line 3, column 1: unknown field `ad`"),
+        ("variable = \"window\"", "each edit starts with a `[[rule]]` line"),
+        ("[[rule]]\nadd = \"x\"", "either `variable` or `function`"),
+        ("[[rule]]\nvariable = \"window\"", "nothing to add or remove"),
+        ("[[rule]]\nvariable = \"window\"\nadd = 4", "line 3, column 7: expected a string"),
+        ("[[rule]]\nvariable = \"window\"\nadd = {numbanks:4}", "line 3, column "),
+        ("format = 2", "only `format = 1`"),
+        ("\n[[rule]]\nvariable = \"windw\"\nadd = \"x\"", "the rule at line 2 matches nothing"),
+    ];
+    for (text, cause) in slips {
+        let error = run(text).unwrap_err().to_string();
+        assert!(error.contains(cause), "{text}: {error}");
+    }
+}
+
+#[test]
+fn the_command_says_what_changed_and_writes_only_when_it_should() {
+    let scratch = Scratch::with(&[("compiled/fir.hw.spv", "fir.spv")]);
+    let set =
+        |arguments: &[&str]| scratch.run(&[&["set", "fir.spv", "--variable", "window"], arguments].concat());
+    assert!(
+        set(&["{numbanks:16}", "--dry-run", "-o", "out.spv"]).exits(0).text().contains("numbanks 4 -> 16")
+    );
+    set(&["{numbanks:3}", "-o", "out.spv"]).fails_with("not-power-of-two");
+    set(&["-o", "out.spv"]).fails_with("nothing to do");
+    assert_eq!(scratch.list(""), ["fir.spv"]);
+    assert!(set(&["{numbanks:16}", "--remove", "pump", "--in-place"]).exits(0).stderr.contains("- pump 2"));
+    assert_eq!(
+        strings_of(&scratch.read("fir.spv"), "window"),
+        ["{memory:MLAB}{sizeinfo:4,64,4}{bankwidth:16}{numbanks:16}"]
+    );
+    assert!(set(&["{numbank:2}", "--in-place"]).exits(0).stderr.contains("did you mean `numbanks`?"));
+}
