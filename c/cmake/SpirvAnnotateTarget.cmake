@@ -9,8 +9,8 @@ function(spirv_annotate_target target)
   endif()
   get_target_property(type ${target} TYPE)
   if(NOT type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
-    message(FATAL_ERROR "${target} is not linked by itself; make it an OBJECT library, "
-                        "and call spirv_annotate_target on the target that links it")
+    message(FATAL_ERROR "${target} has no link step; keep device code in OBJECT libraries, "
+                        "and call spirv_annotate_target on the target that links them")
   endif()
   if(NOT CMAKE_GENERATOR MATCHES "Makefiles|Ninja")
     message(FATAL_ERROR "spirv_annotate_target needs a Makefile or Ninja generator")

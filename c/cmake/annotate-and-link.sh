@@ -29,14 +29,17 @@ for argument; do
   fi
 done
 
-link=() objects=() edited=()
+is_fat_object() { [[ $1 == *.o && -f $1 ]] && grep -qF __CLANG_OFFLOAD_BUNDLE__sycl "$1"; }
+
+link=() objects=() edited=() previous=
 for argument in "${arguments[@]}"; do
-  if [[ $argument == *.o && -f $argument ]] && grep -qF __CLANG_OFFLOAD_BUNDLE__sycl "$argument"; then
+  if [ "$previous" != -o ] && is_fat_object "$argument"; then
     objects+=("$argument")
     argument=$copies/${#objects[@]}-${argument##*/}
     edited+=("$argument")
   fi
   link+=("$argument")
+  previous=$argument
 done
 [ ${#objects[@]} -gt 0 ] ||
   fail "error: $rules: no object holds device code; compile with -fsycl -fsycl-device-obj=spirv"
