@@ -66,7 +66,11 @@ pub fn editing(bytes: &[u8]) {
         let diff = binary(bytes).diff(&binary(edited)).unwrap();
         let mut shown = Vec::new();
         diff.write(Format::Text, &mut shown).unwrap();
-        assert!(diff.is_empty() || !is_sound, "{edit} changed the meaning:\n{}", String::from_utf8_lossy(&shown));
+        assert!(
+            diff.is_empty() || !is_sound,
+            "{edit} changed the meaning:\n{}",
+            String::from_utf8_lossy(&shown)
+        );
     };
     let stripped = binary(bytes).strip().unwrap().to_vec();
     assert_eq!(strings(&stripped), []);

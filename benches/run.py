@@ -1,0 +1,145 @@
+"""Times whole processes side by side, and prints the tables of docs/performance.md. Run by run.sh."""
+
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+OURS, HELPER, FOLDER = (Path(argument).resolve() for argument in sys.argv[1:4])
+FIXTURES = Path(__file__).resolve().parent.parent / "fixtures" / "compiled"
+ROUNDS = 3
+INPUTS = {"1 MB": "g1.spv", "10 MB": "g10.spv", "100 MB": "g100.spv", "compiled": "compiled.spv"}
+COMMANDS = ["lower", "lower (JSON)", "apply", "set", "convert", "check", "diff", "report"]
+PEERS = ["llvm-spirv-19 -r", "spirv-dis", "rspirv"]
+
+
+@dataclass
+class Figure:
+    milliseconds: float
+    megabytes: float
+
+
+def peak_megabytes(command: str) -> float | None:
+    """None if the command fails. Exit 1 is a finding or a difference only for us."""
+    result = subprocess.run(
+        f"/usr/bin/time -f %M {command}",
+        shell=True,
+        cwd=FOLDER,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        check=False,
+    )
+    worked = result.returncode == 0 or (result.returncode == 1 and command.startswith(str(OURS)))
+    return int(result.stderr.split()[-1]) * 1024 / 1e6 if worked else None
+
+
+def measure(commands: dict[str, str], runs: int, rounds: int = ROUNDS) -> dict[str, Figure]:
+    """Medians. The commands take turns, so that a slow spell of the machine hits them alike."""
+    peaks = {name: peak for name, command in commands.items() if (peak := peak_megabytes(command)) is not None}
+    times: dict[str, list[float]] = {name: [] for name in peaks}
+    for _ in range(rounds if peaks else 0):
+        options = ["-N", "-i", "--runs", str(runs), "--prepare", "rm -f out", "--export-json", "times.json"]
+        subprocess.run(
+            ["hyperfine", *options, *(commands[name] for name in peaks)], cwd=FOLDER, capture_output=True, check=True
+        )
+        for name, result in zip(peaks, json.loads((FOLDER / "times.json").read_text())["results"], strict=True):
+            times[name] += result["times"]
+    return {name: Figure(statistics.median(times[name]) * 1000, peak) for name, peak in peaks.items()}
+
+
+def measure_module(module: str) -> dict[str, Figure]:
+    listing = subprocess.run([OURS, "lower", module], cwd=FOLDER, capture_output=True, check=True).stdout
+    (FOLDER / "edit.txt").write_bytes(listing.replace(b"{numbanks:4}", b"{numbanks:8}", 1))
+    subprocess.run([OURS, "apply", module, "edit.txt", "-q", "-o", "edited.spv"], cwd=FOLDER, check=True)
+    # One array of one instantiation, as a person would retune.
+    selection = "tile --in 'stage<float,7,0>'" if module == "compiled.spv" else "taps --in 'stage<*,7>'"
+    arguments = [
+        f"lower {module} -o out",
+        f"lower {module} --format json -o out",
+        f"apply {module} edit.txt -o out",
+        f"set {module} --variable {selection} {{numbanks:8}} -o out",
+        f"convert {module} --to strings -o out",
+        f"check {module}",
+        f"diff {module} edited.spv",
+        f"report {module} --format json -o out",
+    ]
+    ours = {name: f"{OURS} {each}" for name, each in zip(COMMANDS, arguments, strict=True)}
+    figures = measure({"cp": f"cp {module} out"} | ours, runs=5)
+    assert len(figures) == len(ours) + 1, f"a command failed on {module}"
+    peers = [f"llvm-spirv-19 -r {module} -o out", f"spirv-dis {module} -o out", f"{HELPER} rspirv {module} out"]
+    return figures | measure(dict(zip(PEERS, peers, strict=True)), runs=1, rounds=1)
+
+
+def table(title: str, columns: list[str], rows: dict[str, list[str]]) -> None:
+    print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    for name, cells in rows.items():
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+def large_modules() -> None:
+    results = {label: measure_module(module) for label, module in INPUTS.items()}
+    columns = [f"{label} ({(FOLDER / module).stat().st_size / 1e6:.1f})" for label, module in INPUTS.items()]
+    names = ["cp", *COMMANDS, *PEERS]
+
+    def row(name: str, field: str) -> list[str]:
+        return [f"{getattr(each[name], field):,.1f}" if name in each else "refuses" for each in results.values()]
+
+    table("Milliseconds", columns, {f"`{name}`": row(name, "milliseconds") for name in names})
+    table("Peak MB", columns, {f"`{name}`": row(name, "megabytes") for name in names[1:]})
+    small, large = results["10 MB"], results["100 MB"]
+    ratios = {
+        f"`{name}`": [
+            f"{large[name].milliseconds / large['cp'].milliseconds:.1f}",
+            f"{large[name].milliseconds / small[name].milliseconds:.1f}",
+            f"{large[name].megabytes / small[name].megabytes:.1f}",
+        ]
+        for name in COMMANDS
+    }
+    table("At 100 MB", ["Times `cp`", "Times its time at 10 MB", "Times its memory at 10 MB"], ratios)
+    pairs = [("lower", PEERS[0]), ("report", PEERS[0]), ("apply", "rspirv")]
+    speedups = {
+        f"`{name}` than `{peer}`": [
+            f"{each[peer].milliseconds / each[name].milliseconds:.0f}" if peer in each else "refuses"
+            for each in results.values()
+        ]
+        for name, peer in pairs
+    }
+    table("Times faster", list(INPUTS), speedups)
+
+
+def small_modules() -> None:
+    many = FOLDER / "many"
+    shutil.rmtree(many, ignore_errors=True)
+    many.mkdir()
+    # Those that the translator can read.
+    designs = [
+        "average",
+        "builtins",
+        "call_graph",
+        "every_attribute",
+        "fir",
+        "line_buffer",
+        "matrix_tile",
+        "rom_tables",
+    ]
+    for index in range(1000):
+        shutil.copy(FIXTURES / f"{designs[index % len(designs)]}.hw.spv", many / f"{index}.spv")
+    one = FIXTURES / "average.emu.spv"
+    figures = measure({"`cat`, 19 kB": f"cat {one}", "`lower`, 19 kB": f"{OURS} lower {one}"}, runs=200)
+    figures |= measure(
+        {"`lower`, 1,000 modules": f"{OURS} lower many", "The same with `--jobs 1`": f"{OURS} lower many --jobs 1"},
+        runs=5,
+    )
+    loop = "sh -ec 'for f in many/*; do llvm-spirv-19 -r $f -o out; done'"
+    figures |= measure({"A shell loop over `llvm-spirv-19 -r`": loop}, runs=1, rounds=1)
+    table(
+        "Small modules", ["Milliseconds"], {name: [f"{figure.milliseconds:,.2f}"] for name, figure in figures.items()}
+    )
+
+
+if __name__ == "__main__":
+    large_modules()
+    small_modules()

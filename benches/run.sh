@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Builds the inputs under target/bench, and times us beside cp and the peers. It takes minutes.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/tools.sh
+. scripts/tools.sh
+need_peers
+need_icpx
+need_debian hyperfine time
+
+cargo build --release --locked --bins --example bench-inputs
+release=${CARGO_TARGET_DIR:-target}/release
+folder=target/bench
+mkdir -p "$folder"
+for megabytes in 1 10 100; do
+  "$release/examples/bench-inputs" generate "${megabytes}000000" "$folder/g$megabytes.spv"
+done
+if [ ! "$folder/compiled.spv" -nt benches/large.cpp ]; then
+  icpx -fsycl -fintelfpga -fsycl-device-only -fsycl-device-obj=spirv -Xshardware benches/large.cpp -o "$folder/compiled.spv"
+fi
+sync
+python3 benches/run.py "$release/spirv-annotate" "$release/examples/bench-inputs" "$folder"
