@@ -2,6 +2,10 @@
 
 mod cli;
 
+/// On a large module page faults cost more than the work, and this allocator asks for huge pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 /// Items of about a microsecond each that make a thread worth its start.
-const WORTH_A_THREAD: usize = 1024;
+const WORTH_A_THREAD: usize = 512;
 
 /// Maps consecutive runs of `items`, and returns the results in order.
 pub fn chunks<'a, T: Sync, R: Send>(items: &'a [T], map: impl Fn(&'a [T]) -> R + Sync + Send) -> Vec<R> {
@@ -24,10 +24,24 @@ pub fn filter_map<'a, T: Sync, R: Send>(
     items: &'a [T],
     map: impl Fn(&'a T) -> Option<R> + Sync + Send,
 ) -> Vec<R> {
-    let found = chunks(items, |chunk| chunk.iter().filter_map(&map).collect::<Vec<_>>());
-    let mut all = Vec::with_capacity(found.iter().map(Vec::len).sum());
-    found.into_iter().for_each(|chunk| all.extend(chunk));
+    flat_chunks(items, |chunk| chunk.iter().filter_map(&map).collect())
+}
+
+/// Like [`chunks`], with the results joined.
+pub fn flat_chunks<'a, T: Sync, R: Send>(
+    items: &'a [T],
+    map: impl Fn(&'a [T]) -> Vec<R> + Sync + Send,
+) -> Vec<R> {
+    let mut all = Vec::with_capacity(items.len());
+    // A few runs at a time, so that the results are not held twice over.
+    for batch in items.chunks(WORTH_A_THREAD * runs_in_a_batch(items.len())) {
+        chunks(batch, &map).into_iter().for_each(|chunk| all.extend(chunk));
+    }
     all
+}
+
+fn runs_in_a_batch(items: usize) -> usize {
+    if items < 2 * WORTH_A_THREAD { 2 } else { 8 * rayon::current_num_threads() }
 }
 
 /// Runs both jobs, side by side if they work on a module of many `bytes`.

@@ -85,17 +85,25 @@ impl<'m> Annotated<'m> {
 
     fn as_front_end(&self, natives: &[Native], sizeinfo: Sizeinfo) -> Strings<'m> {
         let mut strings = Strings::new();
-        for family in Family::ALL {
-            let start = natives.partition_point(|native| native.key.family() < family);
-            let natives = &natives[start..natives.partition_point(|native| native.key.family() <= family)];
-            match family {
-                Family::LoadStore => strings.extend(load_store::lower(self, natives)),
-                _ if natives.is_empty() => {}
+        for natives in natives.chunk_by(|a, b| a.key.family() == b.key.family()) {
+            match natives[0].key.family() {
                 Family::Memory => strings.push(self.memory_string(natives, sizeinfo)),
+                Family::LoadStore => strings.extend(load_store::lower(self, natives)),
                 _ => {
                     strings.push(Lowered::joined(spelled(natives), natives.iter().map(|n| n.index).collect()))
                 }
             }
+        }
+        if strings.len() == 1 && strings[0].sources.len() == self.decorations.len() {
+            return strings;
+        }
+        // A load-store unit with no flag set has only pieces of text.
+        if self.decorations.len() > 1
+            && !natives.iter().any(|native| native.key.family() == Family::LoadStore)
+        {
+            let before_latency = strings.len()
+                - usize::from(natives.last().is_some_and(|n| n.key.family() == Family::Latency));
+            strings.insert_many(before_latency, load_store::lower(self, &[]));
         }
         let mut used: SmallVec<[bool; 16]> = smallvec![false; self.decorations.len()];
         strings.iter().flat_map(|string| &string.sources).for_each(|&index| used[index] = true);
@@ -197,9 +205,9 @@ impl<'m> Annotated<'m> {
     }
 }
 
-pub fn is_sizeinfo(text: &[u8]) -> bool {
-    let name = Key::Sizeinfo.name().as_bytes();
-    text.get(1..=name.len()) == Some(name) && Group::only(text).is_some_and(|group| group.is(Key::Sizeinfo))
+fn is_sizeinfo(text: &[u8]) -> bool {
+    let value = text.strip_prefix(b"{").and_then(|text| text.strip_prefix(Key::Sizeinfo.name().as_bytes()));
+    matches!(value, Some([b':', value @ .., b'}']) if !value.iter().any(|byte| matches!(byte, b'{' | b'}')))
 }
 
 /// A repeated attribute is invalid, and reads as the first.

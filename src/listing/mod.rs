@@ -5,9 +5,9 @@ mod read_json;
 mod read_text;
 pub mod request;
 
-use crate::annotation::{Annotated, Annotations, Form, LowerOptions, table::Family};
+use crate::annotation::{Annotated, Annotations, Form, LowerOptions, table::Family, text};
 use crate::module::decorations::Target;
-use crate::module::place::{Description, Place, TargetKind};
+use crate::module::place::{Description, KnownMembers, Place, TargetKind};
 use crate::module::{Location, Module};
 use crate::parallel;
 use smallvec::SmallVec;
@@ -44,6 +44,8 @@ pub struct Listed {
     pub text: Vec<u8>,
     /// It looks like attributes, yet the module stores it as plain text.
     pub as_text: bool,
+    /// It is nothing but `{key:value}` groups.
+    pub is_groups: bool,
 }
 
 impl Module<'_> {
@@ -62,10 +64,20 @@ impl Module<'_> {
         let lower = || {
             let annotations = Annotations::of(self);
             let form = annotations.form();
-            let entry = |annotated: &Annotated| Entry::new(annotated, options, form.unwrap_or(Form::Native));
-            (form, parallel::map(&annotations.targets(), entry))
+            let entries = parallel::flat_chunks(&annotations.targets(), |targets| {
+                let mut known = KnownMembers::default();
+                targets
+                    .iter()
+                    .map(|annotated| Entry::new(annotated, options, form.unwrap_or(Form::Native), &mut known))
+                    .collect()
+            });
+            (form, entries)
         };
-        let ((form, entries), identity) = parallel::join(self.as_bytes().len(), lower, || self.identity());
+        let identify = || {
+            self.prepare_descriptions();
+            self.identity()
+        };
+        let ((form, entries), identity) = parallel::join(self.as_bytes().len(), lower, identify);
         Listing { source: self.source().to_owned(), identity, form, options, entries }
     }
 }
@@ -88,7 +100,7 @@ impl Listing {
 }
 
 impl Entry {
-    fn new(annotated: &Annotated, options: LowerOptions, form: Form) -> Self {
+    fn new(annotated: &Annotated, options: LowerOptions, form: Form, known: &mut KnownMembers) -> Self {
         let Annotated { module, target, .. } = *annotated;
         let lowered = annotated.lower(options);
         let mut place = module.place(target);
@@ -99,6 +111,7 @@ impl Entry {
         }
         let strings = lowered.into_iter().map(|string| Listed {
             as_text: annotated.needs_text_mark(&string, form),
+            is_groups: string.joined || text::is_groups(&string.text),
             text: string.text.into_owned(),
         });
         let scope =
@@ -107,7 +120,7 @@ impl Entry {
             target,
             place,
             scope,
-            description: module.describe(place, target.id),
+            description: module.describe_with(place, target.id, known),
             strings: strings.collect(),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::Module;
 use crate::error::{Result, error};
+use crate::parallel;
 use crate::words::{Id, Instruction, header};
 use spirv::Op;
 
@@ -34,11 +35,25 @@ impl Module<'_> {
             (&index.names, 0, "the named id"),
             (&index.types, 0, "the pointer type"),
         ];
-        for (users, operand, role) in uses {
-            for user in self.each(users) {
-                user.id(operand).map_or(Ok(()), |id| defined(user, id, role))?;
+        let check_uses = || {
+            for (users, operand, role) in uses {
+                for user in self.each(users) {
+                    user.id(operand).map_or(Ok(()), |id| defined(user, id, role))?;
+                }
             }
-        }
+            Ok(())
+        };
+        let (uses, decorations) =
+            parallel::join(self.stored.len(), check_uses, || self.check_decorations(defined, base));
+        uses.and(decorations)
+    }
+
+    fn check_decorations(
+        &self,
+        defined: impl Fn(Instruction, Id, &str) -> Result<()>,
+        base: usize,
+    ) -> Result<()> {
+        let index = &self.index;
         for user in self.each(&index.decorations) {
             user.id(0).map_or(Ok(()), |id| defined(user, id, "the annotated id"))?;
             for (_, target) in super::decorations::group_targets(user) {

@@ -41,6 +41,7 @@ pub mod code {
     pub const FUNCTION: u32 = OpenCl::DebugFunction as u32;
     pub const LOCAL: u32 = OpenCl::DebugLocalVariable as u32;
     pub const DECLARE: u32 = OpenCl::DebugDeclare as u32;
+    pub const VALUE: u32 = OpenCl::DebugValue as u32;
     pub const SOURCE: u32 = OpenCl::DebugSource as u32;
     pub const DEFINITION: u32 = Shader::DebugFunctionDefinition as u32;
     pub const LINE: u32 = Shader::DebugLine as u32;
@@ -55,7 +56,10 @@ const REFERENCE: u64 = 0x800 | 0x1000;
 /// Whether an extended instruction with this number is worth indexing, should it be a debug one.
 #[inline]
 pub fn names_something(number: u32) -> bool {
-    matches!(number, code::COMPOSITE | code::GLOBAL | code::FUNCTION | code::DECLARE | code::DEFINITION)
+    matches!(
+        number,
+        code::COMPOSITE | code::GLOBAL | code::FUNCTION | code::DECLARE | code::VALUE | code::DEFINITION
+    )
 }
 
 /// The debug instruction that declares each variable and function.
@@ -234,6 +238,16 @@ impl Module<'_> {
             code::FUNCTION if node.set == DebugSet::OpenCl => Some((node.id(9)?, node)),
             code::DEFINITION => Some((node.id(1)?, node.child(0)?.unwrapped()?)),
             code::DECLARE => Some((self.without_casts(node.id(1)?), node.child(0)?)),
+            // Optimised code may tie a variable to its slot this way, but just as well a pointer
+            // to what it points at. Only the name tells the two apart.
+            code::VALUE => {
+                let (slot, local) = (
+                    self.definition_as(self.without_casts(node.id(1)?), Op::Variable)?.id(1)?,
+                    node.child(0)?,
+                );
+                let name = names::without_llvm_suffixes(str::from_utf8(self.stored_name(slot)?).ok()?);
+                (local.name()? == name.as_bytes()).then_some((slot, local))
+            }
             _ => None,
         }
     }

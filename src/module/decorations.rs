@@ -7,6 +7,7 @@ use crate::words::{Id, Instruction, Offset, Word};
 use rustc_hash::FxHashMap;
 use spirv::Op;
 use std::fmt;
+use std::num::NonZero;
 
 /// What a decoration is attached to: an id, or one member of a struct type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,7 +33,7 @@ impl fmt::Display for Target {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GroupUse {
     pub at: Offset,
-    pub operand: u16,
+    pub operand: NonZero<u16>,
 }
 
 /// One decoration on one target.
@@ -44,6 +45,8 @@ pub struct Decoration {
     pub at: Offset,
     /// How it reaches the target, if that instruction decorates a group.
     pub via: Option<GroupUse>,
+    /// Its operands, in words from `at`.
+    operands: (u16, u16),
 }
 
 /// The first `HostAccessINTEL`, which icpx puts on every `device_global`, and its successor.
@@ -55,20 +58,28 @@ pub fn group_targets(user: Instruction<'_>) -> impl Iterator<Item = (GroupUse, T
     let operands = if members || user.is(Op::GroupDecorate) { user.tail(0).len() } else { 0 };
     (1..operands).step_by(1 + usize::from(members)).filter_map(move |operand| {
         let member = if members { Some(user.operand(operand + 1)?) } else { None };
-        let via = GroupUse { at: user.at, operand: operand as u16 };
+        let via = GroupUse { at: user.at, operand: NonZero::new(operand as u16)? };
         Some((via, Target { id: user.id(operand)?, member }))
     })
 }
 
 /// The decoration that an instruction states; `None` for the instructions about groups.
 pub fn stated(instruction: Instruction) -> Option<Decoration> {
-    let (member, number) = match instruction.op() {
-        Op::Decorate | Op::DecorateString | Op::DecorateId => (None, instruction.operand(1)?),
-        Op::MemberDecorate | Op::MemberDecorateString => (instruction.operand(1), instruction.operand(2)?),
-        _ => return None,
+    let is_any = |ops: &[Op]| ops.iter().any(|&op| instruction.is(op));
+    let member = match is_any(&[Op::Decorate, Op::DecorateString, Op::DecorateId]) {
+        true => None,
+        false => {
+            Some(instruction.operand(1).filter(|_| is_any(&[Op::MemberDecorate, Op::MemberDecorateString]))?)
+        }
     };
-    let target = Target { id: instruction.id(0)?, member };
-    Some(Decoration { target, number, at: instruction.at, via: None })
+    let number_at = 1 + usize::from(member.is_some());
+    Some(Decoration {
+        target: Target { id: instruction.id(0)?, member },
+        number: instruction.operand(number_at)?,
+        at: instruction.at,
+        via: None,
+        operands: (number_at as u16 + 2, (instruction.end().0 - instruction.at.0) as u16),
+    })
 }
 
 /// The run of `sorted` that is on `target`.
@@ -83,7 +94,7 @@ impl Module<'_> {
     pub(crate) fn decorations(&self, wanted: impl Fn(u32) -> bool) -> Vec<Decoration> {
         let mut groups = self.group_decorations();
         groups.values_mut().for_each(|group| group.retain(|d| wanted(d.number)));
-        let mut found = Vec::new();
+        let mut found = Vec::with_capacity(self.index.decorations.len());
         for instruction in self.each(&self.index.decorations) {
             match stated(instruction) {
                 Some(d) if wanted(d.number) && !groups.contains_key(&d.target.id) => found.push(d),
@@ -132,9 +143,7 @@ impl Module<'_> {
 
     /// The words after a decoration's number.
     pub(crate) fn operands(&self, decoration: &Decoration) -> &[Word] {
-        let instruction = self.instruction(decoration.at);
-        let on_member = instruction.is(Op::MemberDecorate) || instruction.is(Op::MemberDecorateString);
-        instruction.tail(2 + usize::from(on_member))
+        &self.words()[decoration.at.words()..][decoration.operands.0.into()..decoration.operands.1.into()]
     }
 
     /// The operands of one of the few decorations that say what `id` is.

@@ -86,8 +86,10 @@ fn outside_brackets(name: &str, keep: fn(char) -> bool) -> impl Iterator<Item = 
     let mut depth = 0usize;
     let mut kept = true;
     name.char_indices().filter(move |&(at, c)| {
-        let before = name[..at].trim_end_matches(['<', '>', '-', '=']);
-        let spells_operator = || before.ends_with("operator") && at - before.len() < 3;
+        let spells_operator = || {
+            let before = name[..at].trim_end_matches(['<', '>', '-', '=']);
+            before.ends_with("operator") && at - before.len() < 3
+        };
         match c {
             '<' | '>' if spells_operator() => depth == 0 || kept,
             '<' | '(' | '{' => {

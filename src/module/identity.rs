@@ -9,7 +9,7 @@ impl Module<'_> {
     pub(crate) fn identity(&self) -> u64 {
         let index = &self.index;
         let mut skipped = [&index.capabilities[..], &index.extensions, &index.decorations].concat();
-        skipped.sort();
+        skipped.sort_unstable();
         let mut hasher = twox_hash::XxHash3_64::new();
         let mut from = 0;
         for instruction in self.each(&skipped) {

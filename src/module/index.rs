@@ -1,30 +1,20 @@
 //! The one pass over a module: frames its instructions and notes where things are.
 
 use super::Function;
+use super::buckets::Buckets;
 use super::debug::{self, DebugSet};
+use super::definitions::Definitions;
+use super::roles::{PLANS, Role, UNKNOWN};
 use crate::error::{Error, Result, error};
-use crate::words::{self, Id, Instruction, Offset, Word, grammar, header};
-use rustc_hash::FxHashMap;
+use crate::words::{self, Id, Instruction, Offset, Word, header};
+use rayon::prelude::*;
 use spirv::Op;
-use std::sync::{LazyLock, OnceLock};
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 
-/// Where each id is defined.
-#[derive(Default)]
-pub struct Definitions {
-    /// By id; 0 where undefined. Never longer than the module, whatever bound the header claims.
-    dense: Vec<u32>,
-    sparse: FxHashMap<Id, Offset>,
-}
-
-impl Definitions {
-    #[inline]
-    pub fn get(&self, id: Id) -> Option<Offset> {
-        match self.dense.get(id.0 as usize) {
-            Some(&at) if at != 0 && id.0 != 0 => Some(Offset(at)),
-            _ => self.sparse.get(&id).copied(),
-        }
-    }
-}
+/// Words that make a stretch of the module worth a thread.
+const STRETCH: usize = 1 << 19;
 
 /// The instructions that later steps start from, each list in module order.
 #[derive(Default)]
@@ -42,6 +32,8 @@ pub struct Index {
     pub types: Vec<Offset>,
     pub variables: Vec<Offset>,
     pub functions: Vec<Function>,
+    /// Over where the functions end.
+    pub function_buckets: Buckets,
     pub calls: Vec<Offset>,
     pub function_pointers: Vec<Offset>,
     pub debug_sets: Vec<(Id, DebugSet)>,
@@ -51,90 +43,33 @@ pub struct Index {
     open_function: Option<(Id, Offset)>,
 }
 
-/// What the pass does with an opcode, besides recording its result.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Unknown,
-    Plain,
-    Capability,
-    Extension,
-    Import,
-    MemoryModel,
-    EntryPoint,
-    Name,
-    Decoration,
-    Group,
-    Type,
-    Variable,
-    Function,
-    FunctionEnd,
-    Call,
-    FunctionPointer,
-    Extended,
-    TaskGet,
-}
-
-#[derive(Clone, Copy)]
-struct Plan {
-    role: Role,
-    result_word: u8,
-    /// The fewest operands with which later steps can use the instruction.
-    operands: u8,
-}
-
-const UNKNOWN: Plan = Plan { role: Role::Unknown, result_word: 0, operands: 0 };
-
-/// By opcode. The grammar's own lookup is a linear scan.
-static PLANS: LazyLock<Vec<Plan>> = LazyLock::new(|| {
-    let mut plans = Vec::new();
-    for (op, result_word) in grammar::result_words() {
-        let (role, operands) = role_of(op);
-        plans.resize(plans.len().max(op as usize + 1), UNKNOWN);
-        plans[op as usize] = Plan { role, result_word, operands: operands.max(result_word) };
-    }
-    plans
-});
-
-fn role_of(op: Op) -> (Role, u8) {
-    match op {
-        Op::Capability => (Role::Capability, 1),
-        Op::Extension => (Role::Extension, 1),
-        Op::ExtInstImport => (Role::Import, 2),
-        Op::MemoryModel => (Role::MemoryModel, 2),
-        Op::EntryPoint => (Role::EntryPoint, 3),
-        Op::Name | Op::MemberName => (Role::Name, 2),
-        Op::DecorationGroup => (Role::Group, 1),
-        Op::GroupDecorate | Op::GroupMemberDecorate => (Role::Decoration, 1),
-        Op::Decorate | Op::DecorateId | Op::DecorateString => (Role::Decoration, 2),
-        Op::MemberDecorate | Op::MemberDecorateString => (Role::Decoration, 3),
-        Op::TypeBool
-        | Op::TypeInt
-        | Op::TypeFloat
-        | Op::TypeVector
-        | Op::TypeMatrix
-        | Op::TypeArray
-        | Op::TypeStruct
-        | Op::TypePointer
-        | Op::TypeUntypedPointerKHR
-        | Op::TypeForwardPointer => (Role::Type, 1),
-        Op::Variable | Op::UntypedVariableKHR => (Role::Variable, 3),
-        Op::Function => (Role::Function, 4),
-        Op::FunctionEnd => (Role::FunctionEnd, 0),
-        Op::FunctionCall => (Role::Call, 3),
-        Op::ConstantFunctionPointerINTEL => (Role::FunctionPointer, 3),
-        Op::ExtInst | Op::ExtInstWithForwardRefsKHR => (Role::Extended, 4),
-        Op::TaskSequenceGetALTERA => (Role::TaskGet, 2),
-        _ => (Role::Plain, 0),
-    }
-}
-
 impl Index {
     pub fn build(words: &[Word], base: usize) -> Result<Self> {
-        let bound = u32::from_le_bytes(words[header::BOUND]) as usize;
-        let mut dense = vec![0; bound.clamp(1, words.len())];
+        let definitions = || Definitions::new(u32::from_le_bytes(words[header::BOUND]), words.len());
+        let stretches = stretches(words);
+        if stretches.len() > 1 {
+            let definitions = definitions();
+            let parts =
+                stretches.into_par_iter().map(|stretch| Self::walk(words, stretch, &definitions.dense, base));
+            // If each stretch ends just where the next starts, every guessed start was right.
+            if let Ok(parts) = parts.collect::<Result<Vec<_>>>() {
+                return Ok(parts
+                    .into_iter()
+                    .reduce(Self::append)
+                    .unwrap_or_default()
+                    .finish(words, definitions));
+            }
+        }
+        let definitions = definitions();
+        Ok(Self::walk(words, header::WORDS..words.len(), &definitions.dense, base)?
+            .finish(words, definitions))
+    }
+
+    fn walk(words: &[Word], stretch: Range<usize>, dense: &[AtomicU32], base: usize) -> Result<Self> {
+        let (words, mut at) = (&words[..stretch.end], stretch.start);
         let mut index = Self::default();
         let plans = PLANS.as_slice();
-        let mut at = header::WORDS;
+        let discard = AtomicU32::new(0);
         while let Some(&first) = words.get(at) {
             let first = u32::from_le_bytes(first);
             let plan = *plans.get(first as usize & 0xffff).unwrap_or(&UNKNOWN);
@@ -145,20 +80,36 @@ impl Index {
             if count <= plan.operands.into() || count > words.len() - at {
                 return Err(unframed(first, base + at * 4, words.len() - at));
             }
-            // Without a result this stores to slot 0, which no id uses: cheaper than a branch.
+            // An instruction with no result stores too, into `discard`: cheaper than a branch.
             let result = u32::from_le_bytes(words[at + usize::from(plan.result_word)]);
             let id = result * u32::from(plan.result_word != 0);
-            match dense.get_mut(id as usize) {
-                Some(slot) => *slot = at as u32,
-                None => drop(index.definitions.sparse.insert(Id(id), Offset(at as u32))),
+            match dense.get(id as usize) {
+                Some(slot) => std::hint::select_unpredictable(id == 0, &discard, slot)
+                    .store(at as u32, Ordering::Relaxed),
+                None => index.definitions.sparse.extend((id != 0).then_some((Id(id), Offset(at as u32)))),
             }
             if plan.role != Role::Plain {
                 index.note(plan.role, Instruction::new(words, Offset(at as u32)), Id(id), base)?;
             }
             at += count;
         }
-        index.definitions.dense = dense;
-        index.finish(words)
+        match index.open_function {
+            Some((id, _)) => {
+                Err(error!(Malformed, "the module is cut short: function {id} has no OpFunctionEnd"))
+            }
+            None => Ok(index),
+        }
+    }
+
+    fn append(mut self, later: Self) -> Self {
+        macro_rules! extend {
+            ($($list:ident),+) => { $(self.$list.extend(later.$list);)+ };
+        }
+        extend!(capabilities, extensions, entry_points, names, decorations, groups, types, variables);
+        extend!(functions, calls, function_pointers, debug_sets, debug, unknown);
+        self.definitions.sparse.extend(later.definitions.sparse);
+        self.memory_model = later.memory_model.or(self.memory_model);
+        self
     }
 
     #[inline]
@@ -216,10 +167,9 @@ impl Index {
         Ok(())
     }
 
-    fn finish(mut self, words: &[Word]) -> Result<Self> {
-        if let Some((id, _)) = self.open_function {
-            return Err(error!(Malformed, "the module is cut short: function {id} has no OpFunctionEnd"));
-        }
+    fn finish(mut self, words: &[Word], definitions: Definitions) -> Self {
+        self.definitions.dense = definitions.dense;
+        self.function_buckets = Buckets::new(self.functions.iter().map(|function| function.end.0));
         self.debug_sets.sort_by_key(|&(id, _)| id);
         // An unknown instruction may define an id. If so it is the first or second operand, and
         // no known instruction defines it.
@@ -229,8 +179,21 @@ impl Index {
                 self.definitions.sparse.insert(id, at);
             }
         }
-        Ok(self)
+        self
     }
+}
+
+/// Cuts a large module where one function seems to end and the next to start. Data can look like
+/// that too, so the walk has to confirm each cut.
+fn stretches(words: &[Word]) -> Vec<Range<usize>> {
+    let seam = [1 << 16 | Op::FunctionEnd as u32, 5 << 16 | Op::Function as u32].map(u32::to_le_bytes);
+    let cut_in = |start: usize| {
+        let nearby = &words[start..words.len().min(start + STRETCH / 32)];
+        Some(start + nearby.windows(2).position(|pair| pair == seam)? + 1)
+    };
+    let cuts = (STRETCH..words.len()).step_by(STRETCH).filter_map(cut_in);
+    let bounds: Vec<_> = [header::WORDS].into_iter().chain(cuts).chain([words.len()]).collect();
+    bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
 /// Out of line, so that the rare case stays off the path from one instruction to the next.

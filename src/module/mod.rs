@@ -1,8 +1,10 @@
 //! A module and what can be looked up in it: definitions, decorations, names, types and lines.
 
+mod buckets;
 mod complete;
 mod debug;
 pub mod decorations;
+mod definitions;
 pub mod demangle;
 mod identity;
 mod index;
@@ -10,6 +12,7 @@ mod lines;
 mod members;
 mod names;
 pub mod place;
+mod roles;
 pub mod types;
 
 pub use lines::Location;
@@ -90,6 +93,12 @@ impl<'a> Module<'a> {
         self.stored
     }
 
+    /// Builds the tables that describing a target needs, so that a spare core can do it early.
+    pub(crate) fn prepare_descriptions(&self) {
+        self.stored_name(Id(0));
+        self.is_declared(Id(0));
+    }
+
     pub(crate) fn is_big_endian(&self) -> bool {
         matches!(self.little_endian, Cow::Owned(_))
     }
@@ -134,7 +143,7 @@ impl<'a> Module<'a> {
 
     /// The position in [`Self::functions`] of the function that holds `at`.
     pub(crate) fn function_index(&self, at: Offset) -> Option<usize> {
-        let index = self.functions().partition_point(|function| function.end <= at);
+        let index = self.index.function_buckets.search(self.functions(), at.0, |function| function.end <= at);
         (self.functions().get(index)?.start <= at).then_some(index)
     }
 

@@ -1,9 +1,11 @@
 //! Source names of ids and functions.
 
+use super::buckets::Buckets;
 use super::decorations::Target;
 use super::{Function, Module, demangle};
 use crate::limits;
 use crate::words::{Id, Offset};
+use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 use spirv::Op;
 use std::sync::Arc;
@@ -11,14 +13,15 @@ use std::sync::Arc;
 pub struct Names {
     /// Sorted.
     named: Vec<(Target, Offset)>,
+    buckets: Buckets,
     entry_points: FxHashMap<Id, Offset>,
 }
 
 /// A name as text, cut at the limit because any number of targets can share it.
 pub fn shown(name: &[u8]) -> String {
     match name.get(..limits::NAME_BYTES) {
-        Some(start) => String::from_utf8_lossy(start).into_owned() + "…",
-        None => String::from_utf8_lossy(name).into_owned(),
+        Some(start) => start.to_str_lossy().into_owned() + "…",
+        None => name.to_str_lossy().into_owned(),
     }
 }
 
@@ -44,14 +47,18 @@ impl Module<'_> {
             let mut named: Vec<_> = named.collect();
             named.sort_by_key(|&(target, _)| target);
             let entry_points = self.each(&self.index.entry_points).filter_map(|e| Some((e.id(1)?, e.at)));
-            Names { named, entry_points: entry_points.collect() }
+            Names {
+                buckets: Buckets::new(named.iter().map(|(target, _)| target.id.0)),
+                named,
+                entry_points: entry_points.collect(),
+            }
         })
     }
 
     /// What `OpName` or `OpMemberName` says.
     pub(crate) fn stored_name(&self, target: impl Into<Target>) -> Option<&[u8]> {
-        let (named, target) = (&self.names().named, target.into());
-        let &(found, at) = named.get(named.partition_point(|&(named, _)| named < target))?;
+        let (Names { named, buckets, .. }, target) = (self.names(), target.into());
+        let &(found, at) = named.get(buckets.search(named, target.id.0, |&(named, _)| named < target))?;
         let name =
             (found == target).then(|| self.instruction(at).string(1 + usize::from(target.member.is_some())));
         name.filter(|name| !name.is_empty())

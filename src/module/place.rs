@@ -81,6 +81,8 @@ pub enum Place {
     Value(Id),
 }
 
+pub type KnownMembers = rustc_hash::FxHashMap<Member, super::members::MemberInfo>;
+
 /// Where a variable lives.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -228,6 +230,11 @@ impl Module<'_> {
 
     /// Describes `place` as it is reached at the id `site`.
     pub(crate) fn describe(&self, place: Place, site: Id) -> Description {
+        self.describe_with(place, site, &mut KnownMembers::default())
+    }
+
+    /// The same, for many targets in turn: a member is looked up once for all its accesses.
+    pub(crate) fn describe_with(&self, place: Place, site: Id, known: &mut KnownMembers) -> Description {
         let mut function = self.function_of(site).and_then(|f| self.function_name(f)).cloned();
         let line = || self.line_of(self.definition(site)?.at);
         let (name, location) = match place {
@@ -236,8 +243,8 @@ impl Module<'_> {
                 (self.variable_name(id), self.declared_at(id))
             }
             Place::Member(member) => {
-                let info = self.member_info(member);
-                (info.name, info.location.or_else(line))
+                let info = known.entry(member).or_insert_with(|| self.member_info(member));
+                (info.name.clone(), info.location.clone().or_else(line))
             }
             Place::Function(id) => (function.as_deref().map(str::to_owned), self.declared_at(id)),
             Place::Type(id) => (self.type_name(id), None),

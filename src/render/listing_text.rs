@@ -1,9 +1,9 @@
 //! A listing as text: the one canonical form.
 
 use super::style::{self, Palette, Tone};
-use crate::annotation::{Dialect, Sizeinfo, text};
+use crate::annotation::{Dialect, Sizeinfo};
 use crate::escape::{self, printable};
-use crate::listing::{Entry, FORMAT, Listing, SIGNATURE};
+use crate::listing::{Entry, FORMAT, Listed, Listing, SIGNATURE};
 use crate::module::place::{Place, TargetKind};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -107,7 +107,7 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
                 palette.push_cell(out, tone, cell, columns[index]);
             }
             out.extend_from_slice(if string.as_text { b"= text " } else { b"= " });
-            push_string(out, &string.text, palette);
+            push_string(out, string, palette);
             out.push(b'\n');
         }
         for others in row.also.chunks(IDS_ON_A_LINE) {
@@ -132,9 +132,9 @@ fn cells(entry: &Entry) -> [Cow<'_, str>; 4] {
 }
 
 /// Attribute strings stand bare, so that search and replace finds them. Other text is quoted.
-pub fn push_string(out: &mut Vec<u8>, string: &[u8], palette: Palette) {
-    match escape::as_plain(string).filter(|_| text::is_groups(string)) {
+fn push_string(out: &mut Vec<u8>, string: &Listed, palette: Palette) {
+    match escape::as_plain(&string.text).filter(|_| string.is_groups) {
         Some(bare) => palette.push(out, Tone::Attribute, bare),
-        None => palette.push(out, Tone::Text, &escape::quoted(string)),
+        None => palette.push(out, Tone::Text, &escape::quoted(&string.text)),
     }
 }
