@@ -5,6 +5,8 @@ use rayon::prelude::*;
 /// Items of about a microsecond each that make a thread worth its start.
 const WORTH_A_THREAD: usize = 512;
 
+const LARGE_MODULE: usize = 1 << 20;
+
 /// Maps consecutive runs of `items`, and returns the results in order.
 pub fn chunks<'a, T: Sync, R: Send>(items: &'a [T], map: impl Fn(&'a [T]) -> R + Sync + Send) -> Vec<R> {
     match items.len() < 2 * WORTH_A_THREAD {
@@ -44,11 +46,20 @@ fn runs_in_a_batch(items: usize) -> usize {
     if items < 2 * WORTH_A_THREAD { 2 } else { 8 * rayon::current_num_threads() }
 }
 
+/// Maps a few long jobs, side by side if they work on a module of many `bytes`.
+pub fn map_large<'a, T: Sync, R: Send>(
+    bytes: usize,
+    items: &'a [T],
+    map: impl Fn(&'a T) -> R + Sync + Send,
+) -> Vec<R> {
+    if bytes < LARGE_MODULE { items.iter().map(map).collect() } else { items.par_iter().map(map).collect() }
+}
+
 /// Runs both jobs, side by side if they work on a module of many `bytes`.
 pub fn join<A: Send, B: Send>(
     bytes: usize,
     a: impl FnOnce() -> A + Send,
     b: impl FnOnce() -> B + Send,
 ) -> (A, B) {
-    if bytes < 1 << 20 { (a(), b()) } else { rayon::join(a, b) }
+    if bytes < LARGE_MODULE { (a(), b()) } else { rayon::join(a, b) }
 }
