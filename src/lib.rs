@@ -19,6 +19,7 @@ mod words;
 
 pub use analysis::check::{Finding, Findings, Severity};
 pub use analysis::diff::Diff;
+pub use analysis::report::{Report, ReportOptions};
 pub use analysis::set::rule::Rule;
 pub use annotation::{Dialect, Form, LowerOptions, Sizeinfo};
 pub use binary::Binary;

@@ -4,5 +4,6 @@ pub mod calls;
 pub mod check;
 pub mod diff;
 pub mod pattern;
+pub mod report;
 pub mod revise;
 pub mod set;

@@ -11,6 +11,7 @@ mod input;
 mod lower;
 mod output;
 mod reading;
+mod report;
 mod set;
 mod strip;
 mod terminal;
@@ -50,6 +51,7 @@ enum Command {
     Set(set::Args),
     Check(check::Args),
     Diff(diff::Args),
+    Report(report::Args),
     Convert(convert::Args),
     Strip(strip::Args),
     Extract(extract::Args),
@@ -81,6 +83,7 @@ pub fn main() -> ExitCode {
         Command::Set(args) => args.run(),
         Command::Check(args) => args.run(),
         Command::Diff(args) => args.run(),
+        Command::Report(args) => args.run(),
         Command::Extract(args) => args.run(),
         Command::Completions(args) => args.run(),
         Command::Man(args) => args.run(),

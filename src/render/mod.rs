@@ -5,11 +5,16 @@ mod findings;
 mod json;
 mod listing_json;
 mod listing_text;
+#[cfg(feature = "html")]
+mod report_html;
+mod report_json;
+mod report_text;
 mod sarif;
 mod style;
 
 use crate::analysis::check::Findings;
 use crate::analysis::diff::Diff;
+use crate::analysis::report::{Kernel, Report};
 use crate::listing::Listing;
 use std::io::{self, Write};
 use style::Palette;
@@ -26,6 +31,8 @@ pub enum Format {
     Json,
     /// SARIF 2.1.0, for findings.
     Sarif,
+    /// One self-contained page, for reports. It needs the `html` feature.
+    Html,
 }
 
 impl Format {
@@ -65,6 +72,7 @@ impl Findings {
             Format::Text | Format::ColoredText => findings::text(modules, format.palette(), &mut out),
             Format::Json => findings::json(modules, &mut out),
             Format::Sarif => sarif::write(modules, &mut out),
+            Format::Html => Err(format.unsupported("findings")),
         }
     }
 }
@@ -82,6 +90,40 @@ impl Diff {
             _ => Err(format.unsupported("a diff")),
         }
     }
+}
+
+impl Report {
+    /// Writes the reports of any number of modules as one text, JSON or HTML document.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or the format is another.
+    pub fn write(reports: &[Self], format: Format, mut out: impl Write) -> io::Result<()> {
+        match format {
+            Format::Text | Format::ColoredText => report_text::write(reports, format.palette(), &mut out),
+            Format::Json => report_json::write(reports, &mut out),
+            #[cfg(feature = "html")]
+            Format::Html => report_html::write(reports, &mut out),
+            _ => Err(format.unsupported("a report")),
+        }
+    }
+}
+
+/// Like [`write_each`], for a report's kernels: they are few, but each is much text.
+fn write_kernels(
+    report: &Report,
+    out: &mut dyn Write,
+    format: impl Fn(&Kernel, &mut Vec<u8>) + Sync,
+) -> io::Result<()> {
+    for batch in report.kernels.chunks(32) {
+        let texts = crate::parallel::map_large(report.module_bytes, batch, |kernel| {
+            let mut text = Vec::new();
+            format(kernel, &mut text);
+            text
+        });
+        texts.iter().try_for_each(|text| out.write_all(text))?;
+    }
+    Ok(())
 }
 
 /// `1 error`, `2 errors`.

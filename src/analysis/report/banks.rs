@@ -1,0 +1,83 @@
+//! Which banks an access may touch.
+
+use super::geometry::Geometry;
+use super::limits;
+use super::number::low_bits;
+use super::trace::Span;
+use smallvec::{SmallVec, smallvec};
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct BankSet(SmallVec<[u64; 1]>);
+
+impl BankSet {
+    fn insert(&mut self, bank: u64) {
+        self.0[bank as usize / 64] |= 1 << (bank % 64);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().enumerate().flat_map(|(index, &word)| {
+            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|&rest| rest != 0).map(move |rest| index * 64 + rest.trailing_zeros() as usize)
+        })
+    }
+
+    /// The first and last bank of each run.
+    pub fn runs(&self) -> Vec<[usize; 2]> {
+        let mut runs = Vec::<[usize; 2]>::new();
+        for bank in self.iter() {
+            match runs.last_mut() {
+                Some([_, last]) if *last + 1 == bank => *last = bank,
+                _ => runs.push([bank, bank]),
+            }
+        }
+        runs
+    }
+}
+
+/// Consecutive stripes of `1 << shift` bytes go to consecutive banks, round and round.
+#[derive(Clone, Copy)]
+pub struct Banking {
+    pub banks: u64,
+    shift: u32,
+    /// The banks that hold any of the memory.
+    filled: u64,
+}
+
+impl Banking {
+    /// `None` if the banking is open or has too many banks to map.
+    pub fn new(geometry: &Geometry, bytes: Option<u64>) -> Option<Self> {
+        let banks = geometry.banks.filter(|&banks| banks <= limits::MAPPED_BANKS)?;
+        let shift = geometry.bank_shift.or((banks == 1).then_some(0))?;
+        Some(Self {
+            banks,
+            shift,
+            filled: bytes.map_or(banks, |bytes| bytes.div_ceil(1 << shift).min(banks)),
+        })
+    }
+
+    pub fn touched(self, spans: impl Iterator<Item = Span>) -> BankSet {
+        let mut set = BankSet(smallvec![0; self.banks.div_ceil(64) as usize]);
+        spans.filter(|span| span.size > 0).for_each(|span| self.add(span, &mut set));
+        set
+    }
+
+    fn add(self, Span { offset, size }: Span, set: &mut BankSet) {
+        let last_bank = self.banks - 1;
+        let (first_stripe, last_stripe) = (offset.min >> self.shift, offset.max >> self.shift);
+        let (known, ones) = (offset.known >> self.shift & last_bank, offset.ones >> self.shift & last_bank);
+        let latest_start =
+            if first_stripe == last_stripe { offset.max as u64 } else { offset.ones | !offset.known };
+        let further =
+            ((latest_start & low_bits(self.shift)).saturating_add(size - 1) >> self.shift).min(last_bank);
+        // Steps count banks from the first stripe. No step is taken twice, however wide the access.
+        let bank_at = |step: u64| (first_stripe as u64).wrapping_add(step) & last_bank;
+        let mut next = 0;
+        for start in (0..=last_stripe.abs_diff(first_stripe).min(last_bank))
+            .filter(|&step| bank_at(step) & known == ones)
+        {
+            let banks = (next.max(start)..=start + further).map(bank_at);
+            banks.filter(|&bank| bank < self.filled).for_each(|bank| set.insert(bank));
+            next = start + further + 1;
+        }
+    }
+}

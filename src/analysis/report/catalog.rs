@@ -1,0 +1,171 @@
+//! What counts as a memory, and which annotations each has. Worked out once for all kernels.
+
+use super::members::{self, Members};
+use crate::annotation::table::Family;
+use crate::annotation::{Annotated, Annotations, LowerOptions};
+use crate::module::Module;
+use crate::module::decorations::Target;
+use crate::module::place::{Place, Storage};
+use crate::parallel;
+use crate::words::Id;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::Op;
+
+/// How the names start that clang and LLVM give to variables of their own making.
+const MADE_UP: [&str; 11] = [
+    ".",
+    "__const.",
+    "__SYCLKernel",
+    "agg.tmp",
+    "byval-temp",
+    "coerce",
+    "constinit",
+    "indirect-arg-temp",
+    "llvm.",
+    "ref.tmp",
+    "retval",
+];
+
+/// The functions that the compiler adds for profilers.
+const INSTRUMENTATION: &[u8] = b"__itt_";
+
+/// The base of `sycl::id` and `sycl::range`, which are indexes rather than storage.
+const INDEX_CLASS: &str = "sycl::_V1::detail::array";
+
+pub struct Catalog<'a> {
+    pub module: &'a Module<'a>,
+    pub members: Members,
+    annotated: FxHashMap<Place, Vec<Annotated<'a>>>,
+    /// Arrays, and structs that hold one other than in a member that is a memory of its own.
+    array_types: FxHashSet<Id>,
+}
+
+/// An annotation string, and whether it holds memory attributes.
+pub struct Text {
+    pub bytes: Vec<u8>,
+    pub is_memory: bool,
+}
+
+fn texts(annotated: Annotated<'_>) -> impl Iterator<Item = Text> {
+    annotated.lower(LowerOptions::default()).into_iter().map(move |string| Text {
+        is_memory: annotated.family(&string) == Some(Family::Memory),
+        bytes: string.text.into_owned(),
+    })
+}
+
+/// The place that a target's annotations describe, unless it is a pointer with no memory attribute.
+fn place_of(annotated: Annotated) -> Option<Place> {
+    let module = annotated.module;
+    let has_attributes = || texts(annotated).any(|text| text.is_memory);
+    let place = module.place(annotated.target);
+    let memory_is = |op| module.memory_type(place).filter(|&t| module.definition_as(t, op).is_some());
+    match place {
+        Place::Member(_) => (memory_is(Op::TypeArray).is_some() || has_attributes()).then_some(place),
+        // A pointer to a union, or after early optimisations to a struct, stands for its first member.
+        Place::Parameter(_) | Place::Value(_) => Some(
+            memory_is(Op::TypeStruct)
+                .filter(|_| has_attributes())
+                .map_or(place, |holder| members::place(holder, 0)),
+        ),
+        _ => Some(place),
+    }
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(annotations: &'a Annotations<'a>) -> Self {
+        let module = annotations.module;
+        let mut annotated = FxHashMap::<_, Vec<_>>::default();
+        let targets = annotations.targets();
+        for (place, target) in parallel::filter_map(&targets, |&target| Some((place_of(target)?, target))) {
+            annotated.entry(place).or_default().push(target);
+        }
+        let memories = annotated.keys().filter_map(|place| match place {
+            Place::Member(member) => Some((member.structure, member.index)),
+            _ => None,
+        });
+        let members = Members::new(module, memories.collect());
+        Self { module, array_types: array_types(module, &members), members, annotated }
+    }
+
+    pub fn is_annotated(&self, place: Place) -> bool {
+        self.annotated.contains_key(&place)
+    }
+
+    /// The place as its first annotated target reaches it, with that target.
+    pub fn first_target(&self, place: Place) -> Option<(Place, Target)> {
+        self.annotated.get_key_value(&place).map(|(&place, targets)| (place, targets[0].target))
+    }
+
+    /// The strings of all the targets that stand for a place. What they repeat is given once.
+    pub fn texts(&self, place: Place) -> Vec<Text> {
+        let Some((&first, others)) = self.annotated.get(&place).and_then(|all| all.split_first()) else {
+            return Vec::new();
+        };
+        let mut all: Vec<_> = texts(first).collect();
+        if !others.is_empty() {
+            let mut seen: FxHashSet<_> = all.iter().map(|text| text.bytes.clone()).collect();
+            all.extend(
+                others.iter().flat_map(|&other| texts(other)).filter(|text| seen.insert(text.bytes.clone())),
+            );
+        }
+        all
+    }
+
+    /// A quick test that no variable fails if it is a memory or holds one.
+    pub fn may_be_memory(&self, variable: Id) -> bool {
+        let holds_one = |t| self.array_types.contains(&t) || self.members.are_in(t);
+        self.module.pointee(variable).is_some_and(holds_one)
+            || self.is_annotated(Place::Variable(variable))
+            || matches!(self.module.storage(variable), Storage::WorkGroup | Storage::DeviceGlobal)
+    }
+
+    /// Whether a variable without memory attributes is a memory all the same. `is_indexed` says
+    /// that code reads it other than by copying it, which tells a table from an initial value.
+    pub fn is_plain_memory(&self, variable: Id, is_indexed: bool) -> bool {
+        let module = self.module;
+        let is_array = module.pointee(variable).is_some_and(|t| self.array_types.contains(&t));
+        match module.storage(variable) {
+            Storage::WorkGroup | Storage::DeviceGlobal => true,
+            Storage::Interface => false,
+            Storage::Local => is_array && !self.is_made_up(variable),
+            Storage::Constant | Storage::Global => {
+                let is_known =
+                    module.symbol(variable).is_some() || self.is_annotated(Place::Variable(variable));
+                is_array && (is_indexed || (is_known && !self.is_made_up(variable)))
+            }
+        }
+    }
+
+    pub fn is_made_up(&self, variable: Id) -> bool {
+        let module = self.module;
+        // A string literal is declared too, but a name with a dot is nobody's own.
+        let is_made_up = |name: &[u8]| {
+            MADE_UP.iter().any(|start| name.starts_with(start.as_bytes()))
+                && (name.contains(&b'.') || !module.is_declared(variable))
+        };
+        let function = module.function_of(variable).and_then(|function| module.symbol(function.id));
+        let class = module.pointee(variable).and_then(|t| module.stored_name(t));
+        module.symbol(variable).is_some_and(is_made_up)
+            || function.is_some_and(|symbol| symbol.starts_with(INSTRUMENTATION))
+            || class.is_some_and(is_closure)
+    }
+}
+
+fn is_closure(class: &[u8]) -> bool {
+    class.starts_with(b"class.anon") || (class.starts_with(b"class._ZTSZ") && class.ends_with(b"_"))
+}
+
+fn array_types(module: &Module, members: &Members) -> FxHashSet<Id> {
+    let mut found = FxHashSet::default();
+    for definition in module.each(&module.index.types) {
+        let Some(id) = definition.id(0) else { continue };
+        let is_plain_array = |(index, part)| found.contains(&part) && !members.is_memory(id, index);
+        let holds_array = definition.is(Op::TypeStruct)
+            && (0..).zip(definition.ids(1)).any(is_plain_array)
+            && module.type_name(id).is_none_or(|name| name != INDEX_CLASS);
+        if holds_array || definition.is(Op::TypeArray) {
+            found.insert(id);
+        }
+    }
+    found
+}

@@ -1,0 +1,191 @@
+//! The memories in a trace, each with its geometry and its sites.
+
+use super::banks::Banking;
+use super::catalog::{Catalog, Text};
+use super::estimate::{Estimate, estimate};
+use super::geometry::Geometry;
+use super::ports::{Pressure, pressure};
+use super::sites::{self, Counts, Line};
+use super::trace::{Hit, Span, Trace};
+use crate::annotation::table::Key;
+use crate::annotation::text::{self, Group};
+use crate::module::decorations::Target;
+use crate::module::place::{Description, Place, Storage};
+use crate::module::types::Shape;
+use crate::words::Id;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::Op;
+use std::cmp::Reverse;
+
+#[derive(Debug, Clone)]
+pub struct Memory {
+    pub place: Place,
+    /// The variable, or a member's first annotated access.
+    pub target: Target,
+    pub description: Description,
+    /// `None` for a member.
+    pub storage: Option<Storage>,
+    /// The variables that a member is part of.
+    pub holders: Vec<Holder>,
+    pub shape: Option<Shape>,
+    pub annotations: Vec<Vec<u8>>,
+    pub geometry: Geometry,
+    pub estimate: Option<Estimate>,
+    pub counts: Counts,
+    /// The share of `counts` that is there only because the memory's address escapes.
+    pub unresolved: Counts,
+    pub lines: Vec<Line>,
+    pub banks: Option<Vec<Bank>>,
+}
+
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Holder {
+    pub id: u32,
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, serde::Serialize)]
+pub struct Bank {
+    #[serde(flatten)]
+    pub counts: Counts,
+    pub pressure: Pressure,
+}
+
+impl Memory {
+    pub fn bytes(&self) -> Option<u64> {
+        self.shape.as_ref()?.bytes()
+    }
+
+    /// That of its busiest bank.
+    pub fn pressure(&self) -> Option<Pressure> {
+        self.banks.as_ref()?.iter().map(|bank| bank.pressure).max()
+    }
+}
+
+pub struct Inventory {
+    /// Largest first.
+    pub memories: Vec<Memory>,
+    /// Each variable once: a member is counted in the variables that hold it.
+    pub bytes: u64,
+    pub unresolved: Vec<Line>,
+}
+
+/// Lists the memories of a trace that are `wanted`.
+pub fn inventory(catalog: &Catalog, mut trace: Trace, wanted: impl Fn(Place) -> bool) -> Inventory {
+    let module = catalog.module;
+    let holders = add_members(catalog, &mut trace, &wanted);
+    let unresolved = sites::lines(module, trace.unresolved.iter().map(|&site| (site, None)));
+    let unresolved_counts = Counts::sum(&unresolved);
+    let mut hits = FxHashMap::<Place, Vec<&Hit>>::default();
+    trace.hits.iter().for_each(|hit| hits.entry(hit.place).or_default().push(hit));
+
+    let listed = trace.places.iter().filter(|&&place| wanted(place)).filter_map(|&place| {
+        let (texts, mut hits) = (catalog.texts(place), hits.remove(&place).unwrap_or_default());
+        is_memory(catalog, place, &texts, &hits).then_some(())?;
+        let has_escaped = trace.escaped.contains(&place);
+        hits.retain(|hit| !has_escaped || trace.unresolved.binary_search(&hit.site).is_err());
+        hits.sort_by_key(|hit| hit.site);
+        let holders = holders.get(&place).into_iter().flatten();
+        let holders = holders.map(|&id| Holder { id: id.0, name: module.variable_name(id) }).collect();
+        let unresolved = if has_escaped { unresolved_counts } else { Counts::default() };
+        memory(catalog, place, texts, &hits, unresolved, holders)
+    });
+    let mut memories: Vec<_> = listed.collect();
+    memories.sort_by_cached_key(|memory| (Reverse(memory.bytes()), memory.target));
+
+    let variables =
+        memories.iter().map(|memory| memory.place).filter(|place| matches!(place, Place::Variable(_)));
+    let variables: FxHashSet<_> =
+        variables.chain(holders.into_values().flatten().map(Place::Variable)).collect();
+    let sizes = variables.into_iter().filter_map(|variable| module.size_of(module.memory_type(variable)?));
+    Inventory { memories, bytes: sizes.fold(0, u64::saturating_add), unresolved }
+}
+
+/// Adds the members inside the trace's variables, and returns the variables that hold each.
+fn add_members(
+    catalog: &Catalog,
+    trace: &mut Trace,
+    wanted: impl Fn(Place) -> bool,
+) -> FxHashMap<Place, Vec<Id>> {
+    let mut holders = FxHashMap::<Place, Vec<Id>>::default();
+    for outer in trace.places.iter().copied().filter(|&place| wanted(place)).collect::<Vec<_>>() {
+        for (member, _) in catalog.members.touched(catalog.module, outer, Span::ANYWHERE) {
+            trace.places.insert(member);
+            if trace.escaped.contains(&outer) {
+                trace.escaped.insert(member);
+            }
+            match outer {
+                Place::Variable(id) if !catalog.is_made_up(id) => holders.entry(member).or_default().push(id),
+                _ => {}
+            }
+        }
+    }
+    for variables in holders.values_mut() {
+        variables.sort_unstable();
+        variables.dedup();
+    }
+    holders
+}
+
+fn is_memory(catalog: &Catalog, place: Place, texts: &[Text], hits: &[&Hit]) -> bool {
+    let is_load = |hit: &&Hit| catalog.module.instruction(hit.site.at).is(Op::Load);
+    match place {
+        Place::Variable(id) => {
+            texts.iter().any(|text| text.is_memory) || catalog.is_plain_memory(id, hits.iter().any(is_load))
+        }
+        Place::Member(member) => catalog.members.is_memory(member.structure, member.index),
+        _ => true,
+    }
+}
+
+fn memory(
+    catalog: &Catalog,
+    place: Place,
+    texts: Vec<Text>,
+    hits: &[&Hit],
+    unresolved: Counts,
+    holders: Vec<Holder>,
+) -> Option<Memory> {
+    let module = catalog.module;
+    let attributes = texts.iter().filter(|text| text.is_memory).filter_map(|text| text::groups(&text.bytes));
+    let groups: text::Groups = attributes.flatten().collect();
+    let (place, target, storage, shape) = match place {
+        Place::Variable(id) => {
+            (place, id.into(), Some(module.storage(id)), shape(module.source_shape(place), &groups))
+        }
+        // The host chooses the size of a local accessor.
+        Place::Parameter(id) => (place, id.into(), Some(Storage::WorkGroup), None),
+        _ => {
+            let (place, target) = catalog.first_target(place)?;
+            (place, target, None, shape(module.source_shape(place), &groups))
+        }
+    };
+    let geometry = Geometry::new(&groups, shape.as_ref());
+    drop(groups);
+    let bytes = shape.as_ref().and_then(Shape::bytes);
+    let sites = sites::count(module, hits, Banking::new(&geometry, bytes), unresolved);
+    let bank = |&counts: &Counts| Bank { counts, pressure: pressure(&geometry, counts) };
+    Some(Memory {
+        place,
+        target,
+        description: module.describe(place, target.id),
+        storage,
+        holders,
+        shape,
+        annotations: texts.into_iter().map(|text| text.bytes).collect(),
+        estimate: estimate(&geometry, bytes, sites.banks.as_deref()),
+        counts: sites.counts,
+        unresolved,
+        lines: sites.lines,
+        banks: sites.banks.map(|banks| banks.iter().map(bank).collect()),
+        geometry,
+    })
+}
+
+/// sizeinfo knows the declared dimensions best, but may describe just one member of the type.
+fn shape(of_type: Option<Shape>, groups: &[Group]) -> Option<Shape> {
+    let stated = text::find(groups, Key::Sizeinfo).and_then(Group::shape);
+    stated
+        .filter(|stated| of_type.as_ref().is_none_or(|of_type| of_type.bytes() == stated.bytes()))
+        .or(of_type)
+}

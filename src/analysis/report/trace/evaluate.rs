@@ -1,0 +1,255 @@
+//! The values of instructions and constants.
+
+use super::Tracer;
+use super::value::{Aim, Region, Value};
+use crate::analysis::calls;
+use crate::analysis::report::number::Number;
+use crate::analysis::report::{limits, members};
+use crate::module::place::{Place, Storage};
+use crate::words::{Id, Instruction, Offset, grammar};
+use spirv::Op;
+
+impl<'a> Tracer<'a> {
+    pub(super) fn step(&mut self, instruction: Instruction<'a>, op: Op) {
+        match op {
+            Op::Line | Op::NoLine | Op::Label | Op::Branch | Op::BranchConditional | Op::Return => {}
+            Op::Function | Op::FunctionParameter | Op::LifetimeStart | Op::LifetimeStop => {}
+            Op::Variable | Op::UntypedVariableKHR if self.pass > 0 => {}
+            Op::Variable | Op::UntypedVariableKHR => {
+                let variable = self.variable(instruction, false);
+                self.define(instruction, variable);
+            }
+            Op::Phi => self.phi(instruction),
+            _ if self.module.is_debug(instruction) => {}
+            _ => match self.compute(instruction, op, 2) {
+                Some(value) => self.define(instruction, value),
+                None => self.access(instruction, op),
+            },
+        }
+    }
+
+    /// The result of an instruction that touches no memory, given where its operands start.
+    fn compute(&mut self, instruction: Instruction, op: Op, first: usize) -> Option<Value> {
+        let width = || self.width(instruction.id(0)?);
+        Some(match op {
+            Op::Select => {
+                let (mut value, other) =
+                    (self.operand(instruction, first + 1), self.operand(instruction, first + 2));
+                value.absorb(other, false, &mut self.heap.escaping);
+                value
+            }
+            Op::SConvert | Op::UConvert => {
+                let from =
+                    instruction.id(first).and_then(|id| self.width(self.module.definition(id)?.id(0)?));
+                let (widths, number) = (from.zip(width()), self.number(instruction, first));
+                Value::Number(widths.map_or(Number::ANY, |(from, to)| {
+                    if op == Op::UConvert { number.unsigned(from) } else { number }.wrapped(to)
+                }))
+            }
+            Op::SNegate
+            | Op::Not
+            | Op::IAdd
+            | Op::ISub
+            | Op::IMul
+            | Op::SDiv
+            | Op::UDiv
+            | Op::SRem
+            | Op::SMod
+            | Op::UMod
+            | Op::BitwiseAnd
+            | Op::BitwiseOr
+            | Op::BitwiseXor
+            | Op::ShiftLeftLogical
+            | Op::ShiftRightLogical
+            | Op::ShiftRightArithmetic => {
+                let (width, a, b) =
+                    (width(), self.number(instruction, first), self.number(instruction, first + 1));
+                Value::Number(width.map_or(Number::ANY, |width| Number::compute(op, a, b, width)))
+            }
+            // Comparing addresses gives none of them away.
+            Op::PtrEqual
+            | Op::PtrNotEqual
+            | Op::PtrDiff
+            | Op::IEqual
+            | Op::INotEqual
+            | Op::ULessThan
+            | Op::ULessThanEqual
+            | Op::UGreaterThan
+            | Op::UGreaterThanEqual => Value::UNKNOWN,
+            Op::ConvertPtrToU | Op::ConvertUToPtr | Op::FPGARegALTERA => self.operand(instruction, first),
+            _ if grammar::is_cast(op) => self.operand(instruction, first),
+            _ => self.chain(instruction, first, grammar::chain_has_element(op)?),
+        })
+    }
+
+    /// The bits of an integer type that a [`Number`] can hold.
+    fn width(&self, type_id: Id) -> Option<u32> {
+        self.module.definition_as(type_id, Op::TypeInt)?.operand(1).filter(|width| (1..=64).contains(width))
+    }
+
+    fn chain(&mut self, chain: Instruction, base: usize, has_element: bool) -> Value {
+        let module = self.module;
+        let mut pointer = self.operand(chain, base).into_pointer();
+        let mut current = chain.id(base).and_then(|base| module.pointee(base));
+        for position in base + 1..chain.tail(0).len() {
+            let index = self.number(chain, position);
+            let steps_over = has_element && position == base + 1;
+            let element =
+                current.and_then(|outer| if steps_over { Some(outer) } else { module.element_type(outer) });
+            let member =
+                current.filter(|_| element.is_none()).zip(index.value().and_then(|i| u32::try_from(i).ok()));
+            let step = match (element, member) {
+                _ if index == Number::ZERO => Some(index),
+                (Some(element), _) => {
+                    module.size_of(element).map(|size| index.times(Number::exactly(size as i64)))
+                }
+                (_, member) => member.and_then(|(structure, index)| members::start(module, structure, index)),
+            };
+            if step != Some(Number::ZERO) {
+                pointer
+                    .aims
+                    .iter_mut()
+                    .for_each(|aim| aim.offset = aim.offset.plus(step.unwrap_or(Number::ANY)));
+            }
+            current = element
+                .or_else(|| member.and_then(|(structure, index)| module.member_type(structure, index)));
+            let members = &self.catalog.members;
+            if let Some((structure, index)) = member.filter(|&(structure, _)| members.are_in(structure)) {
+                let entered = Region::Member(structure, index);
+                pointer.aims.retain(|aim| match aim.region {
+                    Region::Member(outer, index) => aim.region != entered && members.is_memory(outer, index),
+                    Region::Object(_) => true,
+                });
+                if pointer.aims.len() <= 2 * limits::AIMS {
+                    pointer.aims.iter_mut().for_each(|aim| aim.is_innermost = false);
+                    pointer.aims.push(Aim::start_of(entered));
+                }
+                self.trace.places.insert(members::place(structure, index));
+            }
+        }
+        Value::Pointer(pointer)
+    }
+
+    fn phi(&mut self, phi: Instruction) {
+        let mut merged = self.frames.get(phi.at).cloned();
+        for incoming in phi.ids(2).step_by(2) {
+            if self.module.index.definitions.get(incoming).is_some_and(|at| self.must_wait_for(at)) {
+                continue;
+            }
+            let widen = self.widens() || self.stepped(incoming).is_some_and(|from| from.at == phi.at);
+            let value = self.value(incoming);
+            Value::gather(&mut merged, value, widen, &mut self.heap.escaping);
+        }
+        self.define(phi, self.if_trusted(merged));
+    }
+
+    /// What `id` is one step on from. Spotting a loop counter this way saves passes, during which
+    /// the values that depend on it would seem to grow without end too.
+    pub(super) fn stepped(&self, id: Id) -> Option<Instruction<'a>> {
+        let step = self.module.definition(id)?;
+        let steps = [Op::IAdd, Op::ISub, Op::PtrAccessChain, Op::InBoundsPtrAccessChain];
+        self.module.definition(step.id(2).filter(|_| steps.iter().any(|&op| step.is(op)))?)
+    }
+
+    fn variable(&mut self, variable: Instruction, is_global: bool) -> Value {
+        let Some(id) = variable.id(1) else { return Value::UNKNOWN };
+        if is_global && self.module.storage(id) == Storage::Interface {
+            return Value::outside();
+        }
+        let address = self.heap.allocate(Place::Variable(id), self.catalog.may_be_memory(id), is_global);
+        if let Some(initializer) = variable.id(if variable.is(Op::Variable) { 3 } else { 4 }) {
+            let (value, size) = (self.value(initializer), self.pointee_size(id));
+            self.heap.store(&address.clone().into_pointer(), size, &value, false);
+        }
+        address
+    }
+
+    pub(super) fn operand(&mut self, instruction: Instruction, position: usize) -> Value {
+        instruction.id(position).map_or(Value::UNKNOWN, |id| self.value(id))
+    }
+
+    /// An operand as an integer. Arithmetic on an address loses track of it.
+    pub(super) fn number(&mut self, instruction: Instruction, position: usize) -> Number {
+        match self.operand(instruction, position) {
+            Value::Number(number) => number,
+            address => {
+                self.heap.escape(&address);
+                Number::ANY
+            }
+        }
+    }
+
+    /// Whether the instruction at `at` has yet to run for the first time, which takes one more pass.
+    fn must_wait_for(&mut self, at: Offset) -> bool {
+        let is_ahead = self.pass == 0 && at >= self.position && self.frames.holds(at);
+        self.is_stale |= is_ahead;
+        is_ahead
+    }
+
+    pub(super) fn value(&mut self, id: Id) -> Value {
+        let Some(at) = self.module.index.definitions.get(id) else { return Value::UNKNOWN };
+        if self.must_wait_for(at) {
+            return Value::UNKNOWN;
+        } else if self.frames.holds(at) {
+            return self.frames.get(at).cloned().unwrap_or(Value::UNKNOWN);
+        }
+        let definition = self.module.instruction(at);
+        if definition.is(Op::Constant) {
+            let number = self.module.constant(id).zip(definition.id(0).and_then(|t| self.width(t)));
+            return Value::Number(
+                number.map_or(Number::ANY, |(bits, width)| Number::exactly(bits as i64).wrapped(width)),
+            );
+        }
+        if !self.globals.contains_key(&id) {
+            self.evaluate_global(definition, id);
+        }
+        self.globals[&id].clone()
+    }
+
+    /// Evaluates the parts of a constant before the whole, without recursion.
+    fn evaluate_global(&mut self, definition: Instruction<'a>, id: Id) {
+        let mut pending = vec![(id, definition, false)];
+        while let Some((id, definition, has_parts)) = pending.pop() {
+            if has_parts {
+                let value = self.global(definition);
+                self.globals.insert(id, value);
+            } else if !self.globals.contains_key(&id) {
+                self.globals.insert(id, Value::UNKNOWN);
+                pending.push((id, definition, true));
+                let parts =
+                    parts(definition).filter_map(|part| Some((part, self.module.definition(part)?, false)));
+                pending.extend(parts.filter(|(_, part, _)| !part.is(Op::Constant)));
+            }
+        }
+    }
+
+    fn global(&mut self, definition: Instruction) -> Value {
+        let computed = match definition.op() {
+            Op::Variable | Op::UntypedVariableKHR => Some(self.variable(definition, true)),
+            Op::ConstantNull => Some(Value::Number(Number::ZERO)),
+            Op::SpecConstantOp => {
+                definition.operand(2).and_then(Op::from_u32).and_then(|op| self.compute(definition, op, 3))
+            }
+            Op::Function | Op::ConstantFunctionPointerINTEL => {
+                self.address_taken.extend(definition.id(1).and_then(|id| calls::function(self.module, id)));
+                None
+            }
+            _ => None,
+        };
+        computed.unwrap_or_else(|| {
+            let held = parts(definition).filter_map(|part| self.globals.get(&part));
+            held.for_each(|part| self.heap.escape(part));
+            Value::UNKNOWN
+        })
+    }
+}
+
+/// The ids that a constant or a global variable is made from.
+fn parts(definition: Instruction<'_>) -> impl Iterator<Item = Id> {
+    definition.ids(match definition.op() {
+        Op::ConstantComposite | Op::SpecConstantComposite => 2,
+        Op::Variable | Op::SpecConstantOp => 3,
+        Op::UntypedVariableKHR => 4,
+        _ => definition.tail(0).len(),
+    })
+}
