@@ -1,0 +1,135 @@
+//! The compiler's own modules. The expected figures are counted from the sources beside them.
+
+use crate::support::{modules, read};
+use crate::{bank_counts, counts, first_kernel, items, memory, names, report, written};
+use serde_json::{Value, json};
+use spirv_annotate::Format;
+
+fn kernel_of(fixture: &str) -> Value {
+    first_kernel(&read(&format!("{fixture}.spv")))
+}
+
+#[test]
+fn banks_follow_from_the_indexes_in_the_source() {
+    for form in ["hw", "emu"] {
+        let kernel = kernel_of(&format!("report/banking.{form}"));
+        assert_eq!(names(&kernel["memories"]), ["tile", "rows", "plain", "pairs"]);
+        assert_eq!(kernel["bytes"], 512 + 512 + 400 + 128);
+        assert_eq!(bank_counts(memory(&kernel, "tile")), [(0, 0), (1, 1), (2, 0), (1, 0)]);
+        assert_eq!(bank_counts(memory(&kernel, "rows")), [(0, 0), (0, 1), (0, 0), (1, 0)]);
+        assert_eq!(counts(memory(&kernel, "plain")), (1, 1));
+        // The fill stores to all, the copy goes from 0-1 to 2-3, and `high` is in the odd banks.
+        assert_eq!(
+            bank_counts(memory(&kernel, "pairs")),
+            [(1, 1), (2, 1), (0, 2), (1, 2), (0, 1), (1, 1), (0, 1), (1, 1)]
+        );
+        assert_eq!(names(&kernel["functions"]), ["third(float const*)"]);
+
+        let lines = items(&memory(&kernel, "tile")["sites"])
+            .iter()
+            .map(|site| json!([site["location"]["line"], site["banks"]]));
+        let expected = json!([[8, [[2, 2]]], [19, [[1, 1]]], [20, [[2, 2]]], [20, [[1, 1], [3, 3]]]]);
+        assert_eq!(Value::from_iter(lines), expected);
+    }
+}
+
+#[test]
+fn early_optimisations_keep_the_banks() {
+    let kernel = kernel_of("report/banking_opt.hw");
+    assert_eq!(bank_counts(memory(&kernel, "tile")), [(0, 0), (1, 1), (1, 0), (1, 0)]);
+    assert_eq!(bank_counts(memory(&kernel, "rows")), [(0, 0), (0, 1), (0, 0), (1, 0)]);
+}
+
+#[test]
+fn build_options_do_not_change_the_memories() {
+    for fixture in ["average.hw", "average.emu", "average_o0.emu", "average_debug.emu", "average_nodebug.hw"]
+    {
+        let kernel = kernel_of(&format!("compiled/{fixture}"));
+        let found = names(&kernel["memories"]).into_iter().zip(items(&kernel["memories"]).iter().map(counts));
+        let mut found: Vec<_> = found.collect();
+        found.sort_unstable();
+        let expected = [
+            ("Totals::count", (1, 2)),
+            ("Totals::lanes", (2, 2)),
+            ("recent", (1, 1)),
+            ("ring", (1, 2)),
+            ("sum", (2, 2)),
+            ("unused", (0, 0)),
+        ];
+        assert_eq!(found, expected, "{fixture}");
+    }
+}
+
+#[test]
+fn members_are_listed_once_and_counted_in_their_variables() {
+    let kernel = kernel_of("compiled/line_buffer.hw");
+    assert_eq!(names(&kernel["memories"]).iter().filter(|name| name.ends_with("::rows")).count(), 2);
+    let rows = memory(&kernel, "Lines<short, 32>::rows");
+    assert_eq!((counts(rows), names(&rows["holders"])), ((2, 2), vec!["stages"]));
+    assert_eq!(kernel["bytes"], 2 * 160 + 152);
+}
+
+#[test]
+fn each_kernel_has_what_it_reaches_and_the_rest_is_apart() {
+    let report = report(&read("compiled/call_graph.hw.spv"));
+    let kernels = items(&report["kernels"]);
+    assert_eq!(names(&report["kernels"]), ["audio::Clean", "audio::Mirror", "run(int*)::Probe"]);
+    let memories: Vec<_> = kernels.iter().map(|kernel| names(&kernel["memories"])).collect();
+    assert_eq!(memories, [&["copy", "v"][..], &["copy", "copy", "v"], &["v"]]);
+    let functions: Vec<_> = kernels.iter().map(|kernel| names(&kernel["functions"])).collect();
+    assert_eq!(
+        functions,
+        [&["denoise(int*)"][..], &["audio::Mirror::operator()() const", "denoise(int*)"], &[]]
+    );
+    assert_eq!(names(&report["unreached"]["memories"]), ["squares"]);
+}
+
+#[test]
+fn tasks_globals_and_work_group_memory_are_found() {
+    for form in ["hw", "emu"] {
+        assert_eq!(counts(memory(&kernel_of(&format!("compiled/tasks.{form}")), "state")), (1, 1));
+        let properties = kernel_of(&format!("compiled/properties.{form}"));
+        assert_eq!(
+            (counts(memory(&properties, "hits")), &memory(&properties, "hits")["storage"]),
+            ((1, 1), &json!("device-global"))
+        );
+        let reduce = kernel_of(&format!("report/work_group.{form}"));
+        let shared = items(&reduce["memories"])
+            .iter()
+            .map(|memory| json!([memory["storage"], memory["bytes"], counts(memory)]));
+        assert_eq!(
+            Value::from_iter(shared),
+            json!([["work-group", 256, [1, 1]], ["work-group", null, [1, 1]]]),
+            "{form}"
+        );
+    }
+}
+
+#[test]
+fn findings_and_merge_groups_stand_with_their_memories() {
+    assert_eq!(memory(&kernel_of("compiled/quirks.hw"), "huge")["findings"][0]["code"], "not-power-of-two");
+    let kernel = kernel_of("compiled/every_attribute.hw");
+    let ids = ["left", "right"].map(|name| &memory(&kernel, name)["id"]);
+    assert_eq!(kernel["merge_groups"][2], json!({"name": "runs", "direction": "depth", "memories": ids}));
+}
+
+#[test]
+fn the_compilers_own_arrays_are_never_memories() {
+    for fixture in modules().iter().filter(|name| name.starts_with("compiled") || name.starts_with("report"))
+    {
+        let report = report(&read(fixture));
+        for kernel in items(&report["kernels"]).iter().chain([&report["unreached"]]) {
+            let made_up = |name: &&str| name.starts_with(['.', '_']) && *name != "_arg_partial";
+            assert_eq!(names(&kernel["memories"]).into_iter().find(made_up), None, "{fixture}");
+        }
+    }
+}
+
+#[test]
+fn text() {
+    let compiled =
+        ["call_graph", "every_attribute", "fir", "line_buffer", "properties", "quirks", "rom_tables"];
+    for (folder, name) in compiled.map(|name| ("compiled", name)).into_iter().chain([("report", "banking")]) {
+        insta::assert_snapshot!(name, written(&read(&format!("{folder}/{name}.hw.spv")), Format::Text));
+    }
+}

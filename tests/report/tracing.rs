@@ -1,0 +1,258 @@
+//! Pointers that travel: through slots, calls, loops and code that cannot be followed.
+
+use crate::builder::Builder;
+use crate::{bank_counts, counts, first_kernel, items, memory, names, report, touched, written};
+use spirv::Op;
+use spirv_annotate::Format;
+
+const FOUR_BANKS: &str = "{bankwidth:4}{numbanks:4}";
+const DEEP: usize = 100_000;
+
+fn banks_touched(b: Builder) -> Vec<u64> {
+    touched(memory(&first_kernel(&b.finish()), "a"))
+}
+
+#[test]
+fn a_column_lies_in_one_bank_whatever_the_row() {
+    let (mut b, k) = Builder::in_kernel();
+    let (array, two) = (b.array("a", &[8, 16], FOUR_BANKS), b.constant(2));
+    let element = b.element(array, &[k, two]);
+    b.load(element);
+    assert_eq!(banks_touched(b), [2]);
+}
+
+#[test]
+fn bank_bits_in_a_middle_dimension_are_honoured() {
+    let (mut b, k) = Builder::in_kernel();
+    let (array, one) = (b.array("a", &[8, 4, 8], "{bankwidth:4}{bank_bits:4,3}"), b.constant(1));
+    let column = b.arithmetic(Op::BitwiseAnd, k, 7);
+    let element = b.element(array, &[k, one, column]);
+    b.load(element);
+    assert_eq!(banks_touched(b), [1]);
+}
+
+#[test]
+fn a_loop_counter_keeps_its_remainder() {
+    let (mut b, _) = Builder::in_kernel();
+    let (array, int, one, two) = (b.array("a", &[64], FOUR_BANKS), b.int(), b.constant(1), b.constant(2));
+    let (before, body, next) = (b.label(), b.label(), b.id());
+    let counter = b.value(Op::Phi, int, &[one, before, next, body]);
+    let element = b.element(array, &[counter]);
+    b.load(element);
+    b.push(Op::IAdd, &[int, next, counter, two]);
+    assert_eq!(banks_touched(b), [1, 3]);
+}
+
+#[test]
+fn a_pointer_is_found_though_its_block_comes_later() {
+    let (mut b, _) = Builder::in_kernel();
+    let (array, pointer, three, element) =
+        (b.array("a", &[64], FOUR_BANKS), b.int_pointer(), b.constant(3), b.id());
+    b.load(element);
+    b.label();
+    b.push(Op::AccessChain, &[pointer, element, array, three]);
+    assert_eq!(banks_touched(b), [3]);
+}
+
+#[test]
+fn a_slot_that_is_read_before_any_store_may_hold_anything() {
+    let (mut b, _) = Builder::in_kernel();
+    let (array, int, zero) = (b.array("a", &[64], FOUR_BANKS), b.int(), b.constant(0));
+    let slot = b.local(int);
+    let index = b.load(slot);
+    let element = b.element(array, &[index]);
+    b.load(element);
+    b.store(slot, zero);
+    assert_eq!(banks_touched(b), [0, 1, 2, 3]);
+}
+
+#[test]
+fn a_slot_with_two_pointers_leads_to_both() {
+    let (mut b, k) = Builder::in_kernel();
+    let (first, second, pointer) =
+        (b.array("a", &[64], FOUR_BANKS), b.array("b", &[64], FOUR_BANKS), b.int_pointer());
+    let (slot, first, second) = (b.local(pointer), b.element_at(first, 1), b.element_at(second, 2));
+    b.store(slot, first);
+    let either = b.value(Op::Load, pointer, &[slot]);
+    b.store(either, k);
+    b.store(slot, second);
+    let kernel = first_kernel(&b.finish());
+    assert_eq!([touched(memory(&kernel, "a")), touched(memory(&kernel, "b"))], [[1], [2]]);
+    assert!(items(&kernel["unresolved"]).is_empty());
+}
+
+#[test]
+fn a_function_gives_each_caller_its_own_pointer_back() {
+    let (mut b, k) = Builder::in_kernel();
+    let (identity, pointer) = (b.id(), b.int_pointer());
+    let [first, second] = ["a", "b"].map(|name| {
+        let array = b.array(name, &[64], FOUR_BANKS);
+        let element = b.element_at(array, 1);
+        b.value(Op::FunctionCall, pointer, &[identity, element])
+    });
+    b.load(first);
+    b.store(second, k);
+    b.end(None);
+    let parameter = b.function(identity, pointer);
+    b.end(Some(parameter));
+    let kernel = first_kernel(&b.finish());
+    assert_eq!([counts(memory(&kernel, "a")), counts(memory(&kernel, "b"))], [(1, 0), (0, 1)]);
+}
+
+#[test]
+fn an_untraced_pointer_counts_for_the_memories_that_escape() {
+    let (mut b, k) = Builder::in_kernel();
+    let (escaping, pointer, long) = (b.array("a", &[64], FOUR_BANKS), b.int_pointer(), b.integer(64));
+    b.array("kept", &[64], FOUR_BANKS);
+    let address = b.value(Op::ConvertPtrToU, long, &[escaping]);
+    let address = b.value(Op::BitwiseXor, long, &[address, address]);
+    let untraced = b.value(Op::ConvertUToPtr, pointer, &[address]);
+    b.store(untraced, k);
+    let module = b.finish();
+    let kernel = first_kernel(&module);
+    assert_eq!(bank_counts(memory(&kernel, "a")), [(0, 1); 4]);
+    assert_eq!(counts(memory(&kernel, "kept")), (0, 0));
+    assert_eq!(counts(&kernel["unresolved"][0]), (0, 1));
+    assert!(written(&module, Format::Text).contains("unresolved: 0 loads and 1 store"));
+}
+
+#[test]
+fn a_copy_touches_the_banks_that_it_covers() {
+    let (mut b, _) = Builder::in_kernel();
+    let (array, twelve) = (b.array("a", &[64], "{bankwidth:4}{numbanks:8}"), b.constant(12));
+    let (target, source) = (b.element_at(array, 7), b.element_at(array, 18));
+    b.push(Op::CopyMemorySized, &[target, source, twelve]);
+    let expected = [(0, 1), (0, 1), (1, 0), (1, 0), (1, 0), (0, 0), (0, 0), (0, 1)];
+    assert_eq!(bank_counts(memory(&first_kernel(&b.finish()), "a")), expected);
+}
+
+#[test]
+fn an_atomic_update_is_a_load_and_a_store() {
+    let (mut b, k) = Builder::in_kernel();
+    let (array, int, zero) = (b.work_group_array("a", 64, FOUR_BANKS), b.int(), b.constant(0));
+    let element = b.element_at(array, 5);
+    b.value(Op::AtomicIAdd, int, &[element, zero, zero, k]);
+    assert_eq!(bank_counts(memory(&first_kernel(&b.finish()), "a")), [(0, 0), (1, 1), (0, 0), (0, 0)]);
+}
+
+#[test]
+fn a_member_is_banked_from_its_own_start() {
+    let (mut b, k) = Builder::in_kernel();
+    let (int, zero, one) = (b.int(), b.constant(0), b.constant(1));
+    let lanes = b.array_of(int, &[8]);
+    let record = b.structure(&[int, lanes]);
+    b.annotate_member(record, 1, "lanes", FOUR_BANKS);
+    let records = b.array_of(record, &[3]);
+    let (records, spare) = (b.local(records), b.local(record));
+    for indexes in [&[k, one, one][..], &[k, zero]] {
+        let element = b.element(records, indexes);
+        b.load(element);
+    }
+    let whole = b.value(Op::Undef, record, &[]);
+    b.store(spare, whole);
+    let kernel = first_kernel(&b.finish());
+    assert_eq!(bank_counts(memory(&kernel, "lanes")), [(0, 1), (1, 1), (0, 1), (0, 1)]);
+    assert_eq!(kernel["bytes"], 4 * 36);
+}
+
+#[test]
+fn a_kernel_counts_only_its_own_sites() {
+    let mut b = Builder::default();
+    let (shared, helper, pointer) = (b.work_group_array("a", 64, FOUR_BANKS), b.id(), b.int_pointer());
+    for bank in [1, 2] {
+        b.kernel(&format!("k{bank}"));
+        let element = b.element_at(shared, bank);
+        b.value(Op::FunctionCall, pointer, &[helper, element]);
+        b.end(None);
+    }
+    let parameter = b.function(helper, pointer);
+    b.load(parameter);
+    let report = report(&b.finish());
+    let banks: Vec<_> = items(&report["kernels"]).iter().map(|kernel| touched(memory(kernel, "a"))).collect();
+    assert_eq!(banks, [[1], [2]]);
+}
+
+/// A kernel that passes `&a[1]` down a chain of calls, each adding `step`, to a load.
+fn chain(length: usize, step: u32, is_cycle: bool) -> Vec<u8> {
+    let (mut b, _) = Builder::in_kernel();
+    let (array, pointer, step) = (b.array("a", &[64], FOUR_BANKS), b.int_pointer(), b.constant(step));
+    let (element, functions) = (b.element_at(array, 1), Vec::from_iter((0..length).map(|_| b.id())));
+    b.value(Op::FunctionCall, pointer, &[functions[0], element]);
+    b.end(None);
+    for (index, &function) in functions.iter().enumerate() {
+        let parameter = b.function(function, pointer);
+        let stepped = b.value(Op::PtrAccessChain, pointer, &[parameter, step]);
+        if index + 1 == length {
+            b.name(function, "last");
+            b.annotate(function, "@critical_path");
+            b.load(parameter);
+        }
+        if index + 1 < length || is_cycle {
+            b.value(Op::FunctionCall, pointer, &[functions[(index + 1) % length], stepped]);
+        }
+        b.end(Some(stepped));
+    }
+    b.finish()
+}
+
+#[test]
+fn a_chain_of_calls_may_be_very_deep() {
+    let module = chain(DEEP, 4, false);
+    let kernel = first_kernel(&module);
+    assert_eq!((touched(memory(&kernel, "a")), names(&kernel["functions"])), (vec![1], vec!["last"]));
+    assert_eq!(kernel["call_tree"][DEEP]["depth"], DEEP);
+    assert!(written(&module, Format::Text).len() < 100 * DEEP);
+}
+
+#[test]
+fn recursion_reaches_every_bank_that_its_step_allows() {
+    for (length, step, banks) in [(1, 2, vec![1, 3]), (1, 1, vec![0, 1, 2, 3]), (1001, 2, vec![1, 3])] {
+        let kernel = first_kernel(&chain(length, step, true));
+        assert_eq!((touched(memory(&kernel, "a")), counts(memory(&kernel, "a"))), (banks, (1, 0)));
+    }
+}
+
+#[test]
+fn a_chain_of_casts_may_be_very_long() {
+    let (mut b, _) = Builder::in_kernel();
+    let (array, pointer) = (b.array("a", &[64], FOUR_BANKS), b.int_pointer());
+    let element = b.element_at(array, 2);
+    let cast = (0..DEEP).fold(element, |value, _| b.value(Op::Bitcast, pointer, &[value]));
+    b.load(cast);
+    assert_eq!(banks_touched(b), [2]);
+}
+
+#[test]
+fn a_pointer_that_outruns_the_passes_is_unresolved_rather_than_lost() {
+    let (mut b, _) = Builder::in_kernel();
+    let (array, pointer) = (b.array("a", &[64], FOUR_BANKS), b.int_pointer());
+    let slots: Vec<_> = (0..100).map(|_| b.local(pointer)).collect();
+    // Each pass moves the pointer on by one slot.
+    for pair in slots.windows(2) {
+        let moved = b.value(Op::Load, pointer, &[pair[1]]);
+        b.store(pair[0], moved);
+    }
+    let element = b.element_at(array, 2);
+    b.store(slots[99], element);
+    let arrived = b.value(Op::Load, pointer, &[slots[0]]);
+    b.load(arrived);
+    assert!(banks_touched(b).contains(&2));
+}
+
+#[test]
+fn a_pointer_with_very_many_targets_loses_none() {
+    let (mut b, _) = Builder::in_kernel();
+    let pointer = b.int_pointer();
+    let slot = b.local(pointer);
+    for index in 0..200 {
+        let array = b.array(&format!("a{index}"), &[4], "");
+        let element = b.element_at(array, 0);
+        b.store(slot, element);
+    }
+    let any = b.value(Op::Load, pointer, &[slot]);
+    b.load(any);
+    assert_eq!(
+        Vec::from_iter(items(&first_kernel(&b.finish())["memories"]).iter().map(counts)),
+        [(1, 0); 200]
+    );
+}
