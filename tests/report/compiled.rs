@@ -120,7 +120,8 @@ fn the_compilers_own_arrays_are_never_memories() {
         let report = report(&read(fixture));
         for kernel in items(&report["kernels"]).iter().chain([&report["unreached"]]) {
             let made_up = |name: &&str| name.starts_with(['.', '_']) && *name != "_arg_partial";
-            assert_eq!(names(&kernel["memories"]).into_iter().find(made_up), None, "{fixture}");
+            let mut named = items(&kernel["memories"]).iter().filter_map(|memory| memory["name"].as_str());
+            assert_eq!(named.find(made_up), None, "{fixture}");
         }
     }
 }
