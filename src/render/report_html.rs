@@ -24,8 +24,8 @@ use std::io::{self, Write};
 <h1>On-chip memories <small>{{ title }}</small></h1>
 <input id="search" type="search" placeholder="Search kernels, memories, files, attributes" aria-label="Search">
 </header>
-<p class="note">Loads and stores are static sites that may touch a memory, not run-time counts.
-<i>Open</i> is left to the back end. Estimates take every open choice at its cheapest.</p>
+<p class="note">Loads and stores are static sites, not run-time counts.
+<i>Open</i> is left to the back end; estimates take the cheapest choice.</p>
 <noscript><p>This page needs JavaScript. The text and JSON formats hold the same report.</p></noscript>
 <main id="kernels"></main>
 <div id="report" hidden>{{ json }}</div>

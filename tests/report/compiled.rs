@@ -70,6 +70,18 @@ fn members_are_listed_once_and_counted_in_their_variables() {
 }
 
 #[test]
+fn a_linked_module_without_names_has_the_same_figures() {
+    let figures = |fixture| {
+        let kernel = kernel_of(fixture);
+        let memories = items(&kernel["memories"]).iter();
+        let mut figures: Vec<_> = memories.map(|memory| (memory["bytes"].as_u64(), counts(memory))).collect();
+        figures.sort_unstable();
+        figures
+    };
+    assert_eq!(figures("compiled/line_buffer_nameless"), figures("compiled/line_buffer.hw"));
+}
+
+#[test]
 fn each_kernel_has_what_it_reaches_and_the_rest_is_apart() {
     let report = report(&read("compiled/call_graph.hw.spv"));
     let kernels = items(&report["kernels"]);

@@ -127,6 +127,22 @@ fn a_copy_touches_the_banks_that_it_covers() {
 }
 
 #[test]
+fn a_fill_is_a_store_where_it_is_called() {
+    let (mut b, k) = Builder::in_kernel();
+    let (array, fill, pointer, eight) =
+        (b.array("a", &[64], FOUR_BANKS), b.id(), b.int_pointer(), b.constant(8));
+    for start in [0, 1] {
+        let (element, is_volatile) = (b.element_at(array, start), b.condition());
+        b.value(Op::FunctionCall, pointer, &[fill, element, k, eight, is_volatile]);
+    }
+    b.end(None);
+    let target = b.function(fill, pointer);
+    b.name(fill, "spirv.llvm_memset_p0i8_i32");
+    b.store(target, eight);
+    assert_eq!(bank_counts(memory(&first_kernel(&b.finish()), "a")), [(0, 1), (0, 2), (0, 1), (0, 0)]);
+}
+
+#[test]
 fn an_atomic_update_is_a_load_and_a_store() {
     let (mut b, k) = Builder::in_kernel();
     let (array, int, zero) = (b.work_group_array("a", 64, FOUR_BANKS), b.int(), b.constant(0));

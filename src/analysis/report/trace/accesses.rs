@@ -3,7 +3,7 @@
 use super::Tracer;
 use super::heap::Span;
 use super::value::{Pointer, Region, Value};
-use crate::analysis::report::members;
+
 use crate::module::place::Place;
 use crate::words::{Id, Instruction, Offset, grammar};
 use spirv::{Op, OpenclStd100Op as ClOp, StorageClass};
@@ -180,12 +180,11 @@ impl Tracer<'_> {
             }
         }
         for aim in &pointer.aims {
-            let place = match aim.region {
-                Region::Object(object) if !self.heap.objects[object as usize].may_be_memory => continue,
-                Region::Object(object) => self.heap.objects[object as usize].place,
-                Region::Member(structure, index) => members::place(structure, index),
-            };
-            let span = Span::new(aim.offset, size);
+            if matches!(aim.region, Region::Object(object) if !self.heap.objects[object as usize].may_be_memory)
+            {
+                continue;
+            }
+            let (place, span) = (self.heap.place(aim.region), Span::new(aim.offset, size));
             self.trace.hits.push(Hit { place, site, span });
             if aim.is_innermost {
                 let inner = self.catalog.members.touched(self.module, place, span);

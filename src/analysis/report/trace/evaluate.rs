@@ -1,10 +1,9 @@
 //! The values of instructions and constants.
 
 use super::Tracer;
-use super::value::{Aim, Region, Value};
+use super::value::Value;
 use crate::analysis::calls;
 use crate::analysis::report::number::Number;
-use crate::analysis::report::{limits, members};
 use crate::module::place::{Place, Storage};
 use crate::words::{Id, Instruction, Offset, grammar};
 use spirv::Op;
@@ -85,49 +84,6 @@ impl<'a> Tracer<'a> {
     /// The bits of an integer type that a [`Number`] can hold.
     fn width(&self, type_id: Id) -> Option<u32> {
         self.module.definition_as(type_id, Op::TypeInt)?.operand(1).filter(|width| (1..=64).contains(width))
-    }
-
-    fn chain(&mut self, chain: Instruction, base: usize, has_element: bool) -> Value {
-        let module = self.module;
-        let mut pointer = self.operand(chain, base).into_pointer();
-        let mut current = chain.id(base).and_then(|base| module.pointee(base));
-        for position in base + 1..chain.tail(0).len() {
-            let index = self.number(chain, position);
-            let steps_over = has_element && position == base + 1;
-            let element =
-                current.and_then(|outer| if steps_over { Some(outer) } else { module.element_type(outer) });
-            let member =
-                current.filter(|_| element.is_none()).zip(index.value().and_then(|i| u32::try_from(i).ok()));
-            let step = match (element, member) {
-                _ if index == Number::ZERO => Some(index),
-                (Some(element), _) => {
-                    module.size_of(element).map(|size| index.times(Number::exactly(size as i64)))
-                }
-                (_, member) => member.and_then(|(structure, index)| members::start(module, structure, index)),
-            };
-            if step != Some(Number::ZERO) {
-                pointer
-                    .aims
-                    .iter_mut()
-                    .for_each(|aim| aim.offset = aim.offset.plus(step.unwrap_or(Number::ANY)));
-            }
-            current = element
-                .or_else(|| member.and_then(|(structure, index)| module.member_type(structure, index)));
-            let members = &self.catalog.members;
-            if let Some((structure, index)) = member.filter(|&(structure, _)| members.are_in(structure)) {
-                let entered = Region::Member(structure, index);
-                pointer.aims.retain(|aim| match aim.region {
-                    Region::Member(outer, index) => aim.region != entered && members.is_memory(outer, index),
-                    Region::Object(_) => true,
-                });
-                if pointer.aims.len() <= 2 * limits::AIMS {
-                    pointer.aims.iter_mut().for_each(|aim| aim.is_innermost = false);
-                    pointer.aims.push(Aim::start_of(entered));
-                }
-                self.trace.places.insert(members::place(structure, index));
-            }
-        }
-        Value::Pointer(pointer)
     }
 
     fn phi(&mut self, phi: Instruction) {

@@ -1,10 +1,10 @@
 //! What variables hold. A field holds everything that is ever stored in it, in whatever order.
 
 use super::value::{Pointer, Region, Value};
-use crate::analysis::report::limits;
 use crate::analysis::report::number::Number;
+use crate::analysis::report::{limits, members};
 use crate::module::place::Place;
-use crate::words::Id;
+
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -57,7 +57,7 @@ pub struct Object {
 #[derive(Default)]
 pub struct Heap {
     pub objects: Vec<Object>,
-    pub escaped_members: FxHashSet<(Id, u32)>,
+    pub escaped_members: FxHashSet<Place>,
     /// Regions whose address has got away since the last [`Self::settle`].
     pub escaping: Vec<Region>,
     any_escaped: bool,
@@ -77,6 +77,13 @@ impl Heap {
             cells,
         });
         Value::start_of(Region::Object(self.objects.len() as u32 - 1))
+    }
+
+    pub fn place(&self, region: Region) -> Place {
+        match region {
+            Region::Object(object) => self.objects[object as usize].place,
+            Region::Member(structure, index) => members::place(structure, index),
+        }
     }
 
     pub fn escape(&mut self, value: &Value) {
@@ -158,7 +165,7 @@ impl Heap {
         let Object { cells, was_read, .. } = &mut self.objects[object];
         let position = |span| cells.iter().position(|known| known.span == span);
         if !cell.span.is_exact() || (cells.len() >= limits::CELLS && position(cell.span).is_none()) {
-            // One cell stands for all such stores: a second one if they are of pointers.
+            // One cell stands for all such stores, and one for each size of pointer.
             cell.span = match cell.value {
                 Value::Pointer(_) if cells.len() < limits::CELLS => Span { offset: Number::ANY, ..cell.span },
                 _ => Span::ANYWHERE,
@@ -185,7 +192,7 @@ impl Heap {
         self.escaping.extend(self.objects.iter().filter(|object| object.has_escaped).flat_map(held));
         while let Some(region) = self.escaping.pop() {
             match region {
-                Region::Member(structure, index) => _ = self.escaped_members.insert((structure, index)),
+                Region::Member(..) => _ = self.escaped_members.insert(self.place(region)),
                 Region::Object(object) => {
                     let object = &mut self.objects[object as usize];
                     if !std::mem::replace(&mut object.has_escaped, true) {

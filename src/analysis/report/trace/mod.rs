@@ -4,6 +4,7 @@
 //! learns nothing new. Each call gets a frame of its own, as if inlined, while a budget lasts.
 
 mod accesses;
+mod chains;
 mod evaluate;
 mod frames;
 mod heap;
@@ -23,6 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use value::Value;
 
 /// What one kernel does with memory.
+#[derive(Default)]
 pub struct Trace {
     /// The variables that it declares or names, and the members that it enters.
     pub places: FxHashSet<Place>,
@@ -64,18 +66,13 @@ pub fn trace(catalog: &Catalog, entries: &[usize], functions: &[usize]) -> Trace
         pass: 0,
         position: Offset::default(),
         is_stale: false,
-        trace: Trace {
-            places: FxHashSet::default(),
-            escaped: FxHashSet::default(),
-            hits: Vec::new(),
-            unresolved: Vec::new(),
-        },
+        trace: Trace::default(),
         unresolved_global: Vec::new(),
     };
     let mut roots: Vec<_> = entries.iter().map(|&entry| tracer.enter_from_host(entry)).collect();
     roots.iter().for_each(|&root| tracer.run(root));
     tracer.run_indirect(functions, &mut roots);
-    while !(tracer.heap.settle() && !tracer.is_stale || tracer.has_given_up()) {
+    while !tracer.end_pass() && !tracer.has_given_up() {
         tracer.begin_pass();
         roots.iter().for_each(|&root| tracer.run(root));
     }
@@ -105,6 +102,11 @@ impl Tracer<'_> {
         self.unresolved_global.clear();
     }
 
+    /// Says whether another pass would learn nothing.
+    fn end_pass(&mut self) -> bool {
+        self.heap.settle() && !self.is_stale
+    }
+
     fn widens(&self) -> bool {
         self.pass >= limits::EXACT_PASSES
     }
@@ -130,8 +132,7 @@ impl Tracer<'_> {
                 global_has_escaped |= object.is_shared;
             }
         }
-        let members = self.heap.escaped_members.iter();
-        self.trace.escaped.extend(members.map(|&(structure, index)| super::members::place(structure, index)));
+        self.trace.escaped.extend(self.heap.escaped_members);
         if global_has_escaped {
             self.trace.unresolved.append(&mut self.unresolved_global);
         }

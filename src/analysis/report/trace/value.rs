@@ -38,6 +38,13 @@ pub struct Pointer {
     pub untraced: bool,
 }
 
+impl Pointer {
+    /// Moves it by `bytes`, or by an unknown amount.
+    pub fn advance(&mut self, bytes: Option<Number>) {
+        self.aims.iter_mut().for_each(|aim| aim.offset = aim.offset.plus(bytes.unwrap_or(Number::ANY)));
+    }
+}
+
 /// A pointer stays a `Pointer` whatever type it is cast to.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value {
