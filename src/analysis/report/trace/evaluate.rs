@@ -7,6 +7,7 @@ use crate::analysis::report::number::Number;
 use crate::module::place::{Place, Storage};
 use crate::words::{Id, Instruction, Offset, grammar};
 use spirv::Op;
+use std::collections::hash_map::Entry;
 
 impl<'a> Tracer<'a> {
     pub(super) fn step(&mut self, instruction: Instruction<'a>, op: Op) {
@@ -169,8 +170,9 @@ impl<'a> Tracer<'a> {
             if has_parts {
                 let value = self.global(definition);
                 self.globals.insert(id, value);
-            } else if !self.globals.contains_key(&id) {
-                self.globals.insert(id, Value::UNKNOWN);
+            } else if let Entry::Vacant(entry) = self.globals.entry(id) {
+                // This ends the walk if the constant contains itself.
+                entry.insert(Value::UNKNOWN);
                 pending.push((id, definition, true));
                 let parts =
                     parts(definition).filter_map(|part| Some((part, self.module.definition(part)?, false)));
