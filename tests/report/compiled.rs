@@ -34,6 +34,16 @@ fn banks_follow_from_the_indexes_in_the_source() {
 }
 
 #[test]
+fn pointers_are_followed_through_unoptimised_code() {
+    let kernel = kernel_of("report/pointers_o0.emu");
+    assert_eq!(bank_counts(memory(&kernel, "captured")), [(0, 0), (0, 1), (0, 0), (0, 0)]);
+    assert_eq!(bank_counts(memory(&kernel, "viewed")), [(0, 0), (0, 0), (0, 1), (0, 0)]);
+    assert_eq!(bank_counts(memory(&kernel, "walked")), [(0, 0), (1, 0), (0, 0), (1, 0)]);
+    assert_eq!(bank_counts(memory(&kernel, "filled")), [(0, 1), (0, 1), (0, 0), (1, 0)]);
+    assert!(items(&kernel["unresolved"]).is_empty());
+}
+
+#[test]
 fn early_optimisations_keep_the_banks() {
     let kernel = kernel_of("report/banking_opt.hw");
     assert_eq!(bank_counts(memory(&kernel, "tile")), [(0, 0), (1, 1), (1, 0), (1, 0)]);
