@@ -70,7 +70,8 @@ impl<'m> Annotated<'m> {
 
     /// The family of the first known key in an attribute string.
     pub fn family(&self, string: &Lowered) -> Option<Family> {
-        self.attributes(string)?.iter().find_map(Group::family)
+        let first = Group::first(&string.text).filter(|_| string.joined).and_then(|group| group.family());
+        first.or_else(|| self.attributes(string)?.iter().find_map(Group::family))
     }
 
     /// Whether writing a stored string anew would change it, so that a listing must mark it as text.

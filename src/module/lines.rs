@@ -5,18 +5,19 @@ use super::{Function, Module, names};
 use crate::words::Offset;
 use spirv::Op;
 use std::fmt;
+use std::sync::Arc;
 
 /// A line in a source file, as the module's debug information gives it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct Location {
-    file: String,
+    file: Arc<str>,
     line: u32,
 }
 
 impl Location {
     /// Line 0 marks code that the compiler made up.
     pub(super) fn new(file: &str, line: u32) -> Option<Self> {
-        (line != 0).then(|| Self { file: file.trim_start_matches("./").to_owned(), line })
+        (line != 0).then(|| Self { file: file.trim_start_matches("./").into(), line })
     }
 
     /// The path that the compiler recorded.
@@ -33,7 +34,7 @@ impl Location {
 /// Prints `file:line`, with any control character in the path escaped.
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", crate::escape::printable(&self.file), self.line)
+        write!(f, "{}:{}", crate::escape::printable(self.file()), self.line)
     }
 }
 

@@ -12,8 +12,9 @@ use std::sync::Arc;
 
 pub struct Names {
     /// Sorted.
-    named: Vec<(Target, Offset)>,
+    named: Vec<(Id, Offset)>,
     buckets: Buckets,
+    members: FxHashMap<Target, Offset>,
     entry_points: FxHashMap<Id, Offset>,
 }
 
@@ -40,16 +41,19 @@ pub fn without_llvm_suffixes(mut name: &str) -> &str {
 impl Module<'_> {
     fn names(&self) -> &Names {
         self.names.get_or_init(|| {
-            let named = self.each(&self.index.names).filter_map(|name| {
-                let member = name.operand(1).filter(|_| name.is(Op::MemberName));
-                Some((Target { id: name.id(0)?, member }, name.at))
-            });
-            let mut named: Vec<_> = named.collect();
-            named.sort_by_key(|&(target, _)| target);
+            let (mut named, mut members) = (Vec::with_capacity(self.index.names.len()), FxHashMap::default());
+            for (id, name) in self.each(&self.index.names).filter_map(|name| Some((name.id(0)?, name))) {
+                match name.is(Op::MemberName) {
+                    true => _ = members.entry(Target { id, member: name.operand(1) }).or_insert(name.at),
+                    false => named.push((id, name.at)),
+                }
+            }
+            named.sort();
             let entry_points = self.each(&self.index.entry_points).filter_map(|e| Some((e.id(1)?, e.at)));
             Names {
-                buckets: Buckets::new(named.iter().map(|(target, _)| target.id.0)),
+                buckets: Buckets::new(named.iter().map(|(id, _)| id.0)),
                 named,
+                members,
                 entry_points: entry_points.collect(),
             }
         })
@@ -57,11 +61,15 @@ impl Module<'_> {
 
     /// What `OpName` or `OpMemberName` says.
     pub(crate) fn stored_name(&self, target: impl Into<Target>) -> Option<&[u8]> {
-        let (Names { named, buckets, .. }, target) = (self.names(), target.into());
-        let &(found, at) = named.get(buckets.search(named, target.id.0, |&(named, _)| named < target))?;
-        let name =
-            (found == target).then(|| self.instruction(at).string(1 + usize::from(target.member.is_some())));
-        name.filter(|name| !name.is_empty())
+        let (Names { named, buckets, members, .. }, target) = (self.names(), target.into());
+        let name = match target.member {
+            Some(_) => self.instruction(*members.get(&target)?).string(2),
+            None => {
+                let found = named.get(buckets.search(named, target.id.0, |&(id, _)| id < target.id));
+                self.instruction(found.filter(|&&(id, _)| id == target.id)?.1).string(1)
+            }
+        };
+        Some(name).filter(|name| !name.is_empty())
     }
 
     /// The linker's name for a function or global.

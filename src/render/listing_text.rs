@@ -4,7 +4,10 @@ use super::style::{self, Palette, Tone};
 use crate::annotation::{Dialect, Sizeinfo};
 use crate::escape::{self, printable};
 use crate::listing::{Entry, FORMAT, Listed, Listing, SIGNATURE};
+use crate::module::decorations::Target;
+use crate::module::demangle;
 use crate::module::place::{Place, TargetKind};
+use crate::words::Id;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use smallvec::SmallVec;
@@ -16,7 +19,8 @@ const IDS_ON_A_LINE: usize = 12;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
     Globals,
-    Members,
+    /// Of one struct type.
+    Members(Id),
     Function(u32),
 }
 
@@ -58,12 +62,12 @@ fn rows(entries: &[Entry]) -> Vec<Row<'_>> {
     let mut firsts = FxHashMap::default();
     for entry in entries {
         let section = match (entry.place, entry.scope) {
-            (Place::Member(_), _) => Section::Members,
+            (Place::Member(member), _) => Section::Members(member.structure),
             (_, Some((function, _))) => Section::Function(function),
             (_, None) => Section::Globals,
         };
         let first = match section {
-            Section::Members => *firsts.entry((entry.place, &entry.strings)).or_insert(rows.len()),
+            Section::Members(_) => *firsts.entry((entry.place, &entry.strings)).or_insert(rows.len()),
             _ => rows.len(),
         };
         match rows.get_mut(first) {
@@ -88,7 +92,11 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
     let first = rows[0].entry;
     match rows[0].section {
         Section::Globals => palette.push(out, Tone::Heading, "globals"),
-        Section::Members => palette.push(out, Tone::Heading, "members"),
+        Section::Members(structure) => {
+            let class = first.name().and_then(|name| demangle::split_scope(name).0);
+            let class = class.map_or_else(|| structure.to_string().into(), style::short_name);
+            palette.push(out, Tone::Heading, &format!("members of {class}"));
+        }
         Section::Function(_) => {
             let unnamed = || first.scope.map(|(_, id)| id.to_string()).unwrap_or_default().into();
             palette.push(out, Tone::Heading, "function ");
@@ -111,20 +119,32 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
             out.push(b'\n');
         }
         for others in row.also.chunks(IDS_ON_A_LINE) {
-            let ids: String = others.iter().map(|other| format!(" {}", other.target)).collect();
+            let mut ids = "also".to_owned();
+            for other in others {
+                ids.push(' ');
+                push_target(&mut ids, other.target);
+            }
             out.extend_from_slice(b"  ");
             palette.push_cell(out, Tone::Quiet, &cells[0], columns[0]);
-            palette.push(out, Tone::Quiet, &format!("also{ids}"));
+            palette.push(out, Tone::Quiet, &ids);
             out.push(b'\n');
         }
     }
 }
 
+/// What `Display` prints, without its cost for each of a hundred thousand lines.
+fn push_target(out: &mut String, target: Target) {
+    out.extend(["%", itoa::Buffer::new().format(target.id.0)]);
+    out.extend(target.member.map(|member| format!(".{member}")));
+}
+
 fn cells(entry: &Entry) -> [Cow<'_, str>; 4] {
+    let mut target = String::new();
+    push_target(&mut target, entry.target);
     // A function's name is in the heading.
     let name = entry.name().filter(|_| entry.kind() != TargetKind::Function);
     [
-        entry.target.to_string().into(),
+        target.into(),
         entry.kind().word().into(),
         name.map(|name| described(style::short_name(name))).unwrap_or_default(),
         entry.location().map(|at| described(style::short_location(at).into())).unwrap_or_default(),

@@ -67,14 +67,18 @@ impl Palette {
     pub fn push_cell(self, out: &mut Vec<u8>, tone: Tone, text: &str, column: usize) {
         self.push(out, tone, text);
         if column > 0 {
-            out.resize(out.len() + column.saturating_sub(text.chars().count()) + 2, b' ');
+            out.resize(out.len() + column.saturating_sub(width(text)) + 2, b' ');
         }
     }
 }
 
+fn width(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().count() }
+}
+
 /// The width of a column that holds these cells.
 pub fn column<'a>(cells: impl Iterator<Item = &'a str>) -> usize {
-    cells.map(|cell| cell.chars().count().min(WIDEST_COLUMN)).max().unwrap_or(0)
+    cells.map(|cell| width(cell).min(WIDEST_COLUMN)).max().unwrap_or(0)
 }
 
 /// A name for a table: without its template arguments if they make it too wide.

@@ -29,7 +29,7 @@ pub fn check(bytes: &[u8]) -> Result<bool> {
     let length = bytes.len();
     if length < WORDS * 4 {
         Err(error!(Malformed, "the module is cut short: it ends at byte {length}, in its header"))
-    } else if length % 4 != 0 {
+    } else if !length.is_multiple_of(4) {
         Err(error!(Malformed, "the module is cut short: it ends at byte {length}, inside a word"))
     } else if length as u64 > limits::MODULE_BYTES {
         Err(error!(Limit, "the module has {length} bytes, past the limit of 4 GiB"))

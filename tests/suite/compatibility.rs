@@ -4,7 +4,7 @@ use crate::support::{lowering, root, strings_of};
 use serde_json::Value;
 use spirv_annotate::{
     Binary, Dialect, Diff, Edit, Entry, Error, ErrorKind, Finding, Findings, Form, Format, Listing, Location,
-    LowerOptions, Module, Result, Rule, Severity, Sizeinfo, TargetKind,
+    LowerOptions, Module, Report, ReportOptions, Result, Rule, Severity, Sizeinfo, TargetKind,
 };
 
 fn stored(name: &str) -> Vec<u8> {
@@ -127,6 +127,19 @@ fn the_reading_api_stays() -> Result<()> {
         Findings::write(std::slice::from_ref(&findings), format, &mut out).unwrap();
         assert!(String::from_utf8(out).unwrap().contains(mark));
     }
+    Ok(())
+}
+
+#[test]
+fn the_report_api_stays() -> Result<()> {
+    let bytes = stored("module.spv");
+    let module = Module::parse("m", &bytes)?;
+    let mut options = ReportOptions::default();
+    options.kernel = Some("absent".to_owned());
+    assert_eq!(module.report(&options).unmatched().map(Error::kind), Some(ErrorKind::NoMatch));
+    let mut page = Vec::new();
+    Report::write(&[module.report(&ReportOptions::default())], Format::Html, &mut page).unwrap();
+    assert!(String::from_utf8(page).unwrap().contains("alone"));
     Ok(())
 }
 

@@ -1,7 +1,8 @@
 //! What must hold for any input at all. The mutation tests and the fuzz targets both assert these.
 
 use spirv_annotate::{
-    Binary, Dialect, ErrorKind, Findings, Form, Format, Listing, LowerOptions, Module, Rule, Sizeinfo,
+    Binary, Dialect, ErrorKind, Findings, Form, Format, Listing, LowerOptions, Module, Report, ReportOptions,
+    Rule, Sizeinfo,
 };
 
 fn written(listing: Listing, format: Format) -> Vec<u8> {
@@ -53,6 +54,12 @@ pub fn reading(bytes: &[u8]) {
     for format in [Format::Text, Format::Json, Format::Sarif] {
         let mut text = Vec::new();
         Findings::write(&findings, format, &mut text).unwrap();
+        assert_inert(&text);
+    }
+    let report = [module.report(&ReportOptions::default())];
+    for format in [Format::Text, Format::Json] {
+        let mut text = Vec::new();
+        Report::write(&report, format, &mut text).unwrap();
         assert_inert(&text);
     }
     assert!(binary(bytes).diff(&binary(bytes)).unwrap().is_empty());
