@@ -13,6 +13,7 @@ pub mod text;
 
 use crate::module::Module;
 use crate::module::decorations::{self, Decoration, Target};
+use crate::module::place::Place;
 use crate::words::split_string;
 use serde::{Deserialize, Serialize};
 use table::{Key, USER_SEMANTIC};
@@ -134,6 +135,11 @@ impl<'m> Annotations<'m> {
 impl<'m> Annotated<'m> {
     pub fn holds_memory(&self) -> bool {
         self.module.can_hold_memory(self.target)
+    }
+
+    /// Whether the target is a pointer to the member at `place`, rather than the member of a type.
+    pub fn is_member_access(&self, place: Place) -> bool {
+        matches!(place, Place::Member(_)) && self.target.member.is_none() && self.holds_memory()
     }
 
     pub fn operands(&self, index: usize) -> &'m [crate::words::Word] {

@@ -105,7 +105,7 @@ impl Entry {
         let lowered = annotated.lower(options);
         let mut place = module.place(target);
         // A load-store unit belongs to one access, even through a pointer that names a member.
-        let is_access = target.member.is_none() && matches!(place, Place::Member(_));
+        let is_access = annotated.is_member_access(place);
         if is_access && lowered.iter().all(|string| annotated.family(string) == Some(Family::LoadStore)) {
             place = Place::Value(target.id);
         }

@@ -169,7 +169,7 @@ fn addressed<'m>(module: &'m Module<'m>, same_build: bool) -> Vec<(Address<'m>, 
 /// A load-store unit belongs to one access, even on a pointer that also stands for a member.
 fn sides_of<'m>(module: &'m Module<'m>, annotated: &Annotated) -> impl Iterator<Item = Side<'m>> + use<'m> {
     let (target, place) = (annotated.target, module.place(annotated.target));
-    let is_access = target.member.is_none() && matches!(place, Place::Member(_));
+    let is_access = annotated.is_member_access(place);
     let (mut own, mut of_access) = (Meaning::default(), Meaning::default());
     for string in annotated.lower(LowerOptions::STORED) {
         let meaning = if is_access && annotated.family(&string) == Some(Family::LoadStore) {
