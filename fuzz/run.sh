@@ -25,5 +25,5 @@ seed() {
 
 for target in "$@"; do
   seed "$target"
-  cargo fuzz run --sanitizer none --debug-assertions "$target" -- -max_total_time="$seconds" -timeout=20
+  cargo fuzz run --sanitizer none --debug-assertions --codegen-units 16 "$target" -- -max_total_time="$seconds" -timeout=20
 done

@@ -48,9 +48,7 @@ impl Pattern {
 
     /// Whether it matches the name, or the name less some of its outer scopes.
     fn matches_in_any_scope(&self, name: &str) -> bool {
-        let scopes =
-            std::iter::successors(demangle::split_scope(name).0, |scope| demangle::split_scope(scope).0);
-        let mut endings = scopes.take(limits::TRACE_STEPS).map(|scope| &name[scope.len() + 2..]);
+        let mut endings = demangle::separators(name).take(limits::TRACE_STEPS).map(|at| &name[at + 2..]);
         self.matches_exactly(name) || endings.any(|ending| self.matches_exactly(ending))
     }
 
@@ -60,7 +58,8 @@ impl Pattern {
             return self.matches_exactly(name);
         }
         let name = unspaced(name);
-        self.matches_in_any_scope(&name) || self.matches_in_any_scope(&demangle::without_arguments(&name))
+        self.matches_in_any_scope(&name)
+            || (!self.literal.contains('<') && self.matches_in_any_scope(&demangle::without_arguments(&name)))
     }
 
     /// A function or kernel is matched by its symbol, its name, or its whole signature.

@@ -146,6 +146,14 @@ impl<'m> Annotated<'m> {
         self.module.operands(&self.decorations[index])
     }
 
+    pub fn has_same_words(&self, other: &Annotated) -> bool {
+        let same = |index: usize| {
+            self.decorations[index].number == other.decorations[index].number
+                && self.operands(index) == other.operands(index)
+        };
+        self.decorations.len() == other.decorations.len() && (0..self.decorations.len()).all(same)
+    }
+
     /// Each UserSemantic, with its index in [`Self::decorations`].
     pub fn texts(self) -> impl Iterator<Item = (usize, &'m [u8])> {
         let texts = self.decorations.iter().enumerate().filter(|(_, d)| d.number == USER_SEMANTIC);

@@ -108,11 +108,17 @@ fn outside_brackets(name: &str, keep: fn(char) -> bool) -> impl Iterator<Item = 
     })
 }
 
+/// Where each `::` outside brackets is.
+pub fn separators(name: &str) -> impl Iterator<Item = usize> {
+    outside_brackets(name, |_| false)
+        .filter(|&(at, c)| c == ':' && name[at..].starts_with("::"))
+        .map(|(at, _)| at)
+}
+
 /// Splits `a::b<c::d>::e` into its scope and its last part.
 pub fn split_scope(name: &str) -> (Option<&str>, &str) {
-    let separators = outside_brackets(name, |_| false).filter(|&(at, _)| name[at..].starts_with("::"));
-    match separators.last() {
-        Some((at, _)) => (Some(&name[..at]), &name[at + 2..]),
+    match separators(name).last() {
+        Some(at) => (Some(&name[..at]), &name[at + 2..]),
         None => (None, name),
     }
 }

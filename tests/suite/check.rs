@@ -54,6 +54,20 @@ fn the_compilers_output_raises_no_false_alarm() {
 }
 
 #[test]
+fn load_store_decorations_must_agree_with_their_text() {
+    for (decoration, instead) in [(5900, &[5900, 8][..]), (5902, &[44, 4])] {
+        let mut module = crate::support::raw::Raw::parse(&read("compiled/builtins.hw.spv"));
+        let (_, operands) = module
+            .instructions
+            .iter_mut()
+            .find(|(_, operands)| operands.starts_with(&[214, decoration]))
+            .unwrap();
+        operands.splice(1.., instead.iter().copied());
+        assert_eq!(codes(&module.bytes()), ["repeated-attribute"].into());
+    }
+}
+
+#[test]
 fn a_member_is_one_finding() {
     let module = read("compiled/line_buffer.hw.spv");
     let edited =

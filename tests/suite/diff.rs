@@ -93,6 +93,15 @@ fn one_access_that_lost_its_attribute_shows() {
 }
 
 #[test]
+fn it_does_not_matter_which_string_holds_a_key() {
+    let module = read("built/plain_kernel.spv");
+    let with =
+        |lines: &str| apply(&module, &format!("{}form strings\n{lines}", text_listing(&module))).unwrap();
+    let whole = with("%2 = {memory:MLAB}{sizeinfo:4,8}{pump:2}");
+    assert_eq!(summary(&whole, &with("%2 = {pump:2}\n%2 = {memory:MLAB}\n%2 = {sizeinfo:4,8}")), [""; 0]);
+}
+
+#[test]
 fn a_difference_is_exit_one_and_a_bad_file_exit_two() {
     assert!(
         run(&["diff", "retune/before.hw.spv", "retune/after.emu.spv"])

@@ -3,6 +3,8 @@
 use super::subject::{find, shown};
 use super::{Rule, Severity};
 use crate::annotation::table::{Family, Key, TABLE};
+use crate::annotation::text;
+use crate::escape::printable;
 
 pub const BANK_BITS_COUNT: Rule = Rule {
     code: "bank-bits-count",
@@ -73,6 +75,18 @@ pub const REPEATED: Rule = Rule {
             if let Some(decoration) = key.row().decoration.filter(|_| seen[key as usize] == 2) {
                 report(format!("the decoration {decoration:?} is repeated"));
             }
+        }
+        // Load-store decorations get a string of their own only if no text agrees with them.
+        let mut load_store =
+            subject.strings.iter().filter(|string| text::find(&string.groups, Key::Params).is_some());
+        if let Some((native, stored)) =
+            load_store.next().filter(|first| first.is_native).zip(load_store.next())
+        {
+            report(format!(
+                "its decorations say `{}`, and its text `{}`",
+                printable(native.text),
+                printable(stored.text)
+            ));
         }
         for memory in subject.memories() {
             let mut firsts = [None; TABLE.len()];

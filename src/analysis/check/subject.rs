@@ -2,7 +2,7 @@
 
 use crate::annotation::Annotated;
 use crate::annotation::lower::Lowered;
-use crate::annotation::table::{Family, Key};
+use crate::annotation::table::{Family, Key, USER_SEMANTIC};
 use crate::annotation::text::{self, Group, Groups};
 use crate::module::Module;
 use crate::module::place::Place;
@@ -15,6 +15,8 @@ pub struct Judged<'a> {
     pub text: &'a [u8],
     /// Empty for free text.
     pub groups: Groups<'a>,
+    /// Whether it was lowered from native attributes alone, with no text among them.
+    pub is_native: bool,
 }
 
 pub struct Subject<'a> {
@@ -34,6 +36,10 @@ impl<'a> Subject<'a> {
         let judged = |string: &'a Lowered| Judged {
             text: &string.text,
             groups: annotated.attributes(string).unwrap_or_default(),
+            is_native: string
+                .sources
+                .iter()
+                .all(|&index| annotated.decorations[index].number != USER_SEMANTIC),
         };
         let place = annotated.module.place(annotated.target);
         Self { annotated, place, strings: strings.iter().map(judged).collect(), is_stored: true }
@@ -41,8 +47,11 @@ impl<'a> Subject<'a> {
 
     pub fn proposed(annotated: Annotated<'a>, strings: impl Iterator<Item = &'a [u8]>) -> Self {
         let holds_memory = annotated.holds_memory();
-        let judged =
-            |text| Judged { text, groups: text::groups(text).filter(|_| holds_memory).unwrap_or_default() };
+        let judged = |text| Judged {
+            text,
+            groups: text::groups(text).filter(|_| holds_memory).unwrap_or_default(),
+            is_native: false,
+        };
         let place = annotated.module.place(annotated.target);
         Self { annotated, place, strings: strings.map(judged).collect(), is_stored: false }
     }

@@ -4,6 +4,7 @@ use crate::annotation::table::Key;
 use crate::annotation::text::{self, Group, Groups};
 use crate::annotation::{Annotated, operands};
 use bstr::ByteSlice;
+use smallvec::SmallVec;
 use std::borrow::Cow;
 
 /// One attribute or one text that differs.
@@ -16,7 +17,7 @@ pub struct KeyChange {
 }
 
 /// An attribute's place in the table (unknown keys and texts come last), its key, and its value.
-type Fact = (u8, Option<Cow<'static, str>>, Vec<u8>);
+type Fact = (u8, Option<Cow<'static, str>>, SmallVec<[u8; 16]>);
 
 /// Sorted. An attribute counts once; a text counts as often as it is repeated.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -26,38 +27,47 @@ const UNKNOWN: u8 = u8::MAX - 1;
 const TEXT: u8 = u8::MAX;
 
 fn fact(group: &Group) -> Fact {
-    let known = group.key.filter(|_| group.number().is_none()).and_then(|_| Key::named(group.name).next());
+    // The two pumps are values of one key.
+    let known = group
+        .key
+        .filter(|_| group.number().is_none())
+        .map(|key| if key == Key::Doublepump { Key::Singlepump } else { key });
     let name = known.map_or_else(|| group.name.to_str_lossy().into_owned().into(), |key| key.name().into());
-    (known.map_or(UNKNOWN, |key| key as u8), Some(name), group.value.unwrap_or_default().to_vec())
+    (known.map_or(UNKNOWN, |key| key as u8), Some(name), group.value.unwrap_or_default().into())
 }
 
 impl Meaning {
     /// Adds one string of `annotated`. A look-alike on a function is a decoration in one form and
     /// text in the other, so it is compared by its keys too.
-    pub fn add(&mut self, annotated: &Annotated, string: &[u8]) {
-        let tidy = if annotated.holds_memory() { operands::tidy(string) } else { string.into() };
+    pub fn add(&mut self, annotated: &Annotated, string: &[u8], is_tidy: bool) {
+        let tidy = if !is_tidy && annotated.holds_memory() { operands::tidy(string) } else { string.into() };
         let has_attributes =
             |groups: &Groups| annotated.holds_memory() || groups.iter().any(|group| group.key.is_some());
         let Some(groups) = text::groups(&tidy).filter(has_attributes) else {
-            return self.0.push((TEXT, None, string.to_vec()));
+            return self.0.push((TEXT, None, string.into()));
         };
         // Without a cache its size means nothing, and the native form does not keep it.
         let params = text::find(&groups, Key::Params).and_then(Group::integer);
         let uncached = params.is_some_and(|params| params & i128::from(Key::CacheSize.row().bit) == 0);
         self.0.extend(groups.iter().filter(|group| !(uncached && group.is(Key::CacheSize))).map(fact));
-        // A memory with no stored sizeinfo has the one that its type gives.
-        if text::find(&groups, Key::Memory).is_some() && text::find(&groups, Key::Sizeinfo).is_none() {
+    }
+
+    /// Ends the adding. A memory with no stored sizeinfo has the one that its type gives.
+    pub fn completed(mut self, annotated: &Annotated) -> Self {
+        let has = |key: Key| self.0.iter().any(|fact| fact.0 == key as u8);
+        if has(Key::Memory) && !has(Key::Sizeinfo) {
             self.0.extend(annotated.derived_sizeinfo().as_deref().and_then(Group::only).as_ref().map(fact));
         }
+        self.settled()
     }
 
     pub fn of<'s>(annotated: &Annotated, strings: impl Iterator<Item = &'s [u8]>) -> Self {
         let mut meaning = Self::default();
-        strings.for_each(|string| meaning.add(annotated, string));
-        meaning.settled()
+        strings.for_each(|string| meaning.add(annotated, string, false));
+        meaning.completed(annotated)
     }
 
-    pub fn settled(mut self) -> Self {
+    fn settled(mut self) -> Self {
         self.0.sort_unstable();
         self.0.dedup_by(|a, b| a.0 != TEXT && a == b);
         self
@@ -87,8 +97,8 @@ impl Meaning {
             let key = old.or(new).and_then(|fact| fact.1.as_deref()).map(str::to_owned);
             changes.push(KeyChange {
                 key,
-                old: old.map(|fact| fact.2.clone()),
-                new: new.map(|fact| fact.2.clone()),
+                old: old.map(|fact| fact.2.to_vec()),
+                new: new.map(|fact| fact.2.to_vec()),
             });
         };
         for gone in without(&self.0, &new.0) {
