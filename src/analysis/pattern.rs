@@ -6,6 +6,7 @@ use crate::limits;
 use crate::module::decorations::Target;
 use crate::module::demangle;
 use crate::words::Id;
+use bstr::ByteSlice;
 
 #[derive(Debug, Clone)]
 pub struct Pattern {
@@ -72,12 +73,14 @@ impl Pattern {
             || ((is_kernel || self.literal.contains('(')) && self.matches(&demangle::signature(symbol)))
     }
 
-    /// The same, where a lambda also counts as part of the function that it is written in.
+    /// The same, where a lambda also counts as part of the function that it is written in, and a
+    /// functor goes by its class.
     pub fn encloses(&self, symbol: &[u8]) -> bool {
         self.matches_symbol(symbol) || {
-            let name =
-                if symbol.starts_with(b"_ZZ") { demangle::qualified_name(symbol) } else { String::new() };
-            name.split_once("::{lambda").is_some_and(|(outer, _)| self.matches(outer))
+            let is_call_operator = symbol.starts_with(b"_ZZ") || symbol.contains_str("clE");
+            let name = if is_call_operator { demangle::qualified_name(symbol) } else { String::new() };
+            let outer = name.split_once("::{lambda").or(name.split_once("::operator()"));
+            outer.is_some_and(|(outer, _)| self.matches(outer))
         }
     }
 

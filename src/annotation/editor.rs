@@ -4,7 +4,7 @@ use super::encode::Body;
 use super::plan::{Fate, Plan, Slot};
 use super::requirements::Requirements;
 use super::table::{self, Key};
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::module::Module;
 use crate::module::decorations::{self, Decoration, GroupUse, Target};
 use crate::parallel;
@@ -112,6 +112,7 @@ impl<'m> Editor<'m> {
             insert(self, (index + 1, index + 1 == all.len()), range.end)?;
         }
         if all.is_empty() {
+            self.module.definition(target.id).ok_or_else(|| error!(Malformed, "0 is not a valid id"))?;
             let end = *self.section_end.get_or_init(|| annotation_section_end(self.module));
             insert(self, (0, true), end)?;
         }

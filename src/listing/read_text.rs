@@ -117,14 +117,18 @@ pub fn read(text: &str) -> Result<Vec<Request<'_>>> {
     let mut signed = false;
     for mut line in lines.filter(|line| !line.at_end()) {
         let start = line;
-        if !line.rest.starts_with('%') && SIGNATURE.split(' ').all(|word| line.take_keyword(word)) {
+        if line.rest.starts_with('\x1b') {
+            return Err(
+                line.fault("this is a colour code; save the listing with `-o`, or without `--color always`")
+            );
+        } else if !line.rest.starts_with('%') && SIGNATURE.split(' ').all(|word| line.take_keyword(word)) {
             let version =
                 |digits: &str| digits.parse().map_err(|_| error!(Syntax, "expected the format's number"));
             line.setting(|digits| request::check_format(version(digits)?))?;
             signed = true;
         } else if !signed {
             return Err(start.fault(format_args!(
-                "a listing starts with `{SIGNATURE} 1`; make one with `spirv-annotate lower`"
+                "a listing starts with `{SIGNATURE} 1`, or as JSON with `{{`; make one with `spirv-annotate lower`"
             )));
         } else if line.take_keyword("module") {
             let request = Request { identity: Some(line.setting(request::identity)?), ..Request::default() };

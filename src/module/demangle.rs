@@ -130,7 +130,9 @@ pub fn without_templates(name: &str) -> String {
 
 /// `run<int>(float*)::Fir` as `run::Fir`.
 pub fn without_arguments(name: &str) -> String {
-    outside_brackets(name, |bracket| bracket == '{').map(|(_, c)| c).collect()
+    let name: String = outside_brackets(name, |bracket| bracket == '{').map(|(_, c)| c).collect();
+    // `(anonymous namespace)` has left an empty scope.
+    name.trim_start_matches("::").replace("::::", "::")
 }
 
 #[cfg(test)]

@@ -143,6 +143,7 @@ impl Module<'_> {
         };
         match definition.op() {
             Op::Variable | Op::UntypedVariableKHR => Place::Variable(id),
+            Op::FunctionParameter if self.is_return_slot(id) => Place::Variable(id),
             Op::FunctionParameter => Place::Parameter(id),
             Op::Function => Place::Function(id),
             // The compiler annotates a reference member on the pointer loaded from it.
@@ -152,6 +153,14 @@ impl Module<'_> {
             op if op.is_type() => Place::Type(id),
             _ => whole_member(id),
         }
+    }
+
+    /// A struct local that its function returns is built in the caller's memory, through a hidden
+    /// parameter. In the source it is a local like any other.
+    pub(crate) fn is_return_slot(&self, id: Id) -> bool {
+        let is_local = || self.declaration(id).is_some_and(|declaration| !declaration.is_parameter());
+        self.definition_as(id, Op::FunctionParameter).is_some()
+            && (self.stored_name(id).is_some_and(|name| name.starts_with(b"agg.result")) || is_local())
     }
 
     /// Whether attribute strings mean anything on this target. On any other they are free text.
@@ -196,6 +205,7 @@ impl Module<'_> {
         match class {
             Some(StorageClass::Function | StorageClass::Private) => Storage::Local,
             Some(StorageClass::Workgroup) => Storage::WorkGroup,
+            None if self.is_return_slot(variable) => Storage::Local,
             _ if self.is_built_in(variable) => Storage::Interface,
             _ if self.has_host_access(variable) || names_device_global() => Storage::DeviceGlobal,
             Some(StorageClass::UniformConstant) => Storage::Constant,

@@ -43,6 +43,18 @@ fn the_result_equals_a_recompile_in_both_forms() {
 }
 
 #[test]
+fn a_returned_local_is_a_variable_and_a_memory_of_its_own() {
+    let report = crate::support::run(&["report", "retune/after.hw.spv", "--format", "json"]).exits(0).json();
+    let memories = report["modules"][0]["kernels"][0]["memories"].as_array().unwrap();
+    let frame = memories.iter().find(|memory| memory["name"] == "frame").unwrap();
+    assert_eq!(
+        (&frame["kind"], &frame["bytes"], &frame["stores"]),
+        (&"variable".into(), &32.into(), &1.into())
+    );
+    assert_eq!(frame["unresolved"]["stores"], 0);
+}
+
+#[test]
 fn a_number_is_one_word_and_the_strings_form_stays_strings() {
     let rule = [Rule::variable("window").with("{numbanks:8}")];
     for name in ["compiled/fir.hw.spv", "compiled/fir.emu.spv"] {
@@ -95,6 +107,10 @@ fn variables_narrow_by_function_and_by_kernel() {
     assert_eq!(
         selected("compiled/rom_tables.hw.spv", Rule::variable("Crc::table").kernel("LookUp")),
         ["table in ?"]
+    );
+    assert_eq!(
+        selected(name, Rule::variable("this").inside("Mirror")),
+        ["this in audio::Mirror::operator()() const"]
     );
     assert_eq!(selected("compiled/fir.hw.spv", Rule::variable("delay").inside("fir")).len(), 1);
     assert_eq!(
@@ -173,6 +189,38 @@ fn no_match_suggests_near_names() {
         let error = set(&module, &[rule.with("x")]).unwrap_err();
         assert!(error.kind() == ErrorKind::NoMatch && error.to_string().contains(advice), "{error}");
     }
+}
+
+#[test]
+fn what_was_probably_not_meant_is_pointed_out() {
+    let module = read("compiled/line_buffer.hw.spv");
+    let warnings = |rule: Rule| binary(&module).set(&[rule], None).unwrap().warnings().join("\n");
+    for text in
+        ["{numbanks:8},{pump:2}", "{numbanks=8}", "numbanks(8)", "bank_bits:2", "[[intel::doublepump]]"]
+    {
+        assert!(warnings(Rule::variable("stages").with(text)).contains("added as free text"), "{text}");
+    }
+    assert_eq!(warnings(Rule::variable("stages").with("memory hog").with("unit=mV").without("{pump}")), "");
+    assert!(
+        warnings(Rule::variable("Lines::column").inside("push").with("{pump:2}"))
+            .contains("only 6 of its 7 accesses")
+    );
+    assert_eq!(set(&module, &[Rule::variable(" ").with("x")]).unwrap_err().kind(), ErrorKind::Syntax);
+}
+
+#[test]
+fn a_variable_with_the_invalid_id_zero_is_not_annotated() {
+    let mut module = Raw::parse(&read("built/plain_kernel.spv"));
+    module.instructions.retain(|&(opcode, _)| opcode != spirv::Op::Name as u32);
+    module
+        .instructions
+        .iter_mut()
+        .filter(|(opcode, _)| *opcode == spirv::Op::Variable as u32)
+        .for_each(|(_, operands)| operands[1] = 0);
+    assert_eq!(
+        set(&module.bytes(), &[Rule::variable("*").with("x")]).unwrap_err().kind(),
+        ErrorKind::Malformed
+    );
 }
 
 #[test]

@@ -39,8 +39,8 @@ fn fact(group: &Group) -> Fact {
 impl Meaning {
     /// Adds one string of `annotated`. A look-alike on a function is a decoration in one form and
     /// text in the other, so it is compared by its keys too.
-    pub fn add(&mut self, annotated: &Annotated, string: &[u8], is_tidy: bool) {
-        let tidy = if !is_tidy && annotated.holds_memory() { operands::tidy(string) } else { string.into() };
+    pub fn add(&mut self, annotated: &Annotated, string: &[u8]) {
+        let tidy = if annotated.holds_memory() { operands::tidy(string) } else { string.into() };
         let has_attributes =
             |groups: &Groups| annotated.holds_memory() || groups.iter().any(|group| group.key.is_some());
         let Some(groups) = text::groups(&tidy).filter(has_attributes) else {
@@ -63,7 +63,7 @@ impl Meaning {
 
     pub fn of<'s>(annotated: &Annotated, strings: impl Iterator<Item = &'s [u8]>) -> Self {
         let mut meaning = Self::default();
-        strings.for_each(|string| meaning.add(annotated, string, false));
+        strings.for_each(|string| meaning.add(annotated, string));
         meaning.completed(annotated)
     }
 

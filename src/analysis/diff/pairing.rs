@@ -143,7 +143,7 @@ fn sides_of<'m>(module: &'m Module<'m>, annotated: &Annotated) -> impl Iterator<
         } else {
             &mut own
         };
-        meaning.add(annotated, &string.text, string.joined);
+        meaning.add(annotated, &string.text);
     }
     let both = [(place, own.completed(annotated)), (Place::Value(target.id), of_access.completed(annotated))];
     both.into_iter().filter(|(_, meaning)| !meaning.is_empty()).map(move |(place, meaning)| Side {

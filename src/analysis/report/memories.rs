@@ -97,7 +97,11 @@ pub fn inventory(catalog: &Catalog, mut trace: Trace, wanted: impl Fn(Place) -> 
         memories.iter().map(|memory| memory.place).filter(|place| matches!(place, Place::Variable(_)));
     let variables: FxHashSet<_> =
         variables.chain(holders.into_values().flatten().map(Place::Variable)).collect();
-    let sizes = variables.into_iter().filter_map(|variable| module.size_of(module.memory_type(variable)?));
+    // A returned local is the caller's variable under another name.
+    let own = variables
+        .into_iter()
+        .filter(|&place| !matches!(place, Place::Variable(id) if module.is_return_slot(id)));
+    let sizes = own.filter_map(|variable| module.size_of(module.memory_type(variable)?));
     Inventory { memories, bytes: sizes.fold(0, u64::saturating_add), unresolved }
 }
 

@@ -35,7 +35,8 @@ fn variables(module: &Module, function: Option<&Function>) -> Vec<Candidate> {
     let has_debug = function.is_some_and(|function| module.is_declared(function.id));
     let candidate = |id: Id, place| {
         let name = module.variable_name(id);
-        let is_reserved = name.as_ref().is_some_and(|name| name.contains('.') || name.starts_with("__"));
+        let is_reserved =
+            name.as_ref().map_or(function.is_none(), |name| name.contains('.') || name.starts_with("__"));
         let is_artificial = is_reserved || (has_debug && !module.is_declared(id));
         Candidate { name, place, targets: smallvec::smallvec![id.into()], is_artificial }
     };
@@ -43,7 +44,9 @@ fn variables(module: &Module, function: Option<&Function>) -> Vec<Candidate> {
         module.variables_of(function).map(|id| candidate(id, Place::Variable(id))).collect();
     let parameters = function.into_iter().flat_map(|function| module.parameters(function));
     found.extend(
-        parameters.map(|id| candidate(id, Place::Parameter(id))).filter(|parameter| parameter.name.is_some()),
+        parameters
+            .map(|id| candidate(id, module.place(id.into())))
+            .filter(|parameter| parameter.name.is_some()),
     );
     found
 }

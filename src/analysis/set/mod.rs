@@ -15,7 +15,7 @@ use crate::escape::printable;
 use crate::module::decorations::Target;
 use crate::module::place::{Place, TargetKind};
 use draft::{Carrier, Draft};
-use rule::Rule;
+use rule::{Rule, Selects};
 use rustc_hash::FxHashMap;
 use select::Selector;
 use std::collections::BTreeMap;
@@ -47,6 +47,7 @@ pub fn run<'m>(annotations: &'m Annotations<'m>, rules: &[Rule], form: Form) -> 
         let selected = selector.select(rule);
         outcome.misses.push(selected.as_ref().err().cloned());
         let Ok(mut selected) = selected else { continue };
+        outcome.warnings.extend(selector.split_member(rule, &selected));
         let sets_memory = sets_memory(rule);
         narrow_parameters(annotations, &mut selected, sets_memory);
         if sets_memory && selected.iter().all(|&(place, _)| module.kind(place) == TargetKind::Parameter) {
@@ -84,6 +85,8 @@ pub fn run<'m>(annotations: &'m Annotations<'m>, rules: &[Rule], form: Form) -> 
         }
         outcome.warnings.extend(rule.kernel.as_ref().and_then(|kernels| selector.sharing(kernels, &edited)));
         outcome.warnings.extend(rule.remove.iter().filter_map(|unwanted| misspelt(unwanted)));
+        let on_variables = rule.add.iter().filter(|_| rule.selects == Selects::Variables);
+        outcome.warnings.extend(on_variables.filter_map(|text| meant_as_attribute(text)));
     }
     for (target, draft) in drafts {
         outcome
@@ -132,11 +135,22 @@ fn narrow_parameters(annotations: &Annotations, selected: &mut Vec<(Place, Vec<T
 }
 
 fn misspelt(unwanted: &str) -> Option<String> {
-    let key =
-        nearest_key(unwanted.as_bytes()).filter(|key| !key.name().eq_ignore_ascii_case(unwanted.trim()))?;
+    let name = unwanted.trim().trim_start_matches('{').split([':', '}']).next()?.trim();
+    let key = nearest_key(name.as_bytes()).filter(|key| !key.name().eq_ignore_ascii_case(name))?;
     Some(format!(
         "`{}` is not a key, so only a text equal to it is removed; did you mean `{}`?",
         printable(unwanted),
         key.name()
+    ))
+}
+
+/// Free text such as `numbanks=8`, or what a shell leaves of an unquoted `{bank_bits:2,1}`.
+fn meant_as_attribute(typed: &str) -> Option<String> {
+    let words = typed.trim_start_matches(['{', '[', ' ']).trim_start_matches("intel::");
+    let name = words.split([':', '=', '(', ']', '}']).next().filter(|name| name.len() < words.len())?;
+    let key = nearest_key(name.trim().as_bytes()).filter(|_| !text::is_groups(&draft::as_stored(typed)))?;
+    let (typed, key) = (printable(typed), key.name());
+    Some(format!(
+        "`{typed}` is added as free text; an attribute is written '{{{key}:VALUE}}', with nothing between groups"
     ))
 }

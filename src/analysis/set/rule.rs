@@ -85,7 +85,13 @@ impl Rule {
 
     pub(crate) fn validate(&self) -> Result<()> {
         let name = printable(&self.name.typed);
-        if self.add.is_empty() && self.remove.is_empty() {
+        if [Some(&self.name), self.inside.as_ref(), self.kernel.as_ref()]
+            .iter()
+            .flatten()
+            .any(|glob| glob.typed.is_empty())
+        {
+            Err(error!(Syntax, "a name to select by is empty; `*` matches every name"))
+        } else if self.add.is_empty() && self.remove.is_empty() {
             Err(error!(Syntax, "the rule for `{name}` has nothing to add or remove"))
         } else if self.selects == Selects::Functions && self.inside.is_some() {
             Err(error!(Syntax, "the rule for `{name}` selects functions, and `in` narrows only variables"))

@@ -11,7 +11,7 @@ use crate::module::place::Place;
 use crate::module::{Module, demangle};
 use crate::parallel;
 use crate::words::Id;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 use std::sync::OnceLock;
 
@@ -80,6 +80,24 @@ impl<'m> Selector<'m> {
         Ok(found)
     }
 
+    /// Says if a selected member has accesses that `in` or `kernel` leaves out.
+    pub fn split_member(&self, rule: &Rule, selected: &[(Place, Vec<Target>)]) -> Option<String> {
+        let is_narrowed = rule.inside.is_some() || rule.kernel.is_some();
+        let members = selected.iter().filter(|(place, _)| is_narrowed && matches!(place, Place::Member(_)));
+        let edited: FxHashMap<_, _> = members.map(|(place, targets)| (*place, targets)).collect();
+        let (member, targets) = edited.iter().next().and_then(|_| {
+            self.candidates().iter().find_map(|c| {
+                Some((c, *edited.get(&c.place)?)).filter(|(c, targets)| targets.len() < c.targets.len())
+            })
+        })?;
+        Some(format!(
+            "{} is edited on only {} of its {} accesses, which no recompile would give",
+            self.module.title(targets[0]),
+            targets.len(),
+            member.targets.len()
+        ))
+    }
+
     fn variables(&self, pattern: &Pattern) -> Result<Vec<(Place, Vec<Target>)>, String> {
         let module = self.module;
         if let Some(target) = pattern.target() {
@@ -102,7 +120,17 @@ impl<'m> Selector<'m> {
                     .filter(|symbol| symbol.starts_with(b"_ZN") || pattern.typed.starts_with("_Z")),
                 _ => None,
             };
-            let by_name = pattern.matches(candidate.name.as_deref().unwrap_or_default());
+            // A member's name has only its class; the struct type's has the namespaces too.
+            let in_full = || match (candidate.place, &candidate.name) {
+                (Place::Member(member), Some(name)) if pattern.typed.contains("::") => Some(format!(
+                    "{}::{}",
+                    module.type_name(member.structure)?,
+                    demangle::split_scope(name).1
+                )),
+                _ => None,
+            };
+            let by_name = pattern.matches(candidate.name.as_deref().unwrap_or_default())
+                || in_full().is_some_and(|name| pattern.matches(&name));
             !(candidate.is_artificial && pattern.is_glob())
                 && (by_name || symbol.is_some_and(|symbol| pattern.matches_symbol(symbol)))
         };

@@ -13,6 +13,7 @@ impl<'a> Tracer<'a> {
     pub(super) fn step(&mut self, instruction: Instruction<'a>, op: Op) {
         match op {
             Op::Line | Op::NoLine | Op::Label | Op::Branch | Op::BranchConditional | Op::Return => {}
+            Op::FunctionParameter if self.pass == 0 => self.return_slot(instruction),
             Op::Function | Op::FunctionParameter | Op::LifetimeStart | Op::LifetimeStop => {}
             Op::Variable | Op::UntypedVariableKHR if self.pass > 0 => {}
             Op::Variable | Op::UntypedVariableKHR => {
@@ -106,6 +107,16 @@ impl<'a> Tracer<'a> {
         let step = self.module.definition(id)?;
         let steps = [Op::IAdd, Op::ISub, Op::PtrAccessChain, Op::InBoundsPtrAccessChain];
         self.module.definition(step.id(2).filter(|_| steps.iter().any(|&op| step.is(op)))?)
+    }
+
+    /// An annotated local that its function returns is a memory, and the caller's variable too.
+    fn return_slot(&mut self, parameter: Instruction) {
+        let place = parameter.id(1).map(Place::Variable).filter(|&place| self.catalog.is_annotated(place));
+        if let Some(place) = place {
+            let mut address = self.frames.get(parameter.at).cloned().unwrap_or(Value::UNKNOWN);
+            address.absorb(self.heap.allocate(place, true, false), false, &mut self.heap.escaping);
+            self.define(parameter, address);
+        }
     }
 
     fn variable(&mut self, variable: Instruction, is_global: bool) -> Value {
