@@ -107,10 +107,12 @@ pub fn lower<'m>(annotated: &Annotated<'m>, natives: &[Native]) -> Vec<Lowered<'
     let sources = natives.iter().map(|native| native.index);
     if agree {
         // Each decoration goes with the first string that asks for it.
-        for native in natives {
+        for copies in natives.chunk_by(|a, b| a.key == b.key) {
             let asks =
-                |run: &Run| run.number(Key::Params).is_some_and(|bits| bits & native.key.row().bit != 0);
-            strings[runs.iter().position(asks).unwrap_or(0)].sources.push(native.index);
+                |run: &Run| run.number(Key::Params).is_some_and(|bits| bits & copies[0].key.row().bit != 0);
+            strings[runs.iter().position(asks).unwrap_or(0)]
+                .sources
+                .extend(copies.iter().map(|copy| copy.index));
         }
         spell_prefetch_size(strings[0].text.to_mut(), natives);
     } else if !natives.is_empty() {

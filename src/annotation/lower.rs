@@ -90,9 +90,10 @@ impl<'m> Annotated<'m> {
             match natives[0].key.family() {
                 Family::Memory => strings.push(self.memory_string(natives, sizeinfo)),
                 Family::LoadStore => strings.extend(load_store::lower(self, natives)),
-                _ => {
-                    strings.push(Lowered::joined(spelled(natives), natives.iter().map(|n| n.index).collect()))
-                }
+                _ => strings.push(Lowered::joined(
+                    spelled(natives, Dialect::FrontEnd),
+                    natives.iter().map(|n| n.index).collect(),
+                )),
             }
         }
         if strings.len() == 1 && strings[0].sources.len() == self.decorations.len() {
@@ -155,14 +156,15 @@ impl<'m> Annotated<'m> {
         };
         let (before, after) = natives.split_at(natives.partition_point(|native| native.key < Key::Sizeinfo));
         let mut text = Vec::with_capacity(72);
-        spell_all(&mut text, before);
+        spell_all(&mut text, before, Dialect::FrontEnd);
         text.extend_from_slice(&sizeinfo.unwrap_or_default());
-        spell_all(&mut text, after);
+        spell_all(&mut text, after, Dialect::FrontEnd);
         Lowered::joined(text, sources)
     }
 
     pub fn derived_sizeinfo(&self) -> Option<Vec<u8>> {
-        let shape = self.module.derived_shape(self.module.place(self.target))?;
+        let shape =
+            self.module.derived_shape(self.module.place(self.target)).filter(|_| self.holds_memory())?;
         Some(text::group(Key::Sizeinfo, shape))
     }
 
@@ -171,7 +173,7 @@ impl<'m> Annotated<'m> {
         if !natives.is_empty() {
             let (named, flags) =
                 natives.split_at(natives.partition_point(|n| n.key.family() != Family::LoadStore));
-            let mut text = spelled(named);
+            let mut text = spelled(named, Dialect::Translator);
             load_store::spell(&mut text, flags);
             strings.push(Lowered::joined(text, natives.iter().map(|native| native.index).collect()));
         }
@@ -212,14 +214,14 @@ fn is_sizeinfo(text: &[u8]) -> bool {
 }
 
 /// A repeated attribute is invalid, and reads as the first.
-fn spell_all(out: &mut Vec<u8>, natives: &[Native]) {
+fn spell_all(out: &mut Vec<u8>, natives: &[Native], dialect: Dialect) {
     for copies in natives.chunk_by(|a, b| a.key == b.key) {
-        operands::spell(out, copies[0].key, copies[0].operands);
+        operands::spell_in(dialect, out, copies[0].key, copies[0].operands);
     }
 }
 
-fn spelled(natives: &[Native]) -> Vec<u8> {
+fn spelled(natives: &[Native], dialect: Dialect) -> Vec<u8> {
     let mut text = Vec::new();
-    spell_all(&mut text, natives);
+    spell_all(&mut text, natives, dialect);
     text
 }

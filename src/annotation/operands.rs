@@ -1,5 +1,6 @@
 //! Between one group of a string and the operands of its decoration.
 
+use super::Dialect;
 use super::table::{Family, Key, USER_SEMANTIC, Value};
 use super::text::{self, Group};
 use crate::escape;
@@ -18,6 +19,12 @@ pub fn string_operands(text: &[u8]) -> Operands {
 
 /// Appends the group that shows a decoration. Where the named key cannot, the numeric one does.
 pub fn spell(out: &mut Vec<u8>, key: Key, operands: &[Word]) {
+    spell_in(Dialect::FrontEnd, out, key, operands);
+}
+
+pub fn spell_in(dialect: Dialect, out: &mut Vec<u8>, key: Key, operands: &[Word]) {
+    // The translator prints every number as unsigned.
+    let signed = key.family().is_signed() && dialect == Dialect::FrontEnd;
     let row = key.row();
     let number = || key.number().unwrap_or_default().to_string();
     let (first, rest) = words::split_string(operands);
@@ -46,6 +53,7 @@ pub fn spell(out: &mut Vec<u8>, key: Key, operands: &[Word]) {
         Value::Text | Value::TextPair => texts.iter().for_each(|text| push(b':', text)),
         Value::Numbers(_) | Value::List => {
             for (index, number) in words::numbers(operands).enumerate() {
+                let number = if signed { i64::from(number as i32) } else { number.into() };
                 push(if index == 0 { b':' } else { b',' }, itoa::Buffer::new().format(number).as_bytes());
             }
         }
@@ -103,14 +111,21 @@ pub fn encode(key: Key, group: &Group) -> Option<Operands> {
         return (whole && parts.len() == 1 + usize::from(shape == Value::TextPair)).then_some(operands);
     }
     for digits in parts.iter().flat_map(|part| part.split_str(",")) {
-        operands.push(text::decimal::<u32>(digits)?.to_le_bytes());
+        operands.push(match digits.strip_prefix(b"-").filter(|_| key.family().is_signed()) {
+            Some(digits) => i32::try_from(-text::decimal::<i64>(digits)?).ok()?.to_le_bytes(),
+            None => text::decimal::<u32>(digits)?.to_le_bytes(),
+        });
     }
     (shape == Value::List || shape == Value::Numbers(operands.len())).then_some(operands)
 }
 
 /// What a key takes, for messages.
 pub fn expected(key: Key) -> String {
-    let range = if key.number().is_some() { " from 0 to 4294967295" } else { "" };
+    let range = match key.number() {
+        Some(_) if key.family().is_signed() => " of 32 bits",
+        Some(_) => " from 0 to 4294967295",
+        None => "",
+    };
     match key.row().value {
         Value::Fixed("") => "no value".to_owned(),
         Value::Fixed(_) => {

@@ -27,6 +27,11 @@ impl Family {
         }
     }
 
+    /// The latency extension's numbers are signed; all others are unsigned.
+    pub fn is_signed(self) -> bool {
+        self == Self::Latency
+    }
+
     /// Whether the strings form holds it as text. Buffer location is a decoration in both forms.
     pub fn follows_form(self) -> bool {
         self != Self::BufferLocation

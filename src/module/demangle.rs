@@ -87,8 +87,9 @@ fn outside_brackets(name: &str, keep: fn(char) -> bool) -> impl Iterator<Item = 
     let mut kept = true;
     name.char_indices().filter(move |&(at, c)| {
         let spells_operator = || {
-            let before = name[..at].trim_end_matches(['<', '>', '-', '=']);
-            before.ends_with("operator") && at - before.len() < 3
+            ["", "<", ">", "-", "<="]
+                .iter()
+                .any(|start| name[..at].strip_suffix(start).is_some_and(|rest| rest.ends_with("operator")))
         };
         match c {
             '<' | '>' if spells_operator() => depth == 0 || kept,

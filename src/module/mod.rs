@@ -13,9 +13,11 @@ mod members;
 mod names;
 pub mod place;
 mod roles;
+mod signature;
 pub mod types;
 
 pub use lines::Location;
+pub use signature::Signature;
 
 use crate::error::Result;
 use crate::words::{self, Id, Instruction, Offset, Word, header};
@@ -23,7 +25,7 @@ use index::Index;
 use spirv::Op;
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 /// One SPIR-V module, borrowed and indexed.
 ///
@@ -47,7 +49,7 @@ pub struct Function {
     pub id: Id,
     pub start: Offset,
     pub end: Offset,
-    name: OnceLock<Option<Arc<str>>>,
+    name: OnceLock<Option<Signature>>,
     lines: OnceLock<lines::Lines>,
 }
 

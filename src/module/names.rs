@@ -2,13 +2,12 @@
 
 use super::buckets::Buckets;
 use super::decorations::Target;
-use super::{Function, Module, demangle};
+use super::{Function, Module, Signature, demangle};
 use crate::limits;
 use crate::words::{Id, Offset};
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 use spirv::Op;
-use std::sync::Arc;
 
 pub struct Names {
     /// Sorted.
@@ -80,9 +79,8 @@ impl Module<'_> {
     }
 
     /// The demangled signature.
-    pub(crate) fn function_name<'m>(&self, function: &'m Function) -> Option<&'m Arc<str>> {
-        let demangled = || Some(demangle::signature(self.symbol(function.id)?).into());
-        function.name.get_or_init(demangled).as_ref()
+    pub(crate) fn function_name<'m>(&self, function: &'m Function) -> Option<&'m Signature> {
+        function.name.get_or_init(|| self.symbol(function.id).map(Signature::of)).as_ref()
     }
 
     /// The source name of a variable or parameter.
@@ -100,9 +98,9 @@ impl Module<'_> {
     }
 
     /// The function that declares a static or work-group variable, which its symbol spells out.
-    pub(crate) fn enclosing_function_name(&self, global: Id) -> Option<String> {
+    pub(crate) fn enclosing_function_name(&self, global: Id) -> Option<Signature> {
         let symbol = self.symbol(global).filter(|s| s.starts_with(b"_ZZ") && s.len() < limits::NAME_BYTES)?;
-        demangle::split_scope(&demangle::signature(symbol)).0.map(str::to_owned)
+        demangle::split_scope(&demangle::signature(symbol)).0.map(|name| Signature::of(name.as_bytes()))
     }
 
     /// A type's name without LLVM's additions: `struct.Lines.0` is `Lines`.

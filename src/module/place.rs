@@ -2,12 +2,11 @@
 
 use super::decorations::Target;
 use super::types::Shape;
-use super::{Location, Module, names};
+use super::{Location, Module, Signature, names};
 use crate::limits;
 use crate::words::{Id, grammar};
 use spirv::{Op, StorageClass};
 use std::fmt;
-use std::sync::Arc;
 
 /// What an annotation is on, in the terms of the source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -102,7 +101,7 @@ pub enum Storage {
 pub struct Description {
     pub kind: TargetKind,
     pub name: Option<String>,
-    pub function: Option<Arc<str>>,
+    pub function: Option<Signature>,
     pub location: Option<Location>,
 }
 
@@ -169,7 +168,10 @@ impl Module<'_> {
             || self.definition(target.id).is_some_and(|definition| match definition.op() {
                 Op::Variable | Op::FunctionParameter => true,
                 Op::Function => false,
-                _ => self.is_pointer(target.id),
+                // Latency controls go on pipes too.
+                _ => {
+                    self.is_pointer(target.id) || self.type_of(target.id).is_some_and(|t| t.is(Op::TypePipe))
+                }
             })
     }
 
@@ -249,7 +251,7 @@ impl Module<'_> {
         let line = || self.line_of(self.definition(site)?.at);
         let (name, location) = match place {
             Place::Variable(id) | Place::Parameter(id) => {
-                function = function.or_else(|| self.enclosing_function_name(id).map(Arc::from));
+                function = function.or_else(|| self.enclosing_function_name(id));
                 (self.variable_name(id), self.declared_at(id))
             }
             Place::Member(member) => {

@@ -123,12 +123,23 @@ fn a_value_that_does_not_fit_is_an_error_natively_and_never_zero() {
         "{register:0}",
         "{bank_bits:1,x}",
         "{merge:k}",
-        "{6173:1,2,-3}",
+        "{6173:1,2,-2147483649}",
         "{params:2}",
         "{numbanks:2}{numbanks:4}",
     ] {
         assert!(add(&read("built/plain_kernel.spv"), &format!("%2 = {group}")).is_err(), "{group}");
     }
+}
+
+#[test]
+fn latency_numbers_are_signed() {
+    let edited = edit("built/every_decoration.spv", "constraint:1,2,3", "constraint:1,2,-3").unwrap();
+    assert!(
+        Raw::parse(&edited).annotations().iter().any(|operands| operands[1..] == [6173, 1, 2, u32::MAX - 2])
+    );
+    assert!(text_listing(&edited).contains("{sycl-latency-constraint:1,2,-3}"));
+    laws::reading(&edited);
+    laws::editing(&edited);
 }
 
 #[test]

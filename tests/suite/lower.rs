@@ -141,6 +141,21 @@ fn derived_sizeinfo_is_the_compilers_wherever_the_type_can_tell() {
 }
 
 #[test]
+fn what_cannot_hold_memory_gets_no_sizeinfo() {
+    let mut module = Raw::parse(&read("compiled/properties.hw.spv"));
+    let access = module
+        .instructions
+        .iter_mut()
+        .find(|(opcode, operands)| *opcode == Op::InBoundsPtrAccessChain as u32 && operands[1] == 529);
+    // Its type is now an integer constant, not a pointer.
+    access.unwrap().1[0] = 128;
+    assert!(
+        crate::support::lowering(&module.bytes())
+            .contains(&((529, None), vec![b"{memory:DEFAULT}".to_vec()]))
+    );
+}
+
+#[test]
 fn stored_sizeinfo_derives_nothing() {
     let stored = lowered("compiled/properties.hw.spv", options(Dialect::FrontEnd, Sizeinfo::Stored));
     assert_eq!(stored[&529], ["{memory:DEFAULT}"]);

@@ -29,7 +29,7 @@ pub fn between(old: &[Module], new: &[Module]) -> Diff {
     pairs.extend(removed.into_iter().map(|position| (Some(&old.sides[position]), None)));
     pairs.retain(|(old, new)| old.map(|side| &side.meaning) != new.map(|side| &side.meaning));
     let mut changes = changes(&pairs);
-    changes.sort_by(|a, b| a.description.function.cmp(&b.description.function));
+    changes.sort_by(|a, b| a.description.function.as_deref().cmp(&b.description.function.as_deref()));
     Diff { changes }
 }
 

@@ -2,9 +2,8 @@
 
 use super::banks::{BankSet, Banking};
 use super::trace::{Access, Hit, Site, Span};
-use crate::module::{Location, Module};
+use crate::module::{Location, Module, Signature};
 use serde::Serialize;
-use std::sync::Arc;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Counts {
@@ -32,7 +31,7 @@ impl Counts {
 /// The sites on one line of one function that may touch the same banks.
 #[derive(Debug, Clone)]
 pub struct Line {
-    pub function: Option<Arc<str>>,
+    pub function: Option<Signature>,
     pub location: Option<Location>,
     pub banks: Option<BankSet>,
     pub counts: Counts,

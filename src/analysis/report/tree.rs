@@ -2,16 +2,16 @@
 
 use super::catalog::Catalog;
 use crate::analysis::calls::CallGraph;
+use crate::module::Signature;
 use crate::module::place::{Description, Place};
 use crate::words::Id;
 use rustc_hash::FxHashSet;
-use std::sync::Arc;
 
 /// One row of a call tree, which lists each function before its callees.
 #[derive(Debug, Clone, serde::Serialize)]
 pub struct Call {
     pub id: u32,
-    pub name: Option<Arc<str>>,
+    pub name: Option<Signature>,
     pub depth: usize,
     /// Whether an earlier row has this function, and its callees.
     pub repeated: bool,
