@@ -5,7 +5,7 @@ use super::encode::{self, Body};
 use super::lower::Lowered;
 use super::plan::{Fate, Plan, Slot};
 use super::table::{Family, Key};
-use super::{Annotated, Annotations, Form, LowerOptions};
+use super::{Annotated, Annotations, Form, LowerOptions, operands};
 use crate::error::Result;
 use crate::module::Module;
 
@@ -50,7 +50,7 @@ fn converted(annotated: Annotated, to: Form) -> Result<Option<Plan>> {
     for string in moving {
         let slot = string.sources.iter().min().map_or(Slot::Last, |&first| Slot::Before(first));
         let bodies = match to {
-            Form::Native => plan.encode_attributes(&string.text, to),
+            Form::Native => plan.encode_attributes(&operands::tidy(&string.text), to),
             Form::Strings => Body::text(&string.text).map(|body| smallvec::smallvec![body]),
         };
         let (module, target) = (annotated.module, annotated.target);

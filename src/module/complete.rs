@@ -67,6 +67,14 @@ impl Module<'_> {
                 }
             }
         }
+        if let Some(group) =
+            index.groups.iter().find(|&&group| self.definition_as(group, Op::DecorationGroup).is_none())
+        {
+            return Err(error!(
+                Malformed,
+                "the module is damaged: {group} is both a decoration group and something else"
+            ));
+        }
         if index.groups.is_empty() { Ok(()) } else { self.check_group_expansion() }
     }
 }

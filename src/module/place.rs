@@ -198,6 +198,15 @@ impl Module<'_> {
         .or_else(|| self.derived_shape(place))
     }
 
+    /// A global takes the type of its initialiser, which can be a nameless struct of pieces.
+    pub(crate) fn is_pieced(&self, place: Place) -> bool {
+        let mut types = self.memory_type(place).into_iter().flat_map(|outer| self.leading_types(outer));
+        matches!(place, Place::Variable(id) if self.storage(id) != Storage::Local)
+            && types
+                .find(|&t| self.definition_as(t, Op::TypeStruct).is_some())
+                .is_some_and(|s| self.stored_name(s).is_none())
+    }
+
     pub(crate) fn storage(&self, variable: Id) -> Storage {
         let class = self.definition(variable).and_then(|v| StorageClass::from_u32(v.operand(2)?));
         let names_device_global = || {

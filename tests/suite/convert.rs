@@ -102,6 +102,13 @@ fn what_the_native_form_cannot_hold_is_refused_or_kept() {
 }
 
 #[test]
+fn a_carelessly_spelt_string_keeps_its_meaning() {
+    for string in ["{params:3}{Cache-Size: 8}", "{memory:MLAB}{sizeinfo:4,016}", "{numbanks: 2}{5828:4}"] {
+        crate::laws::string(&read("built/plain_kernel.spv"), 2, string.as_bytes());
+    }
+}
+
+#[test]
 fn strip_leaves_everything_else_as_it_was() {
     let groups = read("built/groups.spv");
     let mut expected = Raw::parse(&groups);

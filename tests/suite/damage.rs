@@ -39,6 +39,10 @@ fn each_kind_of_cut_names_its_cause() {
     assert!(with(Op::Decorate, &[7, 44, 4]).contains("the annotated id %7"));
     assert!(with(Op::FunctionCall, &[1, 2, 7]).contains("the called function %7"));
     assert!(with(Op::Function, &[1, 7, 0, 2]).contains("function %7 has no OpFunctionEnd"));
+    assert!(
+        refusal(&Raw::kernel().push(Op::DecorationGroup, &[7]).push(Op::TypeVoid, &[7]).bytes())
+            .contains("%7 is both")
+    );
     assert!(with(Op::Decorate, &[7]).contains("OpDecorate at byte 56 has a word count of 2"));
     assert!(refusal(&Raw::kernel().bytes()[..44]).contains("no OpMemoryModel"));
     assert!(refusal(&Raw::kernel().bytes()[..52]).contains("needs 3 words, and 2 remain"));

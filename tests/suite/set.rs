@@ -52,6 +52,32 @@ fn a_returned_local_is_a_variable_and_a_memory_of_its_own() {
         (&"variable".into(), &32.into(), &1.into())
     );
     assert_eq!(frame["unresolved"]["stores"], 0);
+    // Its caller's variable is a temporary, so it adds to the total like any other variable.
+    let variables = memories
+        .iter()
+        .filter(|memory| memory["kind"] == "variable")
+        .map(|memory| memory["bytes"].as_u64().unwrap());
+    assert_eq!(report["modules"][0]["kernels"][0]["bytes"], variables.sum::<u64>());
+}
+
+#[test]
+fn a_sizeinfo_that_may_be_wrong_is_pointed_out() {
+    let module = read("retune/before.hw.spv");
+    let mut undebugged = Raw::parse(&module);
+    let imports =
+        undebugged.instructions.iter_mut().filter(|(opcode, _)| *opcode == spirv::Op::ExtInstImport as u32);
+    imports.for_each(|(_, operands)| operands[1] = 0);
+    let warnings = |module: &[u8], name| {
+        binary(module).set(&[Rule::variable(name).with("{pump:2}")], None).unwrap().warnings().len()
+    };
+    assert_eq!(
+        [
+            warnings(&module, "kImpulse"),
+            warnings(&undebugged.bytes(), "kImpulse"),
+            warnings(&undebugged.bytes(), "kPalette")
+        ],
+        [0, 1, 0]
+    );
 }
 
 #[test]

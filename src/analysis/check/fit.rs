@@ -4,7 +4,7 @@ use super::subject::{Subject, find, shown};
 use super::{Rule, Severity};
 use crate::annotation::table::Key;
 use crate::annotation::text::Group;
-use crate::module::place::{Place, Storage};
+use crate::module::place::Place;
 use crate::module::types::Shape;
 use spirv::Op;
 
@@ -85,11 +85,7 @@ fn type_cannot_tell(subject: &Subject, stored: &Shape, derived: &Shape) -> bool 
     let module = subject.module();
     let is_struct = |&id: &_| module.definition_as(id, Op::TypeStruct).is_some();
     let types = || subject.memory_type().into_iter().flat_map(|outer| module.leading_types(outer));
-    // A constant takes the type of its initialiser, which can be a nameless struct of pieces.
-    let is_global = matches!(subject.place, Place::Variable(id) if module.storage(id) != Storage::Local);
-    let pieced = is_global
-        && stored.bytes() == derived.bytes()
-        && types().find(is_struct).is_some_and(|s| module.stored_name(s).is_none());
+    let pieced = stored.bytes() == derived.bytes() && module.is_pieced(subject.place);
     // A union has the type of just one member. Without names, any lone struct may be one.
     let fits = |id| stored.bytes().is_some_and(|bytes| Some(bytes) <= module.size_of(id));
     let nameless =

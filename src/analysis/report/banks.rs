@@ -1,9 +1,9 @@
 //! Which banks an access may touch.
 
 use super::geometry::Geometry;
-use super::limits;
 use super::number::low_bits;
 use super::trace::Span;
+use crate::limits::report as limits;
 use smallvec::{SmallVec, smallvec};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

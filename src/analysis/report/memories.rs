@@ -9,6 +9,7 @@ use super::sites::{self, Counts, Line};
 use super::trace::{Hit, Span, Trace};
 use crate::annotation::table::Key;
 use crate::annotation::text::{self, Group};
+use crate::module::Module;
 use crate::module::decorations::Target;
 use crate::module::place::{Description, Place, Storage};
 use crate::module::types::Shape;
@@ -97,12 +98,21 @@ pub fn inventory(catalog: &Catalog, mut trace: Trace, wanted: impl Fn(Place) -> 
         memories.iter().map(|memory| memory.place).filter(|place| matches!(place, Place::Variable(_)));
     let variables: FxHashSet<_> =
         variables.chain(holders.into_values().flatten().map(Place::Variable)).collect();
-    // A returned local is the caller's variable under another name.
-    let own = variables
-        .into_iter()
-        .filter(|&place| !matches!(place, Place::Variable(id) if module.is_return_slot(id)));
-    let sizes = own.filter_map(|variable| module.size_of(module.memory_type(variable)?));
+    let sizes = without_aliases(module, variables, &trace.hits)
+        .filter_map(|variable| module.size_of(module.memory_type(variable)?));
     Inventory { memories, bytes: sizes.fold(0, u64::saturating_add), unresolved }
+}
+
+/// A returned local is built in its caller's variable. If that is counted, it shares their sites.
+fn without_aliases(module: &Module, counted: FxHashSet<Place>, hits: &[Hit]) -> impl Iterator<Item = Place> {
+    let is_slot = |place: &Place| matches!(*place, Place::Variable(id) if module.is_return_slot(id));
+    let (slots, own): (FxHashSet<_>, FxHashSet<_>) = counted.into_iter().partition(is_slot);
+    let hits = if slots.is_empty() { &[] } else { hits };
+    let sites: FxHashSet<_> =
+        hits.iter().filter(|hit| own.contains(&hit.place)).map(|hit| hit.site.at).collect();
+    let aliases: FxHashSet<_> =
+        hits.iter().filter(|hit| sites.contains(&hit.site.at)).map(|hit| hit.place).collect();
+    own.into_iter().chain(slots.into_iter().filter(move |slot| !aliases.contains(slot)))
 }
 
 /// Adds the members inside the trace's variables, and returns the variables that hold each.

@@ -4,7 +4,6 @@ mod banks;
 mod catalog;
 pub mod estimate;
 pub mod geometry;
-mod limits;
 mod members;
 pub mod memories;
 mod number;

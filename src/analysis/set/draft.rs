@@ -187,6 +187,7 @@ impl<'m> Draft<'m> {
             ));
         }
         let old = found.and_then(|(_, string)| text::groups(&string.text)).unwrap_or_default();
+        let is_sized = text::find(&old, Key::Sizeinfo).or(text::find(new, Key::Sizeinfo)).is_some();
         let implied = if family == Family::Memory { self.implied(&old, new) } else { Vec::new() };
         let new: Groups = new
             .iter()
@@ -199,21 +200,34 @@ impl<'m> Draft<'m> {
         let mut merged: Groups = old.iter().filter(|old| !is_replaced(old)).chain(&new).copied().collect();
         merged.sort_by_key(|group| (group.key.is_none(), group.key));
         merged.dedup();
-        let is_sized = text::find(&merged, Key::Sizeinfo).is_some();
-        let lacks_size = text::find(&old, Key::Memory).is_none()
-            && text::find(&merged, Key::Memory).is_some()
-            && !is_sized;
+        let needs_size =
+            text::find(&old, Key::Memory).is_none() && text::find(&merged, Key::Memory).is_some();
+        let doubt = (needs_size && !is_sized).then(|| self.size_doubt()).flatten();
         let (text, index) = (joined(&merged).into(), found.map(|(index, _)| index));
         drop((merged, old, new));
-        if lacks_size {
-            self.warnings.push("its type has no known size, so it gets no sizeinfo".to_owned());
-        }
+        self.warnings.extend(doubt.map(str::to_owned));
         let strings = &mut self.carriers[carrier].strings;
         match index {
             Some(index) => strings[index].text = text,
             None => strings.insert(0, Wanted { text, as_text: false, position: None }),
         }
         Ok(())
+    }
+
+    /// Why the sizeinfo that we add may not be the compiler's.
+    fn size_doubt(&self) -> Option<&'static str> {
+        let module = self.carriers[0].annotated.module;
+        match self.place {
+            place if module.source_shape(place).is_none() => {
+                Some("its type has no known size, so it gets no sizeinfo")
+            }
+            Place::Variable(id) if module.is_pieced(self.place) && module.declared_shape(id).is_none() => {
+                Some(
+                    "without debug information its dimensions are unknown, so its sizeinfo has only the size; add `{sizeinfo:…}` to give them",
+                )
+            }
+            _ => None,
+        }
     }
 
     /// The groups that the front end adds by itself when the source gains `new`.

@@ -3,8 +3,9 @@
 use super::Tracer;
 use super::heap::Span;
 use super::value::{Aim, Pointer, Region, Value};
+use crate::analysis::report::members;
 use crate::analysis::report::number::Number;
-use crate::analysis::report::{limits, members};
+use crate::limits::report as limits;
 use crate::module::place::Place;
 use crate::words::{Id, Instruction};
 

@@ -3,7 +3,7 @@
 use super::Tracer;
 use super::value::Value;
 use crate::analysis::calls;
-use crate::analysis::report::limits;
+use crate::limits::report as limits;
 use crate::module::Module;
 use crate::module::place::Place;
 use crate::words::{Id, Instruction, Offset};

@@ -1,8 +1,9 @@
 //! What variables hold. A field holds everything that is ever stored in it, in whatever order.
 
 use super::value::{Pointer, Region, Value};
+use crate::analysis::report::members;
 use crate::analysis::report::number::Number;
-use crate::analysis::report::{limits, members};
+use crate::limits::report as limits;
 use crate::module::place::Place;
 
 use rustc_hash::FxHashSet;

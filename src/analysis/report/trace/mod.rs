@@ -14,7 +14,7 @@ pub use accesses::{Access, Hit, Site};
 pub use heap::Span;
 
 use super::catalog::Catalog;
-use super::limits;
+use crate::limits::report as limits;
 use crate::module::Module;
 use crate::module::place::Place;
 use crate::words::{Id, Offset};

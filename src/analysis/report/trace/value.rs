@@ -1,7 +1,7 @@
 //! What the tracer knows of a value: a set of integers, or the places that a pointer may aim at.
 
-use crate::analysis::report::limits;
 use crate::analysis::report::number::Number;
+use crate::limits::report as limits;
 use crate::words::Id;
 use smallvec::{SmallVec, smallvec};
 
