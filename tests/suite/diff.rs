@@ -99,6 +99,8 @@ fn it_does_not_matter_which_string_holds_a_key() {
         |lines: &str| apply(&module, &format!("{}form strings\n{lines}", text_listing(&module))).unwrap();
     let whole = with("%2 = {memory:MLAB}{sizeinfo:4,8}{pump:2}");
     assert_eq!(summary(&whole, &with("%2 = {pump:2}\n%2 = {memory:MLAB}\n%2 = {sizeinfo:4,8}")), [""; 0]);
+    let whole = with("%2 = {params:1}{cache-size:8}{cycle:5}");
+    assert_eq!(summary(&whole, &with("%2 = {cycle:5}\n%2 = {cache-size:0}\n%2 = {params:1}")), [""; 0]);
 }
 
 #[test]

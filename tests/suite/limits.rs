@@ -166,6 +166,27 @@ fn a_hundred_thousand_texts_on_one_target() {
     }
 }
 
+/// A large module is walked in stretches, cut where a function seems to start.
+#[test]
+fn data_that_looks_like_a_function_boundary_does_not_mislead_the_walk() {
+    let functions = (0..1500).map(|n| FREE + n * 3);
+    for filler in [[0, 0], [1 << 16 | Op::FunctionEnd as u32, 5 << 16 | Op::Function as u32]] {
+        let notes =
+            |raw: &mut Raw| functions.clone().for_each(|id| _ = raw.push(Op::Decorate, &[id + 2, 5827, id]));
+        let code = |raw: &mut Raw| {
+            for id in functions.clone() {
+                raw.push(Op::Return, &[]).push(Op::FunctionEnd, &[]).push(Op::Function, &[6, id, 0, 7]);
+                raw.push(Op::Label, &[id + 1]).push(Op::Variable, &[POINTER, id + 2, 7]);
+                raw.instructions.push((9999, filler.repeat(500)));
+            }
+        };
+        let listing = text_listing(&module(notes, |_| INT, code));
+        assert!(functions.clone().all(|id| {
+            listing.contains(&format!("function %{id}\n  %{}  variable  = {{numbanks:{id}}}", id + 2))
+        }));
+    }
+}
+
 #[test]
 fn a_chain_of_casts_that_is_long_or_a_loop() {
     let notes = |raw: &mut Raw| (FREE..FREE + 2000).for_each(|id| _ = raw.push(Op::Decorate, &[id, 5825]));

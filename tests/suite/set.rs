@@ -299,6 +299,7 @@ fn a_rule_file_reads_the_same_however_it_was_saved_and_a_slip_is_named() {
         ("[[rule]]\nvariable = \"window\"", "nothing to add or remove"),
         ("[[rule]]\nvariable = \"window\"\nadd = 4", "line 3, column 7: expected a string"),
         ("[[rule]]\nvariable = \"window\"\nadd = {numbanks:4}", "line 3, column "),
+        ("\r\n", "the rule file is empty"),
         ("format = 2", "only `format = 1`"),
         ("\n[[rule]]\nvariable = \"windw\"\nadd = \"x\"", "the rule at line 2 matches nothing"),
     ];

@@ -27,11 +27,8 @@ const UNKNOWN: u8 = u8::MAX - 1;
 const TEXT: u8 = u8::MAX;
 
 fn fact(group: &Group) -> Fact {
-    // The two pumps are values of one key.
-    let known = group
-        .key
-        .filter(|_| group.number().is_none())
-        .map(|key| if key == Key::Doublepump { Key::Singlepump } else { key });
+    // By name alone, so that a key is the same whichever string holds it, and both pumps are one.
+    let known = Key::named(group.name).next();
     let name = known.map_or_else(|| group.name.to_str_lossy().into_owned().into(), |key| key.name().into());
     (known.map_or(UNKNOWN, |key| key as u8), Some(name), group.value.unwrap_or_default().into())
 }
@@ -46,10 +43,7 @@ impl Meaning {
         let Some(groups) = text::groups(&tidy).filter(has_attributes) else {
             return self.0.push((TEXT, None, string.into()));
         };
-        // Without a cache its size means nothing, and the native form does not keep it.
-        let params = text::find(&groups, Key::Params).and_then(Group::integer);
-        let uncached = params.is_some_and(|params| params & i128::from(Key::CacheSize.row().bit) == 0);
-        self.0.extend(groups.iter().filter(|group| !(uncached && group.is(Key::CacheSize))).map(fact));
+        self.0.extend(groups.iter().map(fact));
     }
 
     /// Ends the adding. A memory with no stored sizeinfo has the one that its type gives.
@@ -57,6 +51,12 @@ impl Meaning {
         let has = |key: Key| self.0.iter().any(|fact| fact.0 == key as u8);
         if has(Key::Memory) && !has(Key::Sizeinfo) {
             self.0.extend(annotated.derived_sizeinfo().as_deref().and_then(Group::only).as_ref().map(fact));
+        }
+        // Without a cache its size means nothing, and the native form does not keep it.
+        let params = self.0.iter().filter(|fact| fact.0 == Key::Params as u8);
+        let bits = params.map(|fact| text::decimal(&fact.2).unwrap_or(u32::MAX)).reduce(|a, b| a | b);
+        if bits.is_some_and(|bits| bits & Key::CacheSize.row().bit == 0) {
+            self.0.retain(|fact| fact.0 != Key::CacheSize as u8);
         }
         self.settled()
     }

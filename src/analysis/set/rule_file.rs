@@ -27,6 +27,12 @@ impl Rule {
     /// With the line and the cause, if it is not TOML or has a field that is unknown or ill-typed.
     pub fn from_toml(bytes: &[u8]) -> Result<Vec<Self>> {
         let text = typed::decode(bytes)?;
+        if text.trim().is_empty() {
+            return Err(error!(
+                Syntax,
+                "the rule file is empty; to have no rules, leave `format = {FORMAT}` in it"
+            ));
+        }
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let file = File { text: &text, line_starts };
         let root = DeTable::parse(&text)
