@@ -1,10 +1,12 @@
 """Times whole processes side by side, and prints the tables of docs/performance.md. Run by run.sh."""
 
 import json
+import shlex
 import shutil
 import statistics
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,32 +24,30 @@ class Figure:
     megabytes: float
 
 
-def peak_megabytes(command: str) -> float | None:
+def run_once(command: str) -> Figure | None:
     """None if the command fails. Exit 1 is a finding or a difference only for us."""
-    result = subprocess.run(
-        f"/usr/bin/time -f %M {command}",
-        shell=True,
-        cwd=FOLDER,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        check=False,
-    )
-    worked = result.returncode == 0 or (result.returncode == 1 and command.startswith(str(OURS)))
-    return int(result.stderr.split()[-1]) * 1024 / 1e6 if worked else None
+    start = time.perf_counter()
+    timed = ["/usr/bin/time", "-f", "%M", *shlex.split(command)]
+    result = subprocess.run(timed, cwd=FOLDER, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+    figure = Figure((time.perf_counter() - start) * 1000, int(result.stderr.split()[-1]) * 1024 / 1e6)
+    return figure if result.returncode == 0 or (result.returncode == 1 and command.startswith(str(OURS))) else None
 
 
-def measure(commands: dict[str, str], runs: int, rounds: int = ROUNDS) -> dict[str, Figure]:
+def measure_once(commands: dict[str, str]) -> dict[str, Figure]:
+    return {name: figure for name, command in commands.items() if (figure := run_once(command))}
+
+
+def measure(commands: dict[str, str], runs: int) -> dict[str, Figure]:
     """Medians. The commands take turns, so that a slow spell of the machine hits them alike."""
-    peaks = {name: peak for name, command in commands.items() if (peak := peak_megabytes(command)) is not None}
-    times: dict[str, list[float]] = {name: [] for name in peaks}
-    for _ in range(rounds if peaks else 0):
-        options = ["-N", "-i", "--runs", str(runs), "--prepare", "rm -f out", "--export-json", "times.json"]
-        subprocess.run(
-            ["hyperfine", *options, *(commands[name] for name in peaks)], cwd=FOLDER, capture_output=True, check=True
-        )
-        for name, result in zip(peaks, json.loads((FOLDER / "times.json").read_text())["results"], strict=True):
+    figures = measure_once(commands)
+    assert figures.keys() == commands.keys(), "a command failed"
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    options = ["-N", "-i", "--runs", str(runs), "--prepare", "rm -f out", "--export-json", "times.json"]
+    for _ in range(ROUNDS):
+        subprocess.run(["hyperfine", *options, *commands.values()], cwd=FOLDER, capture_output=True, check=True)
+        for name, result in zip(commands, json.loads((FOLDER / "times.json").read_text())["results"], strict=True):
             times[name] += result["times"]
-    return {name: Figure(statistics.median(times[name]) * 1000, peak) for name, peak in peaks.items()}
+    return {name: Figure(statistics.median(times[name]) * 1000, figures[name].megabytes) for name in commands}
 
 
 def measure_module(module: str) -> dict[str, Figure]:
@@ -67,10 +67,14 @@ def measure_module(module: str) -> dict[str, Figure]:
         f"report {module} --format json -o out",
     ]
     ours = {name: f"{OURS} {each}" for name, each in zip(COMMANDS, arguments, strict=True)}
-    figures = measure({"cp": f"cp {module} out"} | ours, runs=5)
-    assert len(figures) == len(ours) + 1, f"a command failed on {module}"
-    peers = [f"llvm-spirv-19 -r {module} -o out", f"spirv-dis {module} -o out", f"{HELPER} rspirv {module} out"]
-    return figures | measure(dict(zip(PEERS, peers, strict=True)), runs=1, rounds=1)
+    figures = measure({"cp": f"cp {module} out"} | ours, runs=3)
+    # With friendly names, spirv-dis takes minutes over names that repeat.
+    peers = [
+        f"llvm-spirv-19 -r {module} -o out",
+        f"spirv-dis --raw-id {module} -o out",
+        f"{HELPER} rspirv {module} out",
+    ]
+    return figures | measure_once(dict(zip(PEERS, peers, strict=True)))
 
 
 def table(title: str, columns: list[str], rows: dict[str, list[str]]) -> None:
@@ -134,7 +138,7 @@ def small_modules() -> None:
         runs=5,
     )
     loop = "sh -ec 'for f in many/*; do llvm-spirv-19 -r $f -o out; done'"
-    figures |= measure({"A shell loop over `llvm-spirv-19 -r`": loop}, runs=1, rounds=1)
+    figures |= measure_once({"A shell loop over `llvm-spirv-19 -r`": loop})
     table(
         "Small modules", ["Milliseconds"], {name: [f"{figure.milliseconds:,.2f}"] for name, figure in figures.items()}
     )

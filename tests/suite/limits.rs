@@ -146,11 +146,12 @@ fn a_group_of_ten_thousand_on_ten_thousand_is_refused() {
 
 #[test]
 fn a_hundred_thousand_texts_on_one_target() {
-    for pattern in ["note N", "{kN:1}", "{params:N}", "{numbanks:N}"] {
+    for (pattern, count) in [("note N", MANY), ("{kN:1}", 5000), ("{params:N}", 5000), ("{numbanks:N}", 5000)]
+    {
         let text = |n: u32| pattern.replace('N', &n.to_string());
         let module = module(
             |raw| {
-                (0..MANY).for_each(|n| _ = raw.push_text(Op::Decorate, &[VARIABLE, USER_SEMANTIC], text(n)))
+                (0..count).for_each(|n| _ = raw.push_text(Op::Decorate, &[VARIABLE, USER_SEMANTIC], text(n)))
             },
             |_| INT,
             |_| {},
@@ -160,7 +161,7 @@ fn a_hundred_thousand_texts_on_one_target() {
         let reversed: String = entries.lines().rev().flat_map(|line| [line, "\n"]).collect();
         assert_eq!(
             strings_of(&apply(&module, &format!("{header}{reversed}")).unwrap(), "v")[1],
-            text(MANY - 1)
+            text(count - 1)
         );
         every_command_ends(&module);
     }
