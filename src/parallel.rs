@@ -16,10 +16,19 @@ pub fn chunks<'a, T: Sync, R: Send>(items: &'a [T], map: impl Fn(&'a [T]) -> R +
 }
 
 pub fn map<'a, T: Sync, R: Send>(items: &'a [T], map: impl Fn(&'a T) -> R + Sync + Send) -> Vec<R> {
-    match items.len() < 2 * WORTH_A_THREAD {
-        true => items.iter().map(map).collect(),
-        false => items.par_iter().with_min_len(WORTH_A_THREAD / 4).map(map).collect(),
+    map_with(items, |(), item| map(item))
+}
+
+/// Like [`map`], where neighbouring items share a cache.
+pub fn map_with<'a, T: Sync, C: Default, R: Send>(
+    items: &'a [T],
+    map: impl Fn(&mut C, &'a T) -> R + Sync + Send,
+) -> Vec<R> {
+    if items.len() < 2 * WORTH_A_THREAD {
+        let mut cache = C::default();
+        return items.iter().map(|item| map(&mut cache, item)).collect();
     }
+    items.par_iter().with_min_len(WORTH_A_THREAD / 4).map_init(C::default, map).collect()
 }
 
 pub fn filter_map<'a, T: Sync, R: Send>(
@@ -53,6 +62,23 @@ pub fn map_large<'a, T: Sync, R: Send>(
     map: impl Fn(&'a T) -> R + Sync + Send,
 ) -> Vec<R> {
     if bytes < LARGE_MODULE { items.iter().map(map).collect() } else { items.par_iter().map(map).collect() }
+}
+
+/// Hands the result for each batch to `consume`, in order, while the next one is being made.
+pub fn pipeline<B: Send, R: Send, E>(
+    mut batches: impl Iterator<Item = B>,
+    make: impl Fn(B) -> R + Sync,
+    mut consume: impl FnMut(R) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut ready = batches.next().map(&make);
+    for batch in batches {
+        let last = ready.take();
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| ready = Some(make(batch)));
+            last.map_or(Ok(()), &mut consume)
+        })?;
+    }
+    ready.map_or(Ok(()), consume)
 }
 
 /// Runs both jobs, side by side if they work on a module of many `bytes`.

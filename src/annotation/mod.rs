@@ -1,5 +1,6 @@
 //! Annotations: the attribute table, the two forms, lowering, and the one editor.
 
+pub mod alike;
 pub mod convert;
 pub mod editor;
 pub mod encode;

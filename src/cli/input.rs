@@ -10,6 +10,8 @@ use std::path::Path;
 /// Below this, reading is quicker than setting up a mapping.
 const WORTH_MAPPING: u64 = 256 << 10;
 
+const WORTH_A_THREAD: usize = 16 << 20;
+
 /// The most that is read from a pipe or a device, which may never end.
 const STREAM_BYTES: u64 = 1 << 30;
 
@@ -27,6 +29,13 @@ impl Input {
 
     pub fn bytes(&self) -> &[u8] {
         (*self.bytes).as_ref()
+    }
+
+    /// Unmapping a large file takes a while, which another core can spare.
+    pub fn close(self) {
+        if self.bytes().len() >= WORTH_A_THREAD {
+            rayon::spawn(|| drop(self));
+        }
     }
 
     pub fn binary(&self) -> Result<Binary<'_>> {

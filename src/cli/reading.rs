@@ -118,7 +118,7 @@ impl Task {
             Ok(input) => input,
             Err(error) => return vec![Err(error)],
         };
-        match Binary::parse(&input.name, input.bytes()) {
+        let outcomes = match Binary::parse(&input.name, input.bytes()) {
             Ok(binary) => binary.modules().map(|module| Ok(job(&module?))).collect(),
             Err(other)
                 if !self.is_expected
@@ -127,7 +127,9 @@ impl Task {
                 Vec::new()
             }
             Err(error) => vec![Err(error.into())],
-        }
+        };
+        input.close();
+        outcomes
     }
 }
 

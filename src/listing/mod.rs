@@ -5,12 +5,13 @@ mod read_json;
 mod read_text;
 pub mod request;
 
+use crate::annotation::alike::Alike;
 use crate::annotation::{Annotated, Annotations, Form, LowerOptions, table::Family, text};
 use crate::module::decorations::Target;
 use crate::module::place::{Description, KnownMembers, Place, TargetKind};
 use crate::module::{Location, Module};
 use crate::parallel;
-use smallvec::SmallVec;
+use std::sync::Arc;
 
 /// The version of the text listing and of every JSON document.
 pub const FORMAT: u32 = 1;
@@ -36,7 +37,7 @@ pub struct Entry {
     /// The position and id of the function that holds it.
     pub(crate) scope: Option<(u32, crate::words::Id)>,
     pub(crate) description: Description,
-    pub(crate) strings: SmallVec<[Listed; 1]>,
+    pub(crate) strings: Arc<[Listed]>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -46,6 +47,14 @@ pub struct Listed {
     pub as_text: bool,
     /// It is nothing but `{key:value}` groups.
     pub is_groups: bool,
+    pub is_load_store: bool,
+}
+
+/// What neighbouring entries have in common.
+#[derive(Default)]
+struct Known {
+    strings: Alike<Arc<[Listed]>>,
+    members: KnownMembers,
 }
 
 impl Module<'_> {
@@ -61,23 +70,20 @@ impl Module<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn lower(&self, options: LowerOptions) -> Listing {
-        let lower = || {
+        let size = self.as_bytes().len();
+        let annotate = || {
             let annotations = Annotations::of(self);
-            let form = annotations.form();
-            let entries = parallel::flat_chunks(&annotations.targets(), |targets| {
-                let mut known = KnownMembers::default();
-                targets
-                    .iter()
-                    .map(|annotated| Entry::new(annotated, options, form.unwrap_or(Form::Native), &mut known))
-                    .collect()
+            (annotations.form(), annotations)
+        };
+        let prepare = || parallel::join(size, annotate, || self.prepare_descriptions());
+        let lower = || {
+            let ((form, annotations), ()) = prepare();
+            let entries = parallel::map_with(&annotations.targets(), |known, annotated| {
+                Entry::new(annotated, options, form.unwrap_or(Form::Native), known)
             });
             (form, entries)
         };
-        let identify = || {
-            self.prepare_descriptions();
-            self.identity()
-        };
-        let ((form, entries), identity) = parallel::join(self.as_bytes().len(), lower, identify);
+        let ((form, entries), identity) = parallel::join(size, lower, || self.identity());
         Listing { source: self.source().to_owned(), identity, form, options, entries }
     }
 }
@@ -100,29 +106,26 @@ impl Listing {
 }
 
 impl Entry {
-    fn new(annotated: &Annotated, options: LowerOptions, form: Form, known: &mut KnownMembers) -> Self {
+    fn new(annotated: &Annotated, options: LowerOptions, form: Form, known: &mut Known) -> Self {
         let Annotated { module, target, .. } = *annotated;
-        let lowered = annotated.lower(options);
         let mut place = module.place(target);
+        let strings = known.strings.get(annotated, place, || {
+            let listed = annotated.lower(options).into_iter().map(|string| Listed {
+                as_text: annotated.needs_text_mark(&string, form),
+                is_groups: string.joined || text::is_groups(&string.text),
+                is_load_store: annotated.family(&string) == Some(Family::LoadStore),
+                text: string.text.into_owned(),
+            });
+            listed.collect()
+        });
         // A load-store unit belongs to one access, even through a pointer that names a member.
-        let is_access = annotated.is_member_access(place);
-        if is_access && lowered.iter().all(|string| annotated.family(string) == Some(Family::LoadStore)) {
+        if strings.iter().all(|string| string.is_load_store) && annotated.is_member_access(place) {
             place = Place::Value(target.id);
         }
-        let strings = lowered.into_iter().map(|string| Listed {
-            as_text: annotated.needs_text_mark(&string, form),
-            is_groups: string.joined || text::is_groups(&string.text),
-            text: string.text.into_owned(),
-        });
         let scope =
             module.function_index_of(target.id).map(|index| (index as u32, module.functions()[index].id));
-        Self {
-            target,
-            place,
-            scope,
-            description: module.describe_with(place, target.id, known),
-            strings: strings.collect(),
-        }
+        let description = module.describe_with(place, target.id, &mut known.members);
+        Self { target, place, scope, description, strings }
     }
 
     /// The annotated result id.

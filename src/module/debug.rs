@@ -117,8 +117,8 @@ impl<'m> Node<'m> {
         let first = if self.code == code::LINE { 0 } else { 2 };
         let source = self.child(first).filter(|source| source.code == code::SOURCE);
         // The oldest set names the file directly.
-        let file = source.map_or_else(|| self.text(first), |source| source.text(0))?;
-        Location::new(&names::shown(file), self.number(first + 1)?.try_into().ok()?)
+        let file = source.map_or_else(|| self.id(first), |source| source.id(0))?;
+        self.module.location(file, self.number(first + 1)?.try_into().ok()?)
     }
 
     pub fn is_parameter(self) -> bool {

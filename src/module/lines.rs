@@ -2,10 +2,10 @@
 
 use super::debug::code;
 use super::{Function, Module, names};
-use crate::words::Offset;
+use crate::words::{Id, Offset};
 use spirv::Op;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A line in a source file, as the module's debug information gives it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -15,11 +15,6 @@ pub struct Location {
 }
 
 impl Location {
-    /// Line 0 marks code that the compiler made up.
-    pub(super) fn new(file: &str, line: u32) -> Option<Self> {
-        (line != 0).then(|| Self { file: file.trim_start_matches("./").into(), line })
-    }
-
     /// The path that the compiler recorded.
     pub fn file(&self) -> &str {
         &self.file
@@ -41,12 +36,23 @@ impl fmt::Display for Location {
 /// The instructions of a function that set or end the current line.
 pub type Lines = Box<[Offset]>;
 
+/// The paths that were asked for first, by the low bits of their ids, for locations to share.
+pub type Files = [OnceLock<(Id, Option<Arc<str>>)>; 32];
+
 impl Module<'_> {
+    /// `file` is an `OpString`. Line 0 marks code that the compiler made up.
+    pub(super) fn location(&self, file: Id, line: u32) -> Option<Location> {
+        let read = || Some(names::shown(self.string(file)?).trim_start_matches("./").into());
+        let (first, path) = self.files[file.0 as usize % self.files.len()].get_or_init(|| (file, read()));
+        let file = if *first == file { path.clone() } else { read() }?;
+        (line != 0).then_some(Location { file, line })
+    }
+
     fn lines<'m>(&self, function: &'m Function) -> &'m Lines {
         function.lines.get_or_init(|| {
             let marks = self.body(function).filter(|&instruction| match self.debug_node(instruction) {
                 Some(node) => matches!(node.code, code::LINE | code::NO_LINE),
-                None => [Op::Line, Op::NoLine, Op::Label].iter().any(|&op| instruction.is(op)),
+                None => matches!(instruction.op(), Op::Line | Op::NoLine | Op::Label),
             });
             marks.map(|mark| mark.at).collect()
         })
@@ -54,10 +60,14 @@ impl Module<'_> {
 
     /// The line that the instruction at `at` was compiled from.
     pub(crate) fn line_of(&self, at: Offset) -> Option<Location> {
-        let lines = self.lines(&self.functions()[self.function_index(at)?]);
+        self.line_in(&self.functions()[self.function_index(at)?], at)
+    }
+
+    pub(crate) fn line_in(&self, function: &Function, at: Offset) -> Option<Location> {
+        let lines = self.lines(function);
         let mark = self.instruction(*lines[..lines.partition_point(|&mark| mark < at)].last()?);
         if mark.is(Op::Line) {
-            return Location::new(&names::shown(self.string(mark.id(0)?)?), mark.operand(1)?);
+            return self.location(mark.id(0)?, mark.operand(1)?);
         }
         self.debug_node(mark).filter(|node| node.code == code::LINE)?.location()
     }

@@ -8,7 +8,9 @@ use super::{Location, Module, demangle, names};
 use crate::limits;
 use crate::words::{Id, Offset, grammar};
 use rustc_hash::FxHashMap;
+use smol_str::{SmolStr, format_smolstr};
 use spirv::Op;
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 #[derive(Default)]
@@ -23,7 +25,7 @@ pub struct Tables {
 #[derive(Debug, Clone, Default)]
 pub struct MemberInfo {
     /// As `Class::member`.
-    pub name: Option<String>,
+    pub name: Option<SmolStr>,
     pub location: Option<Location>,
     pub is_reference: bool,
     /// Whether it is what a lambda captured, which the source cannot annotate.
@@ -33,10 +35,10 @@ pub struct MemberInfo {
 /// `ns::Lines<short, 32>` as `Lines`.
 fn bare(class: &str) -> &str {
     let last = if class.contains(':') { demangle::split_scope(class).1 } else { class };
-    last.split('<').next().unwrap_or(last)
+    last.split_once('<').map_or(last, |(bare, _)| bare)
 }
 
-fn class_name(class: Node) -> Option<String> {
+fn class_name(class: Node<'_>) -> Option<Cow<'_, str>> {
     class.name().filter(|_| class.code == code::COMPOSITE).map(names::shown)
 }
 
@@ -45,10 +47,10 @@ fn is_closure(class: &str) -> bool {
 }
 
 /// A closure or an unnamed struct has a mangled name or none, and people do not use it.
-fn qualified(class: Option<&str>, member: &str) -> String {
+fn qualified(class: Option<&str>, member: &str) -> SmolStr {
     match class.filter(|class| !class.starts_with("_Z") && *class != "anon") {
-        Some(class) => format!("{class}::{member}"),
-        None => member.to_owned(),
+        Some(class) => format_smolstr!("{class}::{member}"),
+        None => member.into(),
     }
 }
 
@@ -72,7 +74,7 @@ impl Module<'_> {
     }
 
     /// The member's declaration, with the name of its class.
-    fn debug_member(&self, member: Member) -> Option<(String, Node<'_>)> {
+    fn debug_member(&self, member: Member) -> Option<(Cow<'_, str>, Node<'_>)> {
         self.index.debug_sets.first()?;
         let bits = self.size_of(member.structure)?.checked_mul(8)?;
         let name = self.type_name(member.structure)?;
@@ -95,7 +97,7 @@ impl Module<'_> {
             if other.name() != field.name() {
                 return None;
             } else if other_class.name() != class.name() {
-                class_name = name.to_owned();
+                class_name = name.to_owned().into();
             }
         }
         Some((class_name, field))

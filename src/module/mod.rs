@@ -42,6 +42,7 @@ pub struct Module<'a> {
     layouts: OnceLock<types::Layouts>,
     debug: OnceLock<debug::DebugInfo>,
     members: members::Tables,
+    files: lines::Files,
 }
 
 /// A function, from its `OpFunction` to just after its `OpFunctionEnd`.
@@ -80,6 +81,7 @@ impl<'a> Module<'a> {
             layouts: OnceLock::new(),
             debug: OnceLock::new(),
             members: members::Tables::default(),
+            files: lines::Files::default(),
         };
         module.check_complete(base)?;
         Ok(module)
@@ -95,10 +97,9 @@ impl<'a> Module<'a> {
         self.stored
     }
 
-    /// Builds the tables that describing a target needs, so that a spare core can do it early.
+    /// Builds the tables that describing a target needs, before threads would queue for them.
     pub(crate) fn prepare_descriptions(&self) {
-        self.stored_name(Id(0));
-        self.is_declared(Id(0));
+        crate::parallel::join(self.stored.len(), || self.stored_name(Id(0)), || self.is_declared(Id(0)));
     }
 
     pub(crate) fn is_big_endian(&self) -> bool {

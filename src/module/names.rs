@@ -7,7 +7,9 @@ use crate::limits;
 use crate::words::{Id, Offset};
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 use spirv::Op;
+use std::borrow::Cow;
 
 pub struct Names {
     /// Sorted.
@@ -18,10 +20,10 @@ pub struct Names {
 }
 
 /// A name as text, cut at the limit because any number of targets can share it.
-pub fn shown(name: &[u8]) -> String {
+pub fn shown(name: &[u8]) -> Cow<'_, str> {
     match name.get(..limits::NAME_BYTES) {
-        Some(start) => start.to_str_lossy().into_owned() + "…",
-        None => name.to_str_lossy().into_owned(),
+        Some(start) => (start.to_str_lossy().into_owned() + "…").into(),
+        None => name.to_str_lossy(),
     }
 }
 
@@ -84,17 +86,15 @@ impl Module<'_> {
     }
 
     /// The source name of a variable or parameter.
-    pub(crate) fn variable_name(&self, id: Id) -> Option<String> {
+    pub(crate) fn variable_name(&self, id: Id) -> Option<SmolStr> {
         if let Some(name) = self.declaration(id).and_then(|declaration| declaration.name()) {
-            return Some(shown(name));
+            return Some(shown(name).into());
         }
         let symbol = self.symbol(id)?;
         if symbol.starts_with(b"_Z") && symbol.len() < limits::NAME_BYTES {
-            return Some(shown(demangle::split_scope(&demangle::signature(symbol)).1.as_bytes()));
+            return Some(shown(demangle::split_scope(&demangle::signature(symbol)).1.as_bytes()).into());
         }
-        let mut name = shown(symbol);
-        name.truncate(without_llvm_suffixes(&name).len());
-        Some(name)
+        Some(without_llvm_suffixes(&shown(symbol)).into())
     }
 
     /// The function that declares a static or work-group variable, which its symbol spells out.
@@ -104,12 +104,12 @@ impl Module<'_> {
     }
 
     /// A type's name without LLVM's additions: `struct.Lines.0` is `Lines`.
-    pub(crate) fn type_name(&self, id: Id) -> Option<String> {
+    pub(crate) fn type_name(&self, id: Id) -> Option<SmolStr> {
         let name = shown(self.stored_name(id)?);
         let Some(("struct" | "class" | "union", rest)) = name.split_once('.') else {
-            return Some(name);
+            return Some(name.into());
         };
-        Some(rest.split('.').next().unwrap_or(rest).to_owned())
+        Some(rest.split('.').next().unwrap_or(rest).into())
     }
 
     pub(crate) fn is_union(&self, id: Id) -> bool {

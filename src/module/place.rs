@@ -5,6 +5,7 @@ use super::types::Shape;
 use super::{Location, Module, Signature, names};
 use crate::limits;
 use crate::words::{Id, grammar};
+use smol_str::SmolStr;
 use spirv::{Op, StorageClass};
 use std::fmt;
 
@@ -100,7 +101,7 @@ pub enum Storage {
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Description {
     pub kind: TargetKind,
-    pub name: Option<String>,
+    pub name: Option<SmolStr>,
     pub function: Option<Signature>,
     pub location: Option<Location>,
 }
@@ -267,17 +268,17 @@ impl Module<'_> {
                 let info = known.entry(member).or_insert_with(|| self.member_info(member));
                 (info.name.clone(), info.location.clone().or_else(line))
             }
-            Place::Function(id) => (function.as_deref().map(str::to_owned), self.declared_at(id)),
+            Place::Function(id) => (function.as_deref().map(SmolStr::from), self.declared_at(id)),
             Place::Type(id) => (self.type_name(id), None),
             Place::Value(id) => {
-                (self.origin_name(id).or_else(|| self.stored_name(id).map(names::shown)), line())
+                (self.origin_name(id).or_else(|| self.stored_name(id).map(|name| names::shown(name).into())), line())
             }
         };
         Description { kind: self.kind(place), name, function, location }
     }
 
     /// The name of the variable or member that a pointer points into, or was loaded from.
-    pub(crate) fn origin_name(&self, mut pointer: Id) -> Option<String> {
+    pub(crate) fn origin_name(&self, mut pointer: Id) -> Option<SmolStr> {
         for _ in 0..limits::TRACE_STEPS {
             let definition = self.definition(pointer)?;
             if let Some((member, _)) = self.last_member(pointer) {

@@ -27,6 +27,8 @@ enum Section {
 /// An entry, with the other accesses to its member that have the same strings.
 struct Row<'a> {
     section: Section,
+    /// A function's own annotations come first in its section.
+    is_function: bool,
     entry: &'a Entry,
     also: Vec<&'a Entry>,
 }
@@ -72,10 +74,10 @@ fn rows(entries: &[Entry]) -> Vec<Row<'_>> {
         };
         match rows.get_mut(first) {
             Some(row) => row.also.push(entry),
-            None => rows.push(Row { section, entry, also: Vec::new() }),
+            None => rows.push(Row { section, is_function: entry.kind() == TargetKind::Function, entry, also: Vec::new() }),
         }
     }
-    rows.sort_by_key(|row| (row.section, row.entry.kind() != TargetKind::Function));
+    rows.sort_by_key(|row| (row.section, !row.is_function));
     rows
 }
 
@@ -94,8 +96,8 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
         Section::Globals => palette.push(out, Tone::Heading, "globals"),
         Section::Members(structure) => {
             let class = first.name().and_then(|name| demangle::split_scope(name).0);
-            let class = class.map_or_else(|| structure.to_string().into(), style::short_name);
-            palette.push(out, Tone::Heading, &format!("members of {class}"));
+            palette.push(out, Tone::Heading, "members of ");
+            palette.push(out, Tone::Heading, &class.map_or_else(|| structure.to_string().into(), printable));
         }
         Section::Function(_) => {
             let unnamed = || first.scope.map(|(_, id)| id.to_string()).unwrap_or_default().into();
@@ -139,7 +141,7 @@ fn push_target(out: &mut String, target: Target) {
 }
 
 fn cells(entry: &Entry) -> [Cow<'_, str>; 4] {
-    let mut target = String::new();
+    let mut target = String::with_capacity(12);
     push_target(&mut target, entry.target);
     // A function's name is in the heading.
     let name = entry.name().filter(|_| entry.kind() != TargetKind::Function);

@@ -16,6 +16,7 @@ use crate::analysis::check::Findings;
 use crate::analysis::diff::Diff;
 use crate::analysis::report::{Kernel, Report};
 use crate::listing::Listing;
+use crate::parallel;
 use std::io::{self, Write};
 use style::Palette;
 
@@ -115,15 +116,14 @@ fn write_kernels(
     out: &mut dyn Write,
     format: impl Fn(&Kernel, &mut Vec<u8>) + Sync,
 ) -> io::Result<()> {
-    for batch in report.kernels.chunks(32) {
-        let texts = crate::parallel::map_large(report.module_bytes, batch, |kernel| {
+    let texts = |batch| {
+        parallel::map_large(report.module_bytes, batch, |kernel| {
             let mut text = Vec::new();
             format(kernel, &mut text);
             text
-        });
-        texts.iter().try_for_each(|text| out.write_all(text))?;
-    }
-    Ok(())
+        })
+    };
+    parallel::pipeline(report.kernels.chunks(16), texts, |texts| write_all(out, texts))
 }
 
 /// `1 error`, `2 errors`.
@@ -137,13 +137,16 @@ fn write_each<'i, T: Sync>(
     out: &mut dyn Write,
     format: impl Fn(&'i T, &mut Vec<u8>) + Sync,
 ) -> io::Result<()> {
-    for batch in items.chunks(8192) {
-        let texts = crate::parallel::chunks(batch, |chunk| {
+    let texts = |batch| {
+        parallel::chunks(batch, |chunk: &'i [T]| {
             let mut text = Vec::with_capacity(chunk.len() * 256);
             chunk.iter().for_each(|item| format(item, &mut text));
             text
-        });
-        texts.iter().try_for_each(|text| out.write_all(text))?;
-    }
-    Ok(())
+        })
+    };
+    parallel::pipeline(items.chunks(8192), texts, |texts| write_all(out, texts))
+}
+
+fn write_all(out: &mut dyn Write, texts: Vec<Vec<u8>>) -> io::Result<()> {
+    texts.iter().try_for_each(|text| out.write_all(text))
 }

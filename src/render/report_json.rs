@@ -1,15 +1,18 @@
 //! A report as JSON, one memory to a line.
 
 use super::{findings, json};
+use crate::analysis::report::banks::Runs;
+use crate::analysis::report::catalog::Text;
 use crate::analysis::report::estimate::Estimate;
 use crate::analysis::report::geometry::{Geometry, Merge};
-use crate::analysis::report::memories::{Bank, Holder, Memory};
+use crate::analysis::report::memories::{Bank, Design, Holder, Memory};
 use crate::analysis::report::ports::Pressure;
 use crate::analysis::report::sites::{Counts, Line};
 use crate::analysis::report::tree::{AnnotatedFunction, Call};
 use crate::analysis::report::{Kernel, Report};
 use crate::module::Location;
 use crate::module::place::{Description, Place, Storage};
+use bstr::ByteSlice;
 use serde::Serialize;
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -71,7 +74,7 @@ struct LineView<'a> {
     location: Option<&'a Location>,
     #[serde(flatten)]
     counts: Counts,
-    banks: Option<Vec<[usize; 2]>>,
+    banks: Option<Runs>,
 }
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> io::Result<()> {
@@ -112,8 +115,8 @@ fn push_kernel(report: &Report, kernel: &Kernel, text: &mut Vec<u8>) {
     debug_assert!(written.is_ok(), "a vector takes any bytes");
 }
 
-fn strings(annotations: &[Vec<u8>]) -> Vec<Cow<'_, str>> {
-    annotations.iter().map(|text| String::from_utf8_lossy(text)).collect()
+fn strings(annotations: &[Text]) -> Vec<Cow<'_, str>> {
+    annotations.iter().map(|text| text.bytes.to_str_lossy()).collect()
 }
 
 fn function<'a>(report: &'a Report, function: &'a AnnotatedFunction) -> FunctionView<'a> {
@@ -127,6 +130,7 @@ fn function<'a>(report: &'a Report, function: &'a AnnotatedFunction) -> Function
 }
 
 fn memory<'a>(report: &'a Report, memory: &'a Memory) -> MemoryView<'a> {
+    let Design { annotations, shape, geometry } = &*memory.design;
     MemoryView {
         id: memory.target.id.0,
         member: memory.target.member,
@@ -134,10 +138,10 @@ fn memory<'a>(report: &'a Report, memory: &'a Memory) -> MemoryView<'a> {
         storage: memory.storage,
         holders: &memory.holders,
         bytes: memory.bytes(),
-        element_bytes: memory.shape.as_ref().map(|shape| shape.element),
-        dimensions: memory.shape.as_ref().map(|shape| &shape.dimensions[..]),
-        annotations: strings(&memory.annotations),
-        geometry: &memory.geometry,
+        element_bytes: shape.as_ref().map(|shape| shape.element),
+        dimensions: shape.as_ref().map(|shape| &shape.dimensions[..]),
+        annotations: strings(annotations),
+        geometry,
         estimate: memory.estimate.as_ref(),
         counts: memory.counts,
         unresolved: memory.unresolved,

@@ -98,8 +98,8 @@ impl Section<'_> {
     }
 
     fn details(&mut self, memory: &Memory) {
-        for annotation in &memory.annotations {
-            self.line(6, Tone::Attribute, &printable(annotation));
+        for annotation in memory.design.annotations.iter() {
+            self.line(6, Tone::Attribute, &printable(&annotation.bytes));
         }
         if !memory.holders.is_empty() {
             let names: Vec<_> =
@@ -162,7 +162,7 @@ impl Section<'_> {
 
     fn merge_groups(&mut self) {
         let Kernel { memories, merge_groups, .. } = self.kernel;
-        let merged = memories.iter().filter(|memory| memory.geometry.merge.is_some());
+        let merged = memories.iter().filter(|memory| memory.design.geometry.merge.is_some());
         let names: FxHashMap<_, _> =
             merged.map(|memory| (memory.target.id.0, memory.description.name.as_deref())).collect();
         for (merge, ids) in merge_groups {
@@ -200,7 +200,7 @@ impl Section<'_> {
                 function
                     .annotations
                     .iter()
-                    .for_each(|text| self.line(indent + 2, Tone::Text, &format!("= {}", printable(text))));
+                    .for_each(|text| self.line(indent + 2, Tone::Text, &format!("= {}", printable(&text.bytes))));
                 self.findings(indent + 2, Place::Function(function.id));
             }
         }
@@ -230,7 +230,7 @@ fn or_open(number: Option<u64>) -> String {
 }
 
 fn cells(memory: &Memory) -> [String; 8] {
-    let (description, geometry) = (&memory.description, &memory.geometry);
+    let (description, geometry) = (&memory.description, &memory.design.geometry);
     let storage = match memory.storage {
         Some(Storage::WorkGroup) => " (work-group)",
         Some(Storage::Constant) => " (constant)",
@@ -238,7 +238,7 @@ fn cells(memory: &Memory) -> [String; 8] {
         _ => "",
     };
     let function = || description.function.as_deref().map_or("-".into(), in_function);
-    let shape = memory.shape.as_ref().map(|shape| {
+    let shape = memory.design.shape.as_ref().map(|shape| {
         shape.dimensions.iter().fold(format!("{}B", shape.element), |text, count| format!("{text}[{count}]"))
     });
     let blocks =

@@ -7,6 +7,7 @@ pub mod splice;
 use bstr::ByteSlice;
 use spirv::Op;
 use std::fmt;
+use std::sync::LazyLock;
 
 /// One little-endian word. Bytes rather than `u32`, since a module in an object is unaligned.
 pub type Word = [u8; 4];
@@ -44,6 +45,10 @@ pub fn word_count(first: u32) -> usize {
     (first >> 16) as usize + usize::from(first == MISCOUNTED_TASK_GET)
 }
 
+fn named(opcode: u32) -> Op {
+    Op::from_u32(opcode).unwrap_or(Op::Nop)
+}
+
 /// One instruction, borrowed from its module. Operands count from 0, after the opcode word.
 #[derive(Debug, Clone, Copy)]
 pub struct Instruction<'a> {
@@ -68,7 +73,9 @@ impl<'a> Instruction<'a> {
     /// The opcode by name; `OpNop` stands in for one that is unknown.
     #[inline]
     pub fn op(self) -> Op {
-        Op::from_u32(self.opcode()).unwrap_or(Op::Nop)
+        // The core opcodes by number: a lookup is far cheaper than the conversion's many branches.
+        static CORE: LazyLock<[Op; 512]> = LazyLock::new(|| std::array::from_fn(|opcode| named(opcode as u32)));
+        CORE.get(self.opcode() as usize).copied().unwrap_or_else(|| named(self.opcode()))
     }
 
     #[inline]

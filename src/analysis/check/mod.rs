@@ -129,14 +129,12 @@ impl Module<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn check(&self) -> Findings {
-        Findings { source: self.source().to_owned(), findings: findings(&Annotations::of(self)) }
+        Findings { source: self.source().to_owned(), findings: findings(self, &Annotations::of(self).targets()) }
     }
 }
 
-pub fn findings(annotations: &Annotations) -> Vec<Finding> {
-    let module = annotations.module;
-    let targets = annotations.targets();
-    let checked = parallel::chunks(&targets, |targets: &[Annotated]| {
+pub fn findings(module: &Module, targets: &[Annotated]) -> Vec<Finding> {
+    let checked = parallel::chunks(targets, |targets: &[Annotated]| {
         let (mut faults, mut merges) = (Vec::new(), Vec::new());
         for &annotated in targets {
             let strings = annotated.lower(LowerOptions::STORED);
@@ -149,7 +147,7 @@ pub fn findings(annotations: &Annotations) -> Vec<Finding> {
     let (faults, merges): (Vec<_>, Vec<_>) = checked.into_iter().unzip();
     let mut faults: Vec<_> = faults.into_iter().flatten().collect();
     faults.extend(merge::faults(module, merges.into_iter().flatten().collect()));
-    faults.extend(Family::ALL.into_iter().flat_map(|family| storage::undeclared(&targets, family)));
+    faults.extend(Family::ALL.into_iter().flat_map(|family| storage::undeclared(targets, family)));
     faults.sort_by_key(|fault| fault.target);
 
     let mut firsts = FxHashMap::default();

@@ -5,13 +5,14 @@ use crate::module::place::Place;
 use crate::module::{Function, Module};
 use crate::words::Id;
 use rustc_hash::FxHashMap;
+use smol_str::{SmolStr, format_smolstr};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Address<'m> {
     /// Its symbol, and its position among the functions with that symbol.
     function: Option<(&'m [u8], usize)>,
     kind: std::mem::Discriminant<Place>,
-    name: String,
+    name: SmolStr,
     position: usize,
 }
 
@@ -50,14 +51,14 @@ pub fn of<'m>(
         let name = if body.is_some() {
             module.variable_name(id)
         } else {
-            module.symbol(id).map(|s| String::from_utf8_lossy(s).into_owned())
+            module.symbol(id).map(|s| String::from_utf8_lossy(s).into())
         };
         name.unwrap_or_else(|| {
-            module.derived_shape(Place::Variable(id)).map(|shape| format!("#{shape}")).unwrap_or_default()
+            module.derived_shape(Place::Variable(id)).map(|shape| format_smolstr!("#{shape}")).unwrap_or_default()
         })
     };
     let mut count = counter();
-    let mut declared: FxHashMap<Id, (String, usize)> = module
+    let mut declared: FxHashMap<Id, (SmolStr, usize)> = module
         .variables_of(body)
         .map(|id| {
             let name = label(id);
@@ -68,7 +69,7 @@ pub fn of<'m>(
         body.into_iter()
             .flat_map(|body| module.parameters(body))
             .zip(0..)
-            .map(|(id, position)| (id, (String::new(), position))),
+            .map(|(id, position)| (id, (SmolStr::default(), position))),
     );
 
     let mut count = counter();
@@ -81,7 +82,7 @@ pub fn of<'m>(
                     return declared.remove(&id).unwrap_or_default();
                 }
                 Place::Member(member) => module.member_info(member).name.or_else(|| {
-                    Some(format!(
+                    Some(format_smolstr!(
                         "{}.{}",
                         module.type_name(member.structure).unwrap_or_default(),
                         member.index
@@ -103,5 +104,5 @@ pub fn of<'m>(
 pub fn by_id(module: &Module, place: Place, target: Target) -> Address<'static> {
     let id = if matches!(place, Place::Value(_)) { target.id } else { module.without_casts(target.id) };
     let function = target.member.map(|member| (&[][..], member as usize));
-    Address { function, kind: std::mem::discriminant(&place), name: String::new(), position: id.0 as usize }
+    Address { function, kind: std::mem::discriminant(&place), name: SmolStr::default(), position: id.0 as usize }
 }

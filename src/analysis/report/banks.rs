@@ -9,6 +9,9 @@ use smallvec::{SmallVec, smallvec};
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct BankSet(SmallVec<[u64; 1]>);
 
+/// The first and last bank of each run.
+pub type Runs = SmallVec<[[usize; 2]; 2]>;
+
 impl BankSet {
     fn insert(&mut self, bank: u64) {
         self.0[bank as usize / 64] |= 1 << (bank % 64);
@@ -21,9 +24,8 @@ impl BankSet {
         })
     }
 
-    /// The first and last bank of each run.
-    pub fn runs(&self) -> Vec<[usize; 2]> {
-        let mut runs = Vec::<[usize; 2]>::new();
+    pub fn runs(&self) -> Runs {
+        let mut runs = Runs::new();
         for bank in self.iter() {
             match runs.last_mut() {
                 Some([_, last]) if *last + 1 == bank => *last = bank,
@@ -56,7 +58,8 @@ impl Banking {
     }
 
     pub fn touched(self, spans: impl Iterator<Item = Span>) -> BankSet {
-        let mut set = BankSet(smallvec![0; self.banks.div_ceil(64) as usize]);
+        let words = self.banks.div_ceil(64) as usize;
+        let mut set = BankSet(if words == 1 { [0].into() } else { smallvec![0; words] });
         spans.filter(|span| span.size > 0).for_each(|span| self.add(span, &mut set));
         set
     }

@@ -1,15 +1,18 @@
 //! What counts as a memory, and which annotations each has. Worked out once for all kernels.
 
 use super::members::{self, Members};
+use crate::annotation::alike::Alike;
 use crate::annotation::table::Family;
-use crate::annotation::{Annotated, Annotations, LowerOptions};
+use crate::annotation::{Annotated, LowerOptions};
 use crate::module::Module;
 use crate::module::decorations::Target;
 use crate::module::place::{Place, Storage};
 use crate::parallel;
 use crate::words::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use spirv::Op;
+use std::sync::Arc;
 
 /// How the names start that clang and LLVM give to variables of their own making.
 const MADE_UP: [&str; 11] = [
@@ -35,49 +38,62 @@ const INDEX_CLASS: &str = "sycl::_V1::detail::array";
 pub struct Catalog<'a> {
     pub module: &'a Module<'a>,
     pub members: Members,
-    annotated: FxHashMap<Place, Vec<Annotated<'a>>>,
+    annotated: FxHashMap<Place, Carriers>,
     /// Arrays, and structs that hold one other than in a member that is a memory of its own.
     array_types: FxHashSet<Id>,
 }
 
+/// The targets that stand for one place.
+struct Carriers {
+    first: Target,
+    /// Those of each target that differs from the one before.
+    texts: SmallVec<[Texts; 1]>,
+}
+
 /// An annotation string, and whether it holds memory attributes.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Text {
     pub bytes: Vec<u8>,
     pub is_memory: bool,
 }
 
-fn texts(annotated: Annotated<'_>) -> impl Iterator<Item = Text> {
-    annotated.lower(LowerOptions::default()).into_iter().map(move |string| Text {
+pub type Texts = Arc<[Text]>;
+
+fn texts(annotated: &Annotated) -> Texts {
+    let texts = annotated.lower(LowerOptions::default()).into_iter().map(|string| Text {
         is_memory: annotated.family(&string) == Some(Family::Memory),
         bytes: string.text.into_owned(),
-    })
+    });
+    texts.collect()
 }
 
-/// The place that a target's annotations describe, unless it is a pointer with no memory attribute.
-fn place_of(annotated: Annotated) -> Option<Place> {
-    let module = annotated.module;
-    let has_attributes = || texts(annotated).any(|text| text.is_memory);
-    let place = module.place(annotated.target);
+/// The place that annotations on `place` describe, unless it is a scalar member with no memory attribute.
+fn described(module: &Module, place: Place, texts: &[Text]) -> Option<Place> {
+    let has_attributes = texts.iter().any(|text| text.is_memory);
     let memory_is = |op| module.memory_type(place).filter(|&t| module.definition_as(t, op).is_some());
     match place {
-        Place::Member(_) => (memory_is(Op::TypeArray).is_some() || has_attributes()).then_some(place),
+        Place::Member(_) => (has_attributes || memory_is(Op::TypeArray).is_some()).then_some(place),
         // A pointer to a union, or after early optimisations to a struct, stands for its first member.
-        Place::Parameter(_) | Place::Value(_) => Some(
-            memory_is(Op::TypeStruct)
-                .filter(|_| has_attributes())
-                .map_or(place, |holder| members::place(holder, 0)),
-        ),
+        Place::Parameter(_) | Place::Value(_) if has_attributes => {
+            Some(memory_is(Op::TypeStruct).map_or(place, |holder| members::place(holder, 0)))
+        }
         _ => Some(place),
     }
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(annotations: &'a Annotations<'a>) -> Self {
-        let module = annotations.module;
-        let mut annotated = FxHashMap::<_, Vec<_>>::default();
-        let targets = annotations.targets();
-        for (place, target) in parallel::filter_map(&targets, |&target| Some((place_of(target)?, target))) {
-            annotated.entry(place).or_default().push(target);
+    pub fn new(module: &'a Module<'a>, targets: &[Annotated]) -> Self {
+        let lowered = parallel::map_with(targets, |alike: &mut Alike<_>, annotated| {
+            let place = module.place(annotated.target);
+            let texts = alike.get(annotated, place, || texts(annotated));
+            Some((described(module, place, &texts)?, annotated.target, texts))
+        });
+        let mut annotated = FxHashMap::<_, Carriers>::default();
+        for (place, first, texts) in lowered.into_iter().flatten() {
+            let carriers = annotated.entry(place).or_insert(Carriers { first, texts: SmallVec::new() });
+            if carriers.texts.last() != Some(&texts) {
+                carriers.texts.push(texts);
+            }
         }
         let memories = annotated.keys().filter_map(|place| match place {
             Place::Member(member) => Some((member.structure, member.index)),
@@ -93,22 +109,20 @@ impl<'a> Catalog<'a> {
 
     /// The place as its first annotated target reaches it, with that target.
     pub fn first_target(&self, place: Place) -> Option<(Place, Target)> {
-        self.annotated.get_key_value(&place).map(|(&place, targets)| (place, targets[0].target))
+        self.annotated.get_key_value(&place).map(|(&place, carriers)| (place, carriers.first))
     }
 
     /// The strings of all the targets that stand for a place. What they repeat is given once.
-    pub fn texts(&self, place: Place) -> Vec<Text> {
-        let Some((&first, others)) = self.annotated.get(&place).and_then(|all| all.split_first()) else {
-            return Vec::new();
-        };
-        let mut all: Vec<_> = texts(first).collect();
-        if !others.is_empty() {
-            let mut seen: FxHashSet<_> = all.iter().map(|text| text.bytes.clone()).collect();
-            all.extend(
-                others.iter().flat_map(|&other| texts(other)).filter(|text| seen.insert(text.bytes.clone())),
-            );
+    pub fn texts(&self, place: Place) -> Texts {
+        match self.annotated.get(&place).map_or(&[][..], |carriers| &carriers.texts) {
+            [] => Texts::default(),
+            [only] => only.clone(),
+            [first, others @ ..] => {
+                let mut seen: FxHashSet<_> = first.iter().collect();
+                let others = others.iter().flat_map(|texts| &**texts).filter(|&text| seen.insert(text));
+                first.iter().chain(others).cloned().collect()
+            }
         }
-        all
     }
 
     /// A quick test that no variable fails if it is a memory or holds one.

@@ -1,7 +1,7 @@
 //! The memories in a trace, each with its geometry and its sites.
 
 use super::banks::Banking;
-use super::catalog::{Catalog, Text};
+use super::catalog::{Catalog, Text, Texts};
 use super::estimate::{Estimate, estimate};
 use super::geometry::Geometry;
 use super::ports::{Pressure, pressure};
@@ -15,8 +15,10 @@ use crate::module::place::{Description, Place, Storage};
 use crate::module::types::Shape;
 use crate::words::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 use spirv::Op;
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 #[derive(Debug, Clone)]
 pub struct Memory {
@@ -27,22 +29,44 @@ pub struct Memory {
     /// `None` for a member.
     pub storage: Option<Storage>,
     /// The variables that a member is part of.
-    pub holders: Vec<Holder>,
-    pub shape: Option<Shape>,
-    pub annotations: Vec<Vec<u8>>,
-    pub geometry: Geometry,
+    pub holders: Box<[Holder]>,
+    pub design: Arc<Design>,
     pub estimate: Option<Estimate>,
     pub counts: Counts,
     /// The share of `counts` that is there only because the memory's address escapes.
     pub unresolved: Counts,
-    pub lines: Vec<Line>,
-    pub banks: Option<Vec<Bank>>,
+    pub lines: Box<[Line]>,
+    pub banks: Option<Box<[Bank]>>,
+}
+
+/// What a memory's declaration fixes. The instantiations of a template often share it.
+#[derive(Debug)]
+pub struct Design {
+    pub annotations: Texts,
+    pub shape: Option<Shape>,
+    pub geometry: Geometry,
+}
+
+/// By the annotations, and the shape that the type gives.
+type Designs = FxHashMap<(Texts, Option<Shape>), Arc<Design>>;
+
+impl Design {
+    fn new(annotations: &Texts, of_type: Option<Shape>) -> Self {
+        let attributes = annotations.iter().filter(|text| text.is_memory);
+        let groups: text::Groups = attributes.filter_map(|text| text::groups(&text.bytes)).flatten().collect();
+        // sizeinfo knows the declared dimensions best, but may describe just one member of the type.
+        let stated = text::find(&groups, Key::Sizeinfo).and_then(Group::shape);
+        let shape = stated
+            .filter(|stated| of_type.as_ref().is_none_or(|of_type| of_type.bytes() == stated.bytes()))
+            .or(of_type);
+        Self { annotations: annotations.clone(), geometry: Geometry::new(&groups, shape.as_ref()), shape }
+    }
 }
 
 #[derive(Debug, Clone, serde::Serialize)]
 pub struct Holder {
     pub id: u32,
-    pub name: Option<String>,
+    pub name: Option<SmolStr>,
 }
 
 #[derive(Debug, Clone, Copy, serde::Serialize)]
@@ -54,7 +78,7 @@ pub struct Bank {
 
 impl Memory {
     pub fn bytes(&self) -> Option<u64> {
-        self.shape.as_ref()?.bytes()
+        self.design.shape.as_ref()?.bytes()
     }
 
     /// That of its busiest bank.
@@ -80,6 +104,7 @@ pub fn inventory(catalog: &Catalog, mut trace: Trace, wanted: impl Fn(Place) -> 
     let mut hits = FxHashMap::<Place, Vec<&Hit>>::default();
     trace.hits.iter().for_each(|hit| hits.entry(hit.place).or_default().push(hit));
 
+    let mut designs = Designs::default();
     let listed = trace.places.iter().filter(|&&place| wanted(place)).filter_map(|&place| {
         let (texts, mut hits) = (catalog.texts(place), hits.remove(&place).unwrap_or_default());
         is_memory(catalog, place, &texts, &hits).then_some(())?;
@@ -89,10 +114,11 @@ pub fn inventory(catalog: &Catalog, mut trace: Trace, wanted: impl Fn(Place) -> 
         let holders = holders.get(&place).into_iter().flatten();
         let holders = holders.map(|&id| Holder { id: id.0, name: module.variable_name(id) }).collect();
         let unresolved = if has_escaped { unresolved_counts } else { Counts::default() };
-        memory(catalog, place, texts, &hits, unresolved, holders)
+        memory(catalog, &mut designs, place, texts, &hits, unresolved, holders)
     });
     let mut memories: Vec<_> = listed.collect();
     memories.sort_by_cached_key(|memory| (Reverse(memory.bytes()), memory.target));
+    memories.shrink_to_fit();
 
     let variables =
         memories.iter().map(|memory| memory.place).filter(|place| matches!(place, Place::Variable(_)));
@@ -154,52 +180,37 @@ fn is_memory(catalog: &Catalog, place: Place, texts: &[Text], hits: &[&Hit]) -> 
 
 fn memory(
     catalog: &Catalog,
+    designs: &mut Designs,
     place: Place,
-    texts: Vec<Text>,
+    texts: Texts,
     hits: &[&Hit],
     unresolved: Counts,
-    holders: Vec<Holder>,
+    holders: Box<[Holder]>,
 ) -> Option<Memory> {
     let module = catalog.module;
-    let attributes = texts.iter().filter(|text| text.is_memory).filter_map(|text| text::groups(&text.bytes));
-    let groups: text::Groups = attributes.flatten().collect();
-    let (place, target, storage, shape) = match place {
-        Place::Variable(id) => {
-            (place, id.into(), Some(module.storage(id)), shape(module.source_shape(place), &groups))
-        }
-        // The host chooses the size of a local accessor.
-        Place::Parameter(id) => (place, id.into(), Some(Storage::WorkGroup), None),
-        _ => {
-            let (place, target) = catalog.first_target(place)?;
-            (place, target, None, shape(module.source_shape(place), &groups))
-        }
+    let (place, target, storage) = match place {
+        Place::Variable(id) => (place, id.into(), Some(module.storage(id))),
+        Place::Parameter(id) => (place, id.into(), Some(Storage::WorkGroup)),
+        _ => catalog.first_target(place).map(|(place, target)| (place, target, None))?,
     };
-    let geometry = Geometry::new(&groups, shape.as_ref());
-    drop(groups);
-    let bytes = shape.as_ref().and_then(Shape::bytes);
-    let sites = sites::count(module, hits, Banking::new(&geometry, bytes), unresolved);
-    let bank = |&counts: &Counts| Bank { counts, pressure: pressure(&geometry, counts) };
+    // The host chooses the size of a local accessor.
+    let shape = module.source_shape(place).filter(|_| !matches!(place, Place::Parameter(_)));
+    let design = designs.entry((texts, shape));
+    let design = design.or_insert_with_key(|(texts, shape)| Design::new(texts, shape.clone()).into()).clone();
+    let (geometry, bytes) = (&design.geometry, design.shape.as_ref().and_then(Shape::bytes));
+    let sites = sites::count(module, hits, Banking::new(geometry, bytes), unresolved);
+    let bank = |&counts: &Counts| Bank { counts, pressure: pressure(geometry, counts) };
     Some(Memory {
         place,
         target,
         description: module.describe(place, target.id),
         storage,
         holders,
-        shape,
-        annotations: texts.into_iter().map(|text| text.bytes).collect(),
-        estimate: estimate(&geometry, bytes, sites.banks.as_deref()),
+        estimate: estimate(geometry, bytes, sites.banks.as_deref()),
         counts: sites.counts,
         unresolved,
-        lines: sites.lines,
+        lines: sites.lines.into(),
         banks: sites.banks.map(|banks| banks.iter().map(bank).collect()),
-        geometry,
+        design,
     })
-}
-
-/// sizeinfo knows the declared dimensions best, but may describe just one member of the type.
-fn shape(of_type: Option<Shape>, groups: &[Group]) -> Option<Shape> {
-    let stated = text::find(groups, Key::Sizeinfo).and_then(Group::shape);
-    stated
-        .filter(|stated| of_type.as_ref().is_none_or(|of_type| of_type.bytes() == stated.bytes()))
-        .or(of_type)
 }

@@ -1,7 +1,7 @@
 //! `report`: each kernel's on-chip memories, their geometry, and the sites that touch each bank.
 
-mod banks;
-mod catalog;
+pub mod banks;
+pub mod catalog;
 pub mod estimate;
 pub mod geometry;
 mod members;
@@ -81,8 +81,16 @@ impl Module<'_> {
     /// ```
     pub fn report(&self, options: &ReportOptions) -> Report {
         let size = self.as_bytes().len();
-        let (annotations, graph) = parallel::join(size, || Annotations::of(self), || CallGraph::of(self));
-        let catalog = Catalog::new(&annotations);
+        let annotations = Annotations::of(self);
+        let targets = annotations.targets();
+        let survey = || parallel::join(size, || Catalog::new(self, &targets), || CallGraph::of(self));
+        let check = || {
+            self.prepare_descriptions();
+            check::findings(self, &targets)
+        };
+        let ((catalog, graph), all_findings) = parallel::join(size, survey, check);
+        drop(targets);
+        drop(annotations);
         let calls = Calls::new(&catalog, graph);
         let selected = match &options.kernel {
             Some(glob) => calls.graph.kernels_matching(&Pattern::new(glob)),
@@ -92,7 +100,7 @@ impl Module<'_> {
             kernel(&catalog, &calls, entry)
         });
         let mut findings = FxHashMap::<_, Vec<_>>::default();
-        for finding in check::findings(&annotations) {
+        for finding in all_findings {
             findings.entry(finding.place).or_default().push(finding);
         }
         Report {
@@ -165,7 +173,7 @@ impl Kernel {
         let Inventory { memories, bytes, unresolved } = inventory;
         let mut merge_groups = BTreeMap::<_, Vec<_>>::new();
         for memory in &memories {
-            if let Some(merge) = &memory.geometry.merge {
+            if let Some(merge) = &memory.design.geometry.merge {
                 merge_groups.entry(merge.clone()).or_default().push(memory.target.id.0);
             }
         }

@@ -5,6 +5,8 @@ use super::trace::{Access, Hit, Site, Span};
 use crate::module::{Location, Module, Signature};
 use serde::Serialize;
 
+const NEIGHBOURS: usize = 4;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Counts {
     pub loads: u64,
@@ -50,11 +52,18 @@ pub fn lines(module: &Module, sites: impl Iterator<Item = (Site, Option<BankSet>
     while let Some(function) = sites.peek().and_then(|(site, _)| module.function_index(site.at)) {
         let function = &module.functions()[function];
         let own = std::iter::from_fn(|| sites.next_if(|(site, _)| site.at < function.end));
-        let mut own: Vec<_> =
-            own.map(|(site, banks)| ((module.line_of(site.at), banks), Counts::of(site))).collect();
-        own.sort_by(|a, b| a.0.cmp(&b.0));
-        own.dedup_by(|later, first| (later.0 == first.0).then(|| first.1.add(later.1)).is_some());
-        lines.extend(own.into_iter().map(|((location, banks), counts)| Line {
+        // Sites that are alike are often neighbours, and the sort need not see those.
+        let mut alike = Vec::<(_, Counts)>::new();
+        for (site, banks) in own {
+            let key = (module.line_in(function, site.at), banks);
+            match alike.iter_mut().rev().take(NEIGHBOURS).find(|(known, _)| *known == key) {
+                Some((_, counts)) => counts.add(Counts::of(site)),
+                None => alike.push((key, Counts::of(site))),
+            }
+        }
+        alike.sort_by(|a, b| a.0.cmp(&b.0));
+        alike.dedup_by(|later, first| (later.0 == first.0).then(|| first.1.add(later.1)).is_some());
+        lines.extend(alike.into_iter().map(|((location, banks), counts)| Line {
             function: module.function_name(function).cloned(),
             location,
             banks,

@@ -1,6 +1,6 @@
 //! The functions that a kernel reaches, and its calls down to the annotated ones.
 
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Texts};
 use crate::analysis::calls::CallGraph;
 use crate::module::Signature;
 use crate::module::place::{Description, Place};
@@ -21,7 +21,7 @@ pub struct Call {
 pub struct AnnotatedFunction {
     pub id: Id,
     pub description: Description,
-    pub annotations: Vec<Vec<u8>>,
+    pub annotations: Texts,
 }
 
 pub struct Calls<'a> {
@@ -85,12 +85,7 @@ impl<'a> Calls<'a> {
             .map(|id| AnnotatedFunction {
                 id,
                 description: module.describe(Place::Function(id), id),
-                annotations: self
-                    .catalog
-                    .texts(Place::Function(id))
-                    .into_iter()
-                    .map(|text| text.bytes)
-                    .collect(),
+                annotations: self.catalog.texts(Place::Function(id)),
             })
             .collect()
     }

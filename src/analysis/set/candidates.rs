@@ -8,11 +8,12 @@ use crate::module::{Function, Module};
 use crate::parallel;
 use crate::words::{Id, grammar};
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 use spirv::Op;
 
 /// A variable, a parameter or a struct member, with the targets that carry its annotations.
 pub struct Candidate {
-    pub name: Option<String>,
+    pub name: Option<SmolStr>,
     pub place: Place,
     /// One for a variable. For a member, each access.
     pub targets: smallvec::SmallVec<[Target; 1]>,
@@ -23,10 +24,9 @@ pub struct Candidate {
 pub fn all(annotations: &Annotations) -> Vec<Candidate> {
     let module = annotations.module;
     let mut all = variables(module, None);
-    let locals = parallel::chunks(module.functions(), |run| {
-        run.iter().flat_map(|f| variables(module, Some(f))).collect::<Vec<_>>()
-    });
-    all.extend(locals.into_iter().flatten());
+    all.extend(parallel::flat_chunks(module.functions(), |run| {
+        run.iter().flat_map(|function| variables(module, Some(function))).collect()
+    }));
     all.extend(members(annotations));
     all
 }

@@ -3,7 +3,6 @@
 use super::Tracer;
 use super::heap::Span;
 use super::value::{Pointer, Region, Value};
-
 use crate::module::place::Place;
 use crate::words::{Id, Instruction, Offset, grammar};
 use spirv::{Op, OpenclStd100Op as ClOp, StorageClass};
@@ -77,9 +76,11 @@ impl Tracer<'_> {
         }
     }
 
-    fn lose(&mut self, id: Id) {
-        let value = self.value(id);
-        self.heap.escape(&value);
+    pub(super) fn lose(&mut self, id: Id) {
+        if let address @ Value::Pointer(_) = self.known(id) {
+            let address = address.clone();
+            self.heap.escape(&address);
+        }
     }
 
     fn store(&mut self, store: Instruction) {

@@ -138,13 +138,12 @@ impl<'a> Tracer<'a> {
 
     /// An operand as an integer. Arithmetic on an address loses track of it.
     pub(super) fn number(&mut self, instruction: Instruction, position: usize) -> Number {
-        match self.operand(instruction, position) {
-            Value::Number(number) => number,
-            address => {
-                self.heap.escape(&address);
-                Number::ANY
-            }
+        let Some(id) = instruction.id(position) else { return Number::ANY };
+        if let Value::Number(number) = self.known(id) {
+            return *number;
         }
+        self.lose(id);
+        Number::ANY
     }
 
     /// Whether the instruction at `at` has yet to run for the first time, which takes one more pass.
@@ -155,23 +154,24 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn value(&mut self, id: Id) -> Value {
-        let Some(at) = self.module.index.definitions.get(id) else { return Value::UNKNOWN };
-        if self.must_wait_for(at) {
-            return Value::UNKNOWN;
-        } else if self.frames.holds(at) {
-            return self.frames.get(at).cloned().unwrap_or(Value::UNKNOWN);
+        self.known(id).clone()
+    }
+
+    #[inline]
+    pub(super) fn known(&mut self, id: Id) -> &Value {
+        static UNKNOWN: Value = Value::UNKNOWN;
+        let Some(at) = self.module.index.definitions.get(id) else { return &UNKNOWN };
+        if !self.frames.holds(at) {
+            return self.known_global(id, at);
         }
-        let definition = self.module.instruction(at);
-        if definition.is(Op::Constant) {
-            let number = self.module.constant(id).zip(definition.id(0).and_then(|t| self.width(t)));
-            return Value::Number(
-                number.map_or(Number::ANY, |(bits, width)| Number::exactly(bits as i64).wrapped(width)),
-            );
-        }
+        if self.must_wait_for(at) { &UNKNOWN } else { self.frames.get(at).unwrap_or(&UNKNOWN) }
+    }
+
+    fn known_global(&mut self, id: Id, at: Offset) -> &Value {
         if !self.globals.contains_key(&id) {
-            self.evaluate_global(definition, id);
+            self.evaluate_global(self.module.instruction(at), id);
         }
-        self.globals[&id].clone()
+        &self.globals[&id]
     }
 
     /// Evaluates the parts of a constant before the whole, without recursion.
@@ -192,9 +192,15 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    fn integer(&self, constant: Instruction) -> Option<Number> {
+        let (bits, width) = (self.module.constant(constant.id(1)?)?, self.width(constant.id(0)?)?);
+        Some(Number::exactly(bits as i64).wrapped(width))
+    }
+
     fn global(&mut self, definition: Instruction) -> Value {
         let computed = match definition.op() {
             Op::Variable | Op::UntypedVariableKHR => Some(self.variable(definition, true)),
+            Op::Constant => self.integer(definition).map(Value::Number),
             Op::ConstantNull => Some(Value::Number(Number::ZERO)),
             Op::SpecConstantOp => {
                 definition.operand(2).and_then(Op::from_u32).and_then(|op| self.compute(definition, op, 3))

@@ -13,6 +13,9 @@ use spirv::{Op, StorageClass};
 /// No instruction with a type and a result is shorter, so this many words share a slot.
 const WORDS_IN_A_SLOT: usize = 3;
 
+/// A guess, so that the values seldom move.
+const WORDS_IN_A_VALUE: usize = 5;
+
 /// A function, as called from one place or, once the budget is spent, from many.
 struct Frame {
     start: Offset,
@@ -47,7 +50,7 @@ impl Frames {
             frames: Vec::with_capacity(functions.len()),
             current: 0,
             slots: Vec::with_capacity(words / WORDS_IN_A_SLOT + functions.len()),
-            values: Vec::new(),
+            values: Vec::with_capacity(words / WORDS_IN_A_VALUE),
             by_call: FxHashMap::default(),
             by_function: FxHashMap::default(),
             spare_words: 4 * words + limits::CONTEXT_WORDS,

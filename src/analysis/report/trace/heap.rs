@@ -5,7 +5,6 @@ use crate::analysis::report::members;
 use crate::analysis::report::number::Number;
 use crate::limits::report as limits;
 use crate::module::place::Place;
-
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 

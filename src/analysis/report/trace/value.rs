@@ -3,7 +3,7 @@
 use crate::analysis::report::number::Number;
 use crate::limits::report as limits;
 use crate::words::Id;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// Something that a pointer can point into.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,13 +29,25 @@ impl Aim {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Pointer {
     pub aims: SmallVec<[Aim; 1]>,
     /// It may point off the chip, as a kernel's arguments do.
     pub outside: bool,
     /// It may point anywhere that is outside or has escaped.
     pub untraced: bool,
+}
+
+/// The derived one would clone aim by aim, and this is the tracer's commonest step.
+impl Clone for Pointer {
+    #[inline]
+    fn clone(&self) -> Self {
+        let aims = match self.aims[..] {
+            [only] => [only].into(),
+            _ => SmallVec::from_slice(&self.aims),
+        };
+        Self { aims, ..*self }
+    }
 }
 
 impl Pointer {
@@ -60,7 +72,7 @@ impl Value {
     }
 
     pub fn start_of(region: Region) -> Self {
-        Self::Pointer(Pointer { aims: smallvec![Aim::start_of(region)], ..Pointer::default() })
+        Self::Pointer(Pointer { aims: [Aim::start_of(region)].into(), ..Pointer::default() })
     }
 
     pub fn into_pointer(self) -> Pointer {
