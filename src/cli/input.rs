@@ -10,7 +10,7 @@ use std::path::Path;
 /// Below this, reading is quicker than setting up a mapping.
 const WORTH_MAPPING: u64 = 256 << 10;
 
-const WORTH_A_THREAD: usize = 16 << 20;
+const WORTH_THREADS: u64 = 1 << 20;
 
 /// The most that is read from a pipe or a device, which may never end.
 const STREAM_BYTES: u64 = 1 << 30;
@@ -33,7 +33,7 @@ impl Input {
 
     /// Unmapping a large file takes a while, which another core can spare.
     pub fn close(self) {
-        if self.bytes().len() >= WORTH_A_THREAD {
+        if self.bytes().len() as u64 >= WORTH_THREADS {
             rayon::spawn(|| drop(self));
         }
     }
@@ -52,10 +52,13 @@ fn load(path: &Path) -> Result<Box<dyn AsRef<[u8]> + Send + Sync>> {
     if !metadata.is_file() || metadata.len() < WORTH_MAPPING {
         return Ok(Box::new(read(file, metadata.len().min(WORTH_MAPPING))?));
     }
+    if metadata.len() >= WORTH_THREADS {
+        super::threads::start_by_default();
+    }
     // SAFETY: we never write into an input: even `--in-place` renames a new file over it. Another
     // process must not change the file meanwhile, which docs/limits.md states.
     #[allow(unsafe_code)]
-    let map = unsafe { memmap2::MmapOptions::new().populate().map(&file)? };
+    let map = unsafe { memmap2::Mmap::map(&file)? };
     Ok(Box::new(map))
 }
 

@@ -7,6 +7,8 @@ mod diff;
 mod editing;
 mod extract;
 mod generate;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 mod input;
 mod lower;
 mod output;
@@ -15,6 +17,7 @@ mod report;
 mod set;
 mod strip;
 mod terminal;
+mod threads;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
@@ -68,31 +71,34 @@ enum Status {
 }
 
 pub fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    heap::grow_in_large_steps();
     let cli = Cli::parse();
     terminal::choose_color(cli.color);
-    if let Some(jobs) = cli.jobs
-        && let Err(error) =
-            rayon::ThreadPoolBuilder::new().num_threads(jobs.get().into()).use_current_thread().build_global()
-    {
-        terminal::error(&anyhow::anyhow!("cannot start {jobs} threads: {error}"));
-        return ExitCode::from(Status::Failed as u8);
-    }
-    let status = match cli.command {
-        Command::Lower(args) => args.run(),
-        Command::Apply(args) => args.run(),
-        Command::Set(args) => args.run(),
-        Command::Check(args) => args.run(),
-        Command::Diff(args) => args.run(),
-        Command::Report(args) => args.run(),
-        Command::Extract(args) => args.run(),
-        Command::Completions(args) => args.run(),
-        Command::Man(args) => args.run(),
-        Command::Convert(args) => args.run(),
-        Command::Strip(args) => args.run(),
-    };
-    let status = status.unwrap_or_else(|error| {
+    let status = cli.run().unwrap_or_else(|error| {
         terminal::error(&error);
         Status::Failed
     });
     ExitCode::from(status as u8)
+}
+
+impl Cli {
+    fn run(self) -> anyhow::Result<Status> {
+        if let Some(jobs) = self.jobs {
+            threads::start(jobs.get().into())?;
+        }
+        match self.command {
+            Command::Lower(args) => args.run(),
+            Command::Apply(args) => args.run(),
+            Command::Set(args) => args.run(),
+            Command::Check(args) => args.run(),
+            Command::Diff(args) => args.run(),
+            Command::Report(args) => args.run(),
+            Command::Convert(args) => args.run(),
+            Command::Strip(args) => args.run(),
+            Command::Extract(args) => args.run(),
+            Command::Completions(args) => args.run(),
+            Command::Man(args) => args.run(),
+        }
+    }
 }

@@ -135,6 +135,7 @@ impl Task {
 
 /// indicatif draws only on a terminal.
 fn with_progress<T: Send>(tasks: &[Task], run: impl Fn(&Task) -> Vec<T> + Sync) -> Vec<T> {
+    super::threads::start_by_default();
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::with_draw_target(Some(tasks.len() as u64), ProgressDrawTarget::hidden())
