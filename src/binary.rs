@@ -5,8 +5,8 @@ use crate::analysis::revise::{self, OnError};
 use crate::analysis::set::{self, rule::Rule};
 use crate::annotation::editor::Edited;
 use crate::annotation::plan::Revision;
-use crate::annotation::{Annotations, Form, LowerOptions, convert};
-use crate::container::{self, Image, resize};
+use crate::annotation::{Annotations, Form, convert};
+use crate::container::{self, Home, Image, resize};
 use crate::edit::Edit;
 use crate::error::{Result, error};
 use crate::escape::printable;
@@ -55,7 +55,7 @@ impl<'a> Binary<'a> {
     pub fn modules(&self) -> impl ExactSizeIterator<Item = Result<Module<'a>>> {
         self.images.iter().map(|image| {
             let parse = |range: std::ops::Range<usize>| {
-                Module::parse_at(&image.source, &self.bytes[range.clone()], range.start)
+                Module::parse_at(&image.source, self.source.len(), &self.bytes[range.clone()], range.start)
             };
             image.range.clone().and_then(parse).map_err(|error| error.at(printable(&image.source)))
         })
@@ -85,12 +85,7 @@ impl<'a> Binary<'a> {
             let edit = apply::request_for(&requests, module, *identity)?.map(|request| {
                 let annotations = Annotations::of(module);
                 let revisions = apply::differences(&annotations, request)?;
-                revise::revise(
-                    module,
-                    &revisions,
-                    annotations.form().or(form).or(request.form).unwrap_or(Form::Native),
-                    OnError::Warn,
-                )
+                self.revise(module, &revisions, annotations.form().or(form).or(request.form), OnError::Warn)
             });
             edits.push(edit.transpose()?);
         }
@@ -118,16 +113,13 @@ impl<'a> Binary<'a> {
         for module in self.modules() {
             let module = module?;
             let annotations = Annotations::of(&module);
-            let form = annotations.form().or(form).unwrap_or(Form::Native);
-            let outcome = set::run(&annotations, rules, form)?;
+            let form = annotations.form().or(form);
+            let outcome = set::run(&annotations, rules, form.unwrap_or(Form::Native))?;
             // A rule has missed if it missed everywhere. The longest reason says the most.
-            for (so_far, here) in misses.iter_mut().zip(outcome.misses) {
+            for (so_far, here) in misses.iter_mut().zip(outcome.misses.clone()) {
                 *so_far = so_far.take().zip(here).map(|(a, b)| std::cmp::max_by_key(a, b, String::len));
             }
-            let revisions = parallel::filter_map(&outcome.wanted, |(annotated, wanted)| {
-                Revision::new(*annotated, LowerOptions::STORED, wanted)
-            });
-            let (mut edited, changes) = revise::revise(&module, &revisions, form, OnError::Refuse)?;
+            let (mut edited, changes) = self.revise(&module, &outcome.revisions(), form, OnError::Refuse)?;
             edited.warnings.extend(outcome.warnings);
             edits.push((edited, changes));
         }
@@ -177,6 +169,26 @@ impl<'a> Binary<'a> {
             || new.modules().collect::<Result<Vec<_>>>(),
         );
         Ok(diff::between(&old?, &new?))
+    }
+
+    /// With no `form`, attributes are written natively, which not every link takes.
+    fn revise(
+        &self,
+        module: &Module,
+        revisions: &[Revision],
+        form: Option<Form>,
+        on_error: OnError,
+    ) -> Result<ModuleEdit> {
+        let (mut edited, changes) =
+            revise::revise(module, revisions, form.unwrap_or(Form::Native), on_error)?;
+        if form.is_none() && edited.is_native && self.images[0].home == Home::Object {
+            edited.warnings.push(format!(
+                "{} had no attribute, so it takes the native form, which a plain `-fsycl` link refuses; \
+                 for that, choose the form `strings`",
+                printable(module.source())
+            ));
+        }
+        Ok((edited, changes))
     }
 
     fn edit_each(&self, edit: impl Fn(&Module) -> Result<Edited>) -> Result<Edit<'a>> {

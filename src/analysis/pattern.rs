@@ -1,12 +1,9 @@
 //! Globs over C++ names, which match with or without scopes, template arguments and parameters.
 
-use crate::annotation::text::decimal;
 use crate::escape::printable;
 use crate::limits;
 use crate::module::decorations::Target;
 use crate::module::demangle;
-use crate::words::Id;
-use bstr::ByteSlice;
 
 #[derive(Debug, Clone)]
 pub struct Pattern {
@@ -31,12 +28,7 @@ impl Pattern {
 
     /// The target, if the pattern is an id such as `%42`, `42` or `%42.1`.
     pub fn target(&self) -> Option<Target> {
-        let digits = self.literal.strip_prefix('%').unwrap_or(&self.literal);
-        let (id, member) = match digits.split_once('.') {
-            Some((id, member)) => (id, Some(decimal(member.as_bytes())?)),
-            None => (digits, None),
-        };
-        Some(Target { id: Id(decimal(id.as_bytes())?), member })
+        Target::numbered(self.literal.strip_prefix('%').unwrap_or(&self.literal))
     }
 
     pub fn is_glob(&self) -> bool {
@@ -65,23 +57,22 @@ impl Pattern {
 
     /// A function or kernel is matched by its symbol, its name, or its whole signature.
     pub fn matches_symbol(&self, symbol: &[u8]) -> bool {
-        if self.literal.starts_with("_Z") && self.matches_exactly(&String::from_utf8_lossy(symbol)) {
-            return true;
-        }
+        self.matches_function(symbol, &demangle::qualified_name(symbol))
+    }
+
+    fn matches_function(&self, symbol: &[u8], name: &str) -> bool {
         let is_kernel = symbol.starts_with(b"_ZTS");
-        self.matches(&demangle::qualified_name(symbol))
+        (self.literal.starts_with("_Z") && self.matches_exactly(&String::from_utf8_lossy(symbol)))
+            || self.matches(name)
             || ((is_kernel || self.literal.contains('(')) && self.matches(&demangle::signature(symbol)))
     }
 
     /// The same, where a lambda also counts as part of the function that it is written in, and a
     /// functor goes by its class.
     pub fn encloses(&self, symbol: &[u8]) -> bool {
-        self.matches_symbol(symbol) || {
-            let is_call_operator = symbol.starts_with(b"_ZZ") || symbol.contains_str("clE");
-            let name = if is_call_operator { demangle::qualified_name(symbol) } else { String::new() };
-            let outer = name.split_once("::{lambda").or(name.split_once("::operator()"));
-            outer.is_some_and(|(outer, _)| self.matches(outer))
-        }
+        let name = demangle::qualified_name(symbol);
+        let outer = name.split_once("::{lambda").or_else(|| name.split_once("::operator()"));
+        self.matches_function(symbol, &name) || outer.is_some_and(|(outer, _)| self.matches(outer))
     }
 
     /// The end of a message that says nothing matched.

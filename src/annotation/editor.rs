@@ -35,6 +35,8 @@ pub struct Editor<'m> {
 pub struct Edited {
     pub splices: Splices,
     pub warnings: Vec<String>,
+    /// Whether it adds a decoration that the strings form would hold as text.
+    pub is_native: bool,
 }
 
 impl<'m> Editor<'m> {
@@ -201,11 +203,12 @@ impl<'m> Editor<'m> {
         if !self.module.index.groups.is_empty() {
             self.settle_groups()?;
         }
+        let is_native = self.requirements.are_native();
         self.requirements.write(self.module, &mut self.splices)?;
         if self.module.is_big_endian() {
             self.splices.swap_words();
         }
-        Ok(Edited { splices: self.splices, warnings: self.warnings })
+        Ok(Edited { splices: self.splices, warnings: self.warnings, is_native })
     }
 }
 
@@ -224,7 +227,11 @@ fn annotation_section_end(module: &Module) -> Offset {
             // Unknown, so it says nothing about the section.
             Op::Nop => {}
             Op::Line | Op::NoLine => break,
-            Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId => end = at,
+            Op::SamplerImageAddressingModeNV
+            | Op::EntryPoint
+            | Op::ConditionalEntryPointINTEL
+            | Op::ExecutionMode
+            | Op::ExecutionModeId => end = at,
             op if op.is_debug() => end = at,
             _ => break,
         }

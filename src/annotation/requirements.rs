@@ -64,6 +64,10 @@ impl Requirements {
         self.removed.push(family);
     }
 
+    pub fn are_native(&self) -> bool {
+        self.added.iter().flatten().any(|family| family.follows_form())
+    }
+
     /// New declarations go where sorting would put them, as the compiler's do.
     pub fn write(mut self, module: &Module, splices: &mut Splices) -> Result<()> {
         let (capabilities, extensions) = (&module.index.capabilities, &module.index.extensions);

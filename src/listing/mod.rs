@@ -10,7 +10,7 @@ use crate::annotation::{Annotated, Annotations, Form, LowerOptions, table::Famil
 use crate::module::decorations::Target;
 use crate::module::place::{Description, KnownMembers, Place, TargetKind};
 use crate::module::{Location, Module};
-use crate::parallel;
+use crate::{escape, parallel};
 use std::sync::Arc;
 
 /// The version of the text listing and of every JSON document.
@@ -45,8 +45,8 @@ pub struct Listed {
     pub text: Vec<u8>,
     /// It looks like attributes, yet the module stores it as plain text.
     pub as_text: bool,
-    /// It is nothing but `{key:value}` groups.
-    pub is_groups: bool,
+    /// The same as text, if it is nothing but `{key:value}` groups and can be shown as it is.
+    pub bare: Option<Box<str>>,
     pub is_load_store: bool,
 }
 
@@ -112,7 +112,9 @@ impl Entry {
         let strings = known.strings.get(annotated, place, || {
             let listed = annotated.lower(options).into_iter().map(|string| Listed {
                 as_text: annotated.needs_text_mark(&string, form),
-                is_groups: string.joined || text::is_groups(&string.text),
+                bare: escape::as_plain(&string.text)
+                    .filter(|_| string.joined || text::is_groups(&string.text))
+                    .map(Box::from),
                 is_load_store: annotated.family(&string) == Some(Family::LoadStore),
                 text: string.text.into_owned(),
             });

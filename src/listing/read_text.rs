@@ -8,7 +8,6 @@ use crate::error::{Error, Result, error};
 use crate::escape::{self, printable};
 use crate::limits;
 use crate::module::decorations::Target;
-use crate::words::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use std::borrow::Cow;
@@ -72,13 +71,8 @@ impl<'a> Cursor<'a> {
 
     fn target(&mut self) -> Result<Target> {
         let start = *self;
-        let digits = self.word().strip_prefix('%').unwrap_or_default();
-        let (id, member) = digits.split_once('.').map_or((digits, None), |(id, member)| (id, Some(member)));
-        let number = |digits: &str| {
-            text::decimal(digits.as_bytes())
-                .ok_or_else(|| start.fault("expected an id such as %42, or %42.1 for a struct member"))
-        };
-        Ok(Target { id: Id(number(id)?), member: member.map(number).transpose()? })
+        let target = self.word().strip_prefix('%').and_then(Target::numbered);
+        target.ok_or_else(|| start.fault("expected an id such as %42, or %42.1 for a struct member"))
     }
 
     fn string(&mut self) -> Result<Cow<'a, [u8]>> {

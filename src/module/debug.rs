@@ -2,8 +2,8 @@
 
 use super::types::Shape;
 use super::{Location, Module, names};
-use crate::limits;
 use crate::words::{Id, Instruction, Offset};
+use crate::{limits, parallel};
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
@@ -64,6 +64,10 @@ pub fn names_something(number: u32) -> bool {
 
 /// The debug instruction that declares each variable and function.
 pub type DebugInfo = FxHashMap<Id, Offset>;
+
+fn first_of_each(declared: Vec<(Id, Offset)>) -> DebugInfo {
+    declared.into_iter().rev().collect()
+}
 
 /// One debug instruction. Arguments count from 0, after the instruction's number.
 #[derive(Clone, Copy)]
@@ -194,6 +198,7 @@ impl<'m> Node<'m> {
 }
 
 impl Module<'_> {
+    #[inline]
     pub(super) fn debug_node<'m>(&'m self, instruction: Instruction<'m>) -> Option<Node<'m>> {
         let extended = instruction.is(Op::ExtInst) || instruction.is(Op::ExtInstWithForwardRefsKHR);
         let (sets, import) = (&self.index.debug_sets, instruction.id(2).filter(|_| extended)?);
@@ -201,6 +206,7 @@ impl Module<'_> {
         Some(Node { module: self, instruction, code: instruction.operand(3)?, set })
     }
 
+    #[inline]
     pub(crate) fn is_debug(&self, instruction: Instruction) -> bool {
         self.debug_node(instruction).is_some()
     }
@@ -222,18 +228,24 @@ impl Module<'_> {
     /// The debug instruction that declares a variable, parameter or function.
     pub(super) fn declaration(&self, id: Id) -> Option<Node<'_>> {
         let declarations = self.debug.get_or_init(|| {
-            let mut declarations =
-                DebugInfo::with_capacity_and_hasher(self.index.debug.len(), Default::default());
-            for (id, node) in self.debug_nodes().filter_map(|node| self.declared_by(node)) {
-                declarations.entry(id).or_insert(node.instruction.at);
-            }
-            declarations
+            first_of_each(self.index.debug.iter().filter_map(|&at| self.declared_by(at)).collect())
         });
         self.debug_node(self.instruction(*declarations.get(&id)?))
     }
 
-    fn declared_by<'m>(&self, node: Node<'m>) -> Option<(Id, Node<'m>)> {
-        match node.code {
+    /// The same table, made on all cores. That must not happen inside the lock, where a waiting
+    /// thread could take up a job that needs the table.
+    pub(super) fn prepare_declarations(&self) {
+        if self.debug.get().is_none() {
+            let declared = parallel::filter_map(&self.index.debug, |&at| self.declared_by(at));
+            self.debug.get_or_init(|| first_of_each(declared));
+        }
+    }
+
+    /// The id that the debug instruction at `at` declares, and where the declaration is.
+    fn declared_by(&self, at: Offset) -> Option<(Id, Offset)> {
+        let node = self.debug_node(self.instruction(at))?;
+        let declared = match node.code {
             code::GLOBAL => Some((node.id(7)?, node)),
             code::FUNCTION if node.set == DebugSet::OpenCl => Some((node.id(9)?, node)),
             code::DEFINITION => Some((node.id(1)?, node.child(0)?.unwrapped()?)),
@@ -249,7 +261,8 @@ impl Module<'_> {
                 (local.name()? == name.as_bytes()).then_some((slot, local))
             }
             _ => None,
-        }
+        };
+        declared.map(|(id, declaration)| (id, declaration.instruction.at))
     }
 
     /// Where a variable, parameter or function is declared.

@@ -22,6 +22,17 @@ impl From<Id> for Target {
     }
 }
 
+impl Target {
+    /// Reads `42` or `42.1`.
+    pub fn numbered(digits: &str) -> Option<Self> {
+        let number = |digits: &str| digits.parse().ok().filter(|_| !digits.starts_with('+'));
+        Some(match digits.split_once('.') {
+            Some((id, member)) => Self { id: Id(number(id)?), member: Some(number(member)?) },
+            None => Id(number(digits)?).into(),
+        })
+    }
+}
+
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.id.fmt(f)?;

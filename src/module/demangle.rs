@@ -85,6 +85,7 @@ impl fmt::Write for Bounded {
 fn outside_brackets(name: &str, keep: fn(char) -> bool) -> impl Iterator<Item = (usize, char)> {
     let mut depth = 0usize;
     let mut kept = true;
+    let has_operator = name.contains("operator");
     name.char_indices().filter(move |&(at, c)| {
         let spells_operator = || {
             ["", "<", ">", "-", "<="]
@@ -92,7 +93,7 @@ fn outside_brackets(name: &str, keep: fn(char) -> bool) -> impl Iterator<Item = 
                 .any(|start| name[..at].strip_suffix(start).is_some_and(|rest| rest.ends_with("operator")))
         };
         match c {
-            '<' | '>' if spells_operator() => depth == 0 || kept,
+            '<' | '>' if has_operator && spells_operator() => depth == 0 || kept,
             '<' | '(' | '{' => {
                 if depth == 0 {
                     kept = keep(c) || name[..at].ends_with("operator");

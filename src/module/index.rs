@@ -4,11 +4,12 @@ use super::Function;
 use super::buckets::Buckets;
 use super::debug::{self, DebugSet};
 use super::definitions::Definitions;
-use super::roles::{PLANS, Role, UNKNOWN};
+use super::roles::{self, Role};
 use crate::error::{Error, Result, error};
 use crate::words::{self, Id, Instruction, Offset, Word, header};
 use rayon::prelude::*;
 use spirv::Op;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -31,6 +32,7 @@ pub struct Index {
     pub groups: Vec<Id>,
     pub types: Vec<Offset>,
     pub variables: Vec<Offset>,
+    pub constant_expressions: Vec<Offset>,
     pub functions: Vec<Function>,
     /// Over where the functions end.
     pub function_buckets: Buckets,
@@ -68,29 +70,24 @@ impl Index {
     fn walk(words: &[Word], stretch: Range<usize>, dense: &[AtomicU32], base: usize) -> Result<Self> {
         let (words, mut at) = (&words[..stretch.end], stretch.start);
         let mut index = Self::default();
-        let plans = PLANS.as_slice();
-        let discard = AtomicU32::new(0);
-        while let Some(&first) = words.get(at) {
-            let first = u32::from_le_bytes(first);
-            let plan = *plans.get(first as usize & 0xffff).unwrap_or(&UNKNOWN);
-            let mut count = (first >> 16) as usize;
-            if plan.role == Role::TaskGet {
-                count = miscounted(first);
-            }
+        loop {
+            at = skim(words, at, dense);
+            let Some(first) = words.get(at).copied().map(u32::from_le_bytes) else { break };
+            let (plan, count) = (roles::plan(first & 0xffff), words::word_count(first));
             if count <= plan.operands.into() || count > words.len() - at {
                 return Err(unframed(first, base + at * 4, words.len() - at));
             }
-            // An instruction with no result stores too, into `discard`: cheaper than a branch.
-            let result = u32::from_le_bytes(words[at + usize::from(plan.result_word)]);
-            let id = result * u32::from(plan.result_word != 0);
+            let id = if plan.result_word == 0 {
+                0
+            } else {
+                u32::from_le_bytes(words[at + usize::from(plan.result_word)])
+            };
             match dense.get(id as usize) {
-                Some(slot) => std::hint::select_unpredictable(id == 0, &discard, slot)
-                    .store(at as u32, Ordering::Relaxed),
-                None => index.definitions.sparse.extend((id != 0).then_some((Id(id), Offset(at as u32)))),
+                _ if id == 0 => {}
+                Some(slot) => slot.store(at as u32, Ordering::Relaxed),
+                None => _ = index.definitions.sparse.insert(Id(id), Offset(at as u32)),
             }
-            if plan.role != Role::Plain {
-                index.note(plan.role, Instruction::new(words, Offset(at as u32)), Id(id), base)?;
-            }
+            index.note(plan.role, Instruction::new(words, Offset(at as u32)), Id(id), base)?;
             at += count;
         }
         match index.open_function {
@@ -106,7 +103,7 @@ impl Index {
             ($($list:ident),+) => { $(self.$list.extend(later.$list);)+ };
         }
         extend!(capabilities, extensions, entry_points, names, decorations, groups, types, variables);
-        extend!(functions, calls, function_pointers, debug_sets, debug, unknown);
+        extend!(constant_expressions, functions, calls, function_pointers, debug_sets, debug, unknown);
         self.definitions.sparse.extend(later.definitions.sparse);
         self.memory_model = later.memory_model.or(self.memory_model);
         self
@@ -116,11 +113,8 @@ impl Index {
     fn note(&mut self, role: Role, instruction: Instruction, result: Id, base: usize) -> Result<()> {
         let at = instruction.at;
         match role {
-            Role::Plain | Role::TaskGet => {}
-            Role::Unknown
-                if instruction.opcode() == spirv::MAGIC_NUMBER & 0xffff
-                    && instruction.tail(0).len() + 1 == (spirv::MAGIC_NUMBER >> 16) as usize =>
-            {
+            Role::Plain => {}
+            Role::Unknown if instruction.first_word() == spirv::MAGIC_NUMBER => {
                 return Err(unframed(spirv::MAGIC_NUMBER, base + at.bytes(), 0));
             }
             Role::Unknown => self.unknown.push(at),
@@ -136,6 +130,7 @@ impl Index {
             }
             Role::Type => self.types.push(at),
             Role::Variable => self.variables.push(at),
+            Role::ConstantExpression => self.constant_expressions.push(at),
             Role::Call => self.calls.push(at),
             Role::FunctionPointer => self.function_pointers.push(at),
             Role::Import => {
@@ -196,11 +191,25 @@ fn stretches(words: &[Word]) -> Vec<Range<usize>> {
     bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
-/// Out of line, so that the rare case stays off the path from one instruction to the next.
-#[cold]
-#[inline(never)]
-fn miscounted(first: u32) -> usize {
-    words::word_count(first)
+/// Passes over the sound instructions that go in no list, which are nearly all, and notes their
+/// results. Returns where the first other one is.
+#[inline]
+fn skim(words: &[Word], mut at: usize, dense: &[AtomicU32]) -> usize {
+    let (result_words, discard) = (&*roles::PLAIN_RESULT_WORDS, AtomicU32::new(0));
+    while let Some(start) = words.get(at..).and_then(<[Word]>::first_chunk::<4>) {
+        let first = u32::from_le_bytes(start[0]) as usize;
+        let Some(&result_word) = result_words.get(first & 0xffff) else { break };
+        let (result_word, next) = (usize::from(result_word), at + (first >> 16));
+        if result_word >= first >> 16 || next > words.len() {
+            break;
+        }
+        // An instruction with no result stores too, into `discard`: cheaper than a branch.
+        let id = select_unpredictable(result_word == 0, 0, u32::from_le_bytes(start[result_word % 4]));
+        let Some(slot) = dense.get(id as usize) else { break };
+        select_unpredictable(id == 0, &discard, slot).store(at as u32, Ordering::Relaxed);
+        at = next;
+    }
+    at
 }
 
 #[cold]

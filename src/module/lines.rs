@@ -3,6 +3,7 @@
 use super::debug::code;
 use super::{Function, Module, names};
 use crate::words::{Id, Offset};
+use rspirv::grammar::reflect;
 use spirv::Op;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -52,7 +53,10 @@ impl Module<'_> {
         function.lines.get_or_init(|| {
             let marks = self.body(function).filter(|&instruction| match self.debug_node(instruction) {
                 Some(node) => matches!(node.code, code::LINE | code::NO_LINE),
-                None => matches!(instruction.op(), Op::Line | Op::NoLine | Op::Label),
+                None => {
+                    reflect::is_location_debug(instruction.op())
+                        || reflect::is_block_terminator(instruction.op())
+                }
             });
             marks.map(|mark| mark.at).collect()
         })

@@ -6,7 +6,7 @@ use super::decorations::Target;
 use super::place::Member;
 use super::{Location, Module, demangle, names};
 use crate::limits;
-use crate::words::{Id, Offset, grammar};
+use crate::words::{Id, Offset};
 use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 use spirv::Op;
@@ -28,8 +28,6 @@ pub struct MemberInfo {
     pub name: Option<SmolStr>,
     pub location: Option<Location>,
     pub is_reference: bool,
-    /// Whether it is what a lambda captured, which the source cannot annotate.
-    pub is_capture: bool,
 }
 
 /// `ns::Lines<short, 32>` as `Lines`.
@@ -40,10 +38,6 @@ fn bare(class: &str) -> &str {
 
 fn class_name(class: Node<'_>) -> Option<Cow<'_, str>> {
     class.name().filter(|_| class.code == code::COMPOSITE).map(names::shown)
-}
-
-fn is_closure(class: &str) -> bool {
-    class.starts_with("_Z") && class.contains("Ul")
 }
 
 /// A closure or an unnamed struct has a mangled name or none, and people do not use it.
@@ -61,7 +55,6 @@ impl Module<'_> {
                 name: field.name().map(|name| qualified(Some(&class), &names::shown(name))),
                 location: field.location(),
                 is_reference: field.declared_type().is_some_and(Node::is_reference),
-                is_capture: is_closure(&class),
             };
         }
         let stored = self.stored_name(Target { id: member.structure, member: Some(member.index) });
@@ -70,7 +63,7 @@ impl Module<'_> {
             let class = class.as_deref().map(|class| demangle::split_scope(class).1);
             qualified(class, names::without_llvm_suffixes(&names::shown(name)))
         });
-        MemberInfo { name, is_capture: class.as_deref().is_some_and(is_closure), ..MemberInfo::default() }
+        MemberInfo { name, ..MemberInfo::default() }
     }
 
     /// The member's declaration, with the name of its class.
@@ -118,10 +111,8 @@ impl Module<'_> {
         if definition.is(Op::Load) {
             return self.debug_pointee(definition.id(2)?, steps)?.inner_type();
         }
-        if grammar::chain_has_element(definition.op()).is_none() {
-            return self.declaration(pointer)?.declared_type();
-        }
-        let outer = self.debug_pointee(definition.id(2)?, steps)?;
+        let Some(chain) = self.chain(pointer) else { return self.declaration(pointer)?.declared_type() };
+        let outer = self.debug_pointee(chain.base, steps)?;
         let Some((member, _)) = self.last_member(pointer) else { return Some(outer) };
         let bits = self.size_of(member.structure)?.checked_mul(8);
         let holds_it = |class: Node| class.class_bits() == bits && self.field(class, member).is_some();
@@ -154,26 +145,6 @@ impl Module<'_> {
             best
         });
         self.stored_name(*accesses.get(&(member.structure, member.index))?)
-    }
-
-    /// The member that an access chain enters last, and whether the chain ends there.
-    pub(crate) fn last_member(&self, chain: Id) -> Option<(Member, bool)> {
-        let definition = self.definition(chain)?;
-        let has_element = grammar::chain_has_element(definition.op())?;
-        let through = definition.id(2)?;
-        let mut current = self.pointee(through)?;
-        let mut last = None;
-        for index in definition.ids(3 + usize::from(has_element)).take(limits::TRACE_STEPS) {
-            if let Some(element) = self.element_type(current) {
-                last = last.map(|(member, _)| (member, false));
-                current = element;
-            } else {
-                let (structure, index) = (current, self.constant(index)?.try_into().ok()?);
-                current = self.member_type(structure, index)?;
-                last = Some((Member { structure, index, through: Some(through) }, true));
-            }
-        }
-        last
     }
 }
 

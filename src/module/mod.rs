@@ -1,6 +1,7 @@
 //! A module and what can be looked up in it: definitions, decorations, names, types and lines.
 
 mod buckets;
+mod chains;
 mod complete;
 mod debug;
 pub mod decorations;
@@ -9,6 +10,7 @@ pub mod demangle;
 mod identity;
 mod index;
 mod lines;
+mod made_up;
 mod members;
 mod names;
 pub mod place;
@@ -33,6 +35,8 @@ use std::sync::OnceLock;
 /// debug information are read later, and only when something asks for them.
 pub struct Module<'a> {
     source: String,
+    /// How much of `source` names the file.
+    file_length: usize,
     stored: &'a [u8],
     little_endian: Cow<'a, [u8]>,
     pub(crate) index: Index,
@@ -62,17 +66,19 @@ impl<'a> Module<'a> {
     ///
     /// If the bytes are not SPIR-V, or the module is cut short or cannot be split into instructions.
     pub fn parse(source: &str, bytes: &'a [u8]) -> Result<Self> {
-        Self::parse_at(source, bytes, 0).map_err(|error| error.at(crate::escape::printable(source)))
+        Self::parse_at(source, source.len(), bytes, 0)
+            .map_err(|error| error.at(crate::escape::printable(source)))
     }
 
     /// `base` is where the module starts in its file, so that errors give positions in the file.
-    pub(crate) fn parse_at(source: &str, stored: &'a [u8], base: usize) -> Result<Self> {
+    pub(crate) fn parse_at(source: &str, file_length: usize, stored: &'a [u8], base: usize) -> Result<Self> {
         let little_endian = match header::check(stored)? {
             true => Cow::Owned(words::swapped(stored)),
             false => Cow::Borrowed(stored),
         };
         let module = Self {
             source: source.to_owned(),
+            file_length,
             stored,
             index: Index::build(little_endian.as_chunks().0, base)?,
             little_endian,
@@ -92,6 +98,11 @@ impl<'a> Module<'a> {
         &self.source
     }
 
+    /// The file that holds it.
+    pub(crate) fn file(&self) -> &str {
+        &self.source[..self.file_length]
+    }
+
     /// The module as it is stored.
     pub fn as_bytes(&self) -> &'a [u8] {
         self.stored
@@ -99,7 +110,7 @@ impl<'a> Module<'a> {
 
     /// Builds the tables that describing a target needs, before threads would queue for them.
     pub(crate) fn prepare_descriptions(&self) {
-        crate::parallel::join(self.stored.len(), || self.stored_name(Id(0)), || self.is_declared(Id(0)));
+        crate::parallel::join(self.stored.len(), || self.stored_name(Id(0)), || self.prepare_declarations());
     }
 
     pub(crate) fn is_big_endian(&self) -> bool {

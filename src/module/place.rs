@@ -117,20 +117,6 @@ impl Description {
 }
 
 impl Module<'_> {
-    pub(crate) fn without_casts(&self, mut id: Id) -> Id {
-        for _ in 0..limits::TRACE_STEPS {
-            let operand = self.definition(id).and_then(|definition| match definition.op() {
-                Op::SpecConstantOp => definition
-                    .id(3)
-                    .filter(|_| definition.operand(2).and_then(Op::from_u32).is_some_and(grammar::is_cast)),
-                op => definition.id(2).filter(|_| grammar::is_cast(op)),
-            });
-            let Some(operand) = operand else { break };
-            id = operand;
-        }
-        id
-    }
-
     pub(crate) fn place(&self, target: Target) -> Place {
         if let Some(index) = target.member {
             return Place::Member(Member { structure: target.id, index, through: None });
@@ -270,9 +256,10 @@ impl Module<'_> {
             }
             Place::Function(id) => (function.as_deref().map(SmolStr::from), self.declared_at(id)),
             Place::Type(id) => (self.type_name(id), None),
-            Place::Value(id) => {
-                (self.origin_name(id).or_else(|| self.stored_name(id).map(|name| names::shown(name).into())), line())
-            }
+            Place::Value(id) => (
+                self.origin_name(id).or_else(|| self.stored_name(id).map(|name| names::shown(name).into())),
+                line(),
+            ),
         };
         Description { kind: self.kind(place), name, function, location }
     }
@@ -284,12 +271,14 @@ impl Module<'_> {
             if let Some((member, _)) = self.last_member(pointer) {
                 return self.member_info(member).name;
             }
-            pointer = match definition.op() {
-                Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter => {
+            pointer = match grammar::operation(definition) {
+                (Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter, _) => {
                     return self.variable_name(pointer);
                 }
-                op if op == Op::Load || grammar::is_cast(op) || grammar::chain_has_element(op).is_some() => {
-                    definition.id(2)?
+                (op, first)
+                    if op == Op::Load || grammar::is_cast(op) || grammar::chain_has_element(op).is_some() =>
+                {
+                    definition.id(first)?
                 }
                 _ => return None,
             };

@@ -19,12 +19,12 @@ pub enum Role {
     Group,
     Type,
     Variable,
+    ConstantExpression,
     Function,
     FunctionEnd,
     Call,
     FunctionPointer,
     Extended,
-    TaskGet,
 }
 
 #[derive(Clone, Copy)]
@@ -35,10 +35,10 @@ pub struct Plan {
     pub operands: u8,
 }
 
-pub const UNKNOWN: Plan = Plan { role: Role::Unknown, result_word: 0, operands: 0 };
+const UNKNOWN: Plan = Plan { role: Role::Unknown, result_word: 0, operands: 0 };
 
 /// By opcode. The grammar's own lookup is a linear scan.
-pub static PLANS: LazyLock<Vec<Plan>> = LazyLock::new(|| {
+static PLANS: LazyLock<Vec<Plan>> = LazyLock::new(|| {
     let mut plans = Vec::new();
     for (op, result_word) in grammar::result_words() {
         let (role, operands) = role_of(op);
@@ -47,6 +47,17 @@ pub static PLANS: LazyLock<Vec<Plan>> = LazyLock::new(|| {
     }
     plans
 });
+
+/// By core opcode, the result word of a plain instruction. Any other has more than any word count.
+pub static PLAIN_RESULT_WORDS: LazyLock<[u16; 512]> = LazyLock::new(|| {
+    let plans = std::array::from_fn(|opcode| plan(opcode as u32));
+    plans.map(|plan| if plan.role == Role::Plain { plan.result_word.into() } else { u16::MAX })
+});
+
+#[inline]
+pub fn plan(opcode: u32) -> Plan {
+    *PLANS.get(opcode as usize).unwrap_or(&UNKNOWN)
+}
 
 fn role_of(op: Op) -> (Role, u8) {
     match op {
@@ -71,12 +82,12 @@ fn role_of(op: Op) -> (Role, u8) {
         | Op::TypeUntypedPointerKHR
         | Op::TypeForwardPointer => (Role::Type, 1),
         Op::Variable | Op::UntypedVariableKHR => (Role::Variable, 3),
+        Op::SpecConstantOp => (Role::ConstantExpression, 3),
         Op::Function => (Role::Function, 4),
         Op::FunctionEnd => (Role::FunctionEnd, 0),
         Op::FunctionCall => (Role::Call, 3),
         Op::ConstantFunctionPointerINTEL => (Role::FunctionPointer, 3),
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => (Role::Extended, 4),
-        Op::TaskSequenceGetALTERA => (Role::TaskGet, 2),
         _ => (Role::Plain, 0),
     }
 }

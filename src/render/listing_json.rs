@@ -35,7 +35,7 @@ struct Line<'a> {
 }
 
 fn shown(string: &Listed) -> Cow<'_, str> {
-    str::from_utf8(&string.text).map_or_else(|_| String::from_utf8_lossy(&string.text), Cow::Borrowed)
+    string.bare.as_deref().map_or_else(|| String::from_utf8_lossy(&string.text), Cow::Borrowed)
 }
 
 fn line(entry: &Entry) -> Line<'_> {

@@ -11,7 +11,7 @@ use crate::words::Id;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use smallvec::SmallVec;
-use std::borrow::Cow;
+use smol_str::{SmolStr, format_smolstr};
 use std::io::{self, Write};
 
 const IDS_ON_A_LINE: usize = 12;
@@ -74,7 +74,12 @@ fn rows(entries: &[Entry]) -> Vec<Row<'_>> {
         };
         match rows.get_mut(first) {
             Some(row) => row.also.push(entry),
-            None => rows.push(Row { section, is_function: entry.kind() == TargetKind::Function, entry, also: Vec::new() }),
+            None => rows.push(Row {
+                section,
+                is_function: entry.kind() == TargetKind::Function,
+                entry,
+                also: Vec::new(),
+            }),
         }
     }
     rows.sort_by_key(|row| (row.section, !row.is_function));
@@ -82,10 +87,10 @@ fn rows(entries: &[Entry]) -> Vec<Row<'_>> {
 }
 
 /// The first `=` of a line ends the description, and a quote before it is taken for a mistake.
-fn described(text: Cow<'_, str>) -> Cow<'_, str> {
+fn described(text: &str) -> SmolStr {
     match text.bytes().any(|byte| matches!(byte, b'=' | b'"')) {
         true => text.replace('=', r"\x3d").replace('"', r"\x22").into(),
-        false => text,
+        false => text.into(),
     }
 }
 
@@ -97,7 +102,11 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
         Section::Members(structure) => {
             let class = first.name().and_then(|name| demangle::split_scope(name).0);
             palette.push(out, Tone::Heading, "members of ");
-            palette.push(out, Tone::Heading, &class.map_or_else(|| structure.to_string().into(), printable));
+            palette.push(
+                out,
+                Tone::Heading,
+                &class.map_or_else(|| structure.to_string().into(), style::class_name),
+            );
         }
         Section::Function(_) => {
             let unnamed = || first.scope.map(|(_, id)| id.to_string()).unwrap_or_default().into();
@@ -106,7 +115,7 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
         }
     }
     out.push(b'\n');
-    let cells: SmallVec<[[Cow<str>; 4]; 4]> = rows.iter().map(|row| cells(row.entry)).collect();
+    let cells: SmallVec<[[SmolStr; 4]; 4]> = rows.iter().map(|row| cells(row.entry)).collect();
     let columns: [usize; 4] =
         std::array::from_fn(|index| style::column(cells.iter().map(|row| &*row[index])));
     for (row, cells) in rows.iter().zip(&cells) {
@@ -121,11 +130,9 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
             out.push(b'\n');
         }
         for others in row.also.chunks(IDS_ON_A_LINE) {
-            let mut ids = "also".to_owned();
-            for other in others {
-                ids.push(' ');
-                push_target(&mut ids, other.target);
-            }
+            let mut ids = String::with_capacity(IDS_ON_A_LINE * 10);
+            ids.push_str("also");
+            others.iter().for_each(|other| ids.extend([" ", &label(other.target)]));
             out.extend_from_slice(b"  ");
             palette.push_cell(out, Tone::Quiet, &cells[0], columns[0]);
             palette.push(out, Tone::Quiet, &ids);
@@ -135,27 +142,27 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
 }
 
 /// What `Display` prints, without its cost for each of a hundred thousand lines.
-fn push_target(out: &mut String, target: Target) {
-    out.extend(["%", itoa::Buffer::new().format(target.id.0)]);
-    out.extend(target.member.map(|member| format!(".{member}")));
+fn label(target: Target) -> SmolStr {
+    match target.member {
+        Some(_) => format_smolstr!("{target}"),
+        None => SmolStr::from_iter(["%", itoa::Buffer::new().format(target.id.0)]),
+    }
 }
 
-fn cells(entry: &Entry) -> [Cow<'_, str>; 4] {
-    let mut target = String::with_capacity(12);
-    push_target(&mut target, entry.target);
+fn cells(entry: &Entry) -> [SmolStr; 4] {
     // A function's name is in the heading.
     let name = entry.name().filter(|_| entry.kind() != TargetKind::Function);
     [
-        target.into(),
-        entry.kind().word().into(),
-        name.map(|name| described(style::short_name(name))).unwrap_or_default(),
-        entry.location().map(|at| described(style::short_location(at).into())).unwrap_or_default(),
+        label(entry.target),
+        SmolStr::new_static(entry.kind().word()),
+        name.map(|name| described(&style::short_name(name))).unwrap_or_default(),
+        entry.location().map(|at| described(&style::short_location(at))).unwrap_or_default(),
     ]
 }
 
 /// Attribute strings stand bare, so that search and replace finds them. Other text is quoted.
 fn push_string(out: &mut Vec<u8>, string: &Listed, palette: Palette) {
-    match escape::as_plain(&string.text).filter(|_| string.is_groups) {
+    match &string.bare {
         Some(bare) => palette.push(out, Tone::Attribute, bare),
         None => palette.push(out, Tone::Text, &escape::quoted(&string.text)),
     }

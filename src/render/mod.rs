@@ -139,7 +139,7 @@ fn write_each<'i, T: Sync>(
 ) -> io::Result<()> {
     let texts = |batch| {
         parallel::chunks(batch, |chunk: &'i [T]| {
-            let mut text = Vec::with_capacity(chunk.len() * 256);
+            let mut text = Vec::with_capacity(chunk.len() * 512);
             chunk.iter().for_each(|item| format(item, &mut text));
             text
         })

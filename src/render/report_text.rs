@@ -1,7 +1,7 @@
 //! A report as one table for each kernel.
 
 use super::counted;
-use super::style::{Palette, Tone, column, short_location, short_name};
+use super::style::{Palette, Tone, class_name, column, short_location, short_name};
 use crate::analysis::check::Severity;
 use crate::analysis::report::geometry::Resource;
 use crate::analysis::report::memories::{Bank, Memory};
@@ -10,7 +10,7 @@ use crate::analysis::report::sites::Counts;
 use crate::analysis::report::{Kernel, Report};
 use crate::escape::printable;
 use crate::module::demangle;
-use crate::module::place::{Place, Storage};
+use crate::module::place::{Description, Place, Storage};
 use rustc_hash::FxHashMap;
 use std::io::{self, Write};
 
@@ -80,8 +80,13 @@ impl Section<'_> {
         let rows: Vec<_> = memories.iter().map(cells).collect();
         let widths = std::array::from_fn(|at| column(rows.iter().map(|row| &*row[at]).chain([HEADINGS[at]])));
         self.row(HEADINGS, widths, Tone::Quiet);
+        let mut namesakes = FxHashMap::<_, usize>::default();
+        rows.iter().for_each(|row| *namesakes.entry(&row[..2]).or_default() += 1);
         for (memory, row) in memories.iter().zip(&rows) {
             self.row(row.each_ref().map(String::as_str), widths, Tone::Name);
+            if namesakes[&row[..2]] > 1 {
+                self.instantiation(memory);
+            }
             self.details(memory);
         }
     }
@@ -95,6 +100,20 @@ impl Section<'_> {
         }
         plain.push(self.text, tone, cells[7]);
         self.text.push(b'\n');
+    }
+
+    /// Tells apart the memories that one line of a template declares.
+    fn instantiation(&mut self, memory: &Memory) {
+        let Description { name, function, .. } = &memory.description;
+        let owner = match memory.place {
+            Place::Member(_) => {
+                name.as_deref().and_then(|name| demangle::split_scope(name).0).map(class_name)
+            }
+            _ => function.as_deref().map(printable),
+        };
+        if let Some(owner) = owner.filter(|owner| owner.contains('<')) {
+            self.line(6, Tone::Quiet, &format!("in {owner}"));
+        }
     }
 
     fn details(&mut self, memory: &Memory) {
@@ -197,10 +216,9 @@ impl Section<'_> {
             let tone = if function.is_some() { Tone::Name } else { Tone::Quiet };
             self.line(indent, tone, &format!("{depth}{}{again}", name(call.name.as_deref(), call.id)));
             if let Some(function) = function.filter(|_| !call.repeated) {
-                function
-                    .annotations
-                    .iter()
-                    .for_each(|text| self.line(indent + 2, Tone::Text, &format!("= {}", printable(&text.bytes))));
+                function.annotations.iter().for_each(|text| {
+                    self.line(indent + 2, Tone::Text, &format!("= {}", printable(&text.bytes)))
+                });
                 self.findings(indent + 2, Place::Function(function.id));
             }
         }

@@ -36,6 +36,8 @@ const RESET: &str = "\x1b[0m";
 /// A longer cell overhangs its column rather than pushing all other rows apart.
 const WIDEST_COLUMN: usize = 48;
 
+const WIDEST_CLASS: usize = 100;
+
 #[derive(Debug, Clone, Copy)]
 pub struct Palette {
     pub colored: bool,
@@ -57,10 +59,13 @@ impl Palette {
         Painted(self.colored.then_some(tone), text)
     }
 
+    #[inline]
     pub fn push(self, out: &mut Vec<u8>, tone: Tone, text: &str) {
-        let pieces =
-            if self.colored && !text.is_empty() { [tone.code(), text, RESET] } else { ["", text, ""] };
-        pieces.iter().for_each(|piece| out.extend_from_slice(piece.as_bytes()));
+        if self.colored && !text.is_empty() {
+            [tone.code(), text, RESET].iter().for_each(|piece| out.extend_from_slice(piece.as_bytes()));
+        } else {
+            out.extend_from_slice(text.as_bytes());
+        }
     }
 
     /// Appends a cell and the gap after it. A column of no width takes no room.
@@ -87,6 +92,11 @@ pub fn short_name(name: &str) -> Cow<'_, str> {
         true => printable(&demangle::without_templates(name)).into_owned().into(),
         false => printable(name),
     }
+}
+
+/// A class for a line of its own. The properties of an `fpga_mem` would fill several.
+pub fn class_name(name: &str) -> Cow<'_, str> {
+    if name.len() > WIDEST_CLASS { short_name(name) } else { printable(name) }
 }
 
 /// A location for a table: without its folders if they make it too wide.

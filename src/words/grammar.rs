@@ -17,6 +17,15 @@ pub fn result_words() -> impl Iterator<Item = (Op, u8)> {
     })
 }
 
+/// What an instruction computes, and where the operands start: a constant expression wraps another opcode.
+#[inline]
+pub fn operation(instruction: Instruction) -> (Op, usize) {
+    match instruction.op() {
+        Op::SpecConstantOp => (instruction.operand(2).and_then(Op::from_u32).unwrap_or(Op::Nop), 3),
+        op => (op, 2),
+    }
+}
+
 /// Whether the instruction yields its operand 2 unchanged but for its type.
 pub fn is_cast(op: Op) -> bool {
     matches!(

@@ -66,15 +66,21 @@ impl<'a> Instruction<'a> {
     }
 
     #[inline]
+    pub fn first_word(self) -> u32 {
+        u32::from_le_bytes(self.words[0])
+    }
+
+    #[inline]
     pub fn opcode(self) -> u32 {
-        u32::from_le_bytes(self.words[0]) & 0xffff
+        self.first_word() & 0xffff
     }
 
     /// The opcode by name; `OpNop` stands in for one that is unknown.
     #[inline]
     pub fn op(self) -> Op {
         // The core opcodes by number: a lookup is far cheaper than the conversion's many branches.
-        static CORE: LazyLock<[Op; 512]> = LazyLock::new(|| std::array::from_fn(|opcode| named(opcode as u32)));
+        static CORE: LazyLock<[Op; 512]> =
+            LazyLock::new(|| std::array::from_fn(|opcode| named(opcode as u32)));
         CORE.get(self.opcode() as usize).copied().unwrap_or_else(|| named(self.opcode()))
     }
 

@@ -272,3 +272,44 @@ fn a_pointer_with_very_many_targets_loses_none() {
         [(1, 0); 200]
     );
 }
+
+#[test]
+fn a_literal_is_no_pointer_and_a_block_access_is_a_site() {
+    let kernel = first_kernel(&crate::support::read("report/unusual.spv"));
+    assert_eq!(counts(memory(&kernel, "idle")), (0, 1));
+    assert_eq!(counts(memory(&kernel, "block")), (1, 1));
+    assert_eq!(memory(&kernel, "Pair::rows")["geometry"]["banks"], 4);
+}
+
+#[test]
+fn a_line_holds_from_where_it_stands_to_the_end_of_a_block() {
+    let kernel = first_kernel(&crate::support::read("report/unusual.spv"));
+    let line = |name| memory(&kernel, name)["sites"][0]["location"]["line"].as_u64();
+    assert_eq!(["block", "Pair::rows", "idle"].map(line), [Some(5), Some(7), None]);
+}
+
+#[test]
+fn an_instruction_that_is_not_followed_may_do_anything_through_a_pointer() {
+    for (op, expected) in [(Op::ArbitraryFloatSinINTEL, (1, 1)), (Op::GenericPtrMemSemantics, (0, 0))] {
+        let (mut b, _) = Builder::in_kernel();
+        let (array, int) = (b.array("a", &[64], FOUR_BANKS), b.int());
+        b.value(op, int, &[array]);
+        assert_eq!(counts(memory(&first_kernel(&b.finish()), "a")), expected);
+    }
+}
+
+#[test]
+fn the_text_tells_the_instantiations_of_a_template_apart() {
+    let (mut b, k) = Builder::in_kernel();
+    let (int, stages) = (b.int(), [b.id(), b.id()]);
+    stages.iter().for_each(|&stage| _ = b.value(Op::FunctionCall, int, &[stage, k]));
+    b.end(None);
+    for (stage, symbol) in stages.into_iter().zip(["_Z5stageILi1EEii", "_Z5stageILi2EEii"]) {
+        let parameter = b.function(stage, int);
+        b.name(stage, symbol);
+        b.array("a", &[64], FOUR_BANKS);
+        b.end(Some(parameter));
+    }
+    let text = written(&b.finish(), Format::Text);
+    assert!(text.contains("in int stage<1>(int)\n") && text.contains("in int stage<2>(int)\n"), "{text}");
+}

@@ -1,6 +1,6 @@
 //! Rules: each fires on its own fixture, and none cries wolf.
 
-use crate::support::{binary, modules, read, root, run, text_listing};
+use crate::support::{Run, Scratch, binary, modules, read, root, run, run_with, text_listing};
 use spirv_annotate::{Findings, Form, Module, Severity};
 use std::collections::BTreeSet;
 
@@ -131,4 +131,22 @@ fn sarif_has_a_result_for_each_finding_with_its_rule_and_place() {
         serde_json::json!({"artifactLocation": {"uri": "quirks.cpp"}, "region": {"startLine": 23}});
     assert_eq!(results[1]["locations"][0]["physicalLocation"], expected);
     assert!(results[1]["message"]["text"].as_str().unwrap().contains("`{{numbanks:0}}`"));
+}
+
+#[test]
+fn a_sarif_location_is_a_normal_path_of_a_real_file() {
+    let module = read("rules/pump-conflict.spv");
+    let header = format!("!<arch>\n{:<48}{:<10}`\n", "m.spv/", module.len());
+    let scratch = Scratch::with(&[]);
+    scratch.write("out/lib.a", [header.as_bytes(), &module].concat());
+    let result = |run: Run| run.exits(1).json()["runs"][0]["results"][0].take();
+    let uri = |result: &serde_json::Value| {
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].clone()
+    };
+
+    let archived = result(scratch.run(&["check", "out/..//out/./lib.a", "--format", "sarif"]));
+    assert_eq!(uri(&archived), "out/lib.a");
+    assert_eq!(archived["properties"]["module"], "out/..//out/./lib.a(m.spv)");
+    let piped = result(run_with(&scratch.path(""), &["check", "-", "--format", "sarif"], &module));
+    assert!(uri(&piped).is_null() && piped["ruleId"] == "pump-conflict");
 }

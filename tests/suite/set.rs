@@ -8,6 +8,14 @@ fn set(module: &[u8], rules: &[Rule]) -> spirv_annotate::Result<Vec<u8>> {
     Ok(binary(module).set(rules, None)?.to_vec())
 }
 
+/// A comparison without `diff`: the same decorations, as often, on whichever ids.
+fn decorations(module: &[u8]) -> Vec<Vec<u32>> {
+    let mut all: Vec<_> =
+        Raw::parse(module).annotations().iter().map(|operands| operands[1..].to_vec()).collect();
+    all.sort();
+    all
+}
+
 /// The name and function of each target that gets a new text from `rule`.
 fn selected(name: &str, rule: Rule) -> Vec<String> {
     let edited = set(&read(name), &[rule.with("marker")]).unwrap();
@@ -29,16 +37,43 @@ fn the_result_equals_a_recompile_in_both_forms() {
         assert!(binary(&before).diff(&binary(&after)).unwrap().len() >= rules.len());
         let diff = binary(&edited).diff(&binary(&after)).unwrap();
         assert!(diff.is_empty(), "{diff:#?}");
-        // Without `diff`: the same decorations, as often, on whichever ids.
-        let decorations = |module: &[u8]| {
-            let mut all: Vec<_> =
-                Raw::parse(module).annotations().iter().map(|operands| operands[1..].to_vec()).collect();
-            all.sort();
-            all
-        };
         assert_eq!(decorations(&edited), decorations(&after));
         assert_eq!(set(&edited, &rules).unwrap(), edited, "twice is once");
         assert_eq!(set(&after, &rules).unwrap(), after, "the rules still fit when every id has moved");
+    }
+}
+
+#[test]
+fn a_member_of_a_global_is_found_where_the_optimiser_left_only_its_byte_offset() {
+    for form in ["emu", "hw"] {
+        let [before, after] =
+            ["before", "after"].map(|name| read(&format!("retune/folded_{name}_opt.{form}.spv")));
+        assert_eq!(strings_of(&before, "Filter::taps").len(), 2);
+        let edited = set(&before, &[Rule::variable("Filter::taps").with("{numbanks:8}")]).unwrap();
+        assert_eq!(decorations(&edited), decorations(&after));
+    }
+}
+
+#[test]
+fn a_member_is_found_behind_a_constant_expression() {
+    let edited = set(&read("report/unusual.spv"), &[Rule::variable("Pair::rows").with("hot")]).unwrap();
+    assert_eq!(strings_of(&edited, "Pair::rows"), ["{numbanks:4}", "hot"]);
+}
+
+#[test]
+fn the_first_decoration_follows_every_instruction_of_the_earlier_sections() {
+    use spirv::Op;
+    for (op, operands) in
+        [(Op::SamplerImageAddressingModeNV, &[64][..]), (Op::ConditionalEntryPointINTEL, &[1, 6, 1, 0])]
+    {
+        let mut module = Raw::parse(&read("built/plain_kernel.spv"));
+        let position = |module: &Raw, op: Op| {
+            module.instructions.iter().position(|(opcode, _)| *opcode == op as u32).unwrap()
+        };
+        let after_model = position(&module, Op::MemoryModel) + 1;
+        module.instructions.insert(after_model, (op as u32, operands.to_vec()));
+        let edited = Raw::parse(&set(&module.bytes(), &[Rule::variable("a").with("hot")]).unwrap());
+        assert_eq!(position(&edited, Op::Decorate), position(&edited, Op::Name) + 1);
     }
 }
 
@@ -245,7 +280,7 @@ fn a_variable_with_the_invalid_id_zero_is_not_annotated() {
         .for_each(|(_, operands)| operands[1] = 0);
     assert_eq!(
         set(&module.bytes(), &[Rule::variable("*").with("x")]).unwrap_err().kind(),
-        ErrorKind::Malformed
+        ErrorKind::NoMatch
     );
 }
 

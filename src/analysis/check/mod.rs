@@ -99,6 +99,7 @@ pub struct Finding {
 #[derive(Debug, Clone)]
 pub struct Findings {
     pub(crate) source: String,
+    pub(crate) file: String,
     pub(crate) findings: Vec<Finding>,
 }
 
@@ -129,17 +130,31 @@ impl Module<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn check(&self) -> Findings {
-        Findings { source: self.source().to_owned(), findings: findings(self, &Annotations::of(self).targets()) }
+        Findings {
+            source: self.source().to_owned(),
+            file: self.file().to_owned(),
+            findings: findings(self, &Annotations::of(self).targets()),
+        }
     }
 }
 
 pub fn findings(module: &Module, targets: &[Annotated]) -> Vec<Finding> {
     let checked = parallel::chunks(targets, |targets: &[Annotated]| {
         let (mut faults, mut merges) = (Vec::new(), Vec::new());
+        // The accesses to a member repeat its annotations, and one without fault stands for the rest.
+        let mut faultless = FxHashMap::<Place, Annotated>::default();
         for &annotated in targets {
+            let place = module.place(annotated.target);
+            if faultless.get(&place).is_some_and(|other| other.has_same_words(&annotated)) {
+                continue;
+            }
             let strings = annotated.lower(LowerOptions::STORED);
-            let subject = Subject::stored(annotated, &strings);
-            faults.extend(subject.faults());
+            let subject = Subject::stored(annotated, place, &strings);
+            let own = subject.faults();
+            if own.is_empty() && annotated.is_member_access(place) {
+                faultless.insert(place, annotated);
+            }
+            faults.extend(own);
             merges.extend(merge::memberships(&subject));
         }
         (faults, merges)

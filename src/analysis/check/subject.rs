@@ -32,7 +32,7 @@ pub fn shown<'a>(group: &Group<'a>) -> Cow<'a, str> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn stored(annotated: Annotated<'a>, strings: &'a [Lowered]) -> Self {
+    pub fn stored(annotated: Annotated<'a>, place: Place, strings: &'a [Lowered]) -> Self {
         let judged = |string: &'a Lowered| Judged {
             text: &string.text,
             groups: annotated.attributes(string).unwrap_or_default(),
@@ -41,7 +41,6 @@ impl<'a> Subject<'a> {
                 .iter()
                 .all(|&index| annotated.decorations[index].number != USER_SEMANTIC),
         };
-        let place = annotated.module.place(annotated.target);
         Self { annotated, place, strings: strings.iter().map(judged).collect(), is_stored: true }
     }
 

@@ -54,7 +54,10 @@ pub fn of<'m>(
             module.symbol(id).map(|s| String::from_utf8_lossy(s).into())
         };
         name.unwrap_or_else(|| {
-            module.derived_shape(Place::Variable(id)).map(|shape| format_smolstr!("#{shape}")).unwrap_or_default()
+            module
+                .derived_shape(Place::Variable(id))
+                .map(|shape| format_smolstr!("#{shape}"))
+                .unwrap_or_default()
         })
     };
     let mut count = counter();
@@ -104,5 +107,10 @@ pub fn of<'m>(
 pub fn by_id(module: &Module, place: Place, target: Target) -> Address<'static> {
     let id = if matches!(place, Place::Value(_)) { target.id } else { module.without_casts(target.id) };
     let function = target.member.map(|member| (&[][..], member as usize));
-    Address { function, kind: std::mem::discriminant(&place), name: SmolStr::default(), position: id.0 as usize }
+    Address {
+        function,
+        kind: std::mem::discriminant(&place),
+        name: SmolStr::default(),
+        position: id.0 as usize,
+    }
 }

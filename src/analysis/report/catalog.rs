@@ -14,24 +14,6 @@ use smallvec::SmallVec;
 use spirv::Op;
 use std::sync::Arc;
 
-/// How the names start that clang and LLVM give to variables of their own making.
-const MADE_UP: [&str; 11] = [
-    ".",
-    "__const.",
-    "__SYCLKernel",
-    "agg.tmp",
-    "byval-temp",
-    "coerce",
-    "constinit",
-    "indirect-arg-temp",
-    "llvm.",
-    "ref.tmp",
-    "retval",
-];
-
-/// The functions that the compiler adds for profilers.
-const INSTRUMENTATION: &[u8] = b"__itt_";
-
 /// The base of `sycl::id` and `sycl::range`, which are indexes rather than storage.
 const INDEX_CLASS: &str = "sycl::_V1::detail::array";
 
@@ -150,23 +132,11 @@ impl<'a> Catalog<'a> {
         }
     }
 
+    /// A closure's arrays are copies of those that it captured.
     pub fn is_made_up(&self, variable: Id) -> bool {
-        let module = self.module;
-        // A string literal is declared too, but a name with a dot is nobody's own.
-        let is_made_up = |name: &[u8]| {
-            MADE_UP.iter().any(|start| name.starts_with(start.as_bytes()))
-                && (name.contains(&b'.') || !module.is_declared(variable))
-        };
-        let function = module.function_of(variable).and_then(|function| module.symbol(function.id));
-        let class = module.pointee(variable).and_then(|t| module.stored_name(t));
-        module.symbol(variable).is_some_and(is_made_up)
-            || function.is_some_and(|symbol| symbol.starts_with(INSTRUMENTATION))
-            || class.is_some_and(is_closure)
+        self.module.is_made_up(variable)
+            || self.module.pointee(variable).is_some_and(|t| self.module.is_closure(t))
     }
-}
-
-fn is_closure(class: &[u8]) -> bool {
-    class.starts_with(b"class.anon") || (class.starts_with(b"class._ZTSZ") && class.ends_with(b"_"))
 }
 
 fn array_types(module: &Module, members: &Members) -> FxHashSet<Id> {

@@ -53,7 +53,8 @@ type Designs = FxHashMap<(Texts, Option<Shape>), Arc<Design>>;
 impl Design {
     fn new(annotations: &Texts, of_type: Option<Shape>) -> Self {
         let attributes = annotations.iter().filter(|text| text.is_memory);
-        let groups: text::Groups = attributes.filter_map(|text| text::groups(&text.bytes)).flatten().collect();
+        let groups: text::Groups =
+            attributes.filter_map(|text| text::groups(&text.bytes)).flatten().collect();
         // sizeinfo knows the declared dimensions best, but may describe just one member of the type.
         let stated = text::find(&groups, Key::Sizeinfo).and_then(Group::shape);
         let shape = stated

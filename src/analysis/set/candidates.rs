@@ -6,7 +6,7 @@ use crate::module::decorations::Target;
 use crate::module::place::{Member, Place};
 use crate::module::{Function, Module};
 use crate::parallel;
-use crate::words::{Id, grammar};
+use crate::words::{Id, Instruction, grammar};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use spirv::Op;
@@ -17,28 +17,30 @@ pub struct Candidate {
     pub place: Place,
     /// One for a variable. For a member, each access.
     pub targets: smallvec::SmallVec<[Target; 1]>,
-    /// Made by the compiler, so that a wildcard should pass it by.
-    pub is_artificial: bool,
+}
+
+impl Candidate {
+    /// Whether a wildcard should pass it by.
+    pub fn may_be_made_up(&self, module: &Module) -> bool {
+        matches!(self.place, Place::Variable(id) | Place::Parameter(id) if module.may_be_made_up(id))
+    }
 }
 
 pub fn all(annotations: &Annotations) -> Vec<Candidate> {
     let module = annotations.module;
-    let mut all = variables(module, None);
-    all.extend(parallel::flat_chunks(module.functions(), |run| {
+    let mut all = parallel::flat_chunks(module.functions(), |run| {
         run.iter().flat_map(|function| variables(module, Some(function))).collect()
-    }));
+    });
+    all.splice(..0, variables(module, None));
     all.extend(members(annotations));
     all
 }
 
 fn variables(module: &Module, function: Option<&Function>) -> Vec<Candidate> {
-    let has_debug = function.is_some_and(|function| module.is_declared(function.id));
-    let candidate = |id: Id, place| {
-        let name = module.variable_name(id);
-        let is_reserved =
-            name.as_ref().map_or(function.is_none(), |name| name.contains('.') || name.starts_with("__"));
-        let is_artificial = is_reserved || (has_debug && !module.is_declared(id));
-        Candidate { name, place, targets: smallvec::smallvec![id.into()], is_artificial }
+    let candidate = |id: Id, place| Candidate {
+        name: module.variable_name(id),
+        place,
+        targets: smallvec::smallvec![id.into()],
     };
     let mut found: Vec<_> =
         module.variables_of(function).map(|id| candidate(id, Place::Variable(id))).collect();
@@ -63,38 +65,39 @@ fn members(annotations: &Annotations) -> Vec<Candidate> {
     if !module.each(&module.index.types).any(|definition| definition.is(Op::TypeStruct)) {
         return Vec::new();
     }
-    let found = parallel::chunks(module.functions(), |run| {
+    let access = |pointer: Instruction| match module.place(pointer.id(1)?.into()) {
+        Place::Member(member) => Some((member, pointer.id(1)?, pointer.is(Op::Load))),
+        _ => None,
+    };
+    let in_code = parallel::chunks(module.functions(), |run| {
         let code = run.iter().flat_map(|function| module.body(function));
         let pointers = code.filter(|i| i.is(Op::Load) || grammar::chain_has_element(i.op()).is_some());
-        let access = |id: Id, is_load| match module.place(id.into()) {
-            Place::Member(member) => Some((member, id, is_load)),
-            _ => None,
-        };
-        pointers.filter_map(|pointer| access(pointer.id(1)?, pointer.is(Op::Load))).collect::<Vec<_>>()
+        pointers.filter_map(access).collect::<Vec<_>>()
     });
+    let constants = module.each(&module.index.constant_expressions);
+    let constants =
+        constants.filter(|&constant| grammar::chain_has_element(grammar::operation(constant).0).is_some());
     let mut members = FxHashMap::<Member, Accesses>::default();
-    for (member, id, is_load) in found.into_iter().flatten() {
+    for (member, id, is_load) in in_code.into_iter().flatten().chain(constants.filter_map(access)) {
         let accesses = members.entry(member).or_default();
         if is_load { &mut accesses.loads } else { &mut accesses.chains }.push(id.into());
     }
     for name in module.each(&module.index.names).filter(|name| name.is(Op::MemberName)) {
-        let member = name.id(0).zip(name.operand(1)).map(|(structure, index)| Member {
-            structure,
-            index,
-            through: None,
-        });
-        member
-            .filter(|m| module.member_type(m.structure, m.index).is_some())
-            .map(|member| members.entry(member).or_default());
+        if let Some((structure, index)) = name.id(0).zip(name.operand(1))
+            && module.member_type(structure, index).is_some()
+        {
+            members.entry(Member { structure, index, through: None }).or_default();
+        }
     }
-    let mut members: Vec<_> = members.into_iter().collect();
+    let mut members: Vec<_> =
+        members.into_iter().filter(|(member, _)| !module.is_closure(member.structure)).collect();
     members.sort_by_key(|(member, _)| (member.structure, member.index));
-    parallel::filter_map(&members, |(member, accesses)| candidate(annotations, *member, accesses))
+    parallel::map(&members, |(member, accesses)| candidate(annotations, *member, accesses))
 }
 
 /// Puts new annotations where the compiler would: on each access, or for a reference on each
 /// pointer loaded from it. Shaders annotate the member of the type itself.
-fn candidate(annotations: &Annotations, member: Member, accesses: &Accesses) -> Option<Candidate> {
+fn candidate(annotations: &Annotations, member: Member, accesses: &Accesses) -> Candidate {
     let module = annotations.module;
     let info = module.member_info(member);
     let own = Target { id: member.structure, member: Some(member.index) };
@@ -107,15 +110,12 @@ fn candidate(annotations: &Annotations, member: Member, accesses: &Accesses) -> 
     };
     let on_type = describes_member(&own)
         || (module.stored_name(own).is_some() && !accesses.chains.iter().any(describes_member));
-    let targets = match () {
-        () if on_type => smallvec::smallvec![own],
-        () if info.is_reference || accesses.loads.iter().any(describes_member) => accesses.loads[..].into(),
-        () => accesses.chains[..].into(),
+    let targets = if on_type {
+        smallvec::smallvec![own]
+    } else if info.is_reference || accesses.loads.iter().any(describes_member) {
+        accesses.loads[..].into()
+    } else {
+        accesses.chains[..].into()
     };
-    (!info.is_capture).then_some(Candidate {
-        name: info.name,
-        place: Place::Member(member),
-        targets,
-        is_artificial: false,
-    })
+    Candidate { name: info.name, place: Place::Member(member), targets }
 }

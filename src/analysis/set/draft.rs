@@ -1,17 +1,19 @@
 //! The strings of one variable or access while rules change them, kept as a recompile would leave them.
 
-use crate::annotation::plan::Wanted;
+use crate::annotation::plan::{Revision, Wanted};
 use crate::annotation::table::{Family, Key};
 use crate::annotation::text::{self, Group, Groups};
 use crate::annotation::{Annotated, Form, LowerOptions, operands};
 use crate::error::{Result, error};
 use crate::escape::printable;
+use crate::module::decorations::Target;
 use crate::module::place::Place;
 use std::borrow::Cow;
 
 const DEFAULT_MEMORY: &[u8] = b"DEFAULT";
 
 /// One id and the strings that it should end up with.
+#[derive(Clone)]
 pub struct Carrier<'m> {
     pub annotated: Annotated<'m>,
     pub strings: Vec<Wanted<'m>>,
@@ -19,20 +21,22 @@ pub struct Carrier<'m> {
 
 impl Carrier<'_> {
     /// Rules that remove a text and add it again only reorder, and that is no change.
-    pub fn has_changed(&self) -> bool {
-        let old = self.annotated.lower(LowerOptions::STORED);
-        let mut old: Vec<_> = old.iter().map(|string| &string.text).collect();
-        let mut new: Vec<_> = self.strings.iter().map(|string| &string.text).collect();
-        old.sort_unstable();
-        new.sort_unstable();
-        old != new
+    pub fn revision(&self) -> Option<Revision<'_>> {
+        Revision::new(self.annotated, LowerOptions::STORED, &self.strings).filter(|revision| {
+            let mut old: Vec<_> = revision.old.iter().map(|string| &string.text).collect();
+            let mut new: Vec<_> = self.strings.iter().map(|string| &string.text).collect();
+            old.sort_unstable();
+            new.sort_unstable();
+            old != new
+        })
     }
 }
 
 /// The compiler spreads one variable's annotations over the variable and casts of it. The first
 /// carrier is the variable itself.
+#[derive(Clone)]
 pub struct Draft<'m> {
-    pub place: Place,
+    place: Place,
     pub carriers: Vec<Carrier<'m>>,
     pub warnings: Vec<String>,
 }
@@ -49,11 +53,21 @@ fn joined<'g, 'a: 'g>(groups: impl IntoIterator<Item = &'g Group<'a>>) -> Vec<u8
     groups.into_iter().flat_map(|group| group.text).copied().collect()
 }
 
-/// Typed text as it is stored: attributes tidied and without blanks between them.
-pub fn as_stored(typed: &str) -> Cow<'_, [u8]> {
-    match text::leading_groups(typed.as_bytes()) {
-        (groups, []) if !groups.is_empty() => operands::tidy(&groups).into_owned().into(),
-        _ => typed.as_bytes().into(),
+/// A text that a rule adds.
+pub struct Added<'t> {
+    typed: &'t [u8],
+    /// As it is stored on a memory: attributes tidied and without blanks between them.
+    pub stored: Cow<'t, [u8]>,
+}
+
+impl<'t> Added<'t> {
+    pub fn new(typed: &'t str) -> Self {
+        let typed = typed.as_bytes();
+        let stored = match text::leading_groups(typed) {
+            (groups, []) if !groups.is_empty() => operands::tidy(&groups).into_owned().into(),
+            _ => typed.into(),
+        };
+        Self { typed, stored }
     }
 }
 
@@ -70,6 +84,17 @@ impl<'m> Draft<'m> {
         Self { place, carriers: ids.map(carrier).collect(), warnings: Vec::new() }
     }
 
+    pub fn target(&self) -> Target {
+        self.carriers[0].annotated.target
+    }
+
+    /// A property such as `fpga_mem` annotates one access only, and without a sizeinfo.
+    pub fn is_property(&self) -> bool {
+        self.has(|groups| {
+            text::find(groups, Key::Memory).is_some() && text::find(groups, Key::Sizeinfo).is_none()
+        })
+    }
+
     fn holds_memory(&self) -> bool {
         self.carriers[0].annotated.holds_memory()
     }
@@ -79,7 +104,7 @@ impl<'m> Draft<'m> {
     }
 
     /// Whether a string has a group that `test` holds for.
-    pub fn has(&self, test: impl Fn(&[Group]) -> bool) -> bool {
+    fn has(&self, test: impl Fn(&[Group]) -> bool) -> bool {
         let mut strings = self.carriers.iter().flat_map(|carrier| &carrier.strings);
         strings.any(|string| text::groups(&string.text).is_some_and(|groups| test(&groups)))
     }
@@ -115,10 +140,10 @@ impl<'m> Draft<'m> {
         }
     }
 
-    pub fn add(&mut self, typed: &str) -> Result<()> {
-        let stored = if self.holds_memory() { as_stored(typed) } else { typed.as_bytes().into() };
-        let Some(groups) = text::groups(&stored).filter(|_| self.holds_memory()) else {
-            self.add_text(&stored, false);
+    pub fn add(&mut self, added: &Added) -> Result<()> {
+        let stored = if self.holds_memory() { &added.stored } else { added.typed };
+        let Some(groups) = text::groups(stored).filter(|_| self.holds_memory()) else {
+            self.add_text(stored, false);
             return Ok(());
         };
         for family in Family::ALL {

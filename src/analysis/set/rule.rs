@@ -1,6 +1,9 @@
 //! One edit: what to select, and what to add and remove.
 
+use super::draft::Added;
 use crate::analysis::pattern::Pattern;
+use crate::annotation::table::Family;
+use crate::annotation::text::{self, Groups};
 use crate::error::{Result, error};
 use crate::escape::printable;
 
@@ -81,6 +84,12 @@ impl Rule {
     /// Makes it a warning, not an error, if the rule matches nothing.
     pub fn optional(self) -> Self {
         Self { optional: true, ..self }
+    }
+
+    pub(super) fn sets_memory(&self) -> bool {
+        let has_memory_key =
+            |groups: Groups| groups.iter().any(|group| group.family() == Some(Family::Memory));
+        self.add.iter().any(|typed| text::groups(&Added::new(typed).stored).is_some_and(has_memory_key))
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

@@ -15,6 +15,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 use std::sync::OnceLock;
 
+/// Each selected place with its targets.
+pub type Selection = Vec<(Place, Vec<Target>)>;
+
 /// Looks things up for any number of rules, building each table once.
 pub struct Selector<'m> {
     annotations: &'m Annotations<'m>,
@@ -48,36 +51,42 @@ impl<'m> Selector<'m> {
         self.globals.get_or_init(|| calls::globals_used(self.module))
     }
 
-    /// Each selected place with its targets, or why there is none.
-    pub fn select(&self, rule: &Rule) -> Result<Vec<(Place, Vec<Target>)>, String> {
+    /// An error says why nothing is selected.
+    pub fn select(&self, rule: &Rule) -> Result<Selection, String> {
         let mut found = match rule.selects {
             Selects::Variables => self.variables(&rule.name)?,
             Selects::Functions => self.functions(&rule.name)?,
         };
-        let narrowings = [(&rule.kernel, "kernel"), (&rule.inside, "function")];
-        for (pattern, what) in
-            narrowings.into_iter().filter_map(|(pattern, what)| Some((pattern.as_ref()?, what)))
-        {
-            let functions = if what == "kernel" {
-                self.reached(pattern)?
-            } else {
-                self.matching(pattern, Pattern::encloses)?
-            };
-            let scope = self.scope(functions, &found);
-            let elsewhere = found
-                .first()
-                .and_then(|(_, targets)| self.module.function_name(self.module.function_of(targets[0].id)?));
-            found.iter_mut().for_each(|(_, targets)| targets.retain(|target| self.is_in(&scope, target.id)));
-            found.retain(|(_, targets)| !targets.is_empty());
-            if found.is_empty() {
-                let elsewhere = elsewhere
-                    .map(|name| format!("; it matches in `{}`", printable(&**name)))
-                    .unwrap_or_default();
-                let (name, pattern) = (printable(&rule.name.typed), printable(&pattern.typed));
-                return Err(format!("`{name}` matches nothing in the {what} `{pattern}`{elsewhere}"));
-            }
+        if let Some(kernels) = &rule.kernel {
+            self.narrow(&mut found, self.reached(kernels)?, &rule.name, ("kernel", kernels))?;
+        }
+        if let Some(functions) = &rule.inside {
+            let inside = self.matching(functions, Pattern::encloses)?;
+            self.narrow(&mut found, inside, &rule.name, ("function", functions))?;
         }
         Ok(found)
+    }
+
+    /// Keeps the targets that are in `functions` or used by them.
+    fn narrow(
+        &self,
+        found: &mut Selection,
+        functions: Vec<bool>,
+        name: &Pattern,
+        (what, glob): (&str, &Pattern),
+    ) -> Result<(), String> {
+        let module = self.module;
+        let scope = self.scope(functions, found);
+        let first = found.first().and_then(|(_, targets)| module.function_of(targets[0].id));
+        found.iter_mut().for_each(|(_, targets)| targets.retain(|target| self.is_in(&scope, target.id)));
+        found.retain(|(_, targets)| !targets.is_empty());
+        if !found.is_empty() {
+            return Ok(());
+        }
+        let elsewhere = first.and_then(|function| module.function_name(function));
+        let elsewhere = elsewhere.map(|name| format!("; it matches in `{}`", printable(&**name)));
+        let (name, glob) = (printable(&name.typed), printable(&glob.typed));
+        Err(format!("`{name}` matches nothing in the {what} `{glob}`{}", elsewhere.unwrap_or_default()))
     }
 
     /// Says if a selected member has accesses that `in` or `kernel` leaves out.
@@ -98,7 +107,7 @@ impl<'m> Selector<'m> {
         ))
     }
 
-    fn variables(&self, pattern: &Pattern) -> Result<Vec<(Place, Vec<Target>)>, String> {
+    fn variables(&self, pattern: &Pattern) -> Result<Selection, String> {
         let module = self.module;
         if let Some(target) = pattern.target() {
             let definition =
@@ -131,8 +140,8 @@ impl<'m> Selector<'m> {
             };
             let by_name = pattern.matches(candidate.name.as_deref().unwrap_or_default())
                 || in_full().is_some_and(|name| pattern.matches(&name));
-            !(candidate.is_artificial && pattern.is_glob())
-                && (by_name || symbol.is_some_and(|symbol| pattern.matches_symbol(symbol)))
+            (by_name || symbol.is_some_and(|symbol| pattern.matches_symbol(symbol)))
+                && !(pattern.is_glob() && candidate.may_be_made_up(module))
         };
         let selected = |candidate: &Candidate| {
             (!candidate.targets.is_empty() && matches(candidate))
@@ -140,8 +149,11 @@ impl<'m> Selector<'m> {
         };
         let found = parallel::filter_map(self.candidates(), selected);
         if found.is_empty() {
-            let names =
-                self.candidates().iter().filter(|c| !c.is_artificial).filter_map(|c| c.name.as_deref());
+            let names = self
+                .candidates()
+                .iter()
+                .filter(|c| !c.may_be_made_up(module))
+                .filter_map(|c| c.name.as_deref());
             let names: FxHashSet<_> = names.collect();
             let advice = pattern.suggest(names.into_iter().map(str::to_owned));
             return Err(format!("no variable or member matches `{}`; {advice}", printable(&pattern.typed)));
@@ -149,7 +161,7 @@ impl<'m> Selector<'m> {
         Ok(found)
     }
 
-    fn functions(&self, pattern: &Pattern) -> Result<Vec<(Place, Vec<Target>)>, String> {
+    fn functions(&self, pattern: &Pattern) -> Result<Selection, String> {
         let module = self.module;
         let marks = self.matching(pattern, Pattern::matches_symbol)?;
         let ids = || {
@@ -182,7 +194,7 @@ impl<'m> Selector<'m> {
                 .filter_map(|function| module.symbol(function.id))
                 .map(demangle::qualified_name);
             return Err(format!(
-                "no function matches `{}`; {}",
+                "no function matches `{}`, unless the optimiser has inlined it; {}",
                 printable(&pattern.typed),
                 pattern.suggest(names)
             ));

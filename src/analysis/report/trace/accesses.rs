@@ -10,6 +10,16 @@ use spirv::{Op, OpenclStd100Op as ClOp, StorageClass};
 /// The instructions of `OpenCL.std` that read through a pointer. Others write a second result.
 const EXTENDED_LOADS: [ClOp; 4] = [ClOp::vloadn, ClOp::vload_half, ClOp::vload_halfn, ClOp::vloada_halfn];
 
+/// Those whose last operand is a literal: a width or a rounding mode.
+const EXTENDED_WITH_LITERAL: [ClOp; 6] = [
+    ClOp::vloadn,
+    ClOp::vload_halfn,
+    ClOp::vloada_halfn,
+    ClOp::vstore_half_r,
+    ClOp::vstore_halfn_r,
+    ClOp::vstorea_halfn_r,
+];
+
 /// Those that take a pointer but are no access to an on-chip memory.
 const EXTENDED_HINTS: [ClOp; 2] = [ClOp::printf, ClOp::prefetch];
 
@@ -65,11 +75,17 @@ impl Tracer<'_> {
                 self.overwrite(instruction, 3, None);
                 self.transfer(instruction, 4, false, None);
             }
+            Op::SubgroupBlockReadINTEL | Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV => {
+                self.transfer(instruction, 2, false, None);
+            }
+            Op::SubgroupBlockWriteINTEL | Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV => {
+                self.overwrite(instruction, 0, None);
+            }
             Op::ExtInst => self.extended(instruction),
             _ if is_atomic_update(op) => self.update(instruction, 2, size_at(2)),
             // Any word of an instruction that the grammar lacks may be an id.
             Op::Nop => instruction.ids(0).for_each(|id| self.lose(id)),
-            _ => grammar::value_operands(instruction).for_each(|(_, id)| self.lose(id)),
+            _ => self.use_somehow(instruction, op, grammar::value_operands(instruction)),
         }
         if op == Op::AtomicStore || is_atomic_update(op) {
             instruction.ids(3).for_each(|id| self.lose(id));
@@ -111,17 +127,23 @@ impl Tracer<'_> {
 
     /// A function without a body may do anything with its arguments.
     pub(super) fn call_unknown(&mut self, call: Instruction) {
-        for (position, argument) in (3..).zip(call.ids(3)) {
-            if self.module.is_pointer(argument) {
-                self.update(call, position, None);
+        self.use_somehow(call, Op::FunctionCall, (3..).zip(call.ids(3)));
+    }
+
+    /// So may any instruction that is not followed, unless it is known to leave memory alone.
+    fn use_somehow(&mut self, user: Instruction, op: Op, operands: impl Iterator<Item = (usize, Id)>) {
+        for (position, id) in operands {
+            if self.module.is_pointer(id) && !only_passes_on(op) {
+                self.update(user, position, None);
             }
-            self.lose(argument);
+            self.lose(id);
         }
     }
 
     fn extended(&mut self, instruction: Instruction) {
         let is_among = |ops: &[ClOp]| ops.iter().any(|&op| instruction.operand(3) == Some(op as u32));
-        for (position, argument) in (4..).zip(instruction.ids(4)) {
+        let ids = instruction.tail(4).len().saturating_sub(is_among(&EXTENDED_WITH_LITERAL).into());
+        for (position, argument) in (4..).zip(instruction.ids(4).take(ids)) {
             if self.module.is_pointer(argument) && !is_among(&EXTENDED_HINTS) {
                 self.transfer(instruction, position, !is_among(&EXTENDED_LOADS), None);
             }
@@ -199,4 +221,24 @@ impl Tracer<'_> {
 fn is_atomic_update(op: Op) -> bool {
     (Op::AtomicExchange as u32..=Op::AtomicXor as u32).contains(&(op as u32))
         || matches!(op, Op::AtomicFlagTestAndSet | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+}
+
+/// Whether it takes a pointer without going through it. The code behind a call is traced by itself.
+fn only_passes_on(op: Op) -> bool {
+    matches!(
+        op,
+        Op::CompositeConstruct
+            | Op::CompositeInsert
+            | Op::VectorInsertDynamic
+            | Op::GenericPtrMemSemantics
+            | Op::SizeOf
+            | Op::RestoreMemoryINTEL
+            | Op::FunctionPointerCallINTEL
+            | Op::TaskSequenceCreateALTERA
+            | Op::TaskSequenceAsyncALTERA
+            | Op::TaskSequenceGetALTERA
+            | Op::TaskSequenceReleaseALTERA
+            | Op::UntypedPrefetchKHR
+            | Op::SubgroupBlockPrefetchINTEL
+    )
 }

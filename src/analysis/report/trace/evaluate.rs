@@ -12,7 +12,7 @@ use std::collections::hash_map::Entry;
 impl<'a> Tracer<'a> {
     pub(super) fn step(&mut self, instruction: Instruction<'a>, op: Op) {
         match op {
-            Op::Line | Op::NoLine | Op::Label | Op::Branch | Op::BranchConditional | Op::Return => {}
+            Op::NoLine | Op::Label | Op::Branch | Op::BranchConditional | Op::Return => {}
             Op::FunctionParameter if self.pass == 0 => self.return_slot(instruction),
             Op::Function | Op::FunctionParameter | Op::LifetimeStart | Op::LifetimeStop => {}
             Op::Variable | Op::UntypedVariableKHR if self.pass > 0 => {}
@@ -21,7 +21,6 @@ impl<'a> Tracer<'a> {
                 self.define(instruction, variable);
             }
             Op::Phi => self.phi(instruction),
-            _ if self.module.is_debug(instruction) => {}
             _ => match self.compute(instruction, op, 2) {
                 Some(value) => self.define(instruction, value),
                 None => self.access(instruction, op),
@@ -203,7 +202,8 @@ impl<'a> Tracer<'a> {
             Op::Constant => self.integer(definition).map(Value::Number),
             Op::ConstantNull => Some(Value::Number(Number::ZERO)),
             Op::SpecConstantOp => {
-                definition.operand(2).and_then(Op::from_u32).and_then(|op| self.compute(definition, op, 3))
+                let (op, first) = grammar::operation(definition);
+                self.compute(definition, op, first)
             }
             Op::Function | Op::ConstantFunctionPointerINTEL => {
                 self.address_taken.extend(definition.id(1).and_then(|id| calls::function(self.module, id)));

@@ -164,6 +164,10 @@ impl<'a> Tracer<'a> {
             let instruction = self.module.instruction(at);
             self.position = at;
             next = Some(instruction.end());
+            // Half of a module with debug information, and cheaper to pass by here.
+            if instruction.is(Op::Line) || self.module.is_debug(instruction) {
+                continue;
+            }
             match instruction.op() {
                 Op::FunctionCall => {
                     let Some(callee) = self.call(instruction, callers.len()) else { continue };

@@ -1,0 +1,86 @@
+//! Which struct member an access chain leads to.
+
+use super::Module;
+use super::place::Member;
+use crate::limits;
+use crate::words::{Id, Word, grammar, numbers};
+use spirv::Op;
+
+/// An access chain, as an instruction or as a constant expression.
+pub struct Chain<'m> {
+    pub base: Id,
+    /// The index that steps over whole pointees.
+    element: Option<Id>,
+    indexes: &'m [Word],
+}
+
+impl Module<'_> {
+    pub(crate) fn chain(&self, id: Id) -> Option<Chain<'_>> {
+        let definition = self.definition(id)?;
+        let (op, base) = grammar::operation(definition);
+        let has_element = grammar::chain_has_element(op)?;
+        Some(Chain {
+            base: definition.id(base)?,
+            element: definition.id(base + 1).filter(|_| has_element),
+            indexes: definition.tail(base + 1 + usize::from(has_element)),
+        })
+    }
+
+    pub(crate) fn without_casts(&self, mut id: Id) -> Id {
+        for _ in 0..limits::TRACE_STEPS {
+            let operand = self.definition(id).and_then(|definition| {
+                let (op, first) = grammar::operation(definition);
+                definition.id(first).filter(|_| grammar::is_cast(op))
+            });
+            let Some(operand) = operand else { break };
+            id = operand;
+        }
+        id
+    }
+
+    /// The member that an access chain enters last, and whether the chain ends there.
+    pub(crate) fn last_member(&self, chain: Id) -> Option<(Member, bool)> {
+        let Chain { base, element, indexes } = self.chain(chain)?;
+        let mut current = self.pointee(base)?;
+        if indexes.is_empty() {
+            self.definition_as(current, Op::TypeInt).filter(|integer| integer.operand(1) == Some(8))?;
+            return self.member_at_byte(self.without_casts(base), self.constant(element?)?);
+        }
+        let mut last = None;
+        for index in numbers(indexes).take(limits::TRACE_STEPS) {
+            if let Some(element) = self.element_type(current) {
+                last = last.map(|(member, _)| (member, false));
+                current = element;
+            } else {
+                let (structure, index) = (current, self.constant(Id(index))?.try_into().ok()?);
+                current = self.member_type(structure, index)?;
+                last = Some((Member { structure, index, through: Some(base) }, true));
+            }
+        }
+        last
+    }
+
+    /// The optimiser folds a constant path into a global to a count of bytes. Of the members that
+    /// start there this gives the outermost, as an optimised chain does.
+    fn member_at_byte(&self, pointer: Id, mut byte: u64) -> Option<(Member, bool)> {
+        let mut current = self.pointee(pointer)?;
+        let mut last = None;
+        for _ in 0..limits::TRACE_STEPS {
+            let layout = self.layout(current).filter(|layout| byte < layout.size)?;
+            if let Some(element) = self.element_type(current) {
+                (current, byte) = (element, byte.checked_rem(self.size_of(element)?)?);
+                continue;
+            }
+            // A struct without a name is only the pieces of an initial value.
+            let index = layout.offsets.partition_point(|&start| start <= byte).checked_sub(1);
+            let Some(index) = index.filter(|_| self.stored_name(current).is_some()) else { break };
+            let member = Member { structure: current, index: index as u32, through: Some(pointer) };
+            byte -= layout.offsets[index];
+            if byte == 0 {
+                return Some((member, true));
+            }
+            (current, last) = (self.member_type(current, member.index)?, Some((member, false)));
+        }
+        last
+    }
+}

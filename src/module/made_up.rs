@@ -1,0 +1,52 @@
+//! Tells what the compiler made up from what the source declares.
+
+use super::Module;
+use crate::words::Id;
+
+/// How the names start that clang and LLVM give to variables of their own making.
+const NAMES: [&str; 11] = [
+    ".",
+    "__const.",
+    "__SYCLKernel",
+    "agg.tmp",
+    "byval-temp",
+    "coerce",
+    "constinit",
+    "indirect-arg-temp",
+    "llvm.",
+    "ref.tmp",
+    "retval",
+];
+
+/// The functions that the compiler adds for profilers.
+const INSTRUMENTATION: &[u8] = b"__itt_";
+
+impl Module<'_> {
+    /// Whether a variable is surely the compiler's own.
+    pub(crate) fn is_made_up(&self, variable: Id) -> bool {
+        // A string literal is declared too, but a name with a dot is nobody's own.
+        let is_made_up = |name: &[u8]| {
+            NAMES.iter().any(|start| name.starts_with(start.as_bytes()))
+                && (name.contains(&b'.') || !self.is_declared(variable))
+        };
+        let function = self.function_of(variable).and_then(|function| self.symbol(function.id));
+        self.symbol(variable).is_some_and(is_made_up)
+            || function.is_some_and(|symbol| symbol.starts_with(INSTRUMENTATION))
+    }
+
+    /// Whether it may be. A report would rather list too much, and a wildcard edit too little.
+    pub(crate) fn may_be_made_up(&self, variable: Id) -> bool {
+        let function = self.function_of(variable);
+        let is_reserved = |name: &str| name.contains('.') || name.starts_with("__");
+        self.variable_name(variable).map_or(function.is_none(), |name| is_reserved(&name))
+            || function.is_some_and(|function| self.is_declared(function.id) && !self.is_declared(variable))
+            || self.is_made_up(variable)
+    }
+
+    /// Whether a struct type holds what a lambda captured, which the source cannot annotate.
+    pub(crate) fn is_closure(&self, structure: Id) -> bool {
+        let is_lambda = |name: &str| name.starts_with("_Z") && name.contains("Ul") && name.ends_with('_');
+        self.stored_name(structure).is_some_and(|name| name.starts_with(b"class."))
+            && self.type_name(structure).is_some_and(|name| name == "anon" || is_lambda(&name))
+    }
+}
