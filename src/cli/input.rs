@@ -10,7 +10,7 @@ use std::path::Path;
 /// Below this, reading is quicker than setting up a mapping.
 const WORTH_MAPPING: u64 = 256 << 10;
 
-const WORTH_THREADS: u64 = 1 << 20;
+const WORTH_THREADS: usize = 1 << 20;
 
 /// The most that is read from a pipe or a device, which may never end.
 const STREAM_BYTES: u64 = 1 << 30;
@@ -24,7 +24,15 @@ impl Input {
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.to_string_lossy().into_owned();
         let bytes = load(path).with_context(|| format!("{name}: cannot read"))?;
-        Ok(Self { name, bytes })
+        let input = Self { name, bytes };
+        if input.is_large() {
+            super::threads::start(None)?;
+        }
+        Ok(input)
+    }
+
+    fn is_large(&self) -> bool {
+        self.bytes().len() >= WORTH_THREADS
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -33,7 +41,7 @@ impl Input {
 
     /// Unmapping a large file takes a while, which another core can spare.
     pub fn close(self) {
-        if self.bytes().len() as u64 >= WORTH_THREADS {
+        if self.is_large() {
             rayon::spawn(|| drop(self));
         }
     }
@@ -51,9 +59,6 @@ fn load(path: &Path) -> Result<Box<dyn AsRef<[u8]> + Send + Sync>> {
     let metadata = file.metadata()?;
     if !metadata.is_file() || metadata.len() < WORTH_MAPPING {
         return Ok(Box::new(read(file, metadata.len().min(WORTH_MAPPING))?));
-    }
-    if metadata.len() >= WORTH_THREADS {
-        super::threads::start_by_default();
     }
     // SAFETY: we never write into an input: even `--in-place` renames a new file over it. Another
     // process must not change the file meanwhile, which docs/limits.md states.

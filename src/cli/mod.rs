@@ -85,7 +85,7 @@ pub fn main() -> ExitCode {
 impl Cli {
     fn run(self) -> anyhow::Result<Status> {
         if let Some(jobs) = self.jobs {
-            threads::start(jobs.get().into())?;
+            threads::start(Some(jobs.get().into()))?;
         }
         match self.command {
             Command::Lower(args) => args.run(),

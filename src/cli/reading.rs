@@ -2,7 +2,7 @@
 
 use super::input::{self, Input};
 use super::output::{self, Content};
-use super::{Status, terminal};
+use super::{Status, terminal, threads};
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;
@@ -50,7 +50,7 @@ impl Files {
         output::ensure_not_an_input(&self.output, inputs.map(|task| task.path.as_path()))?;
         let outcomes = match &tasks[..] {
             [only] => only.run(&job),
-            _ => with_progress(&tasks, |task| task.run(&job)),
+            _ => threads::start(None).map(|()| with_progress(&tasks, |task| task.run(&job)))?,
         };
         let mut results = Vec::new();
         let mut status = Status::Done;
@@ -135,7 +135,6 @@ impl Task {
 
 /// indicatif draws only on a terminal.
 fn with_progress<T: Send>(tasks: &[Task], run: impl Fn(&Task) -> Vec<T> + Sync) -> Vec<T> {
-    super::threads::start_by_default();
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::with_draw_target(Some(tasks.len() as u64), ProgressDrawTarget::hidden())
