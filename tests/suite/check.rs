@@ -150,3 +150,12 @@ fn a_sarif_location_is_a_normal_path_of_a_real_file() {
     let piped = result(run_with(&scratch.path(""), &["check", "-", "--format", "sarif"], &module));
     assert!(uri(&piped).is_null() && piped["ruleId"] == "pump-conflict");
 }
+
+#[test]
+fn a_fault_on_a_later_access_to_a_member_is_found() {
+    let module = read("retune/folded_before_opt.hw.spv");
+    let listing =
+        text_listing(&module).replace("%83  also %93", "%93 = {memory:DEFAULT}{sizeinfo:4,16}{numbanks:3}");
+    let edited = binary(&module).apply(listing.as_bytes(), None).unwrap().to_vec();
+    assert_eq!((codes(&module), codes(&edited)), ([].into(), ["not-power-of-two"].into()));
+}

@@ -1,11 +1,12 @@
 //! What the first release offered. Add to this file and to `tests/format-1/`; never edit what is there.
 
-use crate::support::{lowering, root, strings_of};
+use crate::support::{lowering, root, run, strings_of};
 use serde_json::Value;
 use spirv_annotate::{
     Binary, Dialect, Diff, Edit, Entry, Error, ErrorKind, Finding, Findings, Form, Format, Listing, Location,
     LowerOptions, Module, Report, ReportOptions, Result, Rule, Severity, Sizeinfo, TargetKind,
 };
+use std::collections::BTreeSet;
 
 fn stored(name: &str) -> Vec<u8> {
     std::fs::read(root().join("tests/format-1").join(name)).unwrap()
@@ -63,6 +64,62 @@ fn a_stored_rule_file_opens_whole() -> Result<()> {
     );
     assert_eq!(strings_of(&edited, "main"), ["@critical_path()"]);
     Ok(())
+}
+
+/// Adds the path of each field in `value`, such as `lower.modules.source`.
+fn add_fields(value: &Value, path: &str, fields: &mut BTreeSet<String>) {
+    value.as_array().into_iter().flatten().for_each(|item| add_fields(item, path, fields));
+    for (name, inner) in value.as_object().into_iter().flatten() {
+        let path = format!("{path}.{name}");
+        add_fields(inner, &path, fields);
+        fields.insert(path);
+    }
+}
+
+#[test]
+fn json_fields_stay() {
+    let mut fields = BTreeSet::new();
+    for [command, first, second] in [
+        ["lower", "compiled", "built"],
+        ["check", "compiled", "rules"],
+        ["diff", "retune/before.hw.spv", "retune/after.hw.spv"],
+        ["report", "compiled", "report"],
+    ] {
+        add_fields(&run(&[command, first, second, "--format", "json"]).json(), command, &mut fields);
+    }
+    // Each line has an object's path, then its fields.
+    for line in String::from_utf8(stored("json-fields.txt")).unwrap().lines() {
+        let (object, names) = line.split_once(' ').unwrap();
+        for name in names.split(' ') {
+            assert!(fields.contains(&format!("{object}.{name}")), "{object} has lost `{name}`");
+        }
+    }
+}
+
+#[test]
+fn flags_and_their_values_stay() {
+    for (command, offered) in [
+        (
+            "lower",
+            "-o --output --format text json --dialect front-end translator --sizeinfo auto stored derive",
+        ),
+        ("apply", "-o --output --in-place --dry-run -q --quiet --form native strings"),
+        ("set", "--variable --id --function --rules --in --kernel --remove --allow-unmatched"),
+        ("set", "-o --output --in-place --dry-run -q --quiet --form native strings"),
+        ("check", "-o --output --format text json sarif --deny-warnings --allow"),
+        ("diff", "--format text json --color auto always never -j --jobs"),
+        ("report", "-o --output --format text json html --kernel"),
+        ("convert", "--to native strings -o --output --in-place"),
+        ("strip", "-o --output --in-place"),
+        ("extract", "-o --output"),
+        ("man", "-o --output"),
+        ("completions", "bash elvish fish powershell zsh"),
+    ] {
+        let help = run(&[command, "-h"]).exits(0);
+        let options = help.text().split("Examples:").next().unwrap();
+        let words: BTreeSet<_> = options.split(|c: char| !c.is_alphanumeric() && c != '-').collect();
+        offered.split(' ').for_each(|word| assert!(words.contains(word), "`{command}` has lost `{word}`"));
+    }
 }
 
 #[test]

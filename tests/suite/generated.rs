@@ -2,7 +2,7 @@
 
 use crate::laws;
 use crate::support::raw::{self, Raw};
-use crate::support::{Lowering, apply, binary, listing, lowering, read, text_listing};
+use crate::support::{Lowering, Scratch, apply, binary, listing, lowering, read, text_listing};
 use fastrand::Rng;
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, Operand};
@@ -225,5 +225,44 @@ fn any_string_is_stored_or_refused() {
             (0..rng.usize(..6)).flat_map(|_| pieces[rng.usize(start..pieces.len())]).copied().collect();
         println!("{}", string.escape_ascii());
         laws::string(&module, 2, &string);
+    }
+}
+
+/// Large enough for every path that shares work between targets or threads.
+#[test]
+fn many_like_targets_each_get_their_own_result_on_any_number_of_threads() {
+    const ARRAYS: u32 = 20_000;
+    let mut b = Builder::new();
+    [Capability::Kernel, Capability::FPGAMemoryAttributesALTERA].into_iter().for_each(|c| b.capability(c));
+    b.extension("SPV_INTEL_fpga_memory_attributes");
+    b.memory_model(AddressingModel::Physical64, MemoryModel::OpenCL);
+    let int = b.type_int(32, 0);
+    let pointers = [16, 32, 64].map(|length| {
+        let length = b.constant_bit32(int, length);
+        let array = b.type_array(int, length);
+        b.type_pointer(None, StorageClass::Workgroup, array)
+    });
+    for index in 0..ARRAYS {
+        let variable = b.variable(pointers[index as usize % 3], None, StorageClass::Workgroup, None);
+        b.name(variable, format!("array{index}"));
+        b.decorate(variable, Decoration::MemoryALTERA, ["MLAB".into()]);
+        b.decorate(variable, Decoration::NumbanksALTERA, [Operand::LiteralBit32(2 << (index % 2))]);
+    }
+    let scratch = Scratch::with(&[]);
+    scratch
+        .write("m.spv", b.module().assemble().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
+    assert!(scratch.read("m.spv").len() > 1 << 20);
+    for jobs in ["--jobs=1", "--jobs=3"] {
+        scratch.run(&["set", "m.spv", "--variable", "array*7", "hot", "-o", "hot.spv", jobs]).exits(0);
+        let listing = scratch.run(&["lower", "hot.spv", "--format=json", jobs]).exits(0).json();
+        let targets = listing["modules"][0]["targets"].as_array().unwrap();
+        assert_eq!(targets.len(), ARRAYS as usize);
+        for (index, target) in targets.iter().enumerate() {
+            let (length, banks) = (16 << (index % 3), 2 << (index % 2));
+            let mut expected = vec![format!("{{memory:MLAB}}{{sizeinfo:4,{length}}}{{numbanks:{banks}}}")];
+            expected.extend((index % 10 == 7).then(|| "hot".to_owned()));
+            assert_eq!(target["name"], format!("array{index}"));
+            assert_eq!(target["annotations"], serde_json::json!(expected));
+        }
     }
 }
