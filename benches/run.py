@@ -114,6 +114,23 @@ def large_modules() -> None:
     table("Times faster", list(INPUTS), speedups)
 
 
+def whole_module_edits() -> None:
+    listing = subprocess.run([OURS, "lower", "g100.spv"], cwd=FOLDER, capture_output=True, check=True).stdout
+    (FOLDER / "edit.txt").write_bytes(listing.replace(b"{numbanks:4}", b"{numbanks:8}"))
+    commands = {
+        "`cp`": "cp g100.spv out",
+        "`set` of an array in every function": f"{OURS} set g100.spv --variable taps {{numbanks:8}} -q -o out",
+        "`apply` of a change to every array": f"{OURS} apply g100.spv edit.txt -q -o out",
+        "`diff` with another build": f"{OURS} diff g100.spv g100-other.spv",
+    }
+    figures = measure(commands, runs=3)
+    rows = {
+        name: [f"{each.milliseconds:,.1f}", f"{each.milliseconds / figures['`cp`'].milliseconds:.1f}"]
+        for name, each in figures.items()
+    }
+    table("Every target, at 100 MB", ["Milliseconds", "Times `cp`"], rows)
+
+
 def small_modules() -> None:
     many = FOLDER / "many"
     shutil.rmtree(many, ignore_errors=True)
@@ -146,4 +163,5 @@ def small_modules() -> None:
 
 if __name__ == "__main__":
     large_modules()
+    whole_module_edits()
     small_modules()

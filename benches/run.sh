@@ -15,6 +15,7 @@ mkdir -p "$folder"
 for megabytes in 1 10 100; do
   "$release/examples/bench-inputs" generate "${megabytes}000000" "$folder/g$megabytes.spv"
 done
+"$release/examples/bench-inputs" generate 100100000 "$folder/g100-other.spv"
 if [ ! "$folder/compiled.spv" -nt benches/large.cpp ]; then
   icpx -fsycl -fintelfpga -fsycl-device-only -fsycl-device-obj=spirv -Xshardware benches/large.cpp -o "$folder/compiled.spv"
 fi
