@@ -123,15 +123,13 @@ impl<'a> Binary<'a> {
             edited.warnings.extend(outcome.warnings);
             edits.push((edited, changes));
         }
-        let mut warnings = Vec::new();
+        let (mut warnings, mut failures) = (Vec::new(), Vec::new());
         for (rule, miss) in rules.iter().zip(misses).filter_map(|(rule, miss)| Some((rule, miss?))) {
-            let miss = rule
-                .line
-                .map_or(miss.clone(), |line| format!("the rule at line {line} matches nothing: {miss}"));
-            if !rule.optional {
-                return Err(error!(NoMatch, "{miss}"));
-            }
-            warnings.push(miss);
+            let place = rule.line.map(|line| format!("the rule at line {line} matches nothing: "));
+            if rule.optional { &mut warnings } else { &mut failures }.push(place.unwrap_or_default() + &miss);
+        }
+        if !failures.is_empty() {
+            return Err(error!(NoMatch, "{}", failures.join("; and ")));
         }
         let mut edit = self.assemble(edits)?;
         edit.warnings.extend(warnings);

@@ -35,7 +35,7 @@ impl Edit<'_> {
     /// # Errors
     ///
     /// If `out` fails.
-    pub fn write_to(&self, out: impl Write) -> io::Result<()> {
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
         let mut out = io::BufWriter::with_capacity(256 << 10, out);
         self.splices.pieces(self.input).try_for_each(|piece| out.write_all(piece))?;
         out.flush()

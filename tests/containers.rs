@@ -261,7 +261,7 @@ mod bad_input {
                     file[places[usize::from(random.u8(..8) > 0)]] = random.u8(..);
                 }
                 if let Ok(edit) = Binary::parse(name, &file).and_then(|binary| binary.strip()) {
-                    edit.write_to(std::io::sink()).unwrap();
+                    edit.write(std::io::sink()).unwrap();
                 }
             }
         }

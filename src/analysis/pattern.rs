@@ -79,12 +79,25 @@ impl Pattern {
     pub fn suggest(&self, names: impl IntoIterator<Item = String>) -> String {
         let typed = demangle::without_arguments(&self.literal).replace(['*', '?'], "").to_lowercase();
         let typed = demangle::split_scope(&typed).1;
-        let mut names: Vec<_> = names.into_iter().map(|name| demangle::without_arguments(&name)).collect();
+        // If only the template arguments are wrong, it is those that help.
+        let shown = |name: String| match demangle::without_arguments(&name) {
+            bare if self.literal.contains('<') && demangle::split_scope(&bare).1.to_lowercase() == typed => {
+                name
+            }
+            bare => bare,
+        };
+        let mut names: Vec<_> = names.into_iter().map(shown).collect();
         names.sort_unstable();
         names.dedup();
         let likeness = |name: &str| {
-            let last = demangle::split_scope(name).1.to_lowercase();
-            if last.len().max(typed.len()) > 128 { 0.0 } else { strsim::jaro_winkler(typed, &last) }
+            let last = demangle::split_scope(&demangle::without_arguments(name)).1.to_lowercase();
+            // A name of a letter or two is like the start of every longer one.
+            let (short, long) = (last.len().min(typed.len()), last.len().max(typed.len()));
+            if long > 128 || (short < 3 && long > 2 * short) {
+                0.0
+            } else {
+                strsim::jaro_winkler(typed, &last)
+            }
         };
         let mut ranked: Vec<_> = names.iter().map(|name| (likeness(name), name)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));

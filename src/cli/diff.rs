@@ -2,7 +2,7 @@ use super::input::{self, Input};
 use super::output::{self, Content};
 use super::{Status, terminal};
 use anyhow::Result;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Compare the annotations of two builds by meaning
 ///
@@ -19,6 +19,10 @@ pub struct Args {
     /// The later build
     new: PathBuf,
 
+    /// Where to write the result
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+
     /// How to write the changes
     #[arg(long, default_value = "text")]
     format: terminal::TextOrJson,
@@ -27,11 +31,11 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         input::ensure_one_stream([&*self.old, &*self.new])?;
+        output::ensure_not_an_input(&self.output, [&*self.old, &*self.new])?;
         let (old, new) = (Input::open(&self.old)?, Input::open(&self.new)?);
         let diff = old.binary()?.diff(&new.binary()?)?;
-        let stdout = Path::new("-");
-        let format = self.format.for_output(stdout);
-        output::write(stdout, Content::Text, |out| diff.write(format, out))?;
+        let format = self.format.for_output(&self.output);
+        output::write(&self.output, Content::Text, |out| diff.write(format, out))?;
         Ok(if diff.is_empty() { Status::Done } else { Status::Found })
     }
 }

@@ -75,7 +75,7 @@ impl Destination {
             return Ok(());
         }
         output::write(destination, if in_place { Content::OnlyCopy } else { Content::Binary }, |out| {
-            edit.write_to(out)
+            edit.write(out)
         })
     }
 }

@@ -9,7 +9,8 @@ use std::path::PathBuf;
 /// Change annotations by source name, with the result of a recompile
 ///
 /// Attributes merge into what a target has, and free text is added once. Globs take `*`, `?` and
-/// `[abc]`; scopes, template arguments and parameters can be left out of a name.
+/// `[abc]`; scopes, template arguments and parameters can be left out of a name. Attributes are
+/// spelled as `lower` prints them: `[[intel::doublepump]]` is `{pump:2}`.
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("selector").required(true), after_help = "\
 Examples:
@@ -26,7 +27,7 @@ pub struct Args {
     text: Vec<String>,
 
     /// Select variables and struct members by name, or any target by id (%42)
-    #[arg(long, value_name = "GLOB", group = "selector", visible_alias = "id")]
+    #[arg(long, value_name = "GLOB", group = "selector")]
     variable: Option<String>,
 
     /// Select functions by demangled or mangled name

@@ -21,6 +21,11 @@ fn text_format_of(choice: ColorChoice) -> Format {
 
 /// Text for standard output, or for a file, which is never coloured.
 pub fn text_format(output: &Path) -> Format {
+    if let Some(other @ ("html" | "json" | "sarif")) =
+        output.extension().and_then(|extension| extension.to_str())
+    {
+        warning(format_args!("{} gets plain text; did you mean `--format {other}`?", output.display()));
+    }
     let to_stdout = super::output::is_standard_stream(output);
     text_format_of(if to_stdout { AutoStream::choice(&std::io::stdout()) } else { ColorChoice::Never })
 }

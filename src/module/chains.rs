@@ -4,7 +4,7 @@ use super::Module;
 use super::place::Member;
 use crate::limits;
 use crate::words::{Id, Word, grammar, numbers};
-use spirv::Op;
+use spirv::{Op, StorageClass};
 
 /// An access chain, as an instruction or as a constant expression.
 pub struct Chain<'m> {
@@ -58,6 +58,35 @@ impl Module<'_> {
             }
         }
         last
+    }
+
+    /// The front end folds the path to a global's first member away, so a cast in a function stands
+    /// for that member. What is said of the global itself is always on the variable.
+    pub(crate) fn first_member_of_global(&self, cast: Id) -> Option<Member> {
+        let global = self.without_casts(cast);
+        let variable = self.definition_as(global, Op::Variable).filter(|_| global != cast)?;
+        let is_local = matches!(
+            variable.operand(2).and_then(StorageClass::from_u32)?,
+            StorageClass::Function | StorageClass::Private | StorageClass::Workgroup
+        );
+        if is_local || self.function_of(cast).is_none() {
+            return None;
+        }
+        // A wrapper has one member. Past any other struct, more than one member could be meant.
+        let mut structs = self
+            .leading_types(self.pointee(global)?)
+            .filter_map(|t| self.definition_as(t, Op::TypeStruct))
+            .peekable();
+        while let Some(definition) = structs.next() {
+            let structure =
+                definition.id(0).filter(|&id| self.stored_name(id).is_some() && !self.is_union(id))?;
+            if structs.peek().is_none() {
+                return Some(Member { structure, index: 0, through: Some(global) });
+            } else if definition.tail(1).len() > 1 {
+                break;
+            }
+        }
+        None
     }
 
     /// The optimiser folds a constant path into a global to a count of bytes. Of the members that

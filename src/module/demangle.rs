@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 
 /// The whole signature, or the symbol itself if it is not a C++ name within the limits.
 pub fn signature(symbol: &[u8]) -> String {
-    demangle(symbol, DemangleOptions::new())
+    with_lambda_parameters(demangle(symbol, DemangleOptions::new()))
 }
 
 /// The qualified name, without return type or parameters.
@@ -33,6 +33,35 @@ fn demangle(symbol: &[u8], options: DemangleOptions) -> String {
         Some(name.strip_prefix("typeinfo name for ").map(str::to_owned).unwrap_or(name))
     };
     demangled().unwrap_or_else(|| String::from_utf8_lossy(symbol).into_owned())
+}
+
+/// cpp_demangle 0.6 prints a lambda's parameters in the wrong place if one has a qualified type, as
+/// those of every `parallel_for` do: `{lambda(ns::A(ns::A, int), int)#1}::operator()`.
+fn with_lambda_parameters(name: String) -> String {
+    const CALL: &str = "}::operator()";
+    if !name.contains(CALL) || name.len() > limits::NAME_BYTES {
+        return name;
+    }
+    let mut mended = String::with_capacity(name.len());
+    for piece in name.split_inclusive(CALL) {
+        mended.push_str(piece);
+        let Some(end) = mended.strip_suffix(CALL).and_then(|head| head.rfind(")#")) else { continue };
+        let Some(start) = mended[..end].rfind("{lambda(").map(|at| at + "{lambda(".len()) else { continue };
+        if let Some(parameters) = unnested(&mended[start..end]) {
+            mended.replace_range(start..end, &parameters);
+            mended.extend(["(", &parameters, ")"]);
+        }
+    }
+    mended
+}
+
+/// The list that gives `text` when it is put, in brackets, inside itself.
+fn unnested(text: &str) -> Option<String> {
+    let length = (text.len() / 2).checked_sub(1)?;
+    text.match_indices('(').find_map(|(at, _)| {
+        let (list, after) = text[at + 1..].split_at_checked(length)?;
+        (list.strip_prefix(&text[..at])? == after.strip_prefix(')')? && at > 0).then(|| list.to_owned())
+    })
 }
 
 fn parse(symbol: &[u8], depth: u32) -> Result<Symbol<&[u8]>, Error> {
@@ -147,6 +176,24 @@ mod tests {
         assert_eq!(qualified_name(b"_Z3dotIiLi4EET_PKS0_S2_"), "dot<int, 4>");
         assert_eq!(signature(b"_ZTSZ3runPfE3Fir"), "run(float*)::Fir");
         assert_eq!(signature(b"f"), "f");
+    }
+
+    #[test]
+    fn a_lambda_keeps_its_parameters_whatever_their_types() {
+        for (symbol, as_cxxfilt) in [
+            ("_ZZ1fvENKUlN2ns1AEiE_clES0_i", "f()::{lambda(ns::A, int)#1}::operator()(ns::A, int) const"),
+            (
+                "_ZZ1fvENKUliN2ns1AILi1EEEE_clEiS1_",
+                "f()::{lambda(int, ns::A<1>)#1}::operator()(int, ns::A<1>) const",
+            ),
+            ("_ZZ1fvENKUlRN2ns1AEE_clES1_", "f()::{lambda(ns::A&)#1}::operator()(ns::A&) const"),
+            (
+                "_ZZZ1fvENKUlN2ns1AEE_clES0_ENKUlNS_1BEE_clES2_",
+                "f()::{lambda(ns::A)#1}::operator()(ns::A) const::{lambda(ns::B)#1}::operator()(ns::B) const",
+            ),
+        ] {
+            assert_eq!(signature(symbol.as_bytes()), as_cxxfilt);
+        }
     }
 
     #[test]

@@ -128,6 +128,9 @@ impl Module<'_> {
             _ => Place::Value(target.id),
         };
         match definition.op() {
+            Op::Variable if id != target.id => {
+                self.first_member_of_global(target.id).map_or(Place::Variable(id), Place::Member)
+            }
             Op::Variable | Op::UntypedVariableKHR => Place::Variable(id),
             Op::FunctionParameter if self.is_return_slot(id) => Place::Variable(id),
             Op::FunctionParameter => Place::Parameter(id),
@@ -188,7 +191,7 @@ impl Module<'_> {
     /// A global takes the type of its initialiser, which can be a nameless struct of pieces.
     pub(crate) fn is_pieced(&self, place: Place) -> bool {
         let mut types = self.memory_type(place).into_iter().flat_map(|outer| self.leading_types(outer));
-        matches!(place, Place::Variable(id) if self.storage(id) != Storage::Local)
+        matches!(place, Place::Variable(id) if !matches!(self.storage(id), Storage::Local | Storage::DeviceGlobal))
             && types
                 .find(|&t| self.definition_as(t, Op::TypeStruct).is_some())
                 .is_some_and(|s| self.stored_name(s).is_none())

@@ -39,7 +39,7 @@ fn write_change(change: &Change, indent: &str, palette: Palette, out: &mut Vec<u
     let Description { kind, name, location, function } = &change.description;
     let (verb, tone) = verb(change);
     let name = match name {
-        Some(_) if *kind == TargetKind::Function && function.is_some() => "itself".into(),
+        Some(_) if *kind == TargetKind::Function && function.is_some() => "annotations".into(),
         Some(name) => style::short_name(name),
         None => change.new.or(change.old).map(|target| target.to_string()).unwrap_or_default().into(),
     };

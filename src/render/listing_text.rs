@@ -105,7 +105,7 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
             palette.push(
                 out,
                 Tone::Heading,
-                &class.map_or_else(|| structure.to_string().into(), style::class_name),
+                &class.map_or_else(|| structure.to_string().into(), style::line_name),
             );
         }
         Section::Function(_) => {

@@ -24,7 +24,7 @@ struct KernelHead<'a> {
     functions: Vec<FunctionView<'a>>,
     call_tree: &'a [Call],
     merge_groups: Vec<MergeGroup<'a>>,
-    unresolved: Vec<LineView<'a>>,
+    unresolved_sites: Vec<LineView<'a>>,
 }
 
 #[derive(Serialize)]
@@ -108,7 +108,7 @@ fn push_kernel(report: &Report, kernel: &Kernel, text: &mut Vec<u8>) {
             .iter()
             .map(|(merge, memories)| MergeGroup { merge, memories })
             .collect(),
-        unresolved: kernel.unresolved.iter().map(|each| line(each, None)).collect(),
+        unresolved_sites: kernel.unresolved.iter().map(|each| line(each, None)).collect(),
     };
     let written =
         json::object_with_list(text, &head, "memories", &kernel.memories, |each| memory(report, each));

@@ -1,7 +1,7 @@
 //! A report as one table for each kernel.
 
 use super::counted;
-use super::style::{Palette, Tone, class_name, column, short_location, short_name};
+use super::style::{Palette, Tone, column, line_name, short_location, short_name};
 use crate::analysis::check::Severity;
 use crate::analysis::report::geometry::Resource;
 use crate::analysis::report::memories::{Bank, Memory};
@@ -53,11 +53,15 @@ impl Section<'_> {
         let Kernel { name, memories, bytes, .. } = self.kernel;
         let title =
             name.as_ref().map_or("reached by no kernel".into(), |name| format!("kernel {}", printable(name)));
+        let unsized_ones = match memories.iter().filter(|memory| memory.bytes().is_none()).count() {
+            0 => String::new(),
+            count => format!(" and {count} of unknown size"),
+        };
         self.palette.push(self.text, Tone::Heading, &title);
         self.line(
             0,
             Tone::Quiet,
-            &format!("  {}, {bytes} bytes", counted(memories.len(), "memory", "memories")),
+            &format!("  {}, {bytes} bytes{unsized_ones}", counted(memories.len(), "memory", "memories")),
         );
         self.table();
         self.merge_groups();
@@ -106,9 +110,7 @@ impl Section<'_> {
     fn instantiation(&mut self, memory: &Memory) {
         let Description { name, function, .. } = &memory.description;
         let owner = match memory.place {
-            Place::Member(_) => {
-                name.as_deref().and_then(|name| demangle::split_scope(name).0).map(class_name)
-            }
+            Place::Member(_) => name.as_deref().and_then(|name| demangle::split_scope(name).0).map(line_name),
             _ => function.as_deref().map(printable),
         };
         if let Some(owner) = owner.filter(|owner| owner.contains('<')) {
@@ -214,7 +216,8 @@ impl Section<'_> {
             let (function, again) =
                 (annotated.get(&call.id), if call.repeated { " (see above)" } else { "" });
             let tone = if function.is_some() { Tone::Name } else { Tone::Quiet };
-            self.line(indent, tone, &format!("{depth}{}{again}", name(call.name.as_deref(), call.id)));
+            let name = call.name.as_deref().map_or_else(|| name(None, call.id).into(), line_name);
+            self.line(indent, tone, &format!("{depth}{name}{again}"));
             if let Some(function) = function.filter(|_| !call.repeated) {
                 function.annotations.iter().for_each(|text| {
                     self.line(indent + 2, Tone::Text, &format!("= {}", printable(&text.bytes)))
@@ -252,7 +255,8 @@ fn cells(memory: &Memory) -> [String; 8] {
     let storage = match memory.storage {
         Some(Storage::WorkGroup) => " (work-group)",
         Some(Storage::Constant) => " (constant)",
-        Some(Storage::DeviceGlobal | Storage::Global) => " (global)",
+        Some(Storage::DeviceGlobal) => " (device global)",
+        Some(Storage::Global) => " (global)",
         _ => "",
     };
     let function = || description.function.as_deref().map_or("-".into(), in_function);

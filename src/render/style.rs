@@ -36,7 +36,7 @@ const RESET: &str = "\x1b[0m";
 /// A longer cell overhangs its column rather than pushing all other rows apart.
 const WIDEST_COLUMN: usize = 48;
 
-const WIDEST_CLASS: usize = 100;
+const WIDEST_LINE_NAME: usize = 100;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Palette {
@@ -94,9 +94,9 @@ pub fn short_name(name: &str) -> Cow<'_, str> {
     }
 }
 
-/// A class for a line of its own. The properties of an `fpga_mem` would fill several.
-pub fn class_name(name: &str) -> Cow<'_, str> {
-    if name.len() > WIDEST_CLASS { short_name(name) } else { printable(name) }
+/// A name for a line of its own. The properties of an `fpga_mem` would fill several.
+pub fn line_name(name: &str) -> Cow<'_, str> {
+    if name.len() > WIDEST_LINE_NAME { short_name(name) } else { printable(name) }
 }
 
 /// A location for a table: without its folders if they make it too wide.

@@ -40,7 +40,7 @@ fn pointers_are_followed_through_unoptimised_code() {
     assert_eq!(bank_counts(memory(&kernel, "viewed")), [(0, 0), (0, 0), (0, 1), (0, 0)]);
     assert_eq!(bank_counts(memory(&kernel, "walked")), [(0, 0), (1, 0), (0, 0), (1, 0)]);
     assert_eq!(bank_counts(memory(&kernel, "filled")), [(0, 1), (0, 1), (0, 0), (1, 0)]);
-    assert!(items(&kernel["unresolved"]).is_empty());
+    assert!(items(&kernel["unresolved_sites"]).is_empty());
 }
 
 #[test]
@@ -155,4 +155,18 @@ fn text() {
     for (folder, name) in compiled.map(|name| ("compiled", name)).into_iter().chain([("report", "banking")]) {
         insta::assert_snapshot!(name, written(&read(&format!("{folder}/{name}.hw.spv")), Format::Text));
     }
+}
+
+#[test]
+fn a_device_global_is_a_memory_only_if_its_data_is_on_the_chip() {
+    let kernel = crate::first_kernel(&crate::support::read("report/device_globals.hw.spv"));
+    assert_eq!(crate::names(&kernel["memories"]), ["near"]);
+    assert_eq!((&kernel["bytes"], crate::counts(&kernel["memories"][0]).1), (&64.into(), 1));
+}
+
+#[test]
+fn the_first_member_of_a_global_has_only_its_own_sites() {
+    let kernel = crate::first_kernel(&crate::support::read("retune/first_after.hw.spv"));
+    // `gains[k & 7]` may touch either bank, and `gains[3]` only the second.
+    assert_eq!(crate::bank_counts(crate::memory(&kernel, "Calibration::gains")), [(1, 0), (2, 0)]);
 }

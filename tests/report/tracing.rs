@@ -78,7 +78,7 @@ fn a_slot_with_two_pointers_leads_to_both() {
     b.store(slot, second);
     let kernel = first_kernel(&b.finish());
     assert_eq!([touched(memory(&kernel, "a")), touched(memory(&kernel, "b"))], [[1], [2]]);
-    assert!(items(&kernel["unresolved"]).is_empty());
+    assert!(items(&kernel["unresolved_sites"]).is_empty());
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn an_untraced_pointer_counts_for_the_memories_that_escape() {
     let kernel = first_kernel(&module);
     assert_eq!(bank_counts(memory(&kernel, "a")), [(0, 1); 4]);
     assert_eq!(counts(memory(&kernel, "kept")), (0, 0));
-    assert_eq!(counts(&kernel["unresolved"][0]), (0, 1));
+    assert_eq!(counts(&kernel["unresolved_sites"][0]), (0, 1));
     assert!(written(&module, Format::Text).contains("unresolved: 0 loads and 1 store"));
 }
 

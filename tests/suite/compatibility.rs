@@ -104,10 +104,10 @@ fn flags_and_their_values_stay() {
             "-o --output --format text json --dialect front-end translator --sizeinfo auto stored derive",
         ),
         ("apply", "-o --output --in-place --dry-run -q --quiet --form native strings"),
-        ("set", "--variable --id --function --rules --in --kernel --remove --allow-unmatched"),
+        ("set", "--variable --function --rules --in --kernel --remove --allow-unmatched"),
         ("set", "-o --output --in-place --dry-run -q --quiet --form native strings"),
         ("check", "-o --output --format text json sarif --deny-warnings --allow"),
-        ("diff", "--format text json --color auto always never -j --jobs"),
+        ("diff", "-o --output --format text json --color auto always never -j --jobs"),
         ("report", "-o --output --format text json html --kernel"),
         ("convert", "--to native strings -o --output --in-place"),
         ("strip", "-o --output --in-place"),
@@ -210,7 +210,7 @@ fn the_editing_api_stays() -> Result<()> {
     ];
     let edit: Edit = binary.set(&rules, Some(Form::Strings))?;
     let mut edited = Vec::new();
-    edit.write_to(&mut edited).unwrap();
+    edit.write(&mut edited).unwrap();
     assert!(
         edited == edit.to_vec()
             && !edit.is_unchanged()

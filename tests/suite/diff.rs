@@ -113,3 +113,39 @@ fn a_difference_is_exit_one_and_a_bad_file_exit_two() {
     );
     run(&["diff", "retune/before.hw.spv", "retune/design.h"]).fails_with("design.h: not a SPIR-V module");
 }
+
+#[test]
+fn classes_that_share_a_name_are_paired_by_what_they_say_before_their_order() {
+    use crate::support::raw::Raw;
+    use spirv::Op;
+    let classes = |bound, banks: &[u32]| {
+        let mut raw = Raw::kernel();
+        raw.header[3] = bound;
+        for (class, &banks) in (2..).zip(banks) {
+            raw.push_text(Op::MemberName, &[class, 0], "taps")
+                .push(Op::MemberDecorate, &[class, 0, 5827, banks]);
+        }
+        raw.push(Op::TypeInt, &[1, 32, 0]);
+        (2..).take(banks.len()).for_each(|class| _ = raw.push(Op::TypeStruct, &[class, 1]));
+        raw.bytes()
+    };
+    let keys = |new: &[u32]| {
+        let changes = changes(&classes(10, &[2, 4, 8]), &classes(11, new));
+        changes.iter().map(|change| change["keys"][0].clone()).collect::<Vec<_>>()
+    };
+    assert!(keys(&[8, 2, 4]).is_empty());
+    assert_eq!(keys(&[16, 8, 2]), [json!({"key": "numbanks", "old": "4", "new": "16"})]);
+    assert_eq!(keys(&[8, 2]), [json!({"key": "numbanks", "old": "4", "new": null})]);
+}
+
+#[test]
+fn the_changes_can_go_to_a_file_that_is_no_input() {
+    let scratch = crate::support::Scratch::with(&[]);
+    ["before", "after"]
+        .iter()
+        .for_each(|name| scratch.write(name, read(&format!("retune/first_{name}.hw.spv"))));
+    let run = scratch.run(&["diff", "before", "after", "-o", "changes.json"]).exits(1);
+    assert!(run.stderr.contains("did you mean `--format json`?"));
+    assert!(scratch.read("changes.json").starts_with(b"added member Calibration::gains"));
+    scratch.run(&["diff", "before", "after", "-o", "after"]).fails_with("would overwrite an input");
+}

@@ -55,6 +55,54 @@ fn a_member_of_a_global_is_found_where_the_optimiser_left_only_its_byte_offset()
 }
 
 #[test]
+fn the_first_member_of_a_global_is_not_the_global() {
+    for (form, name) in [(Form::Strings, "emu"), (Form::Native, "hw")] {
+        let [before, after] =
+            ["before", "after"].map(|when| read(&format!("retune/first_{when}.{name}.spv")));
+        assert!(
+            strings_of(&after, "factory").is_empty() && !strings_of(&after, "Calibration::gains").is_empty()
+        );
+        let rule = [Rule::variable("Calibration::gains").with("{numbanks:2}{bankwidth:4}")];
+        let edited = binary(&before).set(&rule, Some(form)).unwrap().to_vec();
+        assert!(binary(&edited).diff(&binary(&after)).unwrap().is_empty());
+        assert_eq!(set(&after, &rule).unwrap(), after);
+
+        let whole = set(&after, &[Rule::variable("factory").with("{numbanks:8}")]).unwrap();
+        assert_eq!(strings_of(&whole, "factory"), ["{memory:DEFAULT}{sizeinfo:128}{numbanks:8}"]);
+        assert_eq!(strings_of(&whole, "Calibration::gains"), strings_of(&after, "Calibration::gains"));
+    }
+}
+
+#[test]
+fn an_edit_that_no_kernel_reaches_is_pointed_out() {
+    let reached = read("compiled/call_graph.hw.spv");
+    let mut inlined = Raw::parse(&reached);
+    for call in
+        inlined.instructions.iter_mut().filter(|(opcode, _)| *opcode == spirv::Op::FunctionCall as u32)
+    {
+        *call = (spirv::Op::Undef as u32, call.1[..2].to_vec());
+    }
+    for rule in [Rule::variable("copy").inside("denoise"), Rule::function("denoise")] {
+        let warnings = |module: &[u8]| {
+            binary(module).set(&[rule.clone().with("hot")], None).unwrap().warnings().concat()
+        };
+        assert!(warnings(&inlined.bytes()).contains("no kernel here calls `denoise`"));
+        assert_eq!(warnings(&reached), "");
+    }
+}
+
+#[test]
+fn a_miss_names_every_rule_that_missed_and_a_likely_cause() {
+    let miss = |name, rules: &[Rule]| set(&read(name), rules).unwrap_err().to_string();
+    let rules = ["absent", "missing"].map(|name| Rule::variable(name).with("hot"));
+    let plain = miss("compiled/average.hw.spv", &rules);
+    assert!(plain.contains("`absent`") && plain.contains("`missing`") && !plain.contains("-fno-"), "{plain}");
+    assert!(miss("report/banking_opt.hw.spv", &rules).contains("-fno-sycl-early-optimizations"));
+    let partial = miss("compiled/annotations.hw.spv", &[Rule::function("dot<int>").with("hot")]);
+    assert!(partial.contains("`dot<int, 4>`"), "{partial}");
+}
+
+#[test]
 fn a_member_is_found_behind_a_constant_expression() {
     let edited = set(&read("report/unusual.spv"), &[Rule::variable("Pair::rows").with("hot")]).unwrap();
     assert_eq!(strings_of(&edited, "Pair::rows"), ["{numbanks:4}", "hot"]);

@@ -13,7 +13,13 @@ pub struct Address<'m> {
     function: Option<(&'m [u8], usize)>,
     kind: std::mem::Discriminant<Place>,
     name: SmolStr,
-    position: usize,
+    pub position: usize,
+}
+
+impl Address<'_> {
+    pub fn at(&self, position: usize) -> Self {
+        Self { position, ..self.clone() }
+    }
 }
 
 /// Counts how often each key has been seen.

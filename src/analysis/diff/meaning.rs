@@ -20,7 +20,7 @@ pub struct KeyChange {
 type Fact = (u8, Option<Cow<'static, str>>, SmallVec<[u8; 16]>);
 
 /// Sorted. An attribute counts once; a text counts as often as it is repeated.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Meaning(Vec<Fact>);
 
 const UNKNOWN: u8 = u8::MAX - 1;

@@ -15,7 +15,11 @@ pub fn between(old: &[Module], new: &[Module]) -> Diff {
     let size = old.iter().map(|module| module.as_bytes().len()).sum();
     let (old, new) = match (old, new) {
         ([old], [new]) if is_same_build(old, new) => by_id(old, new),
-        _ => parallel::join(size, || by_name(old), || by_name(new)),
+        _ => {
+            let (old, mut new) = parallel::join(size, || by_name(old), || by_name(new));
+            new.align_namesakes(&old);
+            (old, new)
+        }
     };
     let mut pairs: Vec<_> = new.sides.iter().map(|side| (None, Some(side))).collect();
     let mut removed = Vec::new();
@@ -63,6 +67,41 @@ impl<'m> Sides<'m> {
             Some(known) => known.meaning = combine(std::mem::take(&mut known.meaning), side.meaning),
             None => self.sides.push(side),
         }
+    }
+
+    /// Without debug information the instantiations of a class share a name, and a link reorders
+    /// them. So members that say what a namesake in `old` says take its position, and the others
+    /// take the positions that are left, in order.
+    fn align_namesakes(&mut self, old: &Self) {
+        let mut earlier = old.members();
+        for (name, members) in self.members() {
+            let namesakes = earlier.remove(&name).unwrap_or_default();
+            let mut equals = FxHashMap::<_, Vec<_>>::default();
+            for &(position, side) in namesakes.iter().rev() {
+                equals.entry(&old.sides[side].meaning).or_default().push(position);
+            }
+            let equal = |&(_, side): &(usize, usize)| equals.get_mut(&self.sides[side].meaning)?.pop();
+            let paired: Vec<_> = members.iter().map(equal).collect();
+            let taken: FxHashSet<_> = paired.iter().flatten().collect();
+            let mut free = (0..).filter(|position| !taken.contains(position));
+            members.iter().for_each(|&(position, _)| _ = self.positions.remove(&name.at(position)));
+            for (&(_, side), position) in members.iter().zip(&paired) {
+                self.positions
+                    .extend(position.or_else(|| free.next()).map(|position| (name.at(position), side)));
+            }
+        }
+    }
+
+    /// By name: the position of each member among its namesakes, and in `sides`.
+    fn members(&self) -> FxHashMap<Address<'m>, Vec<(usize, usize)>> {
+        let mut members = FxHashMap::<_, Vec<_>>::default();
+        for (address, &side) in &self.positions {
+            if matches!(self.sides[side].place, Place::Member(_)) {
+                members.entry(address.at(0)).or_default().push((address.position, side));
+            }
+        }
+        members.values_mut().for_each(|namesakes| namesakes.sort_unstable());
+        members
     }
 
     /// A function that several images share counts once.

@@ -11,6 +11,7 @@ use crate::parallel;
 use crate::words::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use smol_str::SmolStr;
 use spirv::Op;
 use std::sync::Arc;
 
@@ -121,7 +122,8 @@ impl<'a> Catalog<'a> {
         let module = self.module;
         let is_array = module.pointee(variable).is_some_and(|t| self.array_types.contains(&t));
         match module.storage(variable) {
-            Storage::WorkGroup | Storage::DeviceGlobal => true,
+            Storage::WorkGroup => true,
+            Storage::DeviceGlobal => !self.points_off_chip(variable),
             Storage::Interface => false,
             Storage::Local => is_array && !self.is_made_up(variable),
             Storage::Constant | Storage::Global => {
@@ -130,6 +132,20 @@ impl<'a> Catalog<'a> {
                 is_array && (is_indexed || (is_known && !self.is_made_up(variable)))
             }
         }
+    }
+
+    /// Without `device_image_scope`, a `device_global` holds only an address and the initial value.
+    fn points_off_chip(&self, device_global: Id) -> bool {
+        let module = self.module;
+        let types = module.pointee(device_global).into_iter().flat_map(|outer| module.leading_types(outer));
+        let holder = types
+            .filter_map(|t| module.definition_as(t, Op::TypeStruct))
+            .find(|holder| holder.tail(1).len() > 1);
+        holder.is_some_and(|holder| {
+            let is_base = |name: SmolStr| name.ends_with("::device_global_base");
+            holder.id(0).and_then(|id| module.type_name(id)).is_none_or(is_base)
+                && holder.id(1).is_some_and(|first| module.definition_as(first, Op::TypePointer).is_some())
+        })
     }
 
     /// A closure's arrays are copies of those that it captured.

@@ -71,7 +71,10 @@ fn members(annotations: &Annotations) -> Vec<Candidate> {
     };
     let in_code = parallel::chunks(module.functions(), |run| {
         let code = run.iter().flat_map(|function| module.body(function));
-        let pointers = code.filter(|i| i.is(Op::Load) || grammar::chain_has_element(i.op()).is_some());
+        let pointers = code.filter(|&instruction| match instruction.op() {
+            op if grammar::is_cast(op) => opens_a_global(annotations, instruction).unwrap_or(false),
+            op => op == Op::Load || grammar::chain_has_element(op).is_some(),
+        });
         pointers.filter_map(access).collect::<Vec<_>>()
     });
     let constants = module.each(&module.index.constant_expressions);
@@ -93,6 +96,18 @@ fn members(annotations: &Annotations) -> Vec<Candidate> {
         members.into_iter().filter(|(member, _)| !module.is_closure(member.structure)).collect();
     members.sort_by_key(|(member, _)| (member.structure, member.index));
     parallel::map(&members, |(member, accesses)| candidate(annotations, *member, accesses))
+}
+
+/// Whether a cast is an access to the first member of a global: it is annotated as one, or it is
+/// the step that gives the global that member's type.
+fn opens_a_global(annotations: &Annotations, cast: Instruction) -> Option<bool> {
+    let module = annotations.module;
+    let (id, operand) = (cast.id(1)?, cast.id(2)?);
+    let member = module.first_member_of_global(id)?;
+    let is_annotated = |id: Id| !annotations.on(id.into()).decorations.is_empty();
+    let is_first_step = Some(operand) == member.through
+        || (module.definition(operand)?.id(2) == member.through && !is_annotated(operand));
+    Some(is_annotated(id) || (is_first_step && module.pointee(id) == module.member_type(member.structure, 0)))
 }
 
 /// Puts new annotations where the compiler would: on each access, or for a reference on each

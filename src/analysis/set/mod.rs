@@ -55,6 +55,7 @@ pub fn run<'m>(annotations: &'m Annotations<'m>, rules: &[Rule], form: Form) -> 
         outcome.warnings.extend(slips::only_parameters(module, rule, &selected));
         let edited = drafts.edit(rule, &selected)?;
         outcome.warnings.extend(rule.kernel.as_ref().and_then(|kernels| selector.sharing(kernels, &edited)));
+        outcome.warnings.extend(selector.unreached(rule, &edited));
         outcome.warnings.extend(slips::in_texts(rule));
     }
     for (target, draft) in drafts.by_target {
@@ -123,13 +124,15 @@ impl<'m> Drafts<'m> {
     }
 }
 
-/// The variable or access that `target` is a cast of. A cast of anything else stands alone.
+/// The variable or access that `target` is a cast of. A cast of anything else stands alone, and so
+/// does one that is itself the access to a global's first member.
 fn root(annotations: &Annotations, target: Target) -> Target {
-    let id = annotations.module.without_casts(target.id);
-    match id == target.id || matches!(annotations.module.place(target), Place::Value(_)) {
-        true => target,
-        false => Target { id, ..target },
-    }
+    let module = annotations.module;
+    let id = module.without_casts(target.id);
+    let stands_alone = id == target.id
+        || matches!(module.place(target), Place::Value(_))
+        || module.first_member_of_global(target.id).is_some();
+    if stands_alone { target } else { Target { id, ..target } }
 }
 
 /// A parameter often has the name of the array passed to it, and a memory attribute means the

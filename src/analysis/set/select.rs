@@ -12,7 +12,7 @@ use crate::module::{Module, demangle};
 use crate::parallel;
 use crate::words::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::Op;
+use spirv::{Capability, Op};
 use std::sync::OnceLock;
 
 /// Each selected place with its targets.
@@ -156,7 +156,11 @@ impl<'m> Selector<'m> {
                 .filter_map(|c| c.name.as_deref());
             let names: FxHashSet<_> = names.collect();
             let advice = pattern.suggest(names.into_iter().map(str::to_owned));
-            return Err(format!("no variable or member matches `{}`; {advice}", printable(&pattern.typed)));
+            return Err(format!(
+                "no variable or member matches `{}`; {advice}{}",
+                printable(&pattern.typed),
+                self.optimiser_advice()
+            ));
         }
         Ok(found)
     }
@@ -194,12 +198,26 @@ impl<'m> Selector<'m> {
                 .filter_map(|function| module.symbol(function.id))
                 .map(demangle::qualified_name);
             return Err(format!(
-                "no function matches `{}`, unless the optimiser has inlined it; {}",
+                "no function matches `{}`; {}{}",
                 printable(&pattern.typed),
-                pattern.suggest(names)
+                pattern.suggest(names),
+                self.optimiser_advice()
             ));
         }
         Ok(marks)
+    }
+
+    /// Unoptimised code names a stack slot `x.addr` for each argument, so a module with none has lost names.
+    fn optimiser_advice(&self) -> &'static str {
+        let module = self.module;
+        let mut variables =
+            module.each(&module.index.variables).filter_map(|variable| module.stored_name(variable.id(1)?));
+        match module.has_capability(Capability::Kernel) && !variables.any(|name| name.ends_with(b".addr")) {
+            true => {
+                " (to keep all names, compile with `-fno-sycl-early-optimizations -fno-discard-value-names`)"
+            }
+            false => "",
+        }
     }
 
     fn reached(&self, pattern: &Pattern) -> Result<Vec<bool>, String> {
@@ -218,6 +236,22 @@ impl<'m> Selector<'m> {
         self.module
             .function_index_of(id)
             .map_or_else(|| scope.globals.contains(&id), |function| scope.functions[function])
+    }
+
+    /// Says if a function was asked for that no kernel calls, as when the optimiser has inlined it.
+    pub fn unreached(&self, rule: &Rule, edited: &[Target]) -> Option<String> {
+        let glob = rule.inside.as_ref().or((rule.selects == Selects::Functions).then_some(&rule.name))?;
+        let graph = Some(self.graph()).filter(|graph| !graph.kernels.is_empty())?;
+        let reached = graph.reached_from(graph.kernels.iter().map(|kernel| kernel.function));
+        let is_dead = |target: &Target| {
+            self.module.function_index_of(target.id).is_some_and(|function| !reached[function])
+        };
+        edited.iter().all(is_dead).then(|| {
+            format!(
+                "no kernel here calls `{}`; if the optimiser has inlined it, those copies are not edited",
+                printable(&glob.typed)
+            )
+        })
     }
 
     /// Says which kernels outside `pattern` also reach the edited `targets`.

@@ -18,7 +18,7 @@
  *   annotations: string[], geometry: Geometry, estimate: Estimate | null, unresolved: Counts,
  *   pressure: Pressure | null, bank_sites: (Counts & {pressure: Pressure})[] | null, sites: Site[],
  *   findings: Finding[]}} Memory
- * @typedef {{name: string | null, bytes: number, memories: Memory[], unresolved: Site[],
+ * @typedef {{name: string | null, bytes: number, memories: Memory[], unresolved_sites: Site[],
  *   functions: (Named & {annotations: string[], findings: Finding[]})[],
  *   call_tree: (Named & {depth: number, repeated: boolean})[],
  *   merge_groups: (Merge & {memories: number[]})[]}} Kernel
@@ -320,7 +320,7 @@ function kernelView({ source, kernel, memories }, index) {
         "div",
         memories.length ? memoriesView(memories, bySize, -1) : make("p.note", "No memory."),
         ...(kernel.merge_groups.length ? mergeGroupsView(kernel) : []),
-        ...(kernel.unresolved.length ? [make("h3", "Unresolved sites"), sitesView(kernel.unresolved, null)] : []),
+        ...(kernel.unresolved_sites.length ? [make("h3", "Unresolved sites"), sitesView(kernel.unresolved_sites, null)] : []),
         ...(kernel.call_tree.length ? callTreeView(kernel) : []),
       ),
     );
