@@ -5,7 +5,8 @@ use rayon::prelude::*;
 /// Items of about a microsecond each that make a thread worth its start.
 const WORTH_A_THREAD: usize = 512;
 
-const LARGE_MODULE: usize = 1 << 20;
+/// Bytes of a module from which work on it is shared out.
+pub const LARGE_MODULE: usize = 1 << 20;
 
 /// Maps consecutive runs of `items`, and returns the results in order.
 pub fn chunks<'a, T: Sync, R: Send>(items: &'a [T], map: impl Fn(&'a [T]) -> R + Sync + Send) -> Vec<R> {

@@ -19,7 +19,7 @@ pub fn grow_in_large_steps() {
     }
 }
 
-/// The system's allocator, with huge pages asked for under large tables.
+/// The system's allocator, with huge pages under large tables and small blocks moved by hand.
 struct Tuned;
 
 #[global_allocator]

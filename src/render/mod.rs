@@ -123,7 +123,8 @@ fn write_kernels(
             text
         })
     };
-    parallel::pipeline(report.kernels.chunks(16), texts, |texts| write_all(out, texts))
+    let batch = if report.module_bytes < parallel::LARGE_MODULE { usize::MAX } else { 16 };
+    parallel::pipeline(report.kernels.chunks(batch), texts, |texts| write_all(out, texts))
 }
 
 /// `1 error`, `2 errors`.

@@ -2,6 +2,7 @@
 
 mod candidates;
 mod draft;
+mod reach;
 pub mod rule;
 mod rule_file;
 mod select;

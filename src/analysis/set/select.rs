@@ -11,7 +11,7 @@ use crate::module::place::Place;
 use crate::module::{Module, demangle};
 use crate::parallel;
 use crate::words::Id;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use spirv::{Capability, Op};
 use std::sync::OnceLock;
 
@@ -21,7 +21,7 @@ pub type Selection = Vec<(Place, Vec<Target>)>;
 /// Looks things up for any number of rules, building each table once.
 pub struct Selector<'m> {
     annotations: &'m Annotations<'m>,
-    module: &'m Module<'m>,
+    pub module: &'m Module<'m>,
     candidates: OnceLock<Vec<Candidate>>,
     graph: OnceLock<CallGraph<'m>>,
     globals: OnceLock<Vec<Vec<Id>>>,
@@ -39,15 +39,15 @@ impl<'m> Selector<'m> {
         Self { annotations, module: annotations.module, candidates, graph, globals }
     }
 
-    fn candidates(&self) -> &[Candidate] {
+    pub fn candidates(&self) -> &[Candidate] {
         self.candidates.get_or_init(|| candidates::all(self.annotations))
     }
 
-    fn graph(&self) -> &CallGraph<'m> {
+    pub fn graph(&self) -> &CallGraph<'m> {
         self.graph.get_or_init(|| CallGraph::of(self.module))
     }
 
-    fn globals(&self) -> &[Vec<Id>] {
+    pub fn globals(&self) -> &[Vec<Id>] {
         self.globals.get_or_init(|| calls::globals_used(self.module))
     }
 
@@ -87,24 +87,6 @@ impl<'m> Selector<'m> {
         let elsewhere = elsewhere.map(|name| format!("; it matches in `{}`", printable(&**name)));
         let (name, glob) = (printable(&name.typed), printable(&glob.typed));
         Err(format!("`{name}` matches nothing in the {what} `{glob}`{}", elsewhere.unwrap_or_default()))
-    }
-
-    /// Says if a selected member has accesses that `in` or `kernel` leaves out.
-    pub fn split_member(&self, rule: &Rule, selected: &[(Place, Vec<Target>)]) -> Option<String> {
-        let is_narrowed = rule.inside.is_some() || rule.kernel.is_some();
-        let members = selected.iter().filter(|(place, _)| is_narrowed && matches!(place, Place::Member(_)));
-        let edited: FxHashMap<_, _> = members.map(|(place, targets)| (*place, targets)).collect();
-        let (member, targets) = edited.iter().next().and_then(|_| {
-            self.candidates().iter().find_map(|c| {
-                Some((c, *edited.get(&c.place)?)).filter(|(c, targets)| targets.len() < c.targets.len())
-            })
-        })?;
-        Some(format!(
-            "{} is edited on only {} of its {} accesses, which no recompile would give",
-            self.module.title(targets[0]),
-            targets.len(),
-            member.targets.len()
-        ))
     }
 
     fn variables(&self, pattern: &Pattern) -> Result<Selection, String> {
@@ -236,57 +218,5 @@ impl<'m> Selector<'m> {
         self.module
             .function_index_of(id)
             .map_or_else(|| scope.globals.contains(&id), |function| scope.functions[function])
-    }
-
-    /// Says if a function was asked for that no kernel calls, as when the optimiser has inlined it.
-    pub fn unreached(&self, rule: &Rule, edited: &[Target]) -> Option<String> {
-        let glob = rule.inside.as_ref().or((rule.selects == Selects::Functions).then_some(&rule.name))?;
-        let graph = Some(self.graph()).filter(|graph| !graph.kernels.is_empty())?;
-        let reached = graph.reached_from(graph.kernels.iter().map(|kernel| kernel.function));
-        let is_dead = |target: &Target| {
-            self.module.function_index_of(target.id).is_some_and(|function| !reached[function])
-        };
-        edited.iter().all(is_dead).then(|| {
-            format!(
-                "no kernel here calls `{}`; if the optimiser has inlined it, those copies are not edited",
-                printable(&glob.typed)
-            )
-        })
-    }
-
-    /// Says which kernels outside `pattern` also reach the edited `targets`.
-    pub fn sharing(&self, pattern: &Pattern, targets: &[Target]) -> Option<String> {
-        let (module, graph) = (self.module, self.graph());
-        let others: Vec<_> =
-            graph.kernels.iter().filter(|kernel| !pattern.matches_symbol(kernel.symbol)).collect();
-        let edited = |target: &Target| match module.function_index_of(target.id) {
-            Some(function) => vec![function],
-            None => (0..module.functions().len())
-                .filter(|&function| self.globals()[function].contains(&target.id))
-                .collect(),
-        };
-        let reached = graph.reached_from(others.iter().map(|kernel| kernel.function));
-        let shared: Vec<_> = targets.iter().flat_map(edited).filter(|&function| reached[function]).collect();
-        let function = &module.functions()[*shared.first()?];
-        let name = module
-            .function_name(function)
-            .map_or(function.id.to_string(), |name| printable(&**name).into_owned());
-        let more = if shared.iter().any(|&other| other != shared[0]) { " and other edited code" } else { "" };
-        let leading = graph.leading_to(shared);
-        let kernels: Vec<_> = others.into_iter().filter(|kernel| leading[kernel.function]).collect();
-        let names: Vec<_> = kernels
-            .iter()
-            .take(5)
-            .map(|kernel| format!("`{}`", printable(&demangle::signature(kernel.symbol))))
-            .collect();
-        let rest = if kernels.len() > names.len() {
-            format!(" and {} more", kernels.len() - names.len())
-        } else {
-            String::new()
-        };
-        Some(format!(
-            "`{name}`{more} is shared with other kernels, which change too: {}{rest}",
-            names.join(", ")
-        ))
     }
 }
