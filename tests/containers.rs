@@ -541,3 +541,27 @@ fn an_object_that_takes_the_native_form_by_default_is_warned_about() {
     assert!(warnings("{pump:2}", None).contains("a plain `-fsycl` link refuses"));
     assert_eq!([warnings("{pump:2}", Some(Form::Native)), warnings("hot", None)], ["", ""]);
 }
+
+#[test]
+fn many_files_come_out_whole_and_in_order() {
+    let designs =
+        ["average", "fir", "rom_tables"].map(|name| support::read(&format!("compiled/{name}.hw.spv")));
+    let scratch = support::Scratch::with(&[]);
+    let names: Vec<_> = (0..150).map(|index| format!("many/{index:03}.spv")).collect();
+    names.iter().zip(designs.iter().cycle()).for_each(|(name, design)| scratch.write(name, design));
+    let all = scratch.run(&["lower", "many", "--format=json"]).exits(0).json();
+    let alone = |index: usize| {
+        scratch.run(&["lower", &names[index], "--format=json"]).json()["modules"][0]["targets"].take()
+    };
+    let expected = [0, 1, 2].map(alone);
+    assert_eq!(all["modules"].as_array().unwrap().len(), names.len());
+    for (index, name) in names.iter().enumerate() {
+        assert_eq!(
+            (&all["modules"][index]["source"], &all["modules"][index]["targets"]),
+            (&name.as_str().into(), &expected[index % 3])
+        );
+    }
+    let text = scratch.run(&["lower", "many"]).exits(0);
+    let sources = text.text().lines().filter_map(|line| line.strip_prefix("source "));
+    assert!(sources.eq(names.iter().map(|name| format!("\"{name}\""))));
+}

@@ -26,16 +26,16 @@ pub fn push(out: &mut Vec<u8>, value: &impl Serialize) {
 }
 
 /// Writes `{"format":1,"modules":[…]}`.
-pub fn document<M>(
+pub fn document<M: Sync>(
     modules: &[M],
     out: &mut dyn Write,
-    module: impl Fn(&M, &mut dyn Write) -> io::Result<()>,
+    module: impl Fn(&M, &mut dyn Write) -> io::Result<()> + Sync,
 ) -> io::Result<()> {
     write!(out, "{{\"format\":{FORMAT},\"modules\":[")?;
-    for (index, each) in modules.iter().enumerate() {
-        out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
-        module(each, out)?;
-    }
+    super::write_modules(modules, out, |each, out| {
+        out.write_all(if std::ptr::eq(each, &modules[0]) { b"\n" } else { b",\n" })?;
+        module(each, out)
+    })?;
     out.write_all(b"\n]}\n")
 }
 

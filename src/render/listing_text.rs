@@ -35,7 +35,7 @@ struct Row<'a> {
 
 pub fn write(listings: &[Listing], palette: Palette, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}", palette.paint(Tone::Quiet, format_args!("{SIGNATURE} {FORMAT}")))?;
-    for listing in listings {
+    super::write_modules(listings, out, |listing, out| {
         writeln!(
             out,
             "\n{}",
@@ -50,9 +50,8 @@ pub fn write(listings: &[Listing], palette: Palette, out: &mut dyn Write) -> io:
         setting(out, "sizeinfo", Some(listing.options.sizeinfo).filter(|&s| s != Sizeinfo::default()))?;
         let rows = rows(&listing.entries);
         let sections: Vec<_> = rows.chunk_by(|a, b| a.section == b.section).collect();
-        super::write_each(&sections, out, |rows, text| push_section(text, rows, palette))?;
-    }
-    Ok(())
+        super::write_each(&sections, out, |rows, text| push_section(text, rows, palette))
+    })
 }
 
 fn setting(out: &mut dyn Write, key: &str, choice: Option<impl Serialize>) -> io::Result<()> {

@@ -17,6 +17,7 @@ use crate::analysis::diff::Diff;
 use crate::analysis::report::{Kernel, Report};
 use crate::listing::Listing;
 use crate::parallel;
+use rayon::prelude::*;
 use std::io::{self, Write};
 use style::Palette;
 
@@ -108,6 +109,25 @@ impl Report {
             _ => Err(format.unsupported("a report")),
         }
     }
+}
+
+/// Formats many modules side by side. A few are each written as they are formatted, which takes
+/// no memory and shares out the work inside a large one.
+fn write_modules<M: Sync>(
+    modules: &[M],
+    out: &mut dyn Write,
+    write: impl Fn(&M, &mut dyn Write) -> io::Result<()> + Sync,
+) -> io::Result<()> {
+    const BATCH: usize = 64;
+    if modules.len() < BATCH {
+        return modules.iter().try_for_each(|module| write(module, out));
+    }
+    let text = |module: &M| {
+        let mut text = Vec::new();
+        write(module, &mut text).map(|()| text)
+    };
+    let texts = |batch: &[M]| batch.par_iter().map(text).collect::<io::Result<_>>();
+    parallel::pipeline(modules.chunks(BATCH), texts, |texts| write_all(out, texts?))
 }
 
 /// Like [`write_each`], for a report's kernels: they are few, but each is much text.
