@@ -1,28 +1,25 @@
 //! The frame that all JSON documents share: one module to a block, one item to a line.
 
+use crate::escape;
 use crate::listing::FORMAT;
 use serde::Serialize;
-use serde_json::ser::{Formatter, Serializer};
 use std::io::{self, Write};
 
-/// Compact JSON that also escapes what JSON allows raw but a terminal would act on.
-struct Inert;
-
-impl Formatter for Inert {
-    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
-        if crate::escape::is_plain(fragment) {
-            return out.write_all(fragment.as_bytes());
-        }
-        fragment.chars().try_for_each(|c| match crate::escape::is_active(c) {
-            true => write!(out, "\\u{:04x}", u32::from(c)),
-            false => write!(out, "{c}"),
-        })
-    }
-}
-
+/// Appends compact JSON, and also escapes what JSON allows raw but a terminal would act on.
 pub fn push(out: &mut Vec<u8>, value: &impl Serialize) {
-    let written = value.serialize(&mut Serializer::with_formatter(out, Inert));
+    let start = out.len();
+    let written = serde_json::to_writer(&mut *out, value);
     debug_assert!(written.is_ok(), "our values have string keys, and a vector takes any bytes");
+    // Such characters can stand only inside strings, so one look at the whole will do.
+    if escape::as_plain(&out[start..]).is_none() {
+        for c in String::from_utf8_lossy(&out.split_off(start)).chars() {
+            let _ = if escape::is_active(c) {
+                write!(out, "\\u{:04x}", u32::from(c))
+            } else {
+                write!(out, "{c}")
+            };
+        }
+    }
 }
 
 /// Writes `{"format":1,"modules":[…]}`.
