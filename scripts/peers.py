@@ -22,6 +22,7 @@ LOSSY = {
     "groups": "it hands a group's decorations to the wrong ids",
     "members": "it loses text on a type",
     "lookalikes": "it cannot escape a brace",
+    "unusual": "it loses the attributes of a constant expression",
     "attribute-on-function": "it loses a function's attributes",
     "misplaced-attribute": "it loses a parameter's attributes",
 }
