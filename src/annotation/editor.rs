@@ -114,7 +114,14 @@ impl<'m> Editor<'m> {
             insert(self, (index + 1, index + 1 == all.len()), range.end)?;
         }
         if all.is_empty() {
-            self.module.definition(target.id).ok_or_else(|| error!(Malformed, "0 is not a valid id"))?;
+            let definition =
+                self.module.definition(target.id).ok_or_else(|| error!(Malformed, "0 is not a valid id"))?;
+            if definition.is(Op::DecorationGroup) {
+                return Err(error!(
+                    Malformed,
+                    "the module is damaged: this id is both a decoration group and something else"
+                ));
+            }
             let end = *self.section_end.get_or_init(|| annotation_section_end(self.module));
             insert(self, (0, true), end)?;
         }

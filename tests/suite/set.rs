@@ -410,3 +410,16 @@ fn the_command_says_what_changed_and_writes_only_when_it_should() {
     );
     assert!(set(&["{numbank:2}", "--in-place"]).exits(0).stderr.contains("did you mean `numbanks`?"));
 }
+
+#[test]
+fn an_id_that_is_also_a_decoration_group_is_not_annotated() {
+    use spirv::Op;
+    let mut module = Raw::parse(&read("built/plain_kernel.spv"));
+    let variable = module.each(Op::Variable).next().unwrap()[1];
+    module.push(Op::DecorationGroup, &[variable]);
+    let error = set(&module.bytes(), &[Rule::variable("a").with("hot")]).unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::Malformed && error.to_string().contains("decoration group"),
+        "{error}"
+    );
+}
