@@ -114,9 +114,9 @@ impl<'a> Binary<'a> {
             let module = module?;
             let annotations = Annotations::of(&module);
             let form = annotations.form().or(form);
-            let outcome = set::run(&annotations, rules, form.unwrap_or(Form::Native))?;
+            let mut outcome = set::run(&annotations, rules, form.unwrap_or(Form::Native))?;
             // A rule has missed if it missed everywhere. The longest reason says the most.
-            for (so_far, here) in misses.iter_mut().zip(outcome.misses.clone()) {
+            for (so_far, here) in misses.iter_mut().zip(outcome.misses.drain(..)) {
                 *so_far = so_far.take().zip(here).map(|(a, b)| std::cmp::max_by_key(a, b, String::len));
             }
             let (mut edited, changes) = self.revise(&module, &outcome.revisions(), form, OnError::Refuse)?;

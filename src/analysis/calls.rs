@@ -77,6 +77,11 @@ impl<'m> CallGraph<'m> {
         self.marks(self.search(roots).iter(&self.graph))
     }
 
+    /// For each function, whether any kernel reaches it.
+    pub fn reached_by_kernels(&self) -> Vec<bool> {
+        self.reached_from(self.kernels.iter().map(|kernel| kernel.function))
+    }
+
     /// For each function, whether it is one of `leaves` or calls one, however indirectly.
     pub fn leading_to(&self, leaves: impl IntoIterator<Item = usize>) -> Vec<bool> {
         self.marks(self.search(leaves).iter(Reversed(&self.graph)))

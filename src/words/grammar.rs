@@ -21,7 +21,7 @@ pub fn result_words() -> impl Iterator<Item = (Op, u8)> {
 #[inline]
 pub fn operation(instruction: Instruction) -> (Op, usize) {
     match instruction.op() {
-        Op::SpecConstantOp => (instruction.operand(2).and_then(Op::from_u32).unwrap_or(Op::Nop), 3),
+        Op::SpecConstantOp => (instruction.operand(2).map_or(Op::Nop, super::named), 3),
         op => (op, 2),
     }
 }

@@ -138,7 +138,7 @@ fn kernel(catalog: &Catalog, calls: &Calls, entry: &calls::Kernel) -> Kernel {
 /// Treats the functions that no kernel calls as one more kernel, and gives it the unused globals.
 fn unreached(catalog: &Catalog, calls: &Calls, kernels: &[Kernel]) -> Kernel {
     let (module, graph) = (catalog.module, &calls.graph);
-    let is_reached = graph.reached_from(graph.kernels.iter().map(|kernel| kernel.function));
+    let is_reached = graph.reached_by_kernels();
     let functions: Vec<_> = (0..is_reached.len()).filter(|&function| !is_reached[function]).collect();
     let called: FxHashSet<_> = functions.iter().flat_map(|&function| graph.callees(function)).collect();
     let entries: Vec<_> = functions.iter().copied().filter(|function| !called.contains(function)).collect();

@@ -32,7 +32,7 @@ impl Selector<'_> {
     pub fn unreached(&self, rule: &Rule, edited: &[Target]) -> Option<String> {
         let glob = rule.inside.as_ref().or((rule.selects == Selects::Functions).then_some(&rule.name))?;
         let graph = Some(self.graph()).filter(|graph| !graph.kernels.is_empty())?;
-        let reached = graph.reached_from(graph.kernels.iter().map(|kernel| kernel.function));
+        let reached = graph.reached_by_kernels();
         let is_dead = |target: &Target| {
             self.module.function_index_of(target.id).is_some_and(|function| !reached[function])
         };
