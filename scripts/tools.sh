@@ -39,3 +39,20 @@ need_python() {
   "$tools/python/bin/pip" install -q --disable-pip-version-check "$@"
   PATH=$tools/python/bin:$PATH
 }
+
+# icpx with the FPGA emulator, which only the vendor's Python package holds. Programs then run on
+# it and on the CPU.
+need_emulator() {
+  need_icpx
+  local runtime=$tools/icpx/lib/intel-ocl-cpu home=$tools/emulator
+  if [ ! -e "$runtime/cl.fpga_emu.cfg" ]; then
+    rm -rf "$home"
+    python3 -m venv "$home"
+    "$home/bin/pip" install -q --disable-pip-version-check --no-deps intel-opencl-fpga-emu-rt==2024.2.1
+    mkdir "$home/vendors"
+    cp "$tools"/icpx/etc/OpenCL/vendors/*.icd "$home/vendors"
+    echo "$runtime/libintelocl_emu.so" >"$home/vendors/emulator.icd"
+    cp "$home"/lib/{libintelocl_emu.so,cl.fpga_emu.cfg} "$runtime"
+  fi
+  export OCL_ICD_VENDORS=$home/vendors LD_LIBRARY_PATH=$tools/icpx/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
