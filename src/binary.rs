@@ -1,20 +1,19 @@
 //! A file that holds modules, and the edits that can be made to it.
 
 use crate::analysis::diff::{self, Change, Diff};
-use crate::analysis::revise::{self, OnError};
-use crate::analysis::set::{self, rule::Rule};
 use crate::annotation::editor::Edited;
 use crate::annotation::plan::Revision;
-use crate::annotation::{Annotations, Form, convert};
+use crate::annotation::{Annotations, Form};
 use crate::container::{self, Home, Image, resize};
-use crate::edit::Edit;
+use crate::edit::revise::{self, OnError};
+use crate::edit::set::{self, rule::Rule};
+use crate::edit::{Edit, apply, convert};
 use crate::error::{Result, error};
 use crate::escape::printable;
-use crate::listing::apply;
 use crate::listing::request::Request;
-use crate::module::Module;
+use crate::source::Module;
 use crate::words::splice::Splices;
-use crate::{parallel, typed};
+use crate::{parallel, text_file};
 use std::fmt;
 
 /// A file that holds SPIR-V: a bare module, a fat object, a static archive, an executable or a
@@ -76,7 +75,7 @@ impl<'a> Binary<'a> {
                 .map(|module| module.map(|module| (module.identity(), module)))
                 .collect::<Result<Vec<_>>>()
         };
-        let text = typed::decode(listing);
+        let text = text_file::decode(listing);
         let requests = || Request::read(text.as_ref().map_err(Clone::clone)?);
         let (modules, requests) = parallel::join(self.bytes.len(), read, requests);
         let (modules, requests) = (modules?, requests?);

@@ -1,13 +1,14 @@
-//! Turns plans into splices. `apply`, `set`, `convert` and `strip` all write through here.
+//! Turns plans into a patch. `apply`, `set`, `convert` and `strip` all write through here.
 
 use super::encode::Body;
 use super::plan::{Fate, Plan, Slot};
 use super::requirements::Requirements;
 use super::table::{self, Key};
 use crate::error::{Result, error};
-use crate::module::Module;
 use crate::module::decorations::{self, Decoration, GroupUse, Target};
 use crate::parallel;
+use crate::patch::{Patch, Section};
+use crate::source::Module;
 use crate::words::splice::Splices;
 use crate::words::{Id, Instruction, Offset, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -20,7 +21,7 @@ const BATCH: usize = 8192;
 
 pub struct Editor<'m> {
     module: &'m Module<'m>,
-    splices: Splices,
+    patch: Patch<'m>,
     pub requirements: Requirements,
     /// Targets that no longer take their annotations from a group.
     detached: FxHashSet<GroupUse>,
@@ -43,7 +44,7 @@ impl<'m> Editor<'m> {
     pub fn new(module: &'m Module<'m>) -> Self {
         Self {
             module,
-            splices: Splices::default(),
+            patch: Patch::new(module),
             requirements: Requirements::default(),
             detached: FxHashSet::default(),
             section_end: OnceCell::new(),
@@ -108,7 +109,7 @@ impl<'m> Editor<'m> {
             match fate {
                 Fate::Keep if detached => self.copy(range.clone(), target, decoration)?,
                 Fate::Keep => {}
-                Fate::Drop => self.splices.remove(range.clone()),
+                Fate::Drop => self.patch.remove(range.clone()),
                 Fate::Rewrite(body) => self.put(range.clone(), target, is_string_form(home), body)?,
             }
             insert(self, (index + 1, index + 1 == all.len()), range.end)?;
@@ -122,7 +123,7 @@ impl<'m> Editor<'m> {
                     "the module is damaged: this id is both a decoration group and something else"
                 ));
             }
-            let end = *self.section_end.get_or_init(|| annotation_section_end(self.module));
+            let end = *self.section_end.get_or_init(|| self.patch.end_of(Section::Annotations));
             insert(self, (0, true), end)?;
         }
         Ok(())
@@ -136,10 +137,10 @@ impl<'m> Editor<'m> {
 
     fn copy(&mut self, range: Range<Offset>, target: Target, decoration: &Decoration) -> Result<()> {
         let op = match self.module.instruction(decoration.at).op() {
-            Op::DecorateString if self.module.definition_as(target.id, Op::Function).is_some() => {
+            Some(Op::DecorateString) if self.module.definition_as(target.id, Op::Function).is_some() => {
                 Op::Decorate
             }
-            op @ (Op::DecorateString | Op::DecorateId) => op,
+            Some(op @ (Op::DecorateString | Op::DecorateId)) => op,
             _ => Op::Decorate,
         };
         self.decorate(range, op, target, decoration.number, self.module.operands(decoration))
@@ -155,12 +156,12 @@ impl<'m> Editor<'m> {
     ) -> Result<()> {
         let id = target.id.0;
         match (target.member, op) {
-            (None, op) => self.splices.put(range, op as u32, &[id, number], operands),
+            (None, op) => self.patch.put(range, op as u32, &[id, number], operands),
             (Some(member), Op::DecorateString) => {
-                self.splices.put(range, Op::MemberDecorateString as u32, &[id, member, number], operands)
+                self.patch.put(range, Op::MemberDecorateString as u32, &[id, member, number], operands)
             }
             (Some(member), _) => {
-                self.splices.put(range, Op::MemberDecorate as u32, &[id, member, number], operands)
+                self.patch.put(range, Op::MemberDecorate as u32, &[id, member, number], operands)
             }
         }
     }
@@ -182,7 +183,7 @@ impl<'m> Editor<'m> {
             let mut targets = users.iter().flat_map(|&user| decorations::group_targets(user));
             if targets.all(|(via, _)| self.detached.contains(&via)) {
                 let lost = ours.iter().filter(|d| !users.is_empty() || (self.idle_groups_lose)(d.number));
-                lost.for_each(|d| self.splices.remove(d.at..module.instruction(d.at).end()));
+                lost.for_each(|d| self.patch.remove(d.at..module.instruction(d.at).end()));
                 continue;
             }
             for user in users {
@@ -191,12 +192,12 @@ impl<'m> Editor<'m> {
                 if left.is_empty() {
                     continue;
                 } else if stay.is_empty() {
-                    self.splices.remove(user.at..user.end());
+                    self.patch.remove(user.at..user.end());
                 } else {
                     let stay =
                         stay.iter().flat_map(|(_, target)| [Some(target.id.0), target.member]).flatten();
                     let operands: Vec<_> = [group.0].into_iter().chain(stay).collect();
-                    self.splices.put(user.at..user.end(), user.opcode(), &operands, &[])?;
+                    self.patch.put(user.at..user.end(), user.opcode(), &operands, &[])?;
                 }
                 for (_, target) in left {
                     others.iter().try_for_each(|other| self.copy(user.end()..user.end(), target, other))?;
@@ -211,37 +212,11 @@ impl<'m> Editor<'m> {
             self.settle_groups()?;
         }
         let is_native = self.requirements.are_native();
-        self.requirements.write(self.module, &mut self.splices)?;
-        if self.module.is_big_endian() {
-            self.splices.swap_words();
-        }
-        Ok(Edited { splices: self.splices, warnings: self.warnings, is_native })
+        self.requirements.write(self.module, &mut self.patch);
+        Ok(Edited { splices: self.patch.finish()?, warnings: self.warnings, is_native })
     }
 }
 
 fn is_string_form(instruction: Instruction) -> bool {
     instruction.is(Op::DecorateString) || instruction.is(Op::MemberDecorateString)
-}
-
-fn annotation_section_end(module: &Module) -> Offset {
-    let last = module.index.decorations.last().copied().or(module.index.memory_model);
-    let mut end = last.map_or(Offset::default(), |at| module.instruction(at).end());
-    let mut at = end;
-    while module.index.decorations.is_empty() && at.words() < module.words().len() {
-        let instruction = module.instruction(at);
-        at = instruction.end();
-        match instruction.op() {
-            // Unknown, so it says nothing about the section.
-            Op::Nop => {}
-            Op::Line | Op::NoLine => break,
-            Op::SamplerImageAddressingModeNV
-            | Op::EntryPoint
-            | Op::ConditionalEntryPointINTEL
-            | Op::ExecutionMode
-            | Op::ExecutionModeId => end = at,
-            op if op.is_debug() => end = at,
-            _ => break,
-        }
-    }
-    end
 }

@@ -1,20 +1,19 @@
 //! Annotations: the attribute table, the two forms, lowering, and the one editor.
 
-pub mod alike;
-pub mod convert;
 pub mod editor;
 pub mod encode;
 mod load_store;
 pub mod lower;
+pub mod lowering_cache;
 pub mod operands;
 pub mod plan;
 pub mod requirements;
 pub mod table;
 pub mod text;
 
-use crate::module::Module;
 use crate::module::decorations::{self, Decoration, Target};
-use crate::module::place::Place;
+use crate::source::Module;
+use crate::source::place::Place;
 use crate::words::split_string;
 use serde::{Deserialize, Serialize};
 use table::{Key, USER_SEMANTIC};

@@ -1,10 +1,10 @@
 //! The capabilities and extensions that annotations need.
 
 use super::table::{self, Family};
-use crate::error::Result;
-use crate::module::{Module, decorations};
-use crate::words::splice::Splices;
-use crate::words::{Instruction, Offset, header};
+use crate::module::decorations;
+use crate::patch::Patch;
+use crate::source::Module;
+use crate::words::{Instruction, header};
 use spirv::{Capability, Decoration, Op};
 
 const VENDORS: [&str; 2] = ["SPV_INTEL_", "SPV_ALTERA_"];
@@ -68,37 +68,18 @@ impl Requirements {
         self.added.iter().flatten().any(|family| family.follows_form())
     }
 
-    /// New declarations go where sorting would put them, as the compiler's do.
-    pub fn write(mut self, module: &Module, splices: &mut Splices) -> Result<()> {
+    pub fn write(self, module: &Module, patch: &mut Patch) {
         let (capabilities, extensions) = (&module.index.capabilities, &module.index.extensions);
-        let end_of = |section: &[Offset]| section.last().map(|&at| module.instruction(at).end());
-        let capabilities_end = end_of(capabilities).unwrap_or(Offset(header::WORDS as u32));
-        let extensions_end = end_of(extensions).unwrap_or(capabilities_end);
-
-        self.added.sort_by_key(|family| family.map(|family| family.needs().0 as u32));
-        for (capability, _) in self.added.iter().flatten().map(|family| family.needs()) {
-            if !module.has_capability(capability) {
-                let later = module.each(capabilities).find(|c| c.operand(0) > Some(capability as u32));
-                let at = later.map_or(capabilities_end, |later| later.at);
-                splices.put(at..at, Op::Capability as u32, &[capability as u32], &[])?;
+        for &family in &self.added {
+            if let Some(family) = family {
+                patch.require_capability(family.needs().0);
+            }
+            if lacks_extension(module, family) {
+                patch.require_extension(
+                    &family.map_or(SEMANTIC_EXTENSION.to_owned(), |f| extension_name(module, f)),
+                );
             }
         }
-        let lacking = self.added.iter().filter(|&&family| lacks_extension(module, family));
-        let mut names: Vec<_> = lacking
-            .map(|family| family.map_or(SEMANTIC_EXTENSION.to_owned(), |f| extension_name(module, f)))
-            .collect();
-        names.sort();
-        for name in names {
-            let later = module.each(extensions).find(|extension| extension.string(0) > name.as_bytes());
-            let at = later.map_or(extensions_end, |later| later.at);
-            splices.put(
-                at..at,
-                Op::Extension as u32,
-                &[],
-                &super::operands::string_operands(name.as_bytes()),
-            )?;
-        }
-
         for &family in self
             .removed
             .iter()
@@ -107,9 +88,8 @@ impl Requirements {
             let capability = family.map(|family| family.needs().0 as u32);
             let needless = module.each(capabilities).filter(|c| c.operand(0) == capability);
             for declaration in needless.chain(module.each(extensions).filter(|&e| declares(e, family))) {
-                splices.remove(declaration.at..declaration.end());
+                patch.remove(declaration.at..declaration.end());
             }
         }
-        Ok(())
     }
 }

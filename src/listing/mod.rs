@@ -1,15 +1,14 @@
 //! Listings: what `lower` makes of a module, and what `apply` reads back.
 
-pub mod apply;
 mod read_json;
 mod read_text;
 pub mod request;
 
-use crate::annotation::alike::Alike;
+use crate::annotation::lowering_cache::LoweringCache;
 use crate::annotation::{Annotated, Annotations, Form, LowerOptions, table::Family, text};
 use crate::module::decorations::Target;
-use crate::module::place::{Description, KnownMembers, Place, TargetKind};
-use crate::module::{Location, Module};
+use crate::source::place::{Description, KnownMembers, Place, TargetKind};
+use crate::source::{Location, Module};
 use crate::{escape, parallel};
 use std::sync::Arc;
 
@@ -53,7 +52,7 @@ pub struct Listed {
 /// What neighbouring entries have in common.
 #[derive(Default)]
 struct Known {
-    strings: Alike<Arc<[Listed]>>,
+    strings: LoweringCache<Arc<[Listed]>>,
     members: KnownMembers,
 }
 

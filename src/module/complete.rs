@@ -1,12 +1,12 @@
 //! Refuses a module that was cut between two instructions, or whose groups cannot be expanded.
 
-use super::Module;
+use super::Indexed;
 use crate::error::{Result, error};
 use crate::parallel;
 use crate::words::{Id, Instruction, header};
 use spirv::Op;
 
-impl Module<'_> {
+impl Indexed<'_> {
     pub(super) fn check_complete(&self, base: usize) -> Result<()> {
         let version = self.header(header::VERSION);
         if version >> 16 != 1 {

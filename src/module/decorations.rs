@@ -1,6 +1,6 @@
 //! Decorations by target, with groups expanded.
 
-use super::Module;
+use super::Indexed;
 use crate::error::{Result, error};
 use crate::limits;
 use crate::words::{Id, Instruction, Offset, Word};
@@ -99,7 +99,7 @@ pub fn on_target(sorted: &[Decoration], target: Target) -> &[Decoration] {
     &rest[..rest.iter().take_while(|d| d.target == target).count()]
 }
 
-impl Module<'_> {
+impl Indexed<'_> {
     /// The decorations whose number is `wanted`, by target and then in module order. A group's
     /// stand where the group is applied.
     pub(crate) fn decorations(&self, wanted: impl Fn(u32) -> bool) -> Vec<Decoration> {
@@ -175,19 +175,19 @@ impl Module<'_> {
         self.trait_operands(structure, spirv::Decoration::CPacked as u32).is_some()
     }
 
-    pub(super) fn is_marked_constant(&self, variable: Id) -> bool {
+    pub(crate) fn is_marked_constant(&self, variable: Id) -> bool {
         self.trait_operands(variable, spirv::Decoration::Constant as u32).is_some()
     }
 
-    pub(super) fn is_built_in(&self, variable: Id) -> bool {
+    pub(crate) fn is_built_in(&self, variable: Id) -> bool {
         self.trait_operands(variable, spirv::Decoration::BuiltIn as u32).is_some()
     }
 
-    pub(super) fn has_host_access(&self, variable: Id) -> bool {
+    pub(crate) fn has_host_access(&self, variable: Id) -> bool {
         HOST_ACCESS.iter().any(|&number| self.trait_operands(variable, number).is_some())
     }
 
-    pub(super) fn linkage_name(&self, id: Id) -> Option<&[u8]> {
+    pub(crate) fn linkage_name(&self, id: Id) -> Option<&[u8]> {
         let operands = self.trait_operands(id, spirv::Decoration::LinkageAttributes as u32)?;
         Some(crate::words::split_string(operands).0)
     }

@@ -1,9 +1,9 @@
 //! What ties a listing to its module.
 
-use super::Module;
+use super::Indexed;
 use std::hash::Hasher;
 
-impl Module<'_> {
+impl Indexed<'_> {
     /// XXH3-64 of the little-endian module without its capabilities, extensions and annotation
     /// section, so no edit changes it. Stored listings hold this value: it must never change.
     pub(crate) fn identity(&self) -> u64 {

@@ -1,8 +1,7 @@
 //! The one pass over a module: frames its instructions and notes where things are.
 
-use super::Function;
 use super::buckets::Buckets;
-use super::debug::{self, DebugSet};
+use super::debug_sets::{self, DebugSet};
 use super::definitions::Definitions;
 use super::roles::{self, Role};
 use crate::error::{Error, Result, error};
@@ -11,11 +10,19 @@ use rayon::prelude::*;
 use spirv::Op;
 use std::hint::select_unpredictable;
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 /// Words that make a stretch of the module worth a thread.
 const STRETCH: usize = 1 << 19;
+
+/// A function, from its `OpFunction` to just after its `OpFunctionEnd`.
+pub struct Function {
+    pub id: Id,
+    pub start: Offset,
+    pub end: Offset,
+    /// Its place among the module's functions.
+    pub position: u32,
+}
 
 /// The instructions that later steps start from, each list in module order.
 #[derive(Default)]
@@ -138,7 +145,7 @@ impl Index {
                 self.debug_sets.extend(set.map(|set| (result, set)));
             }
             Role::Extended => {
-                if instruction.operand(3).is_some_and(debug::names_something) {
+                if instruction.operand(3).is_some_and(debug_sets::names_something) {
                     self.debug.push(at);
                 }
             }
@@ -155,8 +162,7 @@ impl Index {
                 let (id, start) = self.open_function.take().ok_or_else(|| {
                     error!(Malformed, "byte {}: OpFunctionEnd closes no function", base + at.bytes())
                 })?;
-                let (name, lines) = (OnceLock::new(), OnceLock::new());
-                self.functions.push(Function { id, start, end: instruction.end(), name, lines });
+                self.functions.push(Function { id, start, end: instruction.end(), position: 0 });
             }
         }
         Ok(())
@@ -164,6 +170,9 @@ impl Index {
 
     fn finish(mut self, words: &[Word], definitions: Definitions) -> Self {
         self.definitions.dense = definitions.dense;
+        for (function, position) in self.functions.iter_mut().zip(0..) {
+            function.position = position;
+        }
         self.function_buckets = Buckets::new(self.functions.iter().map(|function| function.end.0));
         self.debug_sets.sort_by_key(|&(id, _)| id);
         // An unknown instruction may define an id. If so it is the first or second operand, and

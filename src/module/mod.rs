@@ -1,116 +1,56 @@
-//! A module and what can be looked up in it: definitions, decorations, names, types and lines.
+//! The index of a module, in the terms of SPIR-V alone: sections, definitions, types and decorations.
 
-mod buckets;
-mod chains;
+pub mod buckets;
+pub mod chains;
 mod complete;
-mod debug;
+pub mod debug_sets;
 pub mod decorations;
 mod definitions;
-pub mod demangle;
 mod identity;
 mod index;
-mod lines;
-mod made_up;
-mod members;
-mod names;
-pub mod place;
 mod roles;
-mod signature;
 pub mod types;
 
-pub use lines::Location;
-pub use signature::Signature;
+pub use index::Function;
 
 use crate::error::Result;
 use crate::words::{self, Id, Instruction, Offset, Word, header};
 use index::Index;
 use spirv::Op;
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::OnceLock;
 
-/// One SPIR-V module, borrowed and indexed.
-///
-/// Parsing makes one pass and copies nothing (but a big-endian module, once). Names, types and
-/// debug information are read later, and only when something asks for them.
-pub struct Module<'a> {
-    source: String,
-    /// How much of `source` names the file.
-    file_length: usize,
+/// A module's words, and where things are in them.
+pub struct Indexed<'a> {
     stored: &'a [u8],
     little_endian: Cow<'a, [u8]>,
     pub(crate) index: Index,
     // Tables that many jobs never need.
     traits: OnceLock<Vec<decorations::Decoration>>,
-    names: OnceLock<names::Names>,
     layouts: OnceLock<types::Layouts>,
-    debug: OnceLock<debug::DebugInfo>,
-    members: members::Tables,
-    files: lines::Files,
 }
 
-/// A function, from its `OpFunction` to just after its `OpFunctionEnd`.
-pub struct Function {
-    pub id: Id,
-    pub start: Offset,
-    pub end: Offset,
-    name: OnceLock<Option<Signature>>,
-    lines: OnceLock<lines::Lines>,
-}
-
-impl<'a> Module<'a> {
-    /// Indexes a bare module of either byte order. For objects, archives and programs, use
-    /// [`Binary`](crate::Binary). `source` names the module in output, usually by its file.
-    ///
-    /// # Errors
-    ///
-    /// If the bytes are not SPIR-V, or the module is cut short or cannot be split into instructions.
-    pub fn parse(source: &str, bytes: &'a [u8]) -> Result<Self> {
-        Self::parse_at(source, source.len(), bytes, 0)
-            .map_err(|error| error.at(crate::escape::printable(source)))
-    }
-
+impl<'a> Indexed<'a> {
     /// `base` is where the module starts in its file, so that errors give positions in the file.
-    pub(crate) fn parse_at(source: &str, file_length: usize, stored: &'a [u8], base: usize) -> Result<Self> {
+    pub(crate) fn build(stored: &'a [u8], base: usize) -> Result<Self> {
         let little_endian = match header::check(stored)? {
             true => Cow::Owned(words::swapped(stored)),
             false => Cow::Borrowed(stored),
         };
         let module = Self {
-            source: source.to_owned(),
-            file_length,
             stored,
             index: Index::build(little_endian.as_chunks().0, base)?,
             little_endian,
             traits: OnceLock::new(),
-            names: OnceLock::new(),
             layouts: OnceLock::new(),
-            debug: OnceLock::new(),
-            members: members::Tables::default(),
-            files: lines::Files::default(),
         };
         module.check_complete(base)?;
         Ok(module)
     }
 
-    /// The module's name: its file, then any archive member and image, as in `libfir.a(fir.o)`.
-    pub fn source(&self) -> &str {
-        &self.source
-    }
-
-    /// The file that holds it.
-    pub(crate) fn file(&self) -> &str {
-        &self.source[..self.file_length]
-    }
-
     /// The module as it is stored.
-    pub fn as_bytes(&self) -> &'a [u8] {
+    pub(crate) fn stored(&self) -> &'a [u8] {
         self.stored
-    }
-
-    /// Builds the tables that describing a target needs, before threads would queue for them.
-    pub(crate) fn prepare_descriptions(&self) {
-        crate::parallel::join(self.stored.len(), || self.stored_name(Id(0)), || self.prepare_declarations());
     }
 
     pub(crate) fn is_big_endian(&self) -> bool {
@@ -201,11 +141,5 @@ impl<'a> Module<'a> {
         let high = definition.operand(3).unwrap_or(0);
         let fits = words::numbers(definition.tail(4)).all(|word| word == 0);
         fits.then_some(u64::from(high) << 32 | u64::from(low))
-    }
-}
-
-impl fmt::Debug for Module<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Module").field("source", &self.source).finish_non_exhaustive()
     }
 }

@@ -1,6 +1,6 @@
 //! Sizes and shapes of types, by the C layout that the compiler uses.
 
-use super::Module;
+use super::Indexed;
 use crate::limits;
 use crate::words::{Id, Instruction};
 use rustc_hash::FxHashMap;
@@ -46,7 +46,7 @@ fn scalar(bytes: u64) -> Layout {
     Layout { size, align, finest: size, offsets: Box::default() }
 }
 
-impl Module<'_> {
+impl Indexed<'_> {
     /// `None` if the type has no size, its size overflows, or it contains itself.
     pub(crate) fn layout(&self, type_id: Id) -> Option<&Layout> {
         // A type's parts precede it, so one pass does without recursion.
@@ -67,7 +67,7 @@ impl Module<'_> {
             let size = element.size.checked_mul(count)?;
             Some(Layout { size, offsets: Box::default(), ..*element })
         };
-        match definition.op() {
+        match definition.op()? {
             Op::TypeBool => Some(scalar(1)),
             Op::TypeInt | Op::TypeFloat => Some(scalar(u64::from(definition.operand(1)?).div_ceil(8))),
             Op::TypeVector => {
@@ -143,8 +143,10 @@ impl Module<'_> {
     /// The type of each element of an array, vector or matrix.
     pub(crate) fn element_type(&self, composite: Id) -> Option<Id> {
         let definition = self.definition(composite)?;
-        let indexed =
-            matches!(definition.op(), Op::TypeArray | Op::TypeRuntimeArray | Op::TypeVector | Op::TypeMatrix);
+        let indexed = matches!(
+            definition.op()?,
+            Op::TypeArray | Op::TypeRuntimeArray | Op::TypeVector | Op::TypeMatrix
+        );
         definition.id(1).filter(|_| indexed)
     }
 

@@ -6,7 +6,7 @@ use crate::analysis::diff::meaning::KeyChange;
 use crate::analysis::diff::{Change, Diff};
 use crate::escape::{printable, quoted};
 use crate::listing::FORMAT;
-use crate::module::place::{Description, TargetKind};
+use crate::source::place::{Description, TargetKind};
 use serde::Serialize;
 use std::borrow::Cow;
 use std::io::{self, Write};

@@ -4,7 +4,7 @@ use super::style::{Palette, Tone};
 use super::{counted, json};
 use crate::analysis::check::{Finding, Findings, Severity};
 use crate::escape::printable;
-use crate::module::place::Description;
+use crate::source::place::Description;
 use bstr::ByteSlice;
 use serde::Serialize;
 use std::io::{self, Write};

@@ -3,8 +3,8 @@
 use super::json;
 use crate::annotation::{Dialect, Form, Sizeinfo};
 use crate::listing::{Entry, Listed, Listing};
-use crate::module::Location;
-use crate::module::place::TargetKind;
+use crate::source::Location;
+use crate::source::place::TargetKind;
 use serde::Serialize;
 use smallvec::SmallVec;
 use std::borrow::Cow;

@@ -9,8 +9,8 @@ use crate::analysis::report::ports::Pressure;
 use crate::analysis::report::sites::Counts;
 use crate::analysis::report::{Kernel, Report};
 use crate::escape::printable;
-use crate::module::demangle;
-use crate::module::place::{Description, Place, Storage};
+use crate::source::demangle;
+use crate::source::place::{Description, Place, Storage};
 use rustc_hash::FxHashMap;
 use std::io::{self, Write};
 

@@ -1,7 +1,7 @@
 //! Colour and alignment for text output.
 
 use crate::escape::printable;
-use crate::module::{Location, demangle};
+use crate::source::{Location, demangle};
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 

@@ -19,10 +19,10 @@ pub fn result_words() -> impl Iterator<Item = (Op, u8)> {
 
 /// What an instruction computes, and where the operands start: a constant expression wraps another opcode.
 #[inline]
-pub fn operation(instruction: Instruction) -> (Op, usize) {
-    match instruction.op() {
-        Op::SpecConstantOp => (instruction.operand(2).map_or(Op::Nop, super::named), 3),
-        op => (op, 2),
+pub fn operation(instruction: Instruction) -> Option<(Op, usize)> {
+    match instruction.op()? {
+        Op::SpecConstantOp => Some((Op::from_u32(instruction.operand(2)?)?, 3)),
+        op => Some((op, 2)),
     }
 }
 

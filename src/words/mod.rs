@@ -45,10 +45,6 @@ pub fn word_count(first: u32) -> usize {
     (first >> 16) as usize + usize::from(first == MISCOUNTED_TASK_GET)
 }
 
-fn named(opcode: u32) -> Op {
-    Op::from_u32(opcode).unwrap_or(Op::Nop)
-}
-
 /// One instruction, borrowed from its module. Operands count from 0, after the opcode word.
 #[derive(Debug, Clone, Copy)]
 pub struct Instruction<'a> {
@@ -75,13 +71,13 @@ impl<'a> Instruction<'a> {
         self.first_word() & 0xffff
     }
 
-    /// The opcode by name; `OpNop` stands in for one that is unknown.
+    /// The opcode by name; `None` if the grammar lacks it.
     #[inline]
-    pub fn op(self) -> Op {
+    pub fn op(self) -> Option<Op> {
         // The core opcodes by number: a lookup is far cheaper than the conversion's many branches.
-        static CORE: LazyLock<[Op; 512]> =
-            LazyLock::new(|| std::array::from_fn(|opcode| named(opcode as u32)));
-        CORE.get(self.opcode() as usize).copied().unwrap_or_else(|| named(self.opcode()))
+        static CORE: LazyLock<[Option<Op>; 512]> =
+            LazyLock::new(|| std::array::from_fn(|opcode| Op::from_u32(opcode as u32)));
+        CORE.get(self.opcode() as usize).copied().unwrap_or_else(|| Op::from_u32(self.opcode()))
     }
 
     #[inline]

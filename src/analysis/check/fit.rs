@@ -4,8 +4,8 @@ use super::subject::{Subject, find, shown};
 use super::{Rule, Severity};
 use crate::annotation::table::Key;
 use crate::annotation::text::Group;
-use crate::module::place::Place;
 use crate::module::types::Shape;
+use crate::source::place::Place;
 use spirv::Op;
 
 /// The bytes of a memory, the bytes of a word, and how many words that makes. Where no bankwidth

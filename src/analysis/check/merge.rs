@@ -5,9 +5,9 @@ use crate::annotation::operands;
 use crate::annotation::table::Key;
 use crate::annotation::text::Group;
 use crate::escape::printable;
-use crate::module::Module;
 use crate::module::decorations::Target;
-use crate::module::place::Place;
+use crate::source::Module;
+use crate::source::place::Place;
 use crate::words::split_string;
 use rustc_hash::FxHashSet;
 

@@ -16,9 +16,9 @@ pub use texts::nearest_key;
 use crate::annotation::table::Family;
 use crate::annotation::{Annotated, Annotations, LowerOptions};
 use crate::module::decorations::Target;
-use crate::module::place::{Description, Place};
-use crate::module::{Location, Module};
 use crate::parallel;
+use crate::source::place::{Description, Place};
+use crate::source::{Location, Module};
 use rustc_hash::FxHashMap;
 use std::fmt;
 

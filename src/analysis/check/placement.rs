@@ -5,7 +5,7 @@ use super::{Rule, Severity};
 use crate::annotation::table::{Family, Key};
 use crate::annotation::text;
 use crate::escape::printable;
-use crate::module::place::{Place, Storage, TargetKind};
+use crate::source::place::{Place, Storage, TargetKind};
 
 pub const MISPLACED: Rule = Rule {
     code: "misplaced-attribute",

@@ -1,8 +1,9 @@
 //! Where a target is, in terms that survive a recompile: function, name and position.
 
+use crate::module::Function;
 use crate::module::decorations::Target;
-use crate::module::place::Place;
-use crate::module::{Function, Module};
+use crate::source::Module;
+use crate::source::place::Place;
 use crate::words::Id;
 use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};

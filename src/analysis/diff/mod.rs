@@ -6,10 +6,10 @@ mod pairing;
 
 pub use pairing::between;
 
-use crate::module::Module;
 use crate::module::decorations::Target;
-use crate::module::place::{Description, Place};
 use crate::parallel;
+use crate::source::Module;
+use crate::source::place::{Description, Place};
 use meaning::{KeyChange, Meaning};
 use rustc_hash::FxHashMap;
 

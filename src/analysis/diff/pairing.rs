@@ -5,9 +5,9 @@ use super::meaning::Meaning;
 use super::{Diff, Side, changes};
 use crate::annotation::table::Family;
 use crate::annotation::{Annotated, Annotations, LowerOptions};
-use crate::module::Module;
-use crate::module::place::Place;
 use crate::parallel;
+use crate::source::Module;
+use crate::source::place::Place;
 use crate::words::header;
 use rustc_hash::{FxHashMap, FxHashSet};
 

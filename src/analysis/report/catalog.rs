@@ -1,13 +1,13 @@
 //! What counts as a memory, and which annotations each has. Worked out once for all kernels.
 
 use super::members::{self, Members};
-use crate::annotation::alike::Alike;
+use crate::annotation::lowering_cache::LoweringCache;
 use crate::annotation::table::Family;
 use crate::annotation::{Annotated, LowerOptions};
-use crate::module::Module;
 use crate::module::decorations::Target;
-use crate::module::place::{Place, Storage};
 use crate::parallel;
+use crate::source::Module;
+use crate::source::place::{Place, Storage};
 use crate::words::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -66,7 +66,7 @@ fn described(module: &Module, place: Place, texts: &[Text]) -> Option<Place> {
 
 impl<'a> Catalog<'a> {
     pub fn new(module: &'a Module<'a>, targets: &[Annotated]) -> Self {
-        let lowered = parallel::map_with(targets, |alike: &mut Alike<_>, annotated| {
+        let lowered = parallel::map_with(targets, |alike: &mut LoweringCache<_>, annotated| {
             let place = module.place(annotated.target);
             let texts = alike.get(annotated, place, || texts(annotated));
             Some((described(module, place, &texts)?, annotated.target, texts))
@@ -125,11 +125,11 @@ impl<'a> Catalog<'a> {
             Storage::WorkGroup => true,
             Storage::DeviceGlobal => !self.points_off_chip(variable),
             Storage::Interface => false,
-            Storage::Local => is_array && !self.is_made_up(variable),
+            Storage::Local => is_array && !self.is_compiler_generated(variable),
             Storage::Constant | Storage::Global => {
                 let is_known =
                     module.symbol(variable).is_some() || self.is_annotated(Place::Variable(variable));
-                is_array && (is_indexed || (is_known && !self.is_made_up(variable)))
+                is_array && (is_indexed || (is_known && !self.is_compiler_generated(variable)))
             }
         }
     }
@@ -149,8 +149,8 @@ impl<'a> Catalog<'a> {
     }
 
     /// A closure's arrays are copies of those that it captured.
-    pub fn is_made_up(&self, variable: Id) -> bool {
-        self.module.is_made_up(variable)
+    pub fn is_compiler_generated(&self, variable: Id) -> bool {
+        self.module.is_compiler_generated(variable)
             || self.module.pointee(variable).is_some_and(|t| self.module.is_closure(t))
     }
 }

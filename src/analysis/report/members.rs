@@ -2,8 +2,8 @@
 
 use super::number::Number;
 use super::trace::Span;
-use crate::module::Module;
-use crate::module::place::{Member, Place};
+use crate::source::Module;
+use crate::source::place::{Member, Place};
 use crate::words::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;

@@ -9,10 +9,10 @@ use super::sites::{self, Counts, Line};
 use super::trace::{Hit, Span, Trace};
 use crate::annotation::table::Key;
 use crate::annotation::text::{self, Group};
-use crate::module::Module;
 use crate::module::decorations::Target;
-use crate::module::place::{Description, Place, Storage};
 use crate::module::types::Shape;
+use crate::source::Module;
+use crate::source::place::{Description, Place, Storage};
 use crate::words::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
@@ -156,7 +156,9 @@ fn add_members(
                 trace.escaped.insert(member);
             }
             match outer {
-                Place::Variable(id) if !catalog.is_made_up(id) => holders.entry(member).or_default().push(id),
+                Place::Variable(id) if !catalog.is_compiler_generated(id) => {
+                    holders.entry(member).or_default().push(id)
+                }
                 _ => {}
             }
         }

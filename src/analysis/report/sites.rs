@@ -2,7 +2,7 @@
 
 use super::banks::{BankSet, Banking};
 use super::trace::{Access, Hit, Site, Span};
-use crate::module::{Location, Module, Signature};
+use crate::source::{Location, Module, Signature};
 use serde::Serialize;
 
 const NEIGHBOURS: usize = 4;

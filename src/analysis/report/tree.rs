@@ -1,9 +1,9 @@
 //! The functions that a kernel reaches, and its calls down to the annotated ones.
 
 use super::catalog::{Catalog, Texts};
-use crate::analysis::calls::CallGraph;
-use crate::module::Signature;
-use crate::module::place::{Description, Place};
+use crate::flow::calls::CallGraph;
+use crate::source::Signature;
+use crate::source::place::{Description, Place};
 use crate::words::Id;
 use rustc_hash::FxHashSet;
 

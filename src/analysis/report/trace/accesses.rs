@@ -3,7 +3,7 @@
 use super::Tracer;
 use super::heap::Span;
 use super::value::{Pointer, Region, Value};
-use crate::module::place::Place;
+use crate::source::place::Place;
 use crate::words::{Id, Instruction, Offset, grammar};
 use spirv::{Op, OpenclStd100Op as ClOp, StorageClass};
 
@@ -83,8 +83,6 @@ impl Tracer<'_> {
             }
             Op::ExtInst => self.extended(instruction),
             _ if is_atomic_update(op) => self.update(instruction, 2, size_at(2)),
-            // Any word of an instruction that the grammar lacks may be an id.
-            Op::Nop => instruction.ids(0).for_each(|id| self.lose(id)),
             _ => self.use_somehow(instruction, op, grammar::value_operands(instruction)),
         }
         if op == Op::AtomicStore || is_atomic_update(op) {

@@ -6,7 +6,7 @@ use super::value::{Aim, Pointer, Region, Value};
 use crate::analysis::report::members;
 use crate::analysis::report::number::Number;
 use crate::limits::report as limits;
-use crate::module::place::Place;
+use crate::source::place::Place;
 use crate::words::{Id, Instruction};
 
 impl Tracer<'_> {

@@ -2,9 +2,9 @@
 
 use super::Tracer;
 use super::value::Value;
-use crate::analysis::calls;
 use crate::analysis::report::number::Number;
-use crate::module::place::{Place, Storage};
+use crate::flow::calls;
+use crate::source::place::{Place, Storage};
 use crate::words::{Id, Instruction, Offset, grammar};
 use spirv::Op;
 use std::collections::hash_map::Entry;
@@ -197,13 +197,13 @@ impl<'a> Tracer<'a> {
     }
 
     fn global(&mut self, definition: Instruction) -> Value {
-        let computed = match definition.op() {
+        let Some(op) = definition.op() else { return Value::UNKNOWN };
+        let computed = match op {
             Op::Variable | Op::UntypedVariableKHR => Some(self.variable(definition, true)),
             Op::Constant => self.integer(definition).map(Value::Number),
             Op::ConstantNull => Some(Value::Number(Number::ZERO)),
             Op::SpecConstantOp => {
-                let (op, first) = grammar::operation(definition);
-                self.compute(definition, op, first)
+                grammar::operation(definition).and_then(|(op, first)| self.compute(definition, op, first))
             }
             Op::Function | Op::ConstantFunctionPointerINTEL => {
                 self.address_taken.extend(definition.id(1).and_then(|id| calls::function(self.module, id)));
@@ -222,9 +222,9 @@ impl<'a> Tracer<'a> {
 /// The ids that a constant or a global variable is made from.
 fn parts(definition: Instruction<'_>) -> impl Iterator<Item = Id> {
     definition.ids(match definition.op() {
-        Op::ConstantComposite | Op::SpecConstantComposite => 2,
-        Op::Variable | Op::SpecConstantOp => 3,
-        Op::UntypedVariableKHR => 4,
+        Some(Op::ConstantComposite | Op::SpecConstantComposite) => 2,
+        Some(Op::Variable | Op::SpecConstantOp) => 3,
+        Some(Op::UntypedVariableKHR) => 4,
         _ => definition.tail(0).len(),
     })
 }

@@ -2,10 +2,10 @@
 
 use super::Tracer;
 use super::value::Value;
-use crate::analysis::calls;
+use crate::flow::calls;
 use crate::limits::report as limits;
-use crate::module::Module;
-use crate::module::place::Place;
+use crate::source::Module;
+use crate::source::place::Place;
 use crate::words::{Id, Instruction, Offset};
 use rustc_hash::FxHashMap;
 use spirv::{Op, StorageClass};
@@ -168,7 +168,12 @@ impl<'a> Tracer<'a> {
             if instruction.is(Op::Line) || self.module.is_debug(instruction) {
                 continue;
             }
-            match instruction.op() {
+            let Some(op) = instruction.op() else {
+                // Any word of an instruction that the grammar lacks may be an id.
+                instruction.ids(0).for_each(|id| self.lose(id));
+                continue;
+            };
+            match op {
                 Op::FunctionCall => {
                     let Some(callee) = self.call(instruction, callers.len()) else { continue };
                     let caller = self.frames.current;

@@ -4,7 +4,7 @@ use super::value::{Pointer, Region, Value};
 use crate::analysis::report::members;
 use crate::analysis::report::number::Number;
 use crate::limits::report as limits;
-use crate::module::place::Place;
+use crate::source::place::Place;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 

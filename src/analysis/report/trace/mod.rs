@@ -15,8 +15,8 @@ pub use heap::Span;
 
 use super::catalog::Catalog;
 use crate::limits::report as limits;
-use crate::module::Module;
-use crate::module::place::Place;
+use crate::source::Module;
+use crate::source::place::Place;
 use crate::words::{Id, Offset};
 use frames::Frames;
 use heap::Heap;

@@ -1,19 +1,18 @@
 //! `set`: runs rules over a module, and finds the strings that each target should have.
 
-mod candidates;
 mod draft;
+mod likely_mistakes;
 mod reach;
 pub mod rule;
 mod rule_file;
 mod select;
-mod slips;
 
 use crate::annotation::plan::Revision;
 use crate::annotation::{Annotated, Annotations, Form};
 use crate::error::Result;
 use crate::module::decorations::Target;
-use crate::module::place::{Place, TargetKind};
 use crate::parallel;
+use crate::source::place::{Place, TargetKind};
 use draft::{Added, Carrier, Draft};
 use rule::Rule;
 use rustc_hash::FxHashMap;
@@ -53,11 +52,11 @@ pub fn run<'m>(annotations: &'m Annotations<'m>, rules: &[Rule], form: Form) -> 
         let Ok(mut selected) = selected else { continue };
         outcome.warnings.extend(selector.split_member(rule, &selected));
         narrow_parameters(annotations, &mut selected, rule.sets_memory());
-        outcome.warnings.extend(slips::only_parameters(module, rule, &selected));
+        outcome.warnings.extend(likely_mistakes::only_parameters(module, rule, &selected));
         let edited = drafts.edit(rule, &selected)?;
         outcome.warnings.extend(rule.kernel.as_ref().and_then(|kernels| selector.sharing(kernels, &edited)));
         outcome.warnings.extend(selector.unreached(rule, &edited));
-        outcome.warnings.extend(slips::in_texts(rule));
+        outcome.warnings.extend(likely_mistakes::in_texts(rule));
     }
     for (target, draft) in drafts.by_target {
         let warnings = draft.warnings.iter().map(|warning| format!("{}: {warning}", module.title(target)));

@@ -6,8 +6,8 @@ use super::select::Selection;
 use crate::analysis::check::nearest_key;
 use crate::annotation::text;
 use crate::escape::printable;
-use crate::module::Module;
-use crate::module::place::TargetKind;
+use crate::source::Module;
+use crate::source::place::TargetKind;
 
 pub fn only_parameters(module: &Module, rule: &Rule, selected: &Selection) -> Option<String> {
     let is_dropped =

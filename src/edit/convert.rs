@@ -1,13 +1,13 @@
 //! The edits that touch every target: a change of form, and stripping.
 
-use super::editor::{Edited, Editor};
-use super::encode::{self, Body};
-use super::lower::Lowered;
-use super::plan::{Fate, Plan, Slot};
-use super::table::{Family, Key};
-use super::{Annotated, Annotations, Form, LowerOptions, operands};
+use crate::annotation::editor::{Edited, Editor};
+use crate::annotation::encode::{self, Body};
+use crate::annotation::lower::Lowered;
+use crate::annotation::plan::{Fate, Plan, Slot};
+use crate::annotation::table::{Family, Key};
+use crate::annotation::{Annotated, Annotations, Form, LowerOptions, operands};
 use crate::error::Result;
-use crate::module::Module;
+use crate::source::Module;
 
 pub fn convert(module: &Module, to: Form) -> Result<Edited> {
     let annotations = Annotations::of(module);
@@ -65,6 +65,6 @@ pub fn strip(module: &Module) -> Result<Edited> {
     let mut editor = Editor::new(module);
     editor.carry_out_each(&annotations.targets(), |&annotated| Ok(Some(Plan::new(annotated, Fate::Drop))))?;
     Family::ALL.map(Some).into_iter().chain([None]).for_each(|family| editor.requirements.remove(family));
-    editor.idle_groups_lose = super::table::is_annotation;
+    editor.idle_groups_lose = crate::annotation::table::is_annotation;
     editor.finish()
 }

@@ -1,9 +1,10 @@
 //! Source names of ids and functions.
 
-use super::buckets::Buckets;
-use super::decorations::Target;
-use super::{Function, Module, Signature, demangle};
+use super::{Module, Signature, demangle};
 use crate::limits;
+use crate::module::Function;
+use crate::module::buckets::Buckets;
+use crate::module::decorations::Target;
 use crate::words::{Id, Offset};
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
@@ -81,8 +82,8 @@ impl Module<'_> {
     }
 
     /// The demangled signature.
-    pub(crate) fn function_name<'m>(&self, function: &'m Function) -> Option<&'m Signature> {
-        function.name.get_or_init(|| self.symbol(function.id).map(Signature::of)).as_ref()
+    pub(crate) fn function_name(&self, function: &Function) -> Option<&Signature> {
+        self.tables_of(function).name.get_or_init(|| self.symbol(function.id).map(Signature::of)).as_ref()
     }
 
     /// The source name of a variable or parameter.

@@ -1,9 +1,9 @@
 //! From an annotated id to the variable or member that a person would name.
 
-use super::decorations::Target;
-use super::types::Shape;
 use super::{Location, Module, Signature, names};
 use crate::limits;
+use crate::module::decorations::Target;
+use crate::module::types::Shape;
 use crate::words::{Id, grammar};
 use smol_str::SmolStr;
 use spirv::{Op, StorageClass};
@@ -127,7 +127,8 @@ impl Module<'_> {
             Some((member, true)) => Place::Member(member),
             _ => Place::Value(target.id),
         };
-        match definition.op() {
+        let Some(op) = definition.op() else { return Place::Value(target.id) };
+        match op {
             Op::Variable if id != target.id => {
                 self.first_member_of_global(target.id).map_or(Place::Variable(id), Place::Member)
             }
@@ -156,8 +157,8 @@ impl Module<'_> {
     pub(crate) fn can_hold_memory(&self, target: Target) -> bool {
         target.member.is_some()
             || self.definition(target.id).is_some_and(|definition| match definition.op() {
-                Op::Variable | Op::FunctionParameter => true,
-                Op::Function => false,
+                Some(Op::Variable | Op::FunctionParameter) => true,
+                Some(Op::Function) => false,
                 // Latency controls go on pipes too.
                 _ => {
                     self.is_pointer(target.id) || self.type_of(target.id).is_some_and(|t| t.is(Op::TypePipe))
@@ -274,7 +275,7 @@ impl Module<'_> {
             if let Some((member, _)) = self.last_member(pointer) {
                 return self.member_info(member).name;
             }
-            pointer = match grammar::operation(definition) {
+            pointer = match grammar::operation(definition)? {
                 (Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter, _) => {
                     return self.variable_name(pointer);
                 }

@@ -1,11 +1,12 @@
 //! Names of struct members. Nothing links a SPIR-V struct to its class in the debug information,
 //! so the class is found from the pointer that is accessed, or else by name and size.
 
-use super::debug::{Node, code};
-use super::decorations::Target;
+use super::debug::Node;
 use super::place::Member;
 use super::{Location, Module, demangle, names};
 use crate::limits;
+use crate::module::debug_sets::code;
+use crate::module::decorations::Target;
 use crate::words::{Id, Offset};
 use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};

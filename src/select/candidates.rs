@@ -2,10 +2,11 @@
 
 use crate::annotation::table::Family;
 use crate::annotation::{Annotations, LowerOptions};
+use crate::module::Function;
 use crate::module::decorations::Target;
-use crate::module::place::{Member, Place};
-use crate::module::{Function, Module};
 use crate::parallel;
+use crate::source::Module;
+use crate::source::place::{Member, Place};
 use crate::words::{Id, Instruction, grammar};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -21,8 +22,8 @@ pub struct Candidate {
 
 impl Candidate {
     /// Whether a wildcard should pass it by.
-    pub fn may_be_made_up(&self, module: &Module) -> bool {
-        matches!(self.place, Place::Variable(id) | Place::Parameter(id) if module.may_be_made_up(id))
+    pub fn may_be_compiler_generated(&self, module: &Module) -> bool {
+        matches!(self.place, Place::Variable(id) | Place::Parameter(id) if module.may_be_compiler_generated(id))
     }
 }
 
@@ -72,14 +73,14 @@ fn members(annotations: &Annotations) -> Vec<Candidate> {
     let in_code = parallel::chunks(module.functions(), |run| {
         let code = run.iter().flat_map(|function| module.body(function));
         let pointers = code.filter(|&instruction| match instruction.op() {
-            op if grammar::is_cast(op) => opens_a_global(annotations, instruction).unwrap_or(false),
-            op => op == Op::Load || grammar::chain_has_element(op).is_some(),
+            None => false,
+            Some(op) if grammar::is_cast(op) => opens_a_global(annotations, instruction).unwrap_or(false),
+            Some(op) => op == Op::Load || grammar::chain_has_element(op).is_some(),
         });
         pointers.filter_map(access).collect::<Vec<_>>()
     });
     let constants = module.each(&module.index.constant_expressions);
-    let constants =
-        constants.filter(|&constant| grammar::chain_has_element(grammar::operation(constant).0).is_some());
+    let constants = constants.filter(|&constant| constant.id(1).is_some_and(|id| module.chain(id).is_some()));
     let mut members = FxHashMap::<Member, Accesses>::default();
     for (member, id, is_load) in in_code.into_iter().flatten().chain(constants.filter_map(access)) {
         let accesses = members.entry(member).or_default();

@@ -1,7 +1,8 @@
 //! Source lines of instructions.
 
-use super::debug::code;
-use super::{Function, Module, names};
+use super::{Module, names};
+use crate::module::Function;
+use crate::module::debug_sets::code;
 use crate::words::{Id, Offset};
 use rspirv::grammar::reflect;
 use spirv::Op;
@@ -49,14 +50,13 @@ impl Module<'_> {
         (line != 0).then_some(Location { file, line })
     }
 
-    fn lines<'m>(&self, function: &'m Function) -> &'m Lines {
-        function.lines.get_or_init(|| {
+    fn lines(&self, function: &Function) -> &Lines {
+        self.tables_of(function).lines.get_or_init(|| {
             let marks = self.body(function).filter(|&instruction| match self.debug_node(instruction) {
                 Some(node) => matches!(node.code, code::LINE | code::NO_LINE),
-                None => {
-                    reflect::is_location_debug(instruction.op())
-                        || reflect::is_block_terminator(instruction.op())
-                }
+                None => instruction
+                    .op()
+                    .is_some_and(|op| reflect::is_location_debug(op) || reflect::is_block_terminator(op)),
             });
             marks.map(|mark| mark.at).collect()
         })

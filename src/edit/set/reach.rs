@@ -2,11 +2,11 @@
 
 use super::rule::{Rule, Selects};
 use super::select::{Selection, Selector};
-use crate::analysis::pattern::Pattern;
 use crate::escape::printable;
 use crate::module::decorations::Target;
-use crate::module::demangle;
-use crate::module::place::Place;
+use crate::select::pattern::Pattern;
+use crate::source::demangle;
+use crate::source::place::Place;
 use rustc_hash::FxHashMap;
 
 impl Selector<'_> {

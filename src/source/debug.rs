@@ -1,66 +1,15 @@
 //! The debug instruction sets: declarations of variables, functions and classes.
 
-use super::types::Shape;
 use super::{Location, Module, names};
+use crate::module::debug_sets::{DebugSet, code};
+use crate::module::types::Shape;
 use crate::words::{Id, Instruction, Offset};
 use crate::{limits, parallel};
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
-/// The sets number their common instructions alike, and differ in a few operands.
-#[derive(Clone, Copy, PartialEq)]
-pub enum DebugSet {
-    /// Numbers are literals.
-    OpenCl,
-    /// Numbers are the ids of constants.
-    NonSemantic,
-}
-
-impl DebugSet {
-    pub fn named(import: &[u8]) -> Option<Self> {
-        match import {
-            b"OpenCL.DebugInfo.100" | b"SPIRV.debug" => Some(Self::OpenCl),
-            _ if import.starts_with(b"NonSemantic.Shader.DebugInfo.") => Some(Self::NonSemantic),
-            _ => None,
-        }
-    }
-}
-
-pub mod code {
-    use spirv::{NonsemanticShaderDebuginfo100Op as Shader, OpenclDebuginfo100Op as OpenCl};
-
-    pub const POINTER: u32 = OpenCl::DebugTypePointer as u32;
-    pub const QUALIFIER: u32 = OpenCl::DebugTypeQualifier as u32;
-    pub const ARRAY: u32 = OpenCl::DebugTypeArray as u32;
-    pub const TYPEDEF: u32 = OpenCl::DebugTypedef as u32;
-    pub const COMPOSITE: u32 = OpenCl::DebugTypeComposite as u32;
-    pub const MEMBER: u32 = OpenCl::DebugTypeMember as u32;
-    pub const INHERITANCE: u32 = OpenCl::DebugTypeInheritance as u32;
-    pub const TEMPLATE: u32 = OpenCl::DebugTypeTemplate as u32;
-    pub const GLOBAL: u32 = OpenCl::DebugGlobalVariable as u32;
-    pub const FUNCTION: u32 = OpenCl::DebugFunction as u32;
-    pub const LOCAL: u32 = OpenCl::DebugLocalVariable as u32;
-    pub const DECLARE: u32 = OpenCl::DebugDeclare as u32;
-    pub const VALUE: u32 = OpenCl::DebugValue as u32;
-    pub const SOURCE: u32 = OpenCl::DebugSource as u32;
-    pub const DEFINITION: u32 = Shader::DebugFunctionDefinition as u32;
-    pub const LINE: u32 = Shader::DebugLine as u32;
-    pub const NO_LINE: u32 = Shader::DebugNoLine as u32;
-    /// Only in `NonSemantic.Shader.DebugInfo.200`.
-    pub const SUBRANGE: u32 = 201;
-}
-
 const STATIC_MEMBER: u64 = 0x200;
 const REFERENCE: u64 = 0x800 | 0x1000;
-
-/// Whether an extended instruction with this number is worth indexing, should it be a debug one.
-#[inline]
-pub fn names_something(number: u32) -> bool {
-    matches!(
-        number,
-        code::COMPOSITE | code::GLOBAL | code::FUNCTION | code::DECLARE | code::VALUE | code::DEFINITION
-    )
-}
 
 /// The debug instruction that declares each variable and function.
 pub type DebugInfo = FxHashMap<Id, Offset>;

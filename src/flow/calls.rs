@@ -1,10 +1,9 @@
 //! The call graph: which functions, and so which globals, each kernel reaches.
 
-use super::pattern::Pattern;
-use crate::escape::printable;
 use crate::limits;
-use crate::module::{Function, Module, demangle};
+use crate::module::Function;
 use crate::parallel;
+use crate::source::Module;
 use crate::words::{Id, Instruction, grammar};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Reversed, Visitable, Walker};
@@ -49,22 +48,6 @@ impl<'m> CallGraph<'m> {
             Some(Kernel { symbol: entry.string(2), function: function(module, entry.id(1)?)? })
         };
         Self { graph, kernels: module.each(&module.index.entry_points).filter_map(kernel).collect() }
-    }
-
-    /// The kernels that `pattern` matches, or a message that suggests some.
-    pub fn kernels_matching(&self, pattern: &Pattern) -> Result<Vec<&Kernel<'m>>, String> {
-        let found: Vec<_> =
-            self.kernels.iter().filter(|kernel| pattern.matches_symbol(kernel.symbol)).collect();
-        if found.is_empty() {
-            let names = self.kernels.iter().map(|kernel| demangle::signature(kernel.symbol));
-            let advice = if self.kernels.is_empty() {
-                "the module has no kernel".to_owned()
-            } else {
-                pattern.suggest(names)
-            };
-            return Err(format!("no kernel matches `{}`; {advice}", printable(&pattern.typed)));
-        }
-        Ok(found)
     }
 
     /// What a function calls, in the order of the first calls.

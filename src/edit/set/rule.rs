@@ -1,11 +1,11 @@
 //! One edit: what to select, and what to add and remove.
 
 use super::draft::Added;
-use crate::analysis::pattern::Pattern;
 use crate::annotation::table::Family;
 use crate::annotation::text::{self, Groups};
 use crate::error::{Result, error};
 use crate::escape::printable;
+use crate::select::pattern::Pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Selects {

@@ -2,23 +2,23 @@
 //! a few sets of attributes thousands of times.
 
 use super::Annotated;
-use crate::module::place::Place;
+use crate::source::place::Place;
 use crate::words::Word;
 use rustc_hash::FxHashMap;
 
 /// Results that depend only on what [`Annotated::lower`] reads.
-pub struct Alike<T> {
+pub struct LoweringCache<T> {
     known: FxHashMap<Box<[u8]>, T>,
     key: Vec<Word>,
 }
 
-impl<T> Default for Alike<T> {
+impl<T> Default for LoweringCache<T> {
     fn default() -> Self {
         Self { known: FxHashMap::default(), key: Vec::new() }
     }
 }
 
-impl<T: Clone> Alike<T> {
+impl<T: Clone> LoweringCache<T> {
     /// `place` is the target's.
     pub fn get(&mut self, annotated: &Annotated, place: Place, make: impl FnOnce() -> T) -> T {
         let memory_type = annotated.module.memory_type(place).map_or(0, |id| id.0);

@@ -1,15 +1,15 @@
 //! The targets that a rule selects.
 
-use super::candidates::{self, Candidate};
 use super::rule::{Rule, Selects};
-use crate::analysis::calls::{self, CallGraph};
-use crate::analysis::pattern::Pattern;
 use crate::annotation::Annotations;
 use crate::escape::printable;
+use crate::flow::calls::{self, CallGraph};
 use crate::module::decorations::Target;
-use crate::module::place::Place;
-use crate::module::{Module, demangle};
 use crate::parallel;
+use crate::select::candidates::{self, Candidate};
+use crate::select::pattern::Pattern;
+use crate::source::place::Place;
+use crate::source::{Module, demangle};
 use crate::words::Id;
 use rustc_hash::FxHashSet;
 use spirv::{Capability, Op};
@@ -123,7 +123,7 @@ impl<'m> Selector<'m> {
             let by_name = pattern.matches(candidate.name.as_deref().unwrap_or_default())
                 || in_full().is_some_and(|name| pattern.matches(&name));
             (by_name || symbol.is_some_and(|symbol| pattern.matches_symbol(symbol)))
-                && !(pattern.is_glob() && candidate.may_be_made_up(module))
+                && !(pattern.is_glob() && candidate.may_be_compiler_generated(module))
         };
         let selected = |candidate: &Candidate| {
             (!candidate.targets.is_empty() && matches(candidate))
@@ -134,7 +134,7 @@ impl<'m> Selector<'m> {
             let names = self
                 .candidates()
                 .iter()
-                .filter(|c| !c.may_be_made_up(module))
+                .filter(|c| !c.may_be_compiler_generated(module))
                 .filter_map(|c| c.name.as_deref());
             let names: FxHashSet<_> = names.collect();
             let advice = pattern.suggest(names.into_iter().map(str::to_owned));

@@ -23,24 +23,24 @@ const INSTRUMENTATION: &[u8] = b"__itt_";
 
 impl Module<'_> {
     /// Whether a variable is surely the compiler's own.
-    pub(crate) fn is_made_up(&self, variable: Id) -> bool {
+    pub(crate) fn is_compiler_generated(&self, variable: Id) -> bool {
         // A string literal is declared too, but a name with a dot is nobody's own.
-        let is_made_up = |name: &[u8]| {
+        let is_compiler_generated = |name: &[u8]| {
             NAMES.iter().any(|start| name.starts_with(start.as_bytes()))
                 && (name.contains(&b'.') || !self.is_declared(variable))
         };
         let function = self.function_of(variable).and_then(|function| self.symbol(function.id));
-        self.symbol(variable).is_some_and(is_made_up)
+        self.symbol(variable).is_some_and(is_compiler_generated)
             || function.is_some_and(|symbol| symbol.starts_with(INSTRUMENTATION))
     }
 
     /// Whether it may be. A report would rather list too much, and a wildcard edit too little.
-    pub(crate) fn may_be_made_up(&self, variable: Id) -> bool {
+    pub(crate) fn may_be_compiler_generated(&self, variable: Id) -> bool {
         let function = self.function_of(variable);
         let is_reserved = |name: &str| name.contains('.') || name.starts_with("__");
         self.variable_name(variable).map_or(function.is_none(), |name| is_reserved(&name))
             || function.is_some_and(|function| self.is_declared(function.id) && !self.is_declared(variable))
-            || self.is_made_up(variable)
+            || self.is_compiler_generated(variable)
     }
 
     /// Whether a struct type holds what a lambda captured, which the source cannot annotate.

@@ -1,12 +1,12 @@
 //! Finds the targets whose strings a listing changes.
 
-use super::request::Request;
 use crate::annotation::plan::{Revision, Wanted};
 use crate::annotation::{Annotated, Annotations};
 use crate::error::{Result, error};
 use crate::escape::printable;
-use crate::module::Module;
+use crate::listing::request::Request;
 use crate::parallel;
+use crate::source::Module;
 use spirv::Op;
 
 /// The part of a listing that was made from `module`, whose identity is given.

@@ -3,7 +3,7 @@
 use super::rule::{Rule, Selects};
 use crate::error::{Error, Result, error};
 use crate::escape::printable;
-use crate::typed;
+use crate::text_file;
 use std::fmt::Display;
 use std::ops::Range;
 use toml::Spanned;
@@ -26,7 +26,7 @@ impl Rule {
     ///
     /// With the line and the cause, if it is not TOML or has a field that is unknown or ill-typed.
     pub fn from_toml(bytes: &[u8]) -> Result<Vec<Self>> {
-        let text = typed::decode(bytes)?;
+        let text = text_file::decode(bytes)?;
         if text.trim().is_empty() {
             return Err(error!(
                 Syntax,

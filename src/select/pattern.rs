@@ -3,7 +3,7 @@
 use crate::escape::printable;
 use crate::limits;
 use crate::module::decorations::Target;
-use crate::module::demangle;
+use crate::source::demangle;
 
 #[derive(Debug, Clone)]
 pub struct Pattern {

@@ -7,7 +7,7 @@ use crate::annotation::{Annotated, Form, LowerOptions, operands};
 use crate::error::{Result, error};
 use crate::escape::printable;
 use crate::module::decorations::Target;
-use crate::module::place::Place;
+use crate::source::place::Place;
 use std::borrow::Cow;
 
 const DEFAULT_MEMORY: &[u8] = b"DEFAULT";

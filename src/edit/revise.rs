@@ -1,14 +1,14 @@
 //! Carries out the revisions of `apply` or `set`: judges what is new, writes it, and says what changed.
 
-use super::check::{Severity, Subject};
-use super::diff::meaning::Meaning;
-use super::diff::{self, Change, Side};
+use crate::analysis::check::{Severity, Subject};
+use crate::analysis::diff::meaning::Meaning;
+use crate::analysis::diff::{self, Change, Side};
 use crate::annotation::editor::{Edited, Editor};
 use crate::annotation::plan::{Plan, Revision};
 use crate::annotation::{Form, operands};
 use crate::error::{Result, error};
-use crate::module::Module;
 use crate::parallel;
+use crate::source::Module;
 use rustc_hash::FxHashSet;
 
 /// What to do about a new string that the compiler would refuse.
@@ -49,7 +49,7 @@ pub fn revise(
 }
 
 /// Strings that the edit does not change are never judged.
-fn faults(revision: &Revision) -> Vec<super::check::Fault> {
+fn faults(revision: &Revision) -> Vec<crate::analysis::check::Fault> {
     let tidy: Vec<_> = revision.arrivals().map(|wanted| operands::tidy(&wanted.text)).collect();
     Subject::proposed(revision.annotated, tidy.iter().map(|text| &**text)).faults()
 }

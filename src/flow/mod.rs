@@ -1,0 +1,3 @@
+//! How control flows: calls between functions, and blocks and loops within one.
+
+pub mod calls;

@@ -1,0 +1,5 @@
+//! Patterns, and what they match.
+
+pub mod candidates;
+mod kernels;
+pub mod pattern;
