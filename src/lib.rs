@@ -34,6 +34,8 @@ mod binary;
 #[cfg(feature = "capi")]
 mod capi;
 mod container;
+mod controls;
+mod cpp;
 mod edit;
 mod error;
 mod escape;
@@ -43,6 +45,7 @@ mod listing;
 mod module;
 mod parallel;
 mod patch;
+mod profile;
 mod render;
 mod select;
 mod source;
@@ -61,3 +64,8 @@ pub use listing::{Entry, Listing};
 pub use render::Format;
 pub use source::place::TargetKind;
 pub use source::{Location, Module};
+#[allow(unused_imports)]
+pub use {
+    analysis::controls::public::*, analysis::diff::public::*, annotation::public::*, cpp::public::*,
+    edit::set::public::*, edit::weave::public::*, profile::public::*,
+};

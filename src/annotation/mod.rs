@@ -166,3 +166,5 @@ impl<'m> Annotated<'m> {
         keys.enumerate().filter_map(|(index, key)| Some((index, key?)))
     }
 }
+
+pub mod public {}

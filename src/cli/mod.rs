@@ -1,7 +1,9 @@
 //! The command line. Only this layer touches files, the terminal or the environment.
 
+mod advise;
 mod apply;
 mod check;
+mod controls;
 mod convert;
 mod diff;
 mod editing;
@@ -12,6 +14,7 @@ mod heap;
 mod input;
 mod lower;
 mod output;
+mod profile;
 mod reading;
 mod report;
 mod set;
@@ -55,6 +58,9 @@ enum Command {
     Check(check::Args),
     Diff(diff::Args),
     Report(report::Args),
+    Advise(advise::Args),
+    Controls(controls::Args),
+    Profile(profile::Args),
     Convert(convert::Args),
     Strip(strip::Args),
     Extract(extract::Args),
@@ -94,6 +100,9 @@ impl Cli {
             Command::Check(args) => args.run(),
             Command::Diff(args) => args.run(),
             Command::Report(args) => args.run(),
+            Command::Advise(args) => args.run(),
+            Command::Controls(args) => args.run(),
+            Command::Profile(args) => args.run(),
             Command::Convert(args) => args.run(),
             Command::Strip(args) => args.run(),
             Command::Extract(args) => args.run(),

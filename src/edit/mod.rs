@@ -5,5 +5,6 @@ pub mod convert;
 mod result;
 pub mod revise;
 pub mod set;
+pub mod weave;
 
 pub use result::Edit;

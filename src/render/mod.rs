@@ -1,15 +1,18 @@
 //! Formats results. Computes nothing.
 
+mod controls;
 mod diff;
 mod findings;
 mod json;
 mod listing_json;
 mod listing_text;
+mod profile;
 #[cfg(feature = "html")]
 mod report_html;
 mod report_json;
 mod report_text;
 mod sarif;
+mod source_patch;
 mod style;
 
 use crate::analysis::check::Findings;
@@ -35,6 +38,10 @@ pub enum Format {
     Sarif,
     /// One self-contained page, for reports. It needs the `html` feature.
     Html,
+    /// A rule file for `set`, for advice.
+    Rules,
+    /// Chrome's trace format, for profiles.
+    Trace,
 }
 
 impl Format {
@@ -74,7 +81,7 @@ impl Findings {
             Format::Text | Format::ColoredText => findings::text(modules, format.palette(), &mut out),
             Format::Json => findings::json(modules, &mut out),
             Format::Sarif => sarif::write(modules, &mut out),
-            Format::Html => Err(format.unsupported("findings")),
+            _ => Err(format.unsupported("findings")),
         }
     }
 }

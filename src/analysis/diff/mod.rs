@@ -78,3 +78,5 @@ pub fn changes<'s, 'm: 's>(pairs: &[(Option<&'s Side<'m>>, Option<&'s Side<'m>>)
     }
     changes
 }
+
+pub mod public {}

@@ -154,3 +154,5 @@ fn narrow_parameters(annotations: &Annotations, selected: &mut Selection, sets_m
         selected.retain(|&(place, _)| !matches!(place, Place::Parameter(id) if is_covered(id)));
     }
 }
+
+pub mod public {}

@@ -1,0 +1,3 @@
+//! `controls`: the attributes of each kernel, and its loops.
+
+pub mod public {}

@@ -1,0 +1,12 @@
+use super::Status;
+use anyhow::{Result, bail};
+
+#[derive(clap::Args)]
+#[command(hide = true)]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        bail!("this command is not built yet")
+    }
+}

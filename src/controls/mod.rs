@@ -1,0 +1,1 @@
+//! Loop controls and kernel attributes.

@@ -1,0 +1,3 @@
+//! Attributes in C++ source text.
+
+pub mod public {}

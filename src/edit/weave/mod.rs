@@ -1,0 +1,3 @@
+//! Weaves the hooks of a profile into a module.
+
+pub mod public {}

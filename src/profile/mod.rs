@@ -1,0 +1,3 @@
+//! The format of a profile, and reading it.
+
+pub mod public {}

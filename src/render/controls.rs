@@ -1,0 +1,1 @@
+//! Controls as text and JSON.

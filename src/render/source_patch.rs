@@ -1,0 +1,1 @@
+//! Changes to attributes as a unified diff of the C++.
