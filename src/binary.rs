@@ -6,7 +6,7 @@ use crate::annotation::plan::Revision;
 use crate::annotation::{Annotations, Form};
 use crate::container::{self, Home, Image, resize};
 use crate::edit::revise::{self, OnError};
-use crate::edit::set::{self, rule::Rule};
+use crate::edit::set::{self, rule::Rule, unmatched::Unmatched};
 use crate::edit::{Edit, apply, convert};
 use crate::error::{Result, error};
 use crate::escape::printable;
@@ -106,6 +106,29 @@ impl<'a> Binary<'a> {
     ///
     /// If a rule matches nothing in any module, or the compiler would refuse the result.
     pub fn set(&self, rules: &[Rule], form: Option<Form>) -> Result<Edit<'a>> {
+        let (edits, unmatched) = self.run_rules(rules, form)?;
+        let required = unmatched.iter().filter(|rule| !rule.is_optional());
+        let failures: Vec<_> = required.map(Unmatched::to_string).collect();
+        if !failures.is_empty() {
+            return Err(error!(NoMatch, "{}", failures.join("; and ")));
+        }
+        let mut edit = self.assemble(edits)?;
+        edit.warnings.extend(unmatched.iter().map(Unmatched::to_string));
+        Ok(edit)
+    }
+
+    /// Like [`set`](Self::set), for one of several files that share the rules. A rule that matches
+    /// nothing here is neither an error nor a warning: it is returned, for the caller to judge.
+    ///
+    /// # Errors
+    ///
+    /// If the compiler would refuse the result.
+    pub fn set_matching(&self, rules: &[Rule], form: Option<Form>) -> Result<(Edit<'a>, Vec<Unmatched>)> {
+        let (edits, unmatched) = self.run_rules(rules, form)?;
+        Ok((self.assemble(edits)?, unmatched))
+    }
+
+    fn run_rules(&self, rules: &[Rule], form: Option<Form>) -> Result<(Vec<ModuleEdit>, Vec<Unmatched>)> {
         rules.iter().try_for_each(Rule::validate)?;
         let mut misses: Vec<_> = rules.iter().map(|_| Some(String::new())).collect();
         let mut edits = Vec::new();
@@ -122,17 +145,10 @@ impl<'a> Binary<'a> {
             edited.warnings.extend(outcome.warnings);
             edits.push((edited, changes));
         }
-        let (mut warnings, mut failures) = (Vec::new(), Vec::new());
-        for (rule, miss) in rules.iter().zip(misses).filter_map(|(rule, miss)| Some((rule, miss?))) {
-            let place = rule.line.map(|line| format!("the rule at line {line} matches nothing: "));
-            if rule.optional { &mut warnings } else { &mut failures }.push(place.unwrap_or_default() + &miss);
-        }
-        if !failures.is_empty() {
-            return Err(error!(NoMatch, "{}", failures.join("; and ")));
-        }
-        let mut edit = self.assemble(edits)?;
-        edit.warnings.extend(warnings);
-        Ok(edit)
+        let unmatched = misses.into_iter().enumerate();
+        let unmatched =
+            unmatched.filter_map(|(index, reason)| Some(Unmatched::new(index, &rules[index], reason?)));
+        Ok((edits, unmatched.collect()))
     }
 
     /// Stores every attribute in the given form.

@@ -11,6 +11,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Error {
     kind: ErrorKind,
     message: Box<str>,
+    offset: Option<usize>,
 }
 
 /// The broad cause of an [`Error`].
@@ -38,12 +39,23 @@ pub enum ErrorKind {
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
         let message = message.to_string().into();
-        Self { kind, message }
+        Self { kind, message, offset: None }
     }
 
     /// Puts where it happened in front of the message.
     pub(crate) fn at(self, place: impl Display) -> Self {
-        Self::new(self.kind, format_args!("{place}: {}", self.message))
+        Self { message: format!("{place}: {}", self.message).into(), ..self }
+    }
+
+    /// Notes the byte of the file at which the fault is. The message stays as it is.
+    pub(crate) fn with_offset(self, byte: usize) -> Self {
+        Self { offset: Some(byte), ..self }
+    }
+
+    /// Where the fault is, in bytes from the start of the file that holds the module. `None` if it
+    /// is at no one place, or is in a listing or rule file, where the message gives the line.
+    pub fn offset(&self) -> Option<usize> {
+        self.offset
     }
 
     /// The broad cause.

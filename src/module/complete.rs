@@ -14,7 +14,8 @@ impl Indexed<'_> {
             return Err(error!(
                 Malformed,
                 "byte {byte}: the version word is {version:#010x}, which is not SPIR-V 1.x"
-            ));
+            )
+            .with_offset(byte));
         }
         if self.index.memory_model.is_none() {
             return Err(error!(Malformed, "the module is cut short or damaged: it has no OpMemoryModel"));
@@ -25,7 +26,8 @@ impl Indexed<'_> {
                 Malformed,
                 "the module is cut short or damaged: {role} {id}, used at byte {}, is never defined",
                 base + user.at.bytes()
-            )),
+            )
+            .with_offset(base + user.at.bytes())),
         };
         let index = &self.index;
         let uses = [
@@ -63,7 +65,8 @@ impl Indexed<'_> {
                     return Err(error!(
                         Malformed,
                         "byte {byte}: a decoration group is applied to the group {}", target.id
-                    ));
+                    )
+                    .with_offset(byte));
                 }
             }
         }

@@ -98,8 +98,9 @@ impl Index {
             at += count;
         }
         match index.open_function {
-            Some((id, _)) => {
-                Err(error!(Malformed, "the module is cut short: function {id} has no OpFunctionEnd"))
+            Some((id, start)) => {
+                Err(error!(Malformed, "the module is cut short: function {id} has no OpFunctionEnd")
+                    .with_offset(base + start.bytes()))
             }
             None => Ok(index),
         }
@@ -155,12 +156,14 @@ impl Index {
                     return Err(error!(
                         Malformed,
                         "byte {byte}: function {result} starts inside function {open}"
-                    ));
+                    )
+                    .with_offset(byte));
                 }
             }
             Role::FunctionEnd => {
                 let (id, start) = self.open_function.take().ok_or_else(|| {
-                    error!(Malformed, "byte {}: OpFunctionEnd closes no function", base + at.bytes())
+                    let byte = base + at.bytes();
+                    error!(Malformed, "byte {byte}: OpFunctionEnd closes no function").with_offset(byte)
                 })?;
                 self.functions.push(Function { id, start, end: instruction.end(), position: 0 });
             }
@@ -225,7 +228,7 @@ fn skim(words: &[Word], mut at: usize, dense: &[AtomicU32]) -> usize {
 fn unframed(first: u32, byte: usize, left: usize) -> Error {
     let (count, opcode) = (words::word_count(first), first & 0xffff);
     let name = Op::from_u32(opcode).map_or_else(|| format!("opcode {opcode}"), |op| format!("Op{op:?}"));
-    if first == spirv::MAGIC_NUMBER {
+    let error = if first == spirv::MAGIC_NUMBER {
         error!(
             Malformed,
             "a second module starts at byte {byte}; modules cannot be joined with `cat` or `ld -r`"
@@ -240,5 +243,6 @@ fn unframed(first: u32, byte: usize, left: usize) -> Error {
             Malformed,
             "the module is damaged: {name} at byte {byte} has a word count of {count}, which is too few"
         )
-    }
+    };
+    error.with_offset(byte)
 }

@@ -33,7 +33,7 @@ pub struct Indexed<'a> {
 impl<'a> Indexed<'a> {
     /// `base` is where the module starts in its file, so that errors give positions in the file.
     pub(crate) fn build(stored: &'a [u8], base: usize) -> Result<Self> {
-        let little_endian = match header::check(stored)? {
+        let little_endian = match header::check_at(stored, base)? {
             true => Cow::Owned(words::swapped(stored)),
             false => Cow::Borrowed(stored),
         };

@@ -25,12 +25,19 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
 
 /// Checks the magic number and the length, and tells whether the module is big-endian.
 pub fn check(bytes: &[u8]) -> Result<bool> {
+    check_at(bytes, 0)
+}
+
+/// The same, for a module that starts at byte `base` of its file.
+pub fn check_at(bytes: &[u8], base: usize) -> Result<bool> {
     let big_endian = is_big_endian(bytes).ok_or_else(|| not_spirv(bytes))?;
-    let length = bytes.len();
+    let (length, end) = (bytes.len(), base + bytes.len());
     if length < WORDS * 4 {
-        Err(error!(Malformed, "the module is cut short: it ends at byte {length}, in its header"))
+        Err(error!(Malformed, "the module is cut short: it ends at byte {end}, in its header")
+            .with_offset(end))
     } else if !length.is_multiple_of(4) {
-        Err(error!(Malformed, "the module is cut short: it ends at byte {length}, inside a word"))
+        Err(error!(Malformed, "the module is cut short: it ends at byte {end}, inside a word")
+            .with_offset(end))
     } else if length as u64 > limits::MODULE_BYTES {
         Err(error!(Limit, "the module has {length} bytes, past the limit of 4 GiB"))
     } else {

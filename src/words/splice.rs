@@ -72,7 +72,8 @@ impl Splices {
             Some(pair) => Err(error!(
                 Malformed,
                 "the file is damaged: two of its parts overlap at byte {}", pair[1].0.start
-            )),
+            )
+            .with_offset(pair[1].0.start)),
             None => Ok(()),
         }
     }

@@ -6,6 +6,7 @@ mod reach;
 pub mod rule;
 mod rule_file;
 mod select;
+pub mod unmatched;
 
 use crate::annotation::plan::Revision;
 use crate::annotation::{Annotated, Annotations, Form};
@@ -155,4 +156,6 @@ fn narrow_parameters(annotations: &Annotations, selected: &mut Selection, sets_m
     }
 }
 
-pub mod public {}
+pub mod public {
+    pub use super::unmatched::Unmatched;
+}

@@ -86,6 +86,16 @@ impl Rule {
         Self { optional: true, ..self }
     }
 
+    /// Whether it may match nothing.
+    pub fn is_optional(&self) -> bool {
+        self.optional
+    }
+
+    /// The line at which it starts, if it was read from a rule file.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
     pub(super) fn sets_memory(&self) -> bool {
         let has_memory_key =
             |groups: Groups| groups.iter().any(|group| group.family() == Some(Family::Memory));
