@@ -128,14 +128,6 @@ impl Indexed<'_> {
         self.type_of(value).is_some_and(|t| t.is(Op::TypePointer) || t.is(Op::TypeUntypedPointerKHR))
     }
 
-    /// The type that a pointer value points at.
-    pub(crate) fn pointee(&self, pointer: Id) -> Option<Id> {
-        if let Some(untyped) = self.definition_as(pointer, Op::UntypedVariableKHR) {
-            return untyped.id(3);
-        }
-        self.type_of(pointer).filter(|t| t.is(Op::TypePointer))?.id(2)
-    }
-
     pub(crate) fn member_type(&self, structure: Id, member: u32) -> Option<Id> {
         self.definition_as(structure, Op::TypeStruct)?.id((member as usize).checked_add(1)?)
     }

@@ -75,7 +75,7 @@ fn members(annotations: &Annotations) -> Vec<Candidate> {
         let pointers = code.filter(|&instruction| match instruction.op() {
             None => false,
             Some(op) if grammar::is_cast(op) => opens_a_global(annotations, instruction).unwrap_or(false),
-            Some(op) => op == Op::Load || grammar::chain_has_element(op).is_some(),
+            Some(op) => op == Op::Load || grammar::is_chain(op),
         });
         pointers.filter_map(access).collect::<Vec<_>>()
     });

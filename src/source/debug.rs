@@ -202,10 +202,7 @@ impl Module<'_> {
             // Optimised code may tie a variable to its slot this way, but just as well a pointer
             // to what it points at. Only the name tells the two apart.
             code::VALUE => {
-                let (slot, local) = (
-                    self.definition_as(self.without_casts(node.id(1)?), Op::Variable)?.id(1)?,
-                    node.child(0)?,
-                );
+                let (slot, local) = (self.variable(self.without_casts(node.id(1)?))?.id(1)?, node.child(0)?);
                 let name = names::without_llvm_suffixes(str::from_utf8(self.stored_name(slot)?).ok()?);
                 (local.name()? == name.as_bytes()).then_some((slot, local))
             }

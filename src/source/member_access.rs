@@ -10,8 +10,8 @@ use spirv::{Op, StorageClass};
 impl Module<'_> {
     /// The member that an access chain enters last, and whether the chain ends there.
     pub(crate) fn last_member(&self, chain: Id) -> Option<(Member, bool)> {
-        let Chain { base, element, indexes } = self.chain(chain)?;
-        let mut current = self.pointee(base)?;
+        let Chain { base, base_type, element, indexes } = self.chain(chain)?;
+        let mut current = base_type?;
         if indexes.is_empty() {
             self.definition_as(current, Op::TypeInt).filter(|integer| integer.operand(1) == Some(8))?;
             return self.member_at_byte(self.without_casts(base), self.constant(element?)?);
@@ -34,7 +34,7 @@ impl Module<'_> {
     /// for that member. What is said of the global itself is always on the variable.
     pub(crate) fn first_member_of_global(&self, cast: Id) -> Option<Member> {
         let global = self.without_casts(cast);
-        let variable = self.definition_as(global, Op::Variable).filter(|_| global != cast)?;
+        let variable = self.variable(global).filter(|_| global != cast)?;
         let is_local = matches!(
             variable.operand(2).and_then(StorageClass::from_u32)?,
             StorageClass::Function | StorageClass::Private | StorageClass::Workgroup

@@ -129,7 +129,7 @@ impl Module<'_> {
         };
         let Some(op) = definition.op() else { return Place::Value(target.id) };
         match op {
-            Op::Variable if id != target.id => {
+            Op::Variable | Op::UntypedVariableKHR if id != target.id => {
                 self.first_member_of_global(target.id).map_or(Place::Variable(id), Place::Member)
             }
             Op::Variable | Op::UntypedVariableKHR => Place::Variable(id),
@@ -279,12 +279,8 @@ impl Module<'_> {
                 (Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter, _) => {
                     return self.variable_name(pointer);
                 }
-                (op, first)
-                    if op == Op::Load || grammar::is_cast(op) || grammar::chain_has_element(op).is_some() =>
-                {
-                    definition.id(first)?
-                }
-                _ => return None,
+                (op, first) if op == Op::Load || grammar::is_cast(op) => definition.id(first)?,
+                _ => self.chain(pointer)?.base,
             };
         }
         None

@@ -49,6 +49,23 @@ pub fn chain_has_element(op: Op) -> Option<bool> {
     }
 }
 
+/// The same for a chain through an untyped pointer, which names the type to walk before its base.
+pub fn untyped_chain_has_element(op: Op) -> Option<bool> {
+    match op {
+        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => Some(false),
+        Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => Some(true),
+        _ => None,
+    }
+}
+
+pub fn is_chain(op: Op) -> bool {
+    chain_has_element(op).or(untyped_chain_has_element(op)).is_some()
+}
+
+pub fn is_variable(op: Op) -> bool {
+    matches!(op, Op::Variable | Op::UntypedVariableKHR)
+}
+
 /// The operands of an instruction that are ids of values, with their positions. It stops at the
 /// first operand of varying length; none is a pointer or a function. An unknown opcode has none.
 pub fn value_operands(instruction: Instruction<'_>) -> impl Iterator<Item = (usize, Id)> {
