@@ -1,10 +1,12 @@
 //! Annotations: the attribute table, the two forms, lowering, and the one editor.
 
+pub mod critical_path;
 pub mod editor;
 pub mod encode;
 mod load_store;
 pub mod lower;
 pub mod lowering_cache;
+pub mod merge;
 pub mod operands;
 pub mod plan;
 pub mod requirements;

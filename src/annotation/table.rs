@@ -4,6 +4,9 @@ use spirv::{Capability, Decoration};
 
 pub const USER_SEMANTIC: u32 = Decoration::UserSemantic as u32;
 
+/// The kind of memory that any other memory attribute implies.
+pub const DEFAULT_MEMORY: &[u8] = b"DEFAULT";
+
 /// Attributes that share an annotation string, a capability and an extension.
 /// A target's strings are lowered in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,6 +60,8 @@ pub struct Row {
     pub key: Key,
     /// The key in strings; empty if only `params` shows the decoration.
     pub name: &'static str,
+    /// The C++ attribute, without `intel::`; empty if there is none.
+    pub cpp: &'static str,
     /// `None` if the native form keeps it as text.
     pub decoration: Option<Decoration>,
     pub value: Value,
@@ -70,7 +75,7 @@ pub struct Row {
 macro_rules! attributes {
     (@decoration -) => { None };
     (@decoration $name:ident) => { Some(Decoration::$name) };
-    ($($key:ident $name:literal $decoration:tt $value:ident $(($detail:expr))? $family:ident $bit:literal $rank:literal;)+) => {
+    ($($key:ident $name:literal $cpp:literal $decoration:tt $value:ident $(($detail:expr))? $family:ident $bit:literal $rank:literal;)+) => {
         /// Ordered as the front end prints them.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Key { $($key),+ }
@@ -78,6 +83,7 @@ macro_rules! attributes {
         pub const TABLE: &[Row] = &[$(Row {
             key: Key::$key,
             name: $name,
+            cpp: $cpp,
             decoration: attributes!(@decoration $decoration),
             value: Value::$value $(($detail))?,
             family: Family::$family,
@@ -88,35 +94,35 @@ macro_rules! attributes {
 }
 
 attributes! {
-    // key            name                       decoration                      value       family        bit rank
-    Register          "register"                 RegisterALTERA                  Fixed("1")  Memory         0   0;
-    Memory            "memory"                   MemoryALTERA                    Text        Memory         0   1;
-    Sizeinfo          "sizeinfo"                 -                               List        Memory         0   1;
-    Singlepump        "pump"                     SinglepumpALTERA                Fixed("1")  Memory         0   5;
-    Doublepump        "pump"                     DoublepumpALTERA                Fixed("2")  Memory         0   6;
-    Bankwidth         "bankwidth"                BankwidthALTERA                 Numbers(1)  Memory         0   2;
-    PrivateCopies     "private_copies"           MaxPrivateCopiesALTERA          Numbers(1)  Memory         0   4;
-    Numbanks          "numbanks"                 NumbanksALTERA                  Numbers(1)  Memory         0   3;
-    BankBits          "bank_bits"                BankBitsALTERA                  List        Memory         0  10;
-    MaxReplicates     "max_replicates"           MaxReplicatesALTERA             Numbers(1)  Memory         0   7;
-    Merge             "merge"                    MergeALTERA                     TextPair    Memory         0   9;
-    SimpleDualPort    "simple_dual_port"         SimpleDualPortALTERA            Fixed("1")  Memory         0   8;
-    ForcePow2Depth    "force_pow2_depth"         ForcePow2DepthALTERA            Numbers(1)  Memory         0  11;
-    StrideSize        "stride_size"              StridesizeALTERA                Numbers(1)  Memory         0  12;
-    WordSize          "word_size"                WordsizeALTERA                  Numbers(1)  Memory         0  13;
-    TrueDualPort      "true_dual_port"           TrueDualPortALTERA              Fixed("")   Memory         0  14;
-    BufferLocation    "sycl-buffer-location"     BufferLocationALTERA            Numbers(1)  BufferLocation 0  15;
-    LatencyAnchor     "sycl-latency-anchor-id"   LatencyControlLabelALTERA       Numbers(1)  Latency        0  16;
-    LatencyConstraint "sycl-latency-constraint"  LatencyControlConstraintALTERA  Numbers(3)  Latency        0  17;
-    Params            "params"                   -                               Numbers(1)  LoadStore      0  18;
-    BurstCoalesce     ""                         BurstCoalesceALTERA             Fixed("")   LoadStore      1  18;
-    DontCoalesce      ""                         DontStaticallyCoalesceALTERA    Fixed("")   LoadStore      4  18;
-    CacheSize         "cache-size"               CacheSizeALTERA                 Numbers(1)  LoadStore      2  18;
-    Prefetch          ""                         PrefetchALTERA                  Numbers(1)  LoadStore      8  18;
-    AnchorId          "anchor-id"                -                               Numbers(1)  LoadStore      0  18;
-    TargetAnchor      "target-anchor"            -                               Numbers(1)  LoadStore      0  18;
-    AnchorType        "type"                     -                               Numbers(1)  LoadStore      0  18;
-    Cycle             "cycle"                    -                               Numbers(1)  LoadStore      0  18;
+    // key            name                       C++                 decoration                      value       family        bit rank
+    Register          "register"                 "fpga_register"     RegisterALTERA                  Fixed("1")  Memory         0   0;
+    Memory            "memory"                   "fpga_memory"       MemoryALTERA                    Text        Memory         0   1;
+    Sizeinfo          "sizeinfo"                 ""                  -                               List        Memory         0   1;
+    Singlepump        "pump"                     "singlepump"        SinglepumpALTERA                Fixed("1")  Memory         0   5;
+    Doublepump        "pump"                     "doublepump"        DoublepumpALTERA                Fixed("2")  Memory         0   6;
+    Bankwidth         "bankwidth"                "bankwidth"         BankwidthALTERA                 Numbers(1)  Memory         0   2;
+    PrivateCopies     "private_copies"           "private_copies"    MaxPrivateCopiesALTERA          Numbers(1)  Memory         0   4;
+    Numbanks          "numbanks"                 "numbanks"          NumbanksALTERA                  Numbers(1)  Memory         0   3;
+    BankBits          "bank_bits"                "bank_bits"         BankBitsALTERA                  List        Memory         0  10;
+    MaxReplicates     "max_replicates"           "max_replicates"    MaxReplicatesALTERA             Numbers(1)  Memory         0   7;
+    Merge             "merge"                    "merge"             MergeALTERA                     TextPair    Memory         0   9;
+    SimpleDualPort    "simple_dual_port"         "simple_dual_port"  SimpleDualPortALTERA            Fixed("1")  Memory         0   8;
+    ForcePow2Depth    "force_pow2_depth"         "force_pow2_depth"  ForcePow2DepthALTERA            Numbers(1)  Memory         0  11;
+    StrideSize        "stride_size"              ""                  StridesizeALTERA                Numbers(1)  Memory         0  12;
+    WordSize          "word_size"                ""                  WordsizeALTERA                  Numbers(1)  Memory         0  13;
+    TrueDualPort      "true_dual_port"           ""                  TrueDualPortALTERA              Fixed("")   Memory         0  14;
+    BufferLocation    "sycl-buffer-location"     ""                  BufferLocationALTERA            Numbers(1)  BufferLocation 0  15;
+    LatencyAnchor     "sycl-latency-anchor-id"   ""                  LatencyControlLabelALTERA       Numbers(1)  Latency        0  16;
+    LatencyConstraint "sycl-latency-constraint"  ""                  LatencyControlConstraintALTERA  Numbers(3)  Latency        0  17;
+    Params            "params"                   ""                  -                               Numbers(1)  LoadStore      0  18;
+    BurstCoalesce     ""                         ""                  BurstCoalesceALTERA             Fixed("")   LoadStore      1  18;
+    DontCoalesce      ""                         ""                  DontStaticallyCoalesceALTERA    Fixed("")   LoadStore      4  18;
+    CacheSize         "cache-size"               ""                  CacheSizeALTERA                 Numbers(1)  LoadStore      2  18;
+    Prefetch          ""                         ""                  PrefetchALTERA                  Numbers(1)  LoadStore      8  18;
+    AnchorId          "anchor-id"                ""                  -                               Numbers(1)  LoadStore      0  18;
+    TargetAnchor      "target-anchor"            ""                  -                               Numbers(1)  LoadStore      0  18;
+    AnchorType        "type"                     ""                  -                               Numbers(1)  LoadStore      0  18;
+    Cycle             "cycle"                    ""                  -                               Numbers(1)  LoadStore      0  18;
 }
 
 impl Key {
@@ -155,6 +161,10 @@ impl Key {
     /// The rows with this name: one, or both pumps.
     pub fn named(name: &[u8]) -> impl Iterator<Item = Self> + Clone {
         TABLE.iter().filter(move |row| row.name.as_bytes() == name && !name.is_empty()).map(|row| row.key)
+    }
+
+    pub fn in_cpp(name: &[u8]) -> Option<Self> {
+        TABLE.iter().find(|row| row.cpp.as_bytes() == name && !name.is_empty()).map(|row| row.key)
     }
 
     /// Whether a target can have only one of the two: they are equal, or both are pumps.
