@@ -1,3 +1,5 @@
 //! How control flows: calls between functions, and blocks and loops within one.
 
+pub mod blocks;
 pub mod calls;
+pub mod loops;
