@@ -3,14 +3,20 @@
 //! Symbols and relocations of an object are relative to its sections, so it is enough to move the
 //! later sections, by a multiple of their alignment, and to correct the section headers.
 
-use super::{Home, damaged};
+use super::image::{Home, damaged};
+use super::package;
 use crate::error::{Result, error};
 use crate::words::splice::Splices;
 use object::LittleEndian as LE;
 use object::elf::{FileHeader64, SectionHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
+use object::{Object, ObjectSection};
+use std::collections::BTreeMap;
 use std::mem::offset_of;
 use std::ops::Range;
+
+/// Bytes of the file, and by how many they grow.
+type Growth = (Range<usize>, isize);
 
 type Header = FileHeader64<LE>;
 type Section = SectionHeader64<LE>;
@@ -19,28 +25,55 @@ type Section = SectionHeader64<LE>;
 const PAGE: u64 = 4096;
 
 /// Adds the edits that the rest of `file` needs when each range grows by its amount.
-pub fn make_room(
-    file: &[u8],
-    home: Home,
-    growths: &[(Range<usize>, isize)],
-    splices: &mut Splices,
-) -> Result<()> {
+pub fn make_room(file: &[u8], home: Home, growths: &[Growth], splices: &mut Splices) -> Result<()> {
     let Some(&(_, growth)) = growths.first() else { return Ok(()) };
     let refused =
         |why: &str| Err(error!(Refused, "the edit changes a module's size by {growth:+} bytes, and {why}"));
     match home {
         Home::Bare => Ok(()),
-        Home::Object => move_sections(file, growths, splices),
+        Home::Object => move_sections(file, &resize_packages(file, growths, splices)?, splices),
         Home::Archive => refused(
             "an archive takes only edits that keep it; take the object out with `ar x`, edit it, and put it back with `ar r`",
         ),
-        Home::Linked => {
-            refused("the linker has fixed the size of each image; edit the objects and link again")
-        }
+        Home::Linked => refused(
+            "the linker has fixed the size of each image; link again under `spirv-annotate build --rules`",
+        ),
     }
 }
 
-fn move_sections(file: &[u8], growths: &[(Range<usize>, isize)], splices: &mut Splices) -> Result<()> {
+/// Corrects the package around each module that has one, and tells how each section grows.
+fn resize_packages(file: &[u8], growths: &[Growth], splices: &mut Splices) -> Result<Vec<Growth>> {
+    let fault = |cause| damaged("ELF file", cause);
+    let mut growth_at: BTreeMap<_, _> =
+        growths.iter().map(|growth| (growth.0.start, growth.clone())).collect();
+    let object = object::File::parse(file).map_err(fault)?;
+    for section in object.sections().filter(|section| section.name() == Ok(package::SECTION)) {
+        let Some((start, size)) = section.file_range() else { continue };
+        let section = start as usize..(start + size) as usize;
+        let mut section_growth = 0;
+        for package in package::packages(file, section.clone())? {
+            let Some((image, growth)) = growth_at.remove(&package.image.start) else { continue };
+            let padding = image.end..package.whole.end;
+            if padding.len() >= package::ALIGNMENT || package.image_size_field >= image.start {
+                return Err(error!(Refused, "a module can change size only at the end of its package"));
+            }
+            let unpadded_size = (image.end - package.whole.start).saturating_add_signed(growth);
+            let size = unpadded_size.next_multiple_of(package::ALIGNMENT);
+            let image_size = image.len().saturating_add_signed(growth);
+            splices.replace_bytes(padding, &vec![0; size - unpadded_size]);
+            for (field, value) in [(package.size_field, size), (package.image_size_field, image_size)] {
+                splices.replace_bytes(field..field + 8, &(value as u64).to_le_bytes());
+            }
+            section_growth += size as isize - package.whole.len() as isize;
+        }
+        if section_growth != 0 {
+            growth_at.insert(section.start, (section, section_growth));
+        }
+    }
+    Ok(growth_at.into_values().collect())
+}
+
+fn move_sections(file: &[u8], growths: &[Growth], splices: &mut Splices) -> Result<()> {
     let header = Header::parse(file).ok().filter(|header| header.endian().is_ok() && header.e_phnum(LE) == 0);
     let header = header
         .ok_or_else(|| error!(Refused, "a module can change size only in a 64-bit little-endian object"))?;
