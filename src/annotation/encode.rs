@@ -1,7 +1,7 @@
 //! From one annotation string to the decorations that store it, in either form.
 
-use super::Form;
 use super::operands::{self, Operands};
+use super::options::Form;
 use super::table::{Family, Key, TABLE, USER_SEMANTIC};
 use super::text::{self, Group};
 use crate::error::{Result, error};

@@ -1,9 +1,10 @@
 //! Joins what the native form makes of a load-store string: pieces of text, and flag decorations.
 
-use super::lower::{Lowered, Native, Sources};
+use super::annotated::Annotated;
+use super::lowered::{Lowered, Native, Sources};
 use super::table::{Family, Key};
 use super::text::{self, Group, Groups};
-use super::{Annotated, encode, operands};
+use super::{encode, operands};
 use crate::words;
 
 /// The pieces of one string: `{params:…}`, and those that follow it in key order.

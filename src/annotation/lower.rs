@@ -1,46 +1,15 @@
 //! From a target's decorations to its strings.
 
+use super::annotated::Annotated;
+pub use super::lowered::Lowered;
+use super::lowered::{Native, Sources, Strings};
+use super::options::{Dialect, Form, LowerOptions, Sizeinfo};
 use super::table::{Family, Key};
 use super::text::{self, Group, Groups};
-use super::{Annotated, Dialect, Form, LowerOptions, Sizeinfo, encode, load_store, operands};
-use crate::words::Word;
+use super::{encode, load_store, operands};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::borrow::Cow;
-
-/// Indexes into a target's decorations.
-pub type Sources = SmallVec<[usize; 5]>;
-
-/// One annotation string, and the decorations that it came from.
-#[derive(Debug, Clone)]
-pub struct Lowered<'m> {
-    pub text: Cow<'m, [u8]>,
-    pub sources: Sources,
-    /// Whether it was put together from native attributes or pieces, rather than stored whole.
-    pub joined: bool,
-    /// Whether it is listed first wherever its decorations stand, rather than in module order.
-    pub leads: bool,
-}
-
-pub type Strings<'m> = SmallVec<[Lowered<'m>; 1]>;
-
-/// A native attribute of a target.
-#[derive(Clone, Copy)]
-pub struct Native<'m> {
-    pub key: Key,
-    pub operands: &'m [Word],
-    pub index: usize,
-}
-
-impl<'m> Lowered<'m> {
-    pub fn joined(text: Vec<u8>, sources: Sources) -> Self {
-        Self { text: text.into(), sources, joined: true, leads: true }
-    }
-
-    fn stored(text: &'m [u8], index: usize) -> Self {
-        Self { text: text.into(), sources: smallvec![index], joined: false, leads: false }
-    }
-}
 
 impl<'m> Annotated<'m> {
     pub fn lower(&self, options: LowerOptions) -> Strings<'m> {
@@ -142,22 +111,23 @@ impl<'m> Annotated<'m> {
         let mut sources: Sources = natives.iter().map(|native| native.index).collect();
         let mut stored = None;
         for (index, text) in self.texts() {
-            if is_sizeinfo(text) && self.holds_memory() && *stored.get_or_insert(text) == text {
+            let Some(value) = text::stored_sizeinfo(text).filter(|_| self.holds_memory()) else { continue };
+            if *stored.get_or_insert(value) == value {
                 sources.push(index);
             }
         }
         let has_memory = natives.iter().any(|native| native.key == Key::Memory);
-        let sizeinfo = match (mode, stored) {
-            (Sizeinfo::Derive, Some(_)) => self.derived_sizeinfo().map(Cow::Owned),
-            (Sizeinfo::Derive | Sizeinfo::Auto, None) if has_memory => {
-                self.derived_sizeinfo().map(Cow::Owned)
-            }
-            _ => stored.map(Cow::Borrowed),
-        };
         let (before, after) = natives.split_at(natives.partition_point(|native| native.key < Key::Sizeinfo));
         let mut text = Vec::with_capacity(72);
         spell_all(&mut text, before, Dialect::FrontEnd);
-        text.extend_from_slice(&sizeinfo.unwrap_or_default());
+        match (mode, stored) {
+            (Sizeinfo::Derive, Some(_)) => text.extend(self.derived_sizeinfo().unwrap_or_default()),
+            (Sizeinfo::Derive | Sizeinfo::Auto, None) if has_memory => {
+                text.extend(self.derived_sizeinfo().unwrap_or_default());
+            }
+            (_, Some(value)) => text::push_group(&mut text, Key::Sizeinfo.name().as_bytes(), Some(value)),
+            (_, None) => {}
+        }
         spell_all(&mut text, after, Dialect::FrontEnd);
         Lowered::joined(text, sources)
     }
@@ -206,11 +176,6 @@ impl<'m> Annotated<'m> {
             strings.insert(1, Lowered::joined(derived, Sources::new()));
         }
     }
-}
-
-fn is_sizeinfo(text: &[u8]) -> bool {
-    let value = text.strip_prefix(b"{").and_then(|text| text.strip_prefix(Key::Sizeinfo.name().as_bytes()));
-    matches!(value, Some([b':', value @ .., b'}']) if !value.iter().any(|byte| matches!(byte, b'{' | b'}')))
 }
 
 /// A repeated attribute is invalid, and reads as the first.

@@ -1,7 +1,7 @@
 //! Shares work between targets that say the same. Templates, and the accesses to a member, repeat
 //! a few sets of attributes thousands of times.
 
-use super::Annotated;
+use super::annotated::Annotated;
 use crate::source::place::Place;
 use crate::words::Word;
 use rustc_hash::FxHashMap;

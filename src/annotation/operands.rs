@@ -1,6 +1,6 @@
 //! Between one group of a string and the operands of its decoration.
 
-use super::Dialect;
+use super::options::Dialect;
 use super::table::{Family, Key, USER_SEMANTIC, Value};
 use super::text::{self, Group};
 use crate::escape;
@@ -146,7 +146,8 @@ pub fn expected(key: Key) -> String {
 /// An attribute string as the front end would spell it: known keys by name, in lower case and
 /// without stray blanks. Unknown keys, and values that make no sense, stay as they are.
 pub fn tidy(text: &[u8]) -> Cow<'_, [u8]> {
-    let Some(groups) = text::groups(text) else { return text.into() };
+    let Some(mut groups) = text::groups(text) else { return text.into() };
+    text::drop_replaced_defaults(&mut groups);
     let is_params =
         |group: &Group| group.name.trim_ascii().eq_ignore_ascii_case(Key::Params.name().as_bytes());
     let load_store = groups.iter().any(is_params);

@@ -1,10 +1,29 @@
 //! Decides which of a target's decorations stay, change, go or arrive, to give it the wanted strings.
+//!
+//! The old strings are aligned with the wanted ones, as lines are in a diff, so that an edit
+//! touches as few words as it can:
+//!
+//! ```text
+//! old                     wanted                  plan
+//! {pump:1}{numbanks:2}    {pump:1}{numbanks:8}    keep Singlepump, rewrite Numbanks
+//! "a"                     "a"                     keep
+//! "b"                     "x"                     rewrite "b", which is free in the same gap
+//!                         "y"                     insert before "c"
+//! "c"                     "c"                     keep
+//! "d"                                             drop
+//! ```
+//!
+//! The order of texts has meaning, so those that are kept ("a" and "c") are *anchors*, and a new
+//! text must land in the *gap* between the same two anchors. Native attributes lead a listing
+//! wherever they stand, so they anchor nothing, and a changed one is found by its key.
 
+use super::annotated::Annotated;
 use super::encode::{self, Bodies, Body};
-use super::lower::{self, Lowered};
+use super::lowered::{Lowered, Sources, Strings};
+use super::options::{Form, LowerOptions};
+use super::spare::Spare;
 use super::table::{Family, Key};
-use super::text::{self, Group};
-use super::{Annotated, Form, LowerOptions, operands};
+use super::{operands, text};
 use crate::error::Result;
 use crate::escape::printable;
 use crate::words::split_string;
@@ -12,6 +31,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 
 /// A place in a text that a user wrote, counted from 1.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,7 +58,7 @@ pub struct Wanted<'a> {
 /// A target with the strings that it has, and the different ones that it should have.
 pub struct Revision<'a> {
     pub annotated: Annotated<'a>,
-    pub old: lower::Strings<'a>,
+    pub old: Strings<'a>,
     pub wanted: &'a [Wanted<'a>],
 }
 
@@ -100,15 +120,19 @@ impl<'m> Plan<'m> {
             is_free[index] = false;
             plan.keep(&old[index]);
         }
-        let free = |index: &usize| is_free[*index];
-        let mut spare = Spare::new(annotated, (0..old.len()).filter(free).map(|index| &old[index]));
+        let free = (0..old.len()).filter(|&index| is_free[index]);
+        let mut spare = Spare::new(annotated, free.map(|index| &old[index]));
         // Text on a function is free text, but the compiler can put attributes there too.
-        let takes_attributes = annotated.holds_memory() || !spare.natives.is_empty();
-        let mut anchors = kept.iter().flatten().filter(|&&index| !old[index].leads).peekable();
-        let mut passed = 0;
-        for (wanted, kept) in wanted.iter().zip(&kept) {
+        let takes_attributes = annotated.holds_memory() || spare.has_natives();
+
+        let mut anchors = kept.iter().flatten().copied().filter(|&index| !old[index].leads);
+        let mut gap_from = |start: usize| -> Range<usize> { start..anchors.next().unwrap_or(old.len()) };
+        let mut gap = gap_from(0);
+        for (wanted, &kept) in wanted.iter().zip(&kept) {
             if let Some(index) = kept {
-                passed = anchors.next_if_eq(&index).map_or(passed, |index| index + 1);
+                if index == gap.end {
+                    gap = gap_from(index + 1);
+                }
                 continue;
             }
             let locate = |error: crate::Error| match wanted.position {
@@ -116,21 +140,15 @@ impl<'m> Plan<'m> {
                 None => error.at(annotated.target),
             };
             let bodies = plan.encode(wanted, takes_attributes, form).map_err(locate)?;
-            let next = anchors.peek().map(|&&index| index);
-            if let [body @ Body { key: None, .. }] = &bodies[..] {
-                let mut gap = passed..next.unwrap_or(old.len());
-                let replaced = gap.find(|index| free(index) && !old[*index].joined);
-                passed = gap.start;
-                if let Some(index) = replaced {
-                    plan.rewrite(&old[index].sources, body);
-                    continue;
-                }
+            // Searching uses the gap up, so the next text can only land further on.
+            if let [whole_text @ Body { key: None, .. }] = &bodies[..]
+                && let Some(replaced) = gap.find(|&index| is_free[index] && !old[index].joined)
+            {
+                plan.rewrite(&old[replaced].sources, whole_text);
+                continue;
             }
-            plan.write(
-                bodies,
-                &mut spare,
-                next.map_or(Slot::Last, |index| Slot::Before(old[index].sources[0])),
-            );
+            let end_of_gap = old.get(gap.end).map_or(Slot::Last, |anchor| Slot::Before(anchor.sources[0]));
+            plan.write(bodies, &mut spare, end_of_gap);
         }
         Ok(plan)
     }
@@ -198,7 +216,8 @@ impl<'m> Plan<'m> {
     /// Stores the parts of one string: in the decorations that held them, else beside those.
     fn write(&mut self, bodies: Bodies, spare: &mut Spare, otherwise: Slot) {
         let has_memory = bodies.iter().any(|body| body.key == Some(Key::Memory));
-        let homes: SmallVec<[_; 6]> = bodies.iter().map(|body| spare.take(body)).collect();
+        let homes: SmallVec<[Sources; 6]> =
+            bodies.iter().map(|body| spare.take(body).unwrap_or_default()).collect();
         let mut slot = homes.iter().flatten().next().map_or(otherwise, |&first| Slot::Before(first));
         for (body, home) in bodies.into_iter().zip(homes) {
             // A sizeinfo that the user left as it was shown may be derived, and is not ours to store.
@@ -223,74 +242,40 @@ fn spelled(key: Option<Key>, operands: &[crate::words::Word]) -> Vec<u8> {
     text
 }
 
-/// The decorations of joined strings that changed, ready to hold the new ones.
-struct Spare<'a> {
-    natives: FxHashMap<Key, lower::Sources>,
-    /// For each key, the copies of each piece, last piece first.
-    pieces: FxHashMap<Key, Vec<lower::Sources>>,
-    shown_sizeinfo: Option<&'a [u8]>,
-}
-
-impl<'a> Spare<'a> {
-    fn new(annotated: Annotated, changed: impl DoubleEndedIterator<Item = &'a Lowered<'a>>) -> Self {
-        let mut spare =
-            Self { natives: Default::default(), pieces: Default::default(), shown_sizeinfo: None };
-        for string in changed.rev().filter(|string| string.joined) {
-            let mut pieces = FxHashMap::<Key, lower::Sources>::default();
-            for &index in &string.sources {
-                if let Some(key) = Key::numbered(annotated.decorations[index].number) {
-                    spare.natives.entry(key).or_default().push(index);
-                } else if let Some(key) =
-                    Group::only(split_string(annotated.operands(index)).0).and_then(|g| g.key)
-                {
-                    pieces.entry(key).or_default().push(index);
-                }
-            }
-            pieces.into_iter().for_each(|(key, copies)| spare.pieces.entry(key).or_default().push(copies));
-            let shown =
-                text::groups(&string.text).and_then(|groups| Some(text::find(&groups, Key::Sizeinfo)?.text));
-            spare.shown_sizeinfo = shown.or(spare.shown_sizeinfo);
-        }
-        spare
-    }
-
-    fn take(&mut self, body: &Body) -> lower::Sources {
-        let found = body.key.and_then(|key| match body.is_text() {
-            true => self.pieces.get_mut(&key)?.pop(),
-            false => self
-                .natives
-                .remove(&key)
-                .or_else(|| Key::named(key.name().as_bytes()).find_map(|other| self.natives.remove(&other))),
-        });
-        found.unwrap_or_default()
-    }
-}
-
 fn is_same(old: &Lowered, wanted: &Wanted) -> bool {
     old.text == wanted.text && !(old.joined && wanted.as_text)
 }
 
-/// For each wanted string, the old one that can stay for it. Texts must stay in order.
+/// For each wanted string, the index of the old one that can stay for it. Those of texts only rise.
 fn unchanged(old: &[Lowered], wanted: &[Wanted]) -> Vec<Option<usize>> {
-    let mut kept = vec![None; wanted.len()];
     // Settling the common end first keeps one changed text from moving all that follow it.
-    let common =
-        old.iter().rev().zip(wanted.iter().rev()).take_while(|(old, wanted)| is_same(old, wanted)).count();
+    let from_the_end = old.iter().rev().zip(wanted.iter().rev());
+    let common = from_the_end.take_while(|(old, wanted)| is_same(old, wanted)).count();
     let (old_end, wanted_end) = (old.len() - common, wanted.len() - common);
-    kept[wanted_end..].iter_mut().zip(old_end..).for_each(|(kept, index)| *kept = Some(index));
-    let mut places = FxHashMap::<(&[u8], bool), Vec<usize>>::default();
+
+    // Where each old string stands, the earliest place last.
+    let mut leading = FxHashMap::<&[u8], Vec<usize>>::default();
+    let mut ordered = FxHashMap::<&[u8], Vec<usize>>::default();
     for (index, string) in old[..old_end].iter().enumerate().rev() {
-        places.entry((&string.text, string.leads)).or_default().push(index);
+        let places = if string.leads { &mut leading } else { &mut ordered };
+        places.entry(&string.text).or_default().push(index);
     }
-    let mut passed = 0;
-    for (wanted, kept) in wanted[..wanted_end].iter().zip(&mut kept) {
-        let mut take = |leads, from| {
-            let places = places.get_mut(&(&wanted.text[..], leads))?;
-            while places.pop_if(|index| *index < from).is_some() {}
-            places.pop_if(|index| is_same(&old[*index], wanted))
-        };
-        *kept = take(true, 0).or_else(|| take(false, passed));
-        passed = kept.filter(|&index| !old[index].leads).map_or(passed, |index| index + 1);
+
+    let mut kept = Vec::with_capacity(wanted.len());
+    let mut past_last_anchor = 0;
+    for wanted in &wanted[..wanted_end] {
+        let text = &*wanted.text;
+        let can_stay = |index: &mut usize| is_same(&old[*index], wanted);
+        let mut found = leading.get_mut(text).and_then(|places| places.pop_if(can_stay));
+        if found.is_none()
+            && let Some(places) = ordered.get_mut(text)
+        {
+            while places.pop_if(|index| *index < past_last_anchor).is_some() {}
+            found = places.pop_if(can_stay);
+            past_last_anchor = found.map_or(past_last_anchor, |anchor| anchor + 1);
+        }
+        kept.push(found);
     }
+    kept.extend((old_end..old.len()).map(Some));
     kept
 }

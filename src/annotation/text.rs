@@ -1,6 +1,6 @@
 //! The syntax of attribute strings: `{key}` and `{key:value}` groups. Never sees a module.
 
-use super::table::{Family, Key, Value};
+use super::table::{DEFAULT_MEMORY, Family, Key, Value};
 use crate::module::types::Shape;
 use bstr::ByteSlice;
 use smallvec::SmallVec;
@@ -149,6 +149,31 @@ pub fn leading_groups(typed: &[u8]) -> (Vec<u8>, &[u8]) {
         rest = rest[group.text.len()..].trim_ascii_start();
     }
     (joined, rest)
+}
+
+/// The value of the sizeinfo that the native form stores as a text of its own. icpx 2022.2 leaves
+/// out the braces.
+pub fn stored_sizeinfo(text: &[u8]) -> Option<&[u8]> {
+    let inside = text.strip_prefix(b"{").and_then(|text| text.strip_suffix(b"}"));
+    let value = inside.unwrap_or(text).strip_prefix(Key::Sizeinfo.name().as_bytes())?.strip_prefix(b":")?;
+    let is_value = match inside {
+        Some(_) => !value.iter().any(|byte| matches!(byte, b'{' | b'}')),
+        None => value.split_str(",").all(|number| decimal::<u64>(number).is_some()),
+    };
+    is_value.then_some(value)
+}
+
+/// Drops each `{5826:"DEFAULT"}` that a later `{5826:…}` replaces, as the translator does. `fpga_mem`
+/// states the default before the user's choice. By name, `memory` is never replaced.
+pub fn drop_replaced_defaults(groups: &mut Groups) {
+    let is_numbered_memory = |group: &Group| group.is(Key::Memory) && group.number().is_some();
+    let Some(last) = groups.iter().rposition(is_numbered_memory) else { return };
+    let is_default = |value: &[u8]| value.trim_with(|c| c == '"' || c == ' ') == DEFAULT_MEMORY;
+    let mut index = 0;
+    groups.retain(|group| {
+        index += 1;
+        !(index <= last && is_numbered_memory(group) && group.value.is_some_and(is_default))
+    });
 }
 
 pub fn find<'a, 'g>(groups: &'g [Group<'a>], key: Key) -> Option<&'g Group<'a>> {

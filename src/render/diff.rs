@@ -3,7 +3,7 @@
 use super::style::{self, Palette, Tone};
 use super::{counted, json};
 use crate::analysis::diff::meaning::KeyChange;
-use crate::analysis::diff::{Change, Diff};
+use crate::analysis::diff::{Change, ChangeKind, Diff};
 use crate::escape::{printable, quoted};
 use crate::listing::FORMAT;
 use crate::source::place::{Description, TargetKind};
@@ -12,10 +12,10 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 fn verb(change: &Change) -> (&'static str, Tone) {
-    match (change.old, change.new) {
-        (None, _) => ("added", Tone::Text),
-        (_, None) => ("removed", Tone::Bad),
-        _ => ("changed", Tone::Caution),
+    match change.kind() {
+        ChangeKind::Added => ("added", Tone::Text),
+        ChangeKind::Removed => ("removed", Tone::Bad),
+        ChangeKind::Changed => ("changed", Tone::Caution),
     }
 }
 
@@ -94,9 +94,9 @@ fn line(change: &Change) -> Line<'_> {
     });
     Line {
         change: verb(change).0,
-        old_id: change.old.map(|target| target.id.0),
-        new_id: change.new.map(|target| target.id.0),
-        member: change.new.or(change.old).and_then(|target| target.member),
+        old_id: change.old_id(),
+        new_id: change.new_id(),
+        member: change.member(),
         description: &change.description,
         keys: keys.collect(),
     }

@@ -3,13 +3,11 @@
 use super::json;
 use crate::analysis::check::{Finding, Findings, RULES};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use std::io::{self, Write};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-
-const STANDARD_INPUT: &str = "-";
 
 /// All but `/` and what RFC 3986 leaves unreserved.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -19,6 +17,7 @@ pub fn write(modules: &[Findings], out: &mut dyn Write) -> io::Result<()> {
         json!({
             "id": rule.code,
             "shortDescription": message(rule.summary),
+            "fullDescription": message(&format!("{} {}", rule.summary, rule.reason)),
             "help": message(rule.hint),
             "defaultConfiguration": {"level": rule.severity},
         })
@@ -38,24 +37,19 @@ pub fn write(modules: &[Findings], out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn result(module: &Findings, finding: &Finding) -> Value {
-    let physical = match finding.location() {
-        Some(at) => {
-            Some(json!({"artifactLocation": {"uri": uri(at.file())}, "region": {"startLine": at.line()}}))
-        }
-        None => {
-            (module.file != STANDARD_INPUT).then(|| json!({"artifactLocation": {"uri": uri(&module.file)}}))
-        }
-    };
-    let logical = finding.description.function.as_ref();
-    let logical = logical.map(|function| json!([{"fullyQualifiedName": function, "kind": "function"}]));
-    let parts = [("physicalLocation", physical), ("logicalLocations", logical)].into_iter();
-    let location: Map<_, _> = parts.filter_map(|(name, part)| Some((name.to_owned(), part?))).collect();
+    // Code scanning drops a result with no region, so one with no source line is put at the module's start.
+    let (file, line) = finding.location().map_or((&*module.file, 1), |at| (at.file(), at.line()));
+    let mut location =
+        json!({"physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": {"startLine": line}}});
+    if let Some(function) = finding.function() {
+        location["logicalLocations"] = json!([{"fullyQualifiedName": function, "kind": "function"}]);
+    }
     json!({
         "ruleId": finding.code(),
         "ruleIndex": RULES.iter().position(|rule| rule.code == finding.code()),
         "level": finding.severity(),
         "message": message(finding.message()),
-        "locations": if location.is_empty() { vec![] } else { vec![location] },
+        "locations": [location],
         "occurrenceCount": finding.occurrences,
         "properties": {"module": module.source(), "id": finding.id(), "member": finding.member()},
     })

@@ -1,7 +1,11 @@
 //! Rules: each fires on its own fixture, and none cries wolf.
 
-use crate::support::{Run, Scratch, binary, modules, read, root, run, run_with, text_listing};
-use spirv_annotate::{Findings, Form, Module, Severity};
+use crate::support::raw::{self, Raw};
+use crate::support::{
+    Run, Scratch, apply, binary, lowering, modules, read, root, run, run_with, text_listing,
+};
+use spirv::Op;
+use spirv_annotate::{Findings, Form, Module, Rule, Severity, TargetKind};
 use std::collections::BTreeSet;
 
 fn codes(module: &[u8]) -> BTreeSet<&'static str> {
@@ -32,13 +36,16 @@ fn the_compilers_output_raises_no_false_alarm() {
                 finding.severity() == Severity::Warning || name == "compiled/quirks.hw.spv",
                 "{name}: {finding:?}"
             );
-            found.insert(format!("{} {}", finding.location().unwrap(), finding.code()));
+            let location = finding.location().unwrap().to_string();
+            found.insert(format!("{} {}", location.rsplit('/').next().unwrap(), finding.code()));
         }
     }
     let expected = [
         // `keys` and `all` each name a group of one.
         "every_attribute.cpp:22 merge-single-member",
         "every_attribute.cpp:30 merge-single-member",
+        // A stride of 2 with words of 8.
+        "fpga_mem.hpp:49 stride-not-multiple-of-word",
         // All three texts are damaged, and the merge is a group of one.
         "non_ascii.cpp:10 damaged-text",
         "non_ascii.cpp:11 damaged-text",
@@ -50,13 +57,13 @@ fn the_compilers_output_raises_no_false_alarm() {
         "quirks.cpp:23 banks-exceed-array",
         "quirks.cpp:23 not-power-of-two",
     ];
-    assert!(found.iter().eq(expected), "{found:#?}");
+    assert_eq!(found, expected.map(str::to_owned).into());
 }
 
 #[test]
 fn load_store_decorations_must_agree_with_their_text() {
     for (decoration, instead) in [(5900, &[5900, 8][..]), (5902, &[44, 4])] {
-        let mut module = crate::support::raw::Raw::parse(&read("compiled/builtins.hw.spv"));
+        let mut module = Raw::parse(&read("compiled/builtins.hw.spv"));
         let (_, operands) = module
             .instructions
             .iter_mut()
@@ -70,11 +77,8 @@ fn load_store_decorations_must_agree_with_their_text() {
 #[test]
 fn a_member_is_one_finding() {
     let module = read("compiled/line_buffer.hw.spv");
-    let edited =
-        crate::support::apply(&module, &text_listing(&module).replacen("{numbanks:2}", "{numbanks:3}", 1))
-            .unwrap();
-    let findings =
-        crate::support::run_with(root(), &["check", "-", "--format", "json"], &edited).exits(1).json();
+    let edited = apply(&module, &text_listing(&module).replacen("{numbanks:2}", "{numbanks:3}", 1)).unwrap();
+    let findings = run_with(root(), &["check", "-", "--format", "json"], &edited).exits(1).json();
     let findings = findings["modules"][0]["findings"].as_array().unwrap();
     assert_eq!(
         (findings.len(), &findings[0]["occurrences"], &findings[0]["location"]["line"]),
@@ -82,27 +86,134 @@ fn a_member_is_one_finding() {
     );
 }
 
+/// What PerfFlowAspect's scanner and parser make of each text.
 #[test]
-fn critical_path_takes_its_arguments_in_any_order() {
+fn critical_path_follows_perfflowaspects_grammar() {
     let module = read("built/plain_kernel.spv");
-    let warns = |text: &str| {
-        !codes(&crate::support::apply(&module, &format!("{}%1 = \"{text}\"", text_listing(&module))).unwrap())
-            .is_empty()
+    let messages = |text: &str| {
+        let edited = apply(&module, &format!("{}%1 = {text:?}", text_listing(&module))).unwrap();
+        let findings = Module::parse("m", &edited).unwrap().check();
+        findings.iter().map(|finding| finding.message().to_owned()).collect::<String>()
     };
-    for good in ["", "()", "( )", "(flow='outin',pointcut='before_async')", "(scope='x=1')", "_like(1)"] {
-        assert!(!warns(&format!("@critical_path{good}")), "{good}");
-    }
-    for bad in [
+    let accepted = [
+        "()",
+        " ( )",
+        "();",
+        "()\n",
+        "(flow='outin',pointcut='before_async')",
+        "(scope='x=1')",
+        "(scope='inner')",
+        r"(scope='it\'s')",
+        "_like(1)",
+    ];
+    let dropped = [
+        "",
         "(",
-        "(around)",
         "(pointcut='_async')",
         "(flow='in' scope='s')",
         "(flow='in',)",
-        "(flow='in', flow='out')",
+        "(flow=in)",
+        "(flow=\"in\")",
         "(Flow='in')",
-    ] {
-        assert!(warns(&format!("@critical_path{bad}")), "{bad}");
+        "(scope='in')",
+        "(scope='after_async')",
+        "(scope='open)",
+        "(flow='in',\nscope='s')",
+        "(), more",
+    ];
+    let partly_ignored = ["(before)", "(flow='in', flow='out')"];
+    for name in ["@critical_path", "@perfflowaspect.aspect.critical_path"] {
+        let says = |rest: &str, what: &str| {
+            assert!(messages(&format!("{name}{rest}")).contains(what), "{name}{rest}")
+        };
+        accepted.iter().for_each(|rest| assert_eq!(messages(&format!("{name}{rest}")), ""));
+        dropped.iter().for_each(|rest| says(rest, "would drop all of"));
+        partly_ignored.iter().for_each(|rest| says(rest, "would ignore"));
     }
+    assert_eq!(messages("see @critical_path in the manual"), "");
+}
+
+#[test]
+fn a_later_memory_kind_replaces_the_default_if_both_go_by_number() {
+    let module = read("built/plain_kernel.spv");
+    let (both, plain) = (r#"{5826:"DEFAULT"}{5827:"2"}{5826:"BLOCK_RAM"}"#, "{memory:BLOCK_RAM}{numbanks:2}");
+    let listed = |form: &str, string: &str| {
+        apply(&module, &format!("{}form {form}\n%2 = {string}", text_listing(&module)))
+    };
+    let stored = listed("strings", &format!("text {both}")).unwrap();
+    let native = listed("native", plain).unwrap();
+    assert_eq!(codes(&stored), [].into());
+    assert!(binary(&stored).diff(&binary(&native)).unwrap().is_empty());
+    assert_eq!(lowering(&binary(&stored).convert(Form::Native).unwrap().to_vec()), lowering(&native));
+    assert_eq!(lowering(&listed("native", both).unwrap()), lowering(&native));
+
+    let average = read("compiled/average.hw.spv");
+    let set =
+        |string| binary(&average).set(&[Rule::variable("ring").with(string)], None).map(|edit| edit.to_vec());
+    assert!(set(both).unwrap() == set(plain).unwrap());
+    // By name the translator takes the first, and so it does after any other kind.
+    assert!(
+        set("{memory:DEFAULT}{memory:BLOCK_RAM}").is_err()
+            && set(r#"{5826:"MLAB"}{5826:"BLOCK_RAM"}"#).is_err()
+    );
+}
+
+#[test]
+fn an_fpga_mem_can_have_any_positive_number_of_banks() {
+    for (banks, expected) in [(3, &[][..]), (0, &["not-power-of-two"])] {
+        let mut module = Raw::parse(&read("compiled/properties.hw.spv"));
+        // `untuned` has no property that would give it away.
+        let untuned =
+            module.instructions.iter().position(|(_, operands)| operands.starts_with(&[529, 5826])).unwrap();
+        module.instructions.insert(untuned, (Op::Decorate as u32, vec![529, 5827, banks]));
+        let mut found = codes(&module.bytes());
+        assert!(found.remove("stride-not-multiple-of-word") && found.iter().eq(expected), "{found:?}");
+    }
+}
+
+#[test]
+fn a_bank_is_too_narrow_only_below_the_smallest_number_in_the_array() {
+    for (design, variable, narrowest) in [("average", "ring", 4), ("line_buffer", "rows", 2)] {
+        for form in ["emu", "hw"] {
+            let module = read(&format!("compiled/{design}.{form}.spv"));
+            let warns = |width: u32| {
+                let rule = Rule::variable(variable).with(&format!("{{bankwidth:{width}}}"));
+                codes(&binary(&module).set(&[rule], None).unwrap().to_vec())
+                    .contains("bank-narrower-than-element")
+            };
+            assert!(warns(narrowest / 2) && !warns(narrowest), "{design}.{form}");
+        }
+    }
+}
+
+#[test]
+fn words_after_the_operands_of_any_decoration_are_found() {
+    let module = Raw::parse(&read("compiled/every_attribute.hw.spv"));
+    // UserSemantic, Register, Memory, Doublepump and Merge.
+    for decoration in [5635, 5825, 5826, 5831, 5834] {
+        let mut longer = module.clone();
+        let is_it = |(opcode, operands): &&mut (u32, Vec<u32>)| {
+            *opcode == Op::Decorate as u32 && operands[1] == decoration
+        };
+        longer.instructions.iter_mut().find(is_it).unwrap().1.extend(raw::string("two"));
+        let bytes = longer.bytes();
+        let findings = Module::parse("m", &bytes).unwrap().check();
+        let surplus: Vec<_> =
+            findings.iter().filter(|finding| finding.code() == "surplus-operands").collect();
+        assert!(
+            matches!(surplus[..], [only] if only.message().ends_with("\"two\"")),
+            "{decoration}: {surplus:?}"
+        );
+    }
+}
+
+#[test]
+fn a_finding_gives_its_target_and_its_hint() {
+    let module = read("compiled/quirks.hw.spv");
+    let findings = Module::parse("m", &module).unwrap().check();
+    let finding = findings.iter().find(|finding| finding.code() == "not-power-of-two").unwrap();
+    assert_eq!((finding.kind(), finding.name()), (TargetKind::Variable, Some("huge")));
+    assert!(finding.function().unwrap().starts_with("quirks(") && finding.hint().starts_with("use 1, 2, 4"));
 }
 
 #[test]
@@ -148,7 +259,33 @@ fn a_sarif_location_is_a_normal_path_of_a_real_file() {
     assert_eq!(uri(&archived), "out/lib.a");
     assert_eq!(archived["properties"]["module"], "out/..//out/./lib.a(m.spv)");
     let piped = result(run_with(&scratch.path(""), &["check", "-", "--format", "sarif"], &module));
-    assert!(uri(&piped).is_null() && piped["ruleId"] == "pump-conflict");
+    assert_eq!(uri(&piped), "-");
+}
+
+#[test]
+fn sarif_has_all_that_code_scanning_requires() {
+    let log = run(&["check", "rules", "compiled", "--format", "sarif"]).exits(1).json();
+    let has_text = |message: &serde_json::Value| {
+        message["text"].as_str().is_some_and(|text| (1..=1024).contains(&text.len()))
+    };
+    let rules = log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap();
+    assert_eq!(rules.len(), Findings::codes().count());
+    for rule in rules {
+        assert!(
+            ["shortDescription", "fullDescription", "help"].iter().all(|field| has_text(&rule[field])),
+            "{rule}"
+        );
+    }
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    assert!(results.len() > rules.len());
+    for result in results {
+        let physical = &result["locations"][0]["physicalLocation"];
+        assert!(
+            physical["artifactLocation"]["uri"].is_string()
+                && physical["region"]["startLine"].as_u64() > Some(0),
+            "{result}"
+        );
+    }
 }
 
 #[test]

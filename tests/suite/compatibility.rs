@@ -222,16 +222,21 @@ fn the_editing_api_stays() -> Result<()> {
     assert!(binary.convert(Form::Native)?.is_unchanged() && !binary.strip()?.is_unchanged());
 
     let error: Error = Binary::parse("m", b"").unwrap_err();
-    let others = [
-        ErrorKind::NoDeviceCode,
-        ErrorKind::Malformed,
-        ErrorKind::Syntax,
-        ErrorKind::WrongModule,
-        ErrorKind::NoMatch,
-        ErrorKind::Refused,
-        ErrorKind::Limit,
-    ];
-    assert!(error.kind() == ErrorKind::NotSpirv && !others.contains(&error.kind()));
+    assert_eq!(error.kind(), ErrorKind::NotSpirv);
+    let (host, other) =
+        (crate::support::read("containers/host.o"), crate::support::read("built/plain_kernel.spv"));
+    let set = |rule: Rule| binary.set(&[rule], None).err();
+    for (error, kind) in [
+        (Binary::parse("m", &host).err(), ErrorKind::NoDeviceCode),
+        (Module::parse("m", &bytes[..bytes.len() - 6]).err(), ErrorKind::Malformed),
+        (binary.apply(b"no listing", None).err(), ErrorKind::Syntax),
+        (Binary::parse("m", &other)?.apply(&stored("listing.txt"), None).err(), ErrorKind::WrongModule),
+        (set(Rule::variable("absent").with("x")), ErrorKind::NoMatch),
+        (set(Rule::variable("alone").with("{numbanks:3}")), ErrorKind::Refused),
+        (set(Rule::variable("alone").with(&"x".repeat(1 << 18))), ErrorKind::Limit),
+    ] {
+        assert_eq!(error.as_ref().map(Error::kind), Some(kind), "{error:?}");
+    }
     let boxed: Box<dyn std::error::Error + Send + Sync> = error.into();
     assert!(boxed.to_string().starts_with("m: "));
     Ok(())

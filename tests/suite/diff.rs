@@ -1,8 +1,10 @@
 //! Comparing builds by meaning.
 
 use crate::lower::designs;
-use crate::support::{apply, binary, read, run, text_listing};
+use crate::support::raw::{self, Raw};
+use crate::support::{apply, binary, lowering, read, run, text_listing};
 use serde_json::{Value, json};
+use spirv::Op;
 use spirv_annotate::{Format, Rule};
 
 fn changes(old: &[u8], new: &[u8]) -> Vec<Value> {
@@ -116,8 +118,6 @@ fn a_difference_is_exit_one_and_a_bad_file_exit_two() {
 
 #[test]
 fn classes_that_share_a_name_are_paired_by_what_they_say_before_their_order() {
-    use crate::support::raw::Raw;
-    use spirv::Op;
     let classes = |bound, banks: &[u32]| {
         let mut raw = Raw::kernel();
         raw.header[3] = bound;
@@ -148,4 +148,67 @@ fn the_changes_can_go_to_a_file_that_is_no_input() {
     assert!(run.stderr.contains("did you mean `--format json`?"));
     assert!(scratch.read("changes.json").starts_with(b"added member Calibration::gains"));
     scratch.run(&["diff", "before", "after", "-o", "after"]).fails_with("would overwrite an input");
+}
+
+/// icpx 2022.2 writes `sizeinfo:4,64` in the native form, and leaves out the anchors that are unset.
+#[test]
+fn the_native_form_of_an_old_compiler_means_the_same() {
+    let as_of_old = |module: &[u8]| {
+        let mut old = Raw::parse(module);
+        old.instructions.retain_mut(|(opcode, operands)| {
+            if *opcode != Op::Decorate as u32 || operands[1] != raw::USER_SEMANTIC {
+                return true;
+            }
+            let text = raw::text(&operands[2..]);
+            if text.starts_with(b"{sizeinfo:") {
+                operands.splice(2.., raw::string(&text[1..text.len() - 1]));
+            }
+            !["{anchor-id:-1}", "{target-anchor:0}", "{type:0}", "{cycle:0}"]
+                .iter()
+                .any(|unset| unset.as_bytes() == text)
+        });
+        old.bytes()
+    };
+    for design in ["average", "line_buffer", "rom_tables"] {
+        let (current, strings) =
+            (read(&format!("compiled/{design}.hw.spv")), read(&format!("compiled/{design}.emu.spv")));
+        let old = as_of_old(&current);
+        assert!(old != current && lowering(&old) == lowering(&current) && changes(&strings, &old).is_empty());
+    }
+
+    let old = as_of_old(&read("compiled/average.hw.spv"));
+    let tuned = binary(&old).set(&[Rule::variable("ring").with("{numbanks:8}")], None).unwrap().to_vec();
+    assert_eq!(raw::words_changed(&old, &tuned), 1);
+
+    let module = read("built/plain_kernel.spv");
+    let with = |string: &str| apply(&module, &format!("{}%2 = {string}", text_listing(&module))).unwrap();
+    let unset = with("{params:3}{cache-size:64}{anchor-id:-1}{target-anchor:0}{type:0}{cycle:0}");
+    let anchored = with("{params:3}{cache-size:64}{anchor-id:1}{target-anchor:0}{type:0}{cycle:0}");
+    assert!(changes(&unset, &as_of_old(&unset)).is_empty());
+    assert_eq!(
+        changes(&as_of_old(&unset), &anchored)[0]["keys"],
+        json!([{"key": "anchor-id", "old": null, "new": "1"}])
+    );
+}
+
+#[test]
+fn the_library_gives_each_change_as_the_json_does() {
+    let (old, new) = (read("retune/before.hw.spv"), read("retune/after.hw.spv"));
+    let diff = binary(&old).diff(&binary(&new)).unwrap();
+    let text = |value: Option<&[u8]>| value.map(|value| String::from_utf8_lossy(value).into_owned());
+    let typed = diff.iter().map(|change| {
+        let keys = change.keys().iter();
+        let keys = keys
+            .map(|key| json!({"key": key.key(), "old": text(key.old_value()), "new": text(key.new_value())}));
+        json!({
+            "change": format!("{:?}", change.kind()).to_lowercase(), "kind": change.target_kind(),
+            "old_id": change.old_id(), "new_id": change.new_id(), "member": change.member(),
+            "name": change.name(), "function": change.function(), "location": change.location(),
+            "keys": keys.collect::<Vec<_>>(),
+        })
+    });
+    assert!(diff.len() > 10);
+    for (typed, written) in typed.zip(changes(&old, &new)) {
+        typed.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(&written[field], value));
+    }
 }

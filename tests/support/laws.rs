@@ -90,15 +90,26 @@ pub fn editing(bytes: &[u8]) {
             assert_same_meaning(&converted.to_vec(), "convert");
         }
     }
-    let rules = [
-        Rule::variable("*").with("{bankwidth:4}").with("hot").optional(),
-        Rule::function("*").kernel("*").with("@x").optional(),
-    ];
-    if let Ok(once) = binary(bytes).set(&rules, None) {
-        let once = once.to_vec();
-        let twice = binary(&once).set(&rules, None).map(|edit| edit.to_vec());
-        assert!(!is_sound || twice.is_ok_and(|twice| twice == once), "a second run changed something");
+    if is_sound {
+        idempotence(bytes);
     }
+}
+
+/// Rules that `set` takes for a module without errors change nothing the second time. Returns
+/// whether the rules for text, and those for attributes, were taken and changed something the first.
+pub fn idempotence(bytes: &[u8]) -> [bool; 2] {
+    let texts =
+        [Rule::variable("*").with("hot").optional(), Rule::function("*").kernel("*").with("@x").optional()];
+    // A register cannot have a width, nor can a global that is not constant.
+    let attributes = [Rule::variable("*"), Rule::variable("*").inside("*")]
+        .map(|rule| rule.without("register").with("{bankwidth:4}").optional());
+    let is_exercised = |rules: &[Rule]| {
+        let Ok(once) = binary(bytes).set(rules, None).map(|edit| edit.to_vec()) else { return false };
+        let twice = binary(&once).set(rules, None).expect("a second run is taken like the first");
+        assert!(twice.is_unchanged(), "a second run changed something");
+        once != bytes
+    };
+    [is_exercised(&texts), attributes.chunks(1).any(is_exercised)]
 }
 
 /// Any listing or rule file is refused, or gives a module that reads back and takes it again.

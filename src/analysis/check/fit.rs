@@ -1,37 +1,53 @@
 //! Rules about attributes that do not fit the array.
 
+use super::rule::{Check, Rule, Severity};
 use super::subject::{Subject, find, shown};
-use super::{Rule, Severity};
 use crate::annotation::table::Key;
 use crate::annotation::text::Group;
 use crate::module::types::Shape;
 use crate::source::place::Place;
 use spirv::Op;
 
-/// The bytes of a memory, the bytes of a word, and how many words that makes. Where no bankwidth
-/// fixes the word, it is the smallest scalar inside, which gives the most words.
-fn words(subject: &Subject, memory: &[&Group]) -> Option<(i128, i128, i128)> {
-    let layout = subject.memory_type().and_then(|t| subject.module().layout(t));
+/// A memory cut into words.
+struct Words {
+    bytes: i128,
+    /// The bytes of one word. Where no attribute fixes it, the smallest scalar, which gives the most words.
+    width: i128,
+    count: i128,
+    /// The bytes of the smallest scalar inside, or 1 if the type cannot tell.
+    finest: i128,
+}
+
+fn words(subject: &Subject, memory: &[&Group]) -> Option<Words> {
+    let module = subject.module();
+    let layout = subject.memory_type().and_then(|t| module.layout(t));
     let stored = find(memory, Key::Sizeinfo).and_then(Group::shape).and_then(|shape| shape.bytes());
     let bytes = stored.or(layout.map(|layout| layout.size))?;
-    let finest = layout
-        .filter(|layout| layout.size == bytes && !subject.may_stand_for_a_member())
-        .map_or(1, |layout| layout.finest);
-    let width = find(memory, Key::Bankwidth)
-        .map_or(Some(finest.into()), Group::integer)
-        .filter(|&width| width > 0)?;
-    Some((bytes.into(), width, (i128::from(bytes) - 1).div_euclid(width) + 1))
+    let finest = match layout {
+        Some(layout) if layout.size == bytes && !subject.may_stand_for_a_member() => layout.finest.into(),
+        _ => 1,
+    };
+    let width = match (find(memory, Key::Bankwidth), find(memory, Key::WordSize)) {
+        (Some(bytes), _) => bytes.integer()?,
+        (None, Some(elements)) => elements.integer()?.checked_mul(finest)?,
+        (None, None) => finest,
+    };
+    let bytes = i128::from(bytes);
+    (width > 0).then(|| Words { bytes, width, count: (bytes - 1).div_euclid(width) + 1, finest })
 }
 
 pub const BANKS: Rule = Rule {
     code: "banks-exceed-array",
     severity: Severity::Warning,
     summary: "There are more banks, or wider ones, than the array has words to fill.",
+    reason: "The back end builds RAM that can never hold data.",
     hint: "the extra banks or bytes stay empty; lower numbanks or bankwidth",
-    check: |subject, report| {
+    check: Check::EachTarget(|subject, report| {
         for memory in subject.memories() {
             let (banks, width) = (find(&memory, Key::Numbanks), find(&memory, Key::Bankwidth));
-            let Some((bytes, word, words)) = banks.or(width).and_then(|_| words(subject, &memory)) else {
+            let Some(Words { bytes, width: word, count: words, .. }) =
+                banks.or(width).and_then(|_| words(subject, &memory))
+            else {
                 continue;
             };
             // A width must be a power of two, so the next one up is as near as it can get.
@@ -41,20 +57,40 @@ pub const BANKS: Rule = Rule {
                 report(format!("`{}` is more than its {words} words of {word} bytes", shown(banks)));
             }
         }
-    },
+    }),
+};
+
+pub const NARROW: Rule = Rule {
+    code: "bank-narrower-than-element",
+    severity: Severity::Warning,
+    summary: "bankwidth is less than the smallest number that the array holds.",
+    reason: "Every load and store is split over several words, each of which takes a port.",
+    hint: "bankwidth counts bytes, not elements; make it at least the size of one",
+    check: Check::EachTarget(|subject, report| {
+        for memory in subject.memories_with(Key::Bankwidth) {
+            let Some(group) = find(&memory, Key::Bankwidth) else { continue };
+            let Some(Words { width, finest, .. }) = words(subject, &memory) else { continue };
+            if width < finest {
+                report(format!(
+                    "`{}` is narrower than its numbers of {finest} bytes, so each access takes {} words or more",
+                    shown(group),
+                    (finest - 1) / width + 1
+                ));
+            }
+        }
+    }),
 };
 
 pub const BANK_BITS: Rule = Rule {
     code: "bank-bits-beyond-address",
     severity: Severity::Warning,
     summary: "A bank bit is higher than any bit of the array's word address.",
+    reason: "That bit is always 0, so half of the banks or more stay empty.",
     hint: "bank bits count in words of bankwidth bytes, from 0; choose lower ones",
-    check: |subject, report| {
-        for memory in subject.each(Key::BankBits).next().into_iter().flat_map(|_| subject.memories()) {
-            let Some((bits, (_, word, words))) = find(&memory, Key::BankBits).zip(words(subject, &memory))
-            else {
-                continue;
-            };
+    check: Check::EachTarget(|subject, report| {
+        for memory in subject.memories_with(Key::BankBits) {
+            let Some(bits) = find(&memory, Key::BankBits) else { continue };
+            let Some(Words { width: word, count: words, .. }) = words(subject, &memory) else { continue };
             let address_bits = i128::from(i128::BITS - (words - 1).max(0).leading_zeros());
             if bits.integers().is_some_and(|bits| bits.iter().any(|&bit| bit >= address_bits)) {
                 report(format!(
@@ -63,22 +99,23 @@ pub const BANK_BITS: Rule = Rule {
                 ));
             }
         }
-    },
+    }),
 };
 
 pub const SIZEINFO: Rule = Rule {
     code: "sizeinfo-mismatch",
     severity: Severity::Warning,
     summary: "sizeinfo disagrees with the type.",
+    reason: "The back end is told of another array than the one that the code uses.",
     hint: "`lower --sizeinfo derive` shows what the type gives",
-    check: |subject, report| {
+    check: Check::EachTarget(|subject, report| {
         for (group, stored) in subject.each(Key::Sizeinfo).filter_map(|group| Some((group, group.shape()?))) {
             let Some(derived) = subject.module().derived_shape(subject.place) else { return };
             if stored != derived && !type_cannot_tell(subject, &stored, &derived) {
                 report(format!("`{}` disagrees with its type, which gives {derived}", shown(group)));
             }
         }
-    },
+    }),
 };
 
 fn type_cannot_tell(subject: &Subject, stored: &Shape, derived: &Shape) -> bool {

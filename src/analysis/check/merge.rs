@@ -1,38 +1,32 @@
 //! Rules about merge groups, which span targets.
 
-use super::{Fault, Rule, Severity, Subject};
-use crate::annotation::operands;
+use super::rule::{Check, Fault, Rule, Severity};
+use super::subject::Subject;
+use crate::annotation::merge::Merge;
 use crate::annotation::table::Key;
-use crate::annotation::text::Group;
 use crate::escape::printable;
 use crate::module::decorations::Target;
 use crate::source::Module;
 use crate::source::place::Place;
-use crate::words::split_string;
 use rustc_hash::FxHashSet;
 
 pub const MIXED: Rule = Rule {
     code: "merge-mixed-directions",
     severity: Severity::Warning,
     summary: "The members of one merge group ask for different directions.",
+    reason: "One memory cannot be joined both end to end and side by side.",
     hint: "give all members of the group depth, or all width",
-    check: |_, _| {},
+    check: Check::WholeModule,
 };
 
 pub const ALONE: Rule = Rule {
     code: "merge-single-member",
     severity: Severity::Warning,
     summary: "A merge group has only one member.",
+    reason: "Nothing else has its name, so nothing is merged.",
     hint: "check the group's name against the array that it should merge with, or remove the attribute",
-    check: |_, _| {},
+    check: Check::WholeModule,
 };
-
-/// The name and direction of a merge.
-pub fn parts(group: &Group) -> Option<(Vec<u8>, Vec<u8>)> {
-    let operands = operands::encode(Key::Merge, group)?;
-    let (name, rest) = split_string(&operands);
-    Some((name.to_vec(), split_string(rest).0.to_vec()))
-}
 
 pub struct Membership {
     name: Vec<u8>,
@@ -45,7 +39,7 @@ pub struct Membership {
 
 pub fn memberships(subject: &Subject) -> impl Iterator<Item = Membership> {
     let (target, place) = (subject.annotated.target, subject.place);
-    subject.each(Key::Merge).filter_map(parts).map(move |(name, direction)| {
+    subject.each(Key::Merge).filter_map(Merge::of).map(move |Merge { name, direction }| {
         let function =
             subject.module().function_index_of(target.id).filter(|_| !matches!(place, Place::Member(_)));
         Membership { name, direction, function, place, target }

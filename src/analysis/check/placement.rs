@@ -1,7 +1,7 @@
 //! Rules about what an attribute may be put on.
 
+use super::rule::{Check, Rule, Severity};
 use super::subject::shown;
-use super::{Rule, Severity};
 use crate::annotation::table::{Family, Key};
 use crate::annotation::text;
 use crate::escape::printable;
@@ -11,8 +11,9 @@ pub const MISPLACED: Rule = Rule {
     code: "misplaced-attribute",
     severity: Severity::Error,
     summary: "A memory attribute is on a kind of variable that cannot have it.",
+    reason: "The compiler refuses it on a mutable global, and some attributes on constants and parameters.",
     hint: "use a local, a struct member or a device_global, or remove the attribute",
-    check: |subject, report| {
+    check: Check::EachTarget(|subject, report| {
         let module = subject.module();
         let (Place::Variable(id) | Place::Parameter(id)) = subject.place else { return };
         let not_on_parameters = |key| matches!(key, Key::Register | Key::PrivateCopies | Key::Merge);
@@ -33,20 +34,21 @@ pub const MISPLACED: Rule = Rule {
         if !is_plain_local && !subject.may_stand_for_a_member() {
             report(format!("`{}` is not allowed on {what}", shown(group)));
         }
-    },
+    }),
 };
 
 pub const ON_FUNCTION: Rule = Rule {
     code: "attribute-on-function",
     severity: Severity::Warning,
     summary: "A function has a memory attribute, which does nothing there.",
+    reason: "The arrays of the function are built as if it were not there.",
     hint: "put it on the array; for hardware, the compiler turns text that looks like one into a decoration",
-    check: |subject, report| {
+    check: Check::EachTarget(|subject, report| {
         for string in subject.strings.iter().filter(|_| subject.is_function()) {
             let groups = text::groups(string.text).unwrap_or_default();
             if groups.iter().any(|group| group.family() == Some(Family::Memory)) {
                 report(format!("`{}` has no effect on a function", printable(string.text)));
             }
         }
-    },
+    }),
 };

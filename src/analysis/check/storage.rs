@@ -1,21 +1,54 @@
-//! Rules about what a module must declare for its decorations.
+//! Rules about how a module stores its decorations, and what it must declare for them.
 
-use super::{Fault, Rule, Severity};
-use crate::annotation::table::Family;
+use super::rule::{Check, Fault, Rule, Severity};
+use crate::annotation::table::{Family, Key};
 use crate::annotation::{Annotated, requirements};
+use crate::escape::{as_plain, quoted};
+use crate::words::split_string;
 
 pub const CAPABILITY: Rule = Rule {
     code: "missing-capability",
     severity: Severity::Error,
     summary: "The module uses a decoration without declaring its capability.",
+    reason: "The module is invalid, and any consumer may refuse it.",
     hint: "`strip` the module and `apply` its listing, which declares what the decorations need",
-    check: |_, _| {},
+    check: Check::WholeModule,
 };
 
 pub const EXTENSION: Rule = Rule {
     code: "missing-extension",
     summary: "The module uses a decoration without declaring its extension.",
     ..CAPABILITY
+};
+
+pub const SURPLUS: Rule = Rule {
+    code: "surplus-operands",
+    severity: Severity::Warning,
+    summary: "A decoration has words after its last operand.",
+    reason: "Readers take the first operand or refuse the module, so what the words say is lost.",
+    hint: "give each text a decoration of its own; `strip` and then `apply` the listing to drop the words",
+    check: Check::EachTarget(|subject, report| {
+        let annotated = subject.annotated;
+        for (index, decoration) in annotated.decorations.iter().enumerate().filter(|_| subject.is_stored) {
+            let surplus = annotated.surplus(index);
+            if surplus.is_empty() {
+                continue;
+            }
+            let shown = match Key::numbered(decoration.number).and_then(|key| key.row().decoration) {
+                Some(decoration) => format!("the decoration {decoration:?}"),
+                None => format!("the text {}", quoted(split_string(annotated.operands(index)).0)),
+            };
+            let count =
+                if surplus.len() == 1 { "a word".to_owned() } else { format!("{} words", surplus.len()) };
+            let as_text = match split_string(surplus) {
+                (text, []) if as_plain(text).is_some_and(|text| !text.is_empty()) => {
+                    format!(": {}", quoted(text))
+                }
+                _ => String::new(),
+            };
+            report(format!("{shown} is followed by {count} that no listing shows{as_text}"));
+        }
+    }),
 };
 
 /// At most one fault for each declaration, on the first target that needs it.

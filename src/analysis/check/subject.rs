@@ -19,6 +19,9 @@ pub struct Judged<'a> {
     pub is_native: bool,
 }
 
+/// The attributes of one memory.
+pub type Memory<'g, 'a> = SmallVec<[&'g Group<'a>; 8]>;
+
 pub struct Subject<'a> {
     pub annotated: Annotated<'a>,
     pub place: Place,
@@ -31,11 +34,17 @@ pub fn shown<'a>(group: &Group<'a>) -> Cow<'a, str> {
     crate::escape::printable(group.text)
 }
 
+fn in_effect(groups: Option<Groups>) -> Groups {
+    let mut groups = groups.unwrap_or_default();
+    text::drop_replaced_defaults(&mut groups);
+    groups
+}
+
 impl<'a> Subject<'a> {
     pub fn stored(annotated: Annotated<'a>, place: Place, strings: &'a [Lowered]) -> Self {
         let judged = |string: &'a Lowered| Judged {
             text: &string.text,
-            groups: annotated.attributes(string).unwrap_or_default(),
+            groups: in_effect(annotated.attributes(string)),
             is_native: string
                 .sources
                 .iter()
@@ -48,7 +57,7 @@ impl<'a> Subject<'a> {
         let holds_memory = annotated.holds_memory();
         let judged = |text| Judged {
             text,
-            groups: text::groups(text).filter(|_| holds_memory).unwrap_or_default(),
+            groups: in_effect(text::groups(text).filter(|_| holds_memory)),
             is_native: false,
         };
         let place = annotated.module.place(annotated.target);
@@ -89,7 +98,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The sets of attributes that each describe one memory, and so must agree.
-    pub fn memories(&self) -> SmallVec<[SmallVec<[&Group<'a>; 8]>; 1]> {
+    pub fn memories(&self) -> SmallVec<[Memory<'_, 'a>; 1]> {
         if !self.may_stand_for_a_member() {
             return smallvec::smallvec![self.groups().collect()];
         }
@@ -98,6 +107,32 @@ impl<'a> Subject<'a> {
             || self.memory_type().is_some_and(|t| self.module().is_union(t));
         let mixed = shared && self.annotated.natives().next().is_some();
         self.strings.iter().filter(|_| !mixed).map(|string| string.groups.iter().collect()).collect()
+    }
+
+    /// The same, but quickly none if no group has this key, as is usual.
+    pub fn memories_with(&self, key: Key) -> SmallVec<[Memory<'_, 'a>; 1]> {
+        if self.each(key).next().is_some() { self.memories() } else { SmallVec::new() }
+    }
+
+    /// The two groups of each memory that has both keys. The first should be the rarer.
+    pub fn pairs(&self, first: Key, second: Key) -> impl Iterator<Item = (&Group<'a>, &Group<'a>)> {
+        let memories = self.memories_with(first).into_iter();
+        memories.filter_map(move |memory| find(&memory, first).zip(find(&memory, second)))
+    }
+
+    /// Whether the attributes are the properties of an `fpga_mem`, which has rules of its own.
+    pub fn is_fpga_mem(&self) -> bool {
+        let module = self.module();
+        let class = match self.place {
+            Place::Member(member) => Some(member.structure),
+            _ => self.memory_type(),
+        };
+        let mut classes = class.into_iter().flat_map(|outer| module.leading_types(outer));
+        let is_named_so =
+            |name: &str| name.split('<').next().is_some_and(|bare| bare.ends_with("::fpga_mem"));
+        self.groups()
+            .any(|group| group.is(Key::StrideSize) || group.is(Key::WordSize) || group.is(Key::TrueDualPort))
+            || classes.any(|class| module.type_name(class).is_some_and(|name| is_named_so(&name)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Rules about text that is not what its author wrote, or meant to.
 
+use super::rule::{Check, Rule, Severity};
 use super::subject::shown;
-use super::{Rule, Severity};
 use crate::annotation::table::{Family, Key, TABLE};
 use crate::escape::quoted;
 use crate::words::header;
@@ -14,8 +14,9 @@ pub const DAMAGED: Rule = Rule {
     code: "damaged-text",
     severity: Severity::Warning,
     summary: "Text is not UTF-8, or is of the kind that the compiler damages.",
+    reason: "Whatever reads the text will not find what the source says.",
     hint: "icpx 2024.2 damages non-ASCII text; keep to ASCII in the source, or write the text with `set`",
-    check: |subject, report| {
+    check: Check::EachTarget(|subject, report| {
         let by_translator =
             subject.is_stored && subject.module().header(header::GENERATOR) >> 16 == TRANSLATOR;
         for string in subject.strings.iter().filter(|string| !string.text.is_ascii()) {
@@ -33,21 +34,22 @@ pub const DAMAGED: Rule = Rule {
                 report(format!("{} has no terminating zero byte", quoted(text)));
             }
         }
-    },
+    }),
 };
 
 pub const MISSPELT: Rule = Rule {
     code: "misspelt-key",
     severity: Severity::Warning,
     summary: "An unknown key is close to a known one.",
+    reason: "The attribute that was meant is not set.",
     hint: "an unknown key is kept as text, and the back end ignores it",
-    check: |subject, report| {
+    check: Check::EachTarget(|subject, report| {
         for group in subject.groups().filter(|group| group.key.is_none()) {
             if let Some(key) = nearest_key(group.name) {
                 report(format!("`{}` has an unknown key; did you mean `{}`?", shown(group), key.name()));
             }
         }
-    },
+    }),
 };
 
 fn letters(name: &str) -> String {

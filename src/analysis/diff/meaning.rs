@@ -5,32 +5,82 @@ use crate::annotation::text::{self, Group, Groups};
 use crate::annotation::{Annotated, operands};
 use bstr::ByteSlice;
 use smallvec::SmallVec;
-use std::borrow::Cow;
 
 /// One attribute or one text that differs.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct KeyChange {
-    /// `None` for free text.
-    pub key: Option<String>,
-    pub old: Option<Vec<u8>>,
-    pub new: Option<Vec<u8>>,
+    pub(crate) key: Option<String>,
+    pub(crate) old: Option<Vec<u8>>,
+    pub(crate) new: Option<Vec<u8>>,
 }
 
-/// An attribute's place in the table (unknown keys and texts come last), its key, and its value.
-type Fact = (u8, Option<Cow<'static, str>>, SmallVec<[u8; 16]>);
+impl KeyChange {
+    /// The attribute's key; `None` for free text, which only comes and goes.
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
 
-/// Sorted. An attribute counts once; a text counts as often as it is repeated.
+    /// The old value or text; `None` if it was added. A key without a value has an empty one.
+    pub fn old_value(&self) -> Option<&[u8]> {
+        self.old.as_deref()
+    }
+
+    /// The new value or text; `None` if it was removed.
+    pub fn new_value(&self) -> Option<&[u8]> {
+        self.new.as_deref()
+    }
+}
+
+/// One attribute or one text.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Fact {
+    topic: Topic,
+    value: SmallVec<[u8; 16]>,
+}
+
+/// What a fact is about, in the order that changes are listed.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Topic {
+    Known(Key),
+    Unknown(Box<str>),
+    Text,
+}
+
+impl Fact {
+    fn of(group: &Group) -> Self {
+        // By name alone, so that a key is the same whichever string holds it, and both pumps are one.
+        let known = Key::named(group.name).next().map(Topic::Known);
+        let topic = known.unwrap_or_else(|| Topic::Unknown(group.name.to_str_lossy().into()));
+        Self { topic, value: group.value.unwrap_or_default().into() }
+    }
+
+    fn is(&self, key: Key) -> bool {
+        self.topic == Topic::Known(key)
+    }
+
+    fn key(&self) -> Option<&str> {
+        match &self.topic {
+            Topic::Known(key) => Some(key.name()),
+            Topic::Unknown(name) => Some(name),
+            Topic::Text => None,
+        }
+    }
+
+    /// Whether it is what the front end writes for a load-store unit with no latency control.
+    fn is_unset_anchor(&self) -> bool {
+        match self.topic {
+            Topic::Known(Key::AnchorId) => *self.value == *b"-1",
+            Topic::Known(Key::TargetAnchor | Key::AnchorType | Key::Cycle) => *self.value == *b"0",
+            _ => false,
+        }
+    }
+}
+
+/// An attribute counts once; a text counts as often as it is repeated.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Meaning(Vec<Fact>);
-
-const UNKNOWN: u8 = u8::MAX - 1;
-const TEXT: u8 = u8::MAX;
-
-fn fact(group: &Group) -> Fact {
-    // By name alone, so that a key is the same whichever string holds it, and both pumps are one.
-    let known = Key::named(group.name).next();
-    let name = known.map_or_else(|| group.name.to_str_lossy().into_owned().into(), |key| key.name().into());
-    (known.map_or(UNKNOWN, |key| key as u8), Some(name), group.value.unwrap_or_default().into())
+pub struct Meaning {
+    /// Sorted, once it is completed.
+    facts: Vec<Fact>,
 }
 
 impl Meaning {
@@ -41,22 +91,25 @@ impl Meaning {
         let has_attributes =
             |groups: &Groups| annotated.holds_memory() || groups.iter().any(|group| group.key.is_some());
         let Some(groups) = text::groups(&tidy).filter(has_attributes) else {
-            return self.0.push((TEXT, None, string.into()));
+            return self.facts.push(Fact { topic: Topic::Text, value: string.into() });
         };
-        self.0.extend(groups.iter().map(fact));
+        self.facts.extend(groups.iter().map(Fact::of));
     }
 
     /// Ends the adding. A memory with no stored sizeinfo has the one that its type gives.
     pub fn completed(mut self, annotated: &Annotated) -> Self {
-        let has = |key: Key| self.0.iter().any(|fact| fact.0 == key as u8);
-        if has(Key::Memory) && !has(Key::Sizeinfo) {
-            self.0.extend(annotated.derived_sizeinfo().as_deref().and_then(Group::only).as_ref().map(fact));
+        if self.has(Key::Memory) && !self.has(Key::Sizeinfo) {
+            let derived = annotated.derived_sizeinfo();
+            self.facts.extend(derived.as_deref().and_then(Group::only).as_ref().map(Fact::of));
         }
         // Without a cache its size means nothing, and the native form does not keep it.
-        let params = self.0.iter().filter(|fact| fact.0 == Key::Params as u8);
-        let bits = params.map(|fact| text::decimal(&fact.2).unwrap_or(u32::MAX)).reduce(|a, b| a | b);
-        if bits.is_some_and(|bits| bits & Key::CacheSize.row().bit == 0) {
-            self.0.retain(|fact| fact.0 != Key::CacheSize as u8);
+        let asks_for_cache = |params: &Fact| {
+            text::decimal::<u32>(&params.value).is_none_or(|bits| bits & Key::CacheSize.row().bit != 0)
+        };
+        if self.has(Key::Params)
+            && !self.facts.iter().any(|fact| fact.is(Key::Params) && asks_for_cache(fact))
+        {
+            self.facts.retain(|fact| !fact.is(Key::CacheSize));
         }
         self.settled()
     }
@@ -67,45 +120,52 @@ impl Meaning {
         meaning.completed(annotated)
     }
 
+    fn has(&self, key: Key) -> bool {
+        self.facts.iter().any(|fact| fact.is(key))
+    }
+
     fn settled(mut self) -> Self {
-        self.0.sort_unstable();
-        self.0.dedup_by(|a, b| a.0 != TEXT && a == b);
+        self.facts.sort_unstable();
+        self.facts.dedup_by(|a, b| a.topic != Topic::Text && a == b);
         self
     }
 
     /// What two ids of one variable say together.
     pub fn plus(mut self, other: Self) -> Self {
-        self.0.extend(other.0);
+        self.facts.extend(other.facts);
         self.settled()
     }
 
     /// What two accesses to one member say together: a text on both counts once.
     pub fn union(self, other: Self) -> Self {
-        let only_other = Self(without(&other.0, &self.0).into_iter().cloned().collect());
+        let only_other = Self { facts: without(&other.facts, &self.facts).into_iter().cloned().collect() };
         self.plus(only_other)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.facts.is_empty()
     }
 
     /// An attribute with one value gone and one arrived has changed. Texts only come and go.
     pub fn changes_to(&self, new: &Self) -> Vec<KeyChange> {
-        let mut arrived = without(&new.0, &self.0).into_iter().peekable();
+        // The native form of icpx 2022.2 does not keep an unset anchor.
+        let are_load_stores = self.has(Key::Params) && new.has(Key::Params);
         let mut changes = Vec::new();
         let mut push = |old: Option<&Fact>, new: Option<&Fact>| {
-            let key = old.or(new).and_then(|fact| fact.1.as_deref()).map(str::to_owned);
-            changes.push(KeyChange {
-                key,
-                old: old.map(|fact| fact.2.to_vec()),
-                new: new.map(|fact| fact.2.to_vec()),
-            });
+            if !(are_load_stores && old.xor(new).is_some_and(Fact::is_unset_anchor)) {
+                changes.push(KeyChange {
+                    key: old.or(new).and_then(Fact::key).map(str::to_owned),
+                    old: old.map(|fact| fact.value.to_vec()),
+                    new: new.map(|fact| fact.value.to_vec()),
+                });
+            }
         };
-        for gone in without(&self.0, &new.0) {
-            while let Some(earlier) = arrived.next_if(|fact| (fact.0, &fact.1) < (gone.0, &gone.1)) {
+        let mut arrived = without(&new.facts, &self.facts).into_iter().peekable();
+        for gone in without(&self.facts, &new.facts) {
+            while let Some(earlier) = arrived.next_if(|fact| fact.topic < gone.topic) {
                 push(None, Some(earlier));
             }
-            push(Some(gone), arrived.next_if(|fact| fact.0 != TEXT && fact.1 == gone.1));
+            push(Some(gone), arrived.next_if(|fact| fact.topic == gone.topic && fact.topic != Topic::Text));
         }
         arrived.for_each(|fact| push(None, Some(fact)));
         changes

@@ -1,82 +1,16 @@
 //! `diff`: pairs the targets of two builds and lists what changed.
 
 mod address;
+mod change;
 pub mod meaning;
 mod pairing;
+mod side;
 
+pub use change::{Change, ChangeKind, Diff};
 pub use pairing::between;
+pub use side::{Side, changes};
 
-use crate::module::decorations::Target;
-use crate::parallel;
-use crate::source::Module;
-use crate::source::place::{Description, Place};
-use meaning::{KeyChange, Meaning};
-use rustc_hash::FxHashMap;
-
-/// The annotations that differ between two files, or that an edit changes.
-#[derive(Debug, Clone, Default)]
-pub struct Diff {
-    pub(crate) changes: Vec<Change>,
+pub mod public {
+    pub use super::change::{Change, ChangeKind};
+    pub use super::meaning::KeyChange;
 }
-
-impl Diff {
-    /// Whether the two mean the same.
-    pub fn is_empty(&self) -> bool {
-        self.changes.is_empty()
-    }
-
-    /// How many targets were added, removed or changed. A struct member counts once.
-    pub fn len(&self) -> usize {
-        self.changes.len()
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct Change {
-    /// `None` on the side where the target has no annotation.
-    pub old: Option<Target>,
-    pub new: Option<Target>,
-    pub description: Description,
-    pub keys: Vec<KeyChange>,
-    /// How many accesses to one member changed alike.
-    pub occurrences: usize,
-}
-
-/// A target, or several ids that stand for one thing, with what its annotations say.
-pub struct Side<'m> {
-    pub module: &'m Module<'m>,
-    pub target: Target,
-    pub place: Place,
-    pub meaning: Meaning,
-}
-
-/// The changes between pairs of sides. Accesses to a member that changed alike make one.
-pub fn changes<'s, 'm: 's>(pairs: &[(Option<&'s Side<'m>>, Option<&'s Side<'m>>)]) -> Vec<Change> {
-    let nothing = Meaning::default();
-    let described = parallel::filter_map(pairs, |&(old, new)| {
-        let meaning = |side: Option<&'s Side>| side.map_or(&nothing, |side| &side.meaning);
-        let keys = meaning(old).changes_to(meaning(new));
-        let shown = new.or(old).filter(|_| !keys.is_empty())?;
-        let target =
-            |side: Option<&Side>| side.filter(|side| !side.meaning.is_empty()).map(|side| side.target);
-        let description = shown.module.describe(shown.place, shown.target.id);
-        Some((shown.place, Change { old: target(old), new: target(new), description, keys, occurrences: 1 }))
-    });
-    let mut firsts = FxHashMap::default();
-    let mut changes = Vec::<Change>::new();
-    for (place, mut change) in described {
-        let mut first = changes.len();
-        if let Place::Member(_) = place {
-            change.description.function = None;
-            first =
-                *firsts.entry((place, change.description.name.clone(), change.keys.clone())).or_insert(first);
-        }
-        match changes.get_mut(first) {
-            Some(first) => first.occurrences += 1,
-            None => changes.push(change),
-        }
-    }
-    changes
-}
-
-pub mod public {}

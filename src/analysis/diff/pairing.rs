@@ -1,8 +1,9 @@
 //! Pairs the targets of two files.
 
 use super::address::{self, Address};
+use super::change::Diff;
 use super::meaning::Meaning;
-use super::{Diff, Side, changes};
+use super::side::{Side, changes};
 use crate::annotation::table::Family;
 use crate::annotation::{Annotated, Annotations, LowerOptions};
 use crate::parallel;

@@ -1,0 +1,48 @@
+//! Every rule.
+
+use super::rule::{Check, Fault, Rule};
+use super::subject::Subject;
+use super::{combinations, critical_path, fit, merge, placement, storage, texts, values};
+
+pub const RULES: &[&Rule] = &[
+    &values::MALFORMED,
+    &values::POWER_OF_TWO,
+    &values::RANGE,
+    &values::MEMORY_KIND,
+    &values::MERGE_DIRECTION,
+    &values::BANK_BITS_ORDER,
+    &combinations::BANK_BITS_COUNT,
+    &combinations::REGISTER,
+    &combinations::PUMP,
+    &combinations::REPEATED,
+    &placement::MISPLACED,
+    &storage::CAPABILITY,
+    &storage::EXTENSION,
+    &fit::BANKS,
+    &fit::BANK_BITS,
+    &fit::SIZEINFO,
+    &merge::MIXED,
+    &merge::ALONE,
+    &texts::DAMAGED,
+    &texts::MISSPELT,
+    &placement::ON_FUNCTION,
+    &critical_path::ARGUMENTS,
+    &fit::NARROW,
+    &combinations::STRIDE,
+    &storage::SURPLUS,
+];
+
+impl Subject<'_> {
+    /// Every rule that this target breaks by itself.
+    pub fn faults(&self) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        for &rule in RULES {
+            if let Check::EachTarget(check) = rule.check {
+                check(self, &mut |message| {
+                    faults.push(Fault { rule, target: self.annotated.target, message })
+                });
+            }
+        }
+        faults
+    }
+}

@@ -1,0 +1,134 @@
+//! What `diff` returns.
+
+use super::meaning::KeyChange;
+use crate::module::decorations::Target;
+use crate::source::Location;
+use crate::source::place::{Description, TargetKind};
+
+/// The annotations that differ between two files, or that an edit changes.
+#[derive(Debug, Clone, Default)]
+pub struct Diff {
+    pub(crate) changes: Vec<Change>,
+}
+
+impl Diff {
+    /// Whether the two mean the same.
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// How many targets were added, removed or changed. A struct member counts once.
+    pub fn len(&self) -> usize {
+        self.changes.len()
+    }
+
+    /// The changes.
+    ///
+    /// ```
+    /// use spirv_annotate::{Binary, ChangeKind, Rule};
+    ///
+    /// let bytes = std::fs::read("fixtures/compiled/average.hw.spv")?;
+    /// let rule = Rule::variable("ring").with("{numbanks:8}");
+    /// let edit = Binary::parse("average.hw.spv", &bytes)?.set(&[rule], None)?;
+    /// let change = edit.changes().iter().next().unwrap();
+    /// assert_eq!((change.kind(), change.name()), (ChangeKind::Changed, Some("ring")));
+    /// let banks = &change.keys()[0];
+    /// assert_eq!(banks.key(), Some("numbanks"));
+    /// assert_eq!((banks.old_value(), banks.new_value()), (Some(&b"4"[..]), Some(&b"8"[..])));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn iter(&self) -> std::slice::Iter<'_, Change> {
+        self.changes.iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Diff {
+    type Item = &'a Change;
+    type IntoIter = std::slice::Iter<'a, Change>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+/// Joins the changes of several files.
+impl FromIterator<Diff> for Diff {
+    fn from_iter<T: IntoIterator<Item = Diff>>(diffs: T) -> Self {
+        Self { changes: diffs.into_iter().flat_map(|diff| diff.changes).collect() }
+    }
+}
+
+/// What differs about one target.
+#[derive(Debug, Clone)]
+pub struct Change {
+    /// `None` on the side where the target has no annotation.
+    pub(crate) old: Option<Target>,
+    pub(crate) new: Option<Target>,
+    pub(crate) description: Description,
+    pub(crate) keys: Vec<KeyChange>,
+    /// How many accesses to one member changed alike.
+    pub(crate) occurrences: usize,
+}
+
+/// Which sides of a [`Change`] have anything to compare.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// Only the new one.
+    Added,
+    /// Only the old one.
+    Removed,
+    /// Both.
+    Changed,
+}
+
+impl Change {
+    /// Whether the target gained its first annotation, lost its last, or neither.
+    pub fn kind(&self) -> ChangeKind {
+        match (self.old, self.new) {
+            (None, _) => ChangeKind::Added,
+            (_, None) => ChangeKind::Removed,
+            _ => ChangeKind::Changed,
+        }
+    }
+
+    /// What the target is in the source.
+    pub fn target_kind(&self) -> TargetKind {
+        self.description.kind
+    }
+
+    /// Its source name, such as `taps` or `Window::rows`.
+    pub fn name(&self) -> Option<&str> {
+        self.description.name.as_deref()
+    }
+
+    /// The demangled function that it is, or is in.
+    pub fn function(&self) -> Option<&str> {
+        self.description.function.as_deref()
+    }
+
+    /// Where it is declared: in the new build, unless it was removed.
+    pub fn location(&self) -> Option<&Location> {
+        self.description.location.as_ref()
+    }
+
+    /// Its id in the old module, unless it was added.
+    pub fn old_id(&self) -> Option<u32> {
+        self.old.map(|target| target.id.0)
+    }
+
+    /// Its id in the new module, unless it was removed.
+    pub fn new_id(&self) -> Option<u32> {
+        self.new.map(|target| target.id.0)
+    }
+
+    /// The member's index, if the ids are those of a struct type.
+    pub fn member(&self) -> Option<u32> {
+        self.new.or(self.old)?.member
+    }
+
+    /// The attributes that differ, in the compiler's order, and then the texts.
+    pub fn keys(&self) -> &[KeyChange] {
+        &self.keys
+    }
+}
