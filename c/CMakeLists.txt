@@ -58,6 +58,5 @@ install(FILES "${PROJECT_BINARY_DIR}/spirv-annotate.pc" DESTINATION "${CMAKE_INS
 install(FILES
   "${PROJECT_BINARY_DIR}/SpirvAnnotateConfig.cmake"
   "${PROJECT_BINARY_DIR}/SpirvAnnotateConfigVersion.cmake"
-  cmake/SpirvAnnotateTarget.cmake
-  cmake/annotate-and-link.sh
+  "${crate}/src/cli/cmake/SpirvAnnotateTarget.cmake"
   DESTINATION "${package_dir}")

@@ -1,6 +1,6 @@
-use super::Status;
 use super::editing::{FormName, Reviewed};
 use super::input::Input;
+use super::status::Status;
 use anyhow::{Context, Result};
 use std::path::PathBuf;
 

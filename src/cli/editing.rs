@@ -2,8 +2,10 @@
 
 use super::input::{self, Input};
 use super::output::{self, Content};
-use super::{Status, terminal};
-use anyhow::{Result, ensure};
+use super::status::Status;
+use super::terminal;
+use super::turn::Turn;
+use anyhow::{Result, bail};
 use spirv_annotate::{Binary, Edit, Form};
 use std::path::{Path, PathBuf};
 
@@ -57,26 +59,36 @@ impl Destination {
         file: &Path,
         edit: impl for<'a> FnOnce(&Binary<'a>) -> Result<Edit<'a>>,
     ) -> Result<Status> {
+        let turn = self.wait_for_turn(file)?;
         let input = Input::open(file)?;
         let edit = edit(&input.binary()?)?;
         edit.warnings().iter().for_each(terminal::warning);
-        self.write(file, &edit).map(|()| Status::Done)
+        self.write(file, &edit, turn).map(|()| Status::Done)
     }
 
-    fn write(&self, file: &Path, edit: &Edit) -> Result<()> {
-        ensure!(
-            !self.in_place || (file.is_file() && !output::is_standard_stream(file)),
-            "only a regular file can be edited in place; use `-o`"
-        );
-        let destination = self.output.as_deref().unwrap_or(file);
-        let in_place = output::is_same_file(destination, file);
+    fn path<'a>(&'a self, file: &'a Path) -> &'a Path {
+        self.output.as_deref().unwrap_or(file)
+    }
+
+    /// `None` unless the edit replaces its own input.
+    fn wait_for_turn(&self, file: &Path) -> Result<Option<Turn>> {
+        if self.in_place && (output::is_standard_stream(file) || (file.exists() && !file.is_file())) {
+            bail!("only a regular file can be edited in place; use `-o`");
+        }
+        let destination = self.path(file);
+        if output::is_standard_stream(destination) {
+            return output::ensure_not_an_input(destination, [file]).map(|()| None);
+        }
+        output::is_same_file(destination, file).then(|| Turn::wait_for(destination)).transpose()
+    }
+
+    fn write(&self, file: &Path, edit: &Edit, turn: Option<Turn>) -> Result<()> {
         // An untouched file keeps its time stamp, so a build does not redo what follows.
-        if in_place && edit.is_unchanged() {
+        if turn.is_some() && edit.is_unchanged() {
             return Ok(());
         }
-        output::write(destination, if in_place { Content::OnlyCopy } else { Content::Binary }, |out| {
-            edit.write(out)
-        })
+        let content = turn.as_ref().map_or(Content::Binary, Content::OnlyCopy);
+        output::write(self.path(file), content, |out| edit.write(out))
     }
 }
 
@@ -89,7 +101,8 @@ impl Reviewed {
         edit: impl for<'a> FnOnce(&Binary<'a>) -> Result<Edit<'a>>,
     ) -> Result<Status> {
         input::ensure_one_stream(instructions.into_iter().chain([file]))?;
-        output::ensure_not_an_input(self.destination.output.as_deref().unwrap_or(file), instructions)?;
+        output::ensure_not_an_input(self.destination.path(file), instructions)?;
+        let turn = if self.dry_run { None } else { self.destination.wait_for_turn(file)? };
         let input = Input::open(file)?;
         let edit = edit(&input.binary()?)?;
         edit.warnings().iter().for_each(terminal::warning);
@@ -99,7 +112,7 @@ impl Reviewed {
                 edit.changes().write(terminal::text_format(stdout), out)
             })?;
         } else {
-            self.destination.write(file, &edit)?;
+            self.destination.write(file, &edit, turn)?;
         }
         if !self.quiet {
             terminal::summary(&edit, self.dry_run);

@@ -1,12 +1,11 @@
+use super::file_names::safe_stem;
 use super::input::Input;
 use super::output::{self, Content};
-use super::{Status, terminal};
-use anyhow::{Context, Result, ensure};
+use super::status::Status;
+use super::terminal;
+use anyhow::{Result, ensure};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-
-/// Leaves room for a number and the extension within the usual limit of 255.
-const STEM_BYTES: usize = 200;
 
 /// Write out the modules of an object, archive or program
 ///
@@ -47,26 +46,17 @@ impl Args {
             let label =
                 own_name.to_string_lossy() + module.source().strip_prefix(&input.name).unwrap_or_default();
             let path = self.output.join(file_name(&label, &mut taken));
-            std::fs::create_dir_all(&self.output)
-                .with_context(|| format!("{}: cannot create", self.output.display()))?;
+            output::create_folder(&self.output)?;
             output::ensure_not_an_input(&path, [&*self.file])?;
             output::write(&path, Content::Binary, |out| out.write_all(module.as_bytes()))?;
-            written += &format!("{}\n", path.display());
+            written += &format!("{}\n", terminal::printable(path.display()));
         }
         output::write(Path::new("-"), Content::Text, |out| out.write_all(written.as_bytes())).map(|()| status)
     }
 }
 
-/// A member can call itself anything, so only letters, digits, `_`, `-` and single dots survive.
 fn file_name(label: &str, taken: &mut HashSet<String>) -> String {
-    let label = label.strip_suffix(".spv").unwrap_or(label).replace([')', ']'], "").replace("..", "_");
-    let safe = |c: char| match c {
-        '(' | '[' => '-',
-        c if c.is_ascii_alphanumeric() || matches!(c, '.' | '-') => c,
-        _ => '_',
-    };
-    let stem: String = label.trim_start_matches(['.', '-']).chars().map(safe).take(STEM_BYTES).collect();
-    let stem = Some(stem.trim_end_matches('.')).filter(|stem| !stem.is_empty()).unwrap_or("module");
+    let stem = safe_stem(label.strip_suffix(".spv").unwrap_or(label));
     // Some file systems ignore letter case.
     let mut name = format!("{stem}.spv");
     if !taken.insert(name.to_lowercase()) {

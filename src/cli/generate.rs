@@ -1,7 +1,6 @@
 use super::output::{self, Content};
-use super::{Cli, Status};
+use super::status::Status;
 use anyhow::{Context, Result};
-use clap::CommandFactory;
 use std::path::{Path, PathBuf};
 
 /// Print a completion script for a shell
@@ -15,9 +14,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<Status> {
+    pub fn run(self, mut cli: clap::Command) -> Result<Status> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+        clap_complete::generate(self.shell, &mut cli, env!("CARGO_PKG_NAME"), &mut script);
         output::write(Path::new("-"), Content::Text, |out| out.write_all(&script)).map(|()| Status::Done)
     }
 }
@@ -35,14 +34,14 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(self) -> Result<Status> {
+    pub fn run(self, cli: clap::Command) -> Result<Status> {
         match self.output {
             Some(folder) => std::fs::create_dir_all(&folder)
-                .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+                .and_then(|()| clap_mangen::generate_to(cli, &folder))
                 .with_context(|| format!("{}: cannot write", folder.display()))?,
-            None => output::write(Path::new("-"), Content::Text, |out| {
-                clap_mangen::Man::new(Cli::command()).render(out)
-            })?,
+            None => {
+                output::write(Path::new("-"), Content::Text, |out| clap_mangen::Man::new(cli).render(out))?
+            }
         }
         Ok(Status::Done)
     }

@@ -1,6 +1,6 @@
 //! Input files, mapped where that pays.
 
-use super::output::is_standard_stream;
+use super::paths::is_standard_stream;
 use anyhow::{Context, Result, ensure};
 use spirv_annotate::Binary;
 use std::fs::File;

@@ -2,27 +2,36 @@
 
 mod advise;
 mod apply;
+#[cfg(target_os = "linux")]
+mod build;
 mod check;
+mod cmake;
 mod controls;
 mod convert;
 mod diff;
 mod editing;
 mod extract;
+mod file_names;
 mod generate;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod heap;
 mod input;
 mod lower;
 mod output;
+mod paths;
 mod profile;
 mod reading;
 mod report;
 mod set;
+mod status;
 mod strip;
 mod terminal;
 mod threads;
+mod turn;
+mod vendor;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use status::Status;
 use std::process::ExitCode;
 
 /// Read and edit Intel FPGA memory attributes and UserSemantic annotations in SPIR-V
@@ -60,40 +69,38 @@ enum Command {
     Report(report::Args),
     Advise(advise::Args),
     Controls(controls::Args),
+    #[cfg(target_os = "linux")]
+    Build(build::Args),
     Profile(profile::Args),
     Convert(convert::Args),
     Strip(strip::Args),
     Extract(extract::Args),
+    Cmake(cmake::Args),
     Completions(generate::Completions),
     Man(generate::Man),
-}
-
-/// How a command that ran to its end went. The worst one counts.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Done = 0,
-    Found = 1,
-    Failed = 2,
 }
 
 pub fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     heap::grow_in_large_steps();
+    #[cfg(target_os = "linux")]
+    if let Some(code) = build::stand_in::run() {
+        return code;
+    }
     let cli = Cli::parse();
     terminal::choose_color(cli.color);
-    let status = cli.run().unwrap_or_else(|error| {
+    cli.run().unwrap_or_else(|error| {
         terminal::error(&error);
-        Status::Failed
-    });
-    ExitCode::from(status as u8)
+        Status::Failed.into()
+    })
 }
 
 impl Cli {
-    fn run(self) -> anyhow::Result<Status> {
+    fn run(self) -> anyhow::Result<ExitCode> {
         if let Some(jobs) = self.jobs {
             threads::start(Some(jobs.get().into()))?;
         }
-        match self.command {
+        let status = match self.command {
             Command::Lower(args) => args.run(),
             Command::Apply(args) => args.run(),
             Command::Set(args) => args.run(),
@@ -102,12 +109,16 @@ impl Cli {
             Command::Report(args) => args.run(),
             Command::Advise(args) => args.run(),
             Command::Controls(args) => args.run(),
+            #[cfg(target_os = "linux")]
+            Command::Build(args) => return args.run(),
             Command::Profile(args) => args.run(),
             Command::Convert(args) => args.run(),
             Command::Strip(args) => args.run(),
             Command::Extract(args) => args.run(),
-            Command::Completions(args) => args.run(),
-            Command::Man(args) => args.run(),
-        }
+            Command::Cmake(args) => args.run(),
+            Command::Completions(args) => args.run(Self::command()),
+            Command::Man(args) => args.run(Self::command()),
+        };
+        status.map(ExitCode::from)
     }
 }

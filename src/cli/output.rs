@@ -1,34 +1,30 @@
 //! Output that appears whole or not at all.
 
-use anyhow::{Context, Result, bail, ensure};
+use super::paths::{self, Target};
+pub use super::paths::{is_same_file, is_standard_stream};
+use super::turn::Turn;
+use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-/// As many as Linux follows.
-const SYMLINK_HOPS: usize = 40;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Content {
+#[derive(Clone, Copy)]
+pub enum Content<'a> {
     Text,
     Binary,
     /// Binary that replaces its own input, so it must reach the disk before the old copy goes.
-    OnlyCopy,
-}
-
-pub fn is_standard_stream(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    let resolved = |path: &Path| (!is_standard_stream(path)).then(|| path.canonicalize().ok()).flatten();
-    resolved(a).is_some_and(|a| a.is_file() && Some(a) == resolved(b))
+    OnlyCopy(&'a Turn),
 }
 
 pub fn ensure_not_an_input<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    let clobbers = output.is_file() && inputs.into_iter().any(|input| is_same_file(output, input));
+    let is_a_file = if is_standard_stream(output) { Path::new("/dev/stdout") } else { output }.is_file();
+    let clobbers = is_a_file && inputs.into_iter().any(|input| is_same_file(output, input));
     ensure!(!clobbers, "{}: the output would overwrite an input; choose another name", output.display());
     Ok(())
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| format!("{}: cannot create", path.display()))
 }
 
 pub fn write(
@@ -39,14 +35,23 @@ pub fn write(
     if is_standard_stream(path) {
         return stream(io::stdout().lock(), content, fill).context("cannot write to standard output");
     }
-    let written = match fs::metadata(path) {
-        // A device or a pipe must be written to, not replaced.
-        Ok(special) if !special.is_file() => {
-            File::create(path).map_err(Into::into).and_then(|file| stream(file, content, fill))
-        }
-        existing => replace(path, existing.ok(), content, fill),
-    };
+    let written = paths::target(path).and_then(|target| match target {
+        #[cfg(unix)]
+        Target::OwnDescriptor(number) => stream(duplicate(number)?, content, fill),
+        Target::File(file) if file.is_file() || !file.exists() => replace(&file, content, fill),
+        // A device, a pipe or another process's descriptor must be written to, not replaced.
+        _ => stream(File::options().append(path.is_file()).write(true).open(path)?, content, fill),
+    });
     written.with_context(|| format!("{}: cannot write", path.display()))
+}
+
+/// Opening its path anew would lose the position that the shell shares with us.
+#[cfg(unix)]
+fn duplicate(descriptor: i32) -> io::Result<File> {
+    // SAFETY: `paths::target` has just seen it open, and nothing closes a descriptor that it inherited.
+    #[allow(unsafe_code)]
+    let descriptor = unsafe { std::os::fd::BorrowedFd::borrow_raw(descriptor) };
+    Ok(descriptor.try_clone_to_owned()?.into())
 }
 
 fn stream(
@@ -55,9 +60,10 @@ fn stream(
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     ensure!(
-        content == Content::Text || !out.is_terminal(),
+        matches!(content, Content::Text) || !out.is_terminal(),
         "it is a terminal, and the output is binary; use `-o FILE` or a pipe"
     );
+    ensure!(!matches!(content, Content::OnlyCopy(_)), "it is open on the input; use `--in-place`");
     match buffered(out, fill) {
         // The reader has seen all that it wants.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -71,20 +77,14 @@ fn buffered(out: impl Write, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>
     out.flush()
 }
 
-fn replace(
-    path: &Path,
-    existing: Option<fs::Metadata>,
-    content: Content,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    let path = link_target(path)?;
+fn replace(path: &Path, content: Content, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut builder = tempfile::Builder::new();
     builder.prefix(".spirv-annotate-");
     let folder = path.parent().unwrap_or(Path::new(""));
     // Created like any new file, so that the umask applies.
     let temporary = builder.make_in(folder, |path| File::create_new(path))?;
     let file = temporary.as_file();
-    if let Some(existing) = existing {
+    if let Ok(existing) = fs::metadata(path) {
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
@@ -94,19 +94,10 @@ fn replace(
         file.set_permissions(existing.permissions())?;
     }
     buffered(file, fill)?;
-    if content == Content::OnlyCopy {
+    if let Content::OnlyCopy(turn) = content {
         file.sync_data()?;
+        turn.ensure_unchanged()?;
     }
-    temporary.persist(&path).map_err(|failure| failure.error)?;
+    temporary.persist(path).map_err(|failure| failure.error)?;
     Ok(())
-}
-
-/// The file that `path` leads to, even if it does not exist yet. The links themselves stay.
-fn link_target(path: &Path) -> Result<PathBuf> {
-    let mut path = path.to_owned();
-    for _ in 0..SYMLINK_HOPS {
-        let Ok(target) = path.read_link() else { return Ok(path) };
-        path = path.parent().unwrap_or(Path::new("")).join(target);
-    }
-    bail!("its symbolic links form a loop")
 }

@@ -2,7 +2,8 @@
 
 use super::input::{self, Input};
 use super::output::{self, Content};
-use super::{Status, terminal, threads};
+use super::status::Status;
+use super::{terminal, threads};
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;

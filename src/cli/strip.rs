@@ -1,5 +1,5 @@
-use super::Status;
 use super::editing::Destination;
+use super::status::Status;
 use anyhow::Result;
 use std::path::PathBuf;
 

@@ -26,7 +26,7 @@ pub fn text_format(output: &Path) -> Format {
     {
         warning(format_args!("{} gets plain text; did you mean `--format {other}`?", output.display()));
     }
-    let to_stdout = super::output::is_standard_stream(output);
+    let to_stdout = super::paths::is_standard_stream(output);
     text_format_of(if to_stdout { AutoStream::choice(&std::io::stdout()) } else { ColorChoice::Never })
 }
 
@@ -60,14 +60,27 @@ pub fn summary(edit: &Edit, is_dry_run: bool) {
     };
 }
 
-fn say(label: &str, style: Style, message: impl Display) {
-    // File names reach messages as they are, so control characters are disarmed here.
+/// Writes a result as text on standard error, for a command whose standard output is not its own.
+#[cfg(target_os = "linux")]
+pub fn show(write: impl FnOnce(Format, &mut dyn Write) -> std::io::Result<()>) {
+    let mut out = std::io::BufWriter::new(std::io::stderr().lock());
+    let _ = write(text_format_of(AutoStream::choice(&std::io::stderr())), &mut out);
+}
+
+/// Disarms control characters, which a file's name can hold.
+pub fn printable(text: impl Display) -> String {
     let mut line = String::new();
-    for c in message.to_string().chars() {
+    for c in text.to_string().chars() {
         if c.is_ascii_graphic() { line.push(c) } else { line.extend(c.escape_debug()) }
     }
+    line
+}
+
+fn say(label: &str, style: Style, message: impl Display) {
+    // One write, so that the lines of parallel links do not mix.
+    let line = format!("{style}{label}:{style:#} {}\n", printable(message));
     // With standard error closed there is nobody left to tell.
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {line}");
+    let _ = anstream::stderr().write_all(line.as_bytes());
 }
 
 pub fn error(error: &anyhow::Error) {
@@ -76,4 +89,8 @@ pub fn error(error: &anyhow::Error) {
 
 pub fn warning(message: impl Display) {
     say("warning", AnsiColor::Yellow.on_default().bold(), message);
+}
+
+pub fn note(message: impl Display) {
+    say("note", Style::new().bold(), message);
 }

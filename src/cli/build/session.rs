@@ -1,0 +1,96 @@
+//! The folder through which one `build` and its stand-ins talk.
+
+use super::journal::Journal;
+use crate::cli::vendor::{TOOL_PATH, TRANSLATOR};
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The file that makes a folder a session.
+const SETTINGS: &str = "spirv-annotate-settings.json";
+
+/// What `build` was asked to do. Paths are `OsString`s, which serde takes even if they are not UTF-8.
+#[derive(Serialize, Deserialize)]
+pub struct Settings {
+    pub rules: Option<RuleFile>,
+    pub check: Option<Check>,
+    pub keep: Option<OsString>,
+    /// The directory in which `build` was started.
+    pub start: OsString,
+}
+
+/// A copy, so that every link of a build gets the same rules.
+#[derive(Serialize, Deserialize)]
+pub struct RuleFile {
+    pub name: String,
+    #[serde(with = "hex")]
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Check {
+    pub deny_warnings: bool,
+    pub allowed: Vec<String>,
+}
+
+pub struct Session {
+    pub folder: PathBuf,
+    pub settings: Settings,
+}
+
+/// The folders of `COMPILER_PATH`.
+pub struct ToolPath {
+    /// The builds that we are inside, from the innermost out.
+    pub sessions: Vec<Session>,
+    /// The user's own.
+    pub others: Vec<PathBuf>,
+}
+
+fn tool_folders() -> Vec<PathBuf> {
+    let path = std::env::var_os(TOOL_PATH).filter(|path| !path.is_empty());
+    path.iter().flat_map(std::env::split_paths).collect()
+}
+
+impl ToolPath {
+    pub fn read() -> Result<Self> {
+        let mut path = Self { sessions: Vec::new(), others: Vec::new() };
+        for folder in tool_folders() {
+            let file = folder.join(SETTINGS);
+            if !file.exists() {
+                path.others.push(folder);
+            } else if path.sessions.iter().all(|session| session.folder != folder) {
+                let settings = serde_json::from_slice(&std::fs::read(&file)?)
+                    .context("the build around this one was started by another version of spirv-annotate")?;
+                path.sessions.push(Session { folder, settings });
+            }
+        }
+        Ok(path)
+    }
+}
+
+impl Session {
+    /// Fills an empty folder.
+    pub fn create(folder: &Path, settings: Settings) -> Result<Self> {
+        let fill = || -> Result<Self> {
+            std::fs::write(folder.join(SETTINGS), serde_json::to_vec(&settings)?)?;
+            std::os::unix::fs::symlink(std::env::current_exe()?, folder.join(TRANSLATOR))?;
+            Ok(Self { folder: std::path::absolute(folder)?, settings })
+        };
+        fill().with_context(|| format!("{}: cannot write", folder.display()))
+    }
+
+    /// Makes every compiler that `command` starts find the stand-ins.
+    pub fn enter(&self, command: &mut Command) -> Result<()> {
+        let path = std::env::join_paths([self.folder.clone()].into_iter().chain(tool_folders()))
+            .context("the temporary directory has a `:` in its path; set TMPDIR to another")?;
+        command.env(TOOL_PATH, path);
+        Ok(())
+    }
+
+    /// Reads and changes the journal, while other links wait.
+    pub fn with_journal<T>(&self, change: impl FnOnce(&mut Journal) -> Result<T>) -> Result<T> {
+        Journal::update(&self.folder.join("journal.json"), change)
+    }
+}

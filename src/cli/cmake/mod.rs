@@ -1,0 +1,37 @@
+use super::output::{self, Content};
+use super::status::Status;
+use anyhow::{Context, Result};
+use std::path::PathBuf;
+
+/// Write the CMake package that gives `spirv_annotate_target`
+///
+/// The package names this program by its full path, so write it again if the program moves.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  spirv-annotate cmake -o ~/.cargo/lib/cmake/SpirvAnnotate
+  spirv-annotate cmake -o package && cmake -B build -DSpirvAnnotate_DIR=$PWD/package")]
+pub struct Args {
+    /// The directory to write it in, which is created if need be
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+}
+
+const FILES: [(&str, &str); 3] = [
+    ("SpirvAnnotateConfig.cmake", include_str!("SpirvAnnotateConfig.cmake.in")),
+    ("SpirvAnnotateConfigVersion.cmake", include_str!("SpirvAnnotateConfigVersion.cmake.in")),
+    ("SpirvAnnotateTarget.cmake", include_str!("SpirvAnnotateTarget.cmake")),
+];
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let command = std::env::current_exe().context("cannot tell where this program is")?;
+        let command = command.to_str().context("CMake cannot name this program, whose path is not UTF-8")?;
+        output::create_folder(&self.output)?;
+        for (name, template) in FILES {
+            let text = template.replace("@version@", env!("CARGO_PKG_VERSION")).replace("@command@", command);
+            output::write(&self.output.join(name), Content::Text, |out| out.write_all(text.as_bytes()))?;
+        }
+        Ok(Status::Done)
+    }
+}
