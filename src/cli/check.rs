@@ -1,13 +1,9 @@
 use super::reading::Files;
-use super::{Status, terminal};
+use super::status::Status;
+use super::{sources, terminal};
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
-use spirv_annotate::{Findings, Format, Location};
-use std::collections::HashMap;
-use std::path::Path;
-
-/// No source file is longer; the path comes from the module, and could name anything.
-const SOURCE_BYTES: u64 = 16 << 20;
+use spirv_annotate::{Findings, Format};
 
 /// Find attributes that the compiler would refuse, or that are likely mistakes
 #[derive(clap::Args)]
@@ -57,33 +53,8 @@ impl Args {
             FormatName::Sarif => Format::Sarif,
         };
         if self.format == FormatName::Text {
-            modules.iter_mut().for_each(attach_excerpts);
+            modules.iter_mut().for_each(sources::attach_excerpts);
         }
         self.files.write(modules, |modules, out| Findings::write(modules, format, out)).map(|()| status)
     }
-}
-
-/// A source file is looked for from the current directory, then beside the module.
-fn attach_excerpts(findings: &mut Findings) {
-    let beside = Path::new(findings.source()).parent().unwrap_or(Path::new("")).to_owned();
-    let mut files = HashMap::new();
-    findings.attach_excerpts(|location: &Location| {
-        let lines = files.entry(location.file().to_owned()).or_insert_with(|| {
-            lines(Path::new(location.file())).or_else(|| lines(&beside.join(location.file())))
-        });
-        lines.as_ref()?.get(location.line() as usize - 1).cloned()
-    });
-}
-
-fn lines(path: &Path) -> Option<Vec<Vec<u8>>> {
-    path.metadata()
-        .ok()
-        .filter(|metadata| metadata.is_file() && (1..=SOURCE_BYTES).contains(&metadata.len()))?;
-    Some(
-        std::fs::read(path)
-            .ok()?
-            .split(|&byte| byte == b'\n')
-            .map(|line| line[..line.len().min(1024)].to_vec())
-            .collect(),
-    )
 }

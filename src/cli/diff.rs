@@ -1,7 +1,9 @@
 use super::input::{self, Input};
 use super::output::{self, Content};
-use super::{Status, terminal};
+use super::status::Status;
+use super::{sources, terminal};
 use anyhow::Result;
+use spirv_annotate::Format;
 use std::path::PathBuf;
 
 /// Compare the annotations of two builds by meaning
@@ -11,7 +13,8 @@ use std::path::PathBuf;
 #[command(after_help = "\
 Examples:
   spirv-annotate diff fir.spv tuned.spv
-  spirv-annotate diff fir.emu.spv fir.hw.spv --format json")]
+  spirv-annotate diff fir.emu.spv fir.hw.spv --format json
+  spirv-annotate diff fir.spv tuned.spv --format patch | git apply")]
 pub struct Args {
     /// The earlier build
     old: PathBuf,
@@ -25,7 +28,14 @@ pub struct Args {
 
     /// How to write the changes
     #[arg(long, default_value = "text")]
-    format: terminal::TextOrJson,
+    format: FormatName,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FormatName {
+    Text,
+    Json,
+    Patch,
 }
 
 impl Args {
@@ -34,8 +44,15 @@ impl Args {
         output::ensure_not_an_input(&self.output, [&*self.old, &*self.new])?;
         let (old, new) = (Input::open(&self.old)?, Input::open(&self.new)?);
         let diff = old.binary()?.diff(&new.binary()?)?;
-        let format = self.format.for_output(&self.output);
-        output::write(&self.output, Content::Text, |out| diff.write(format, out))?;
+        let write = |format| output::write(&self.output, Content::Text, |out| diff.write(format, out));
+        match self.format {
+            FormatName::Text => write(terminal::text_format(&self.output))?,
+            FormatName::Json => write(Format::Json)?,
+            FormatName::Patch => {
+                let modules = old.binary()?.modules().collect::<Result<Vec<_>, _>>()?;
+                sources::write_patch(&diff, &modules, &self.output)?;
+            }
+        }
         Ok(if diff.is_empty() { Status::Done } else { Status::Found })
     }
 }

@@ -23,6 +23,7 @@ mod profile;
 mod reading;
 mod report;
 mod set;
+mod sources;
 mod status;
 mod strip;
 mod terminal;

@@ -1,7 +1,16 @@
-//! Attributes in C++ source text.
+//! Attributes in C++ source text: how they are spelt, and how a declaration gets other ones.
+//!
+//! There is no preprocessor and no parser here. What cannot be told from the tokens of one
+//! declaration is refused with a reason, for the user to do by hand.
 
+mod declaration;
+mod layout;
+pub mod retune;
+mod source;
 mod specifier;
 pub mod spelling;
 mod tokens;
+
+pub use source::{Source, Splice};
 
 pub mod public {}

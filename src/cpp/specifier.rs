@@ -5,8 +5,6 @@ use super::tokens::{self, Kind, Token};
 /// One pair of double brackets.
 pub struct Specifier<'t> {
     pub tokens: &'t [Token<'t>],
-    /// Whether it is a plain `[[…]]`, where any attribute can stand with its namespace.
-    pub is_plain: bool,
     pub attributes: Vec<Attribute<'t>>,
 }
 
@@ -34,7 +32,12 @@ impl<'t> Specifier<'t> {
             list => (None, list),
         };
         let attributes = Attribute::list(list, namespace)?;
-        Some(Self { tokens, is_plain: open == 0 && namespace.is_none(), attributes })
+        Some(Self { tokens, attributes })
+    }
+
+    /// Whether it is `[[…]]` rather than `__attribute__`.
+    pub fn has_brackets(&self) -> bool {
+        self.tokens[0].is("[")
     }
 }
 
@@ -55,6 +58,10 @@ impl<'t> Attribute<'t> {
             attributes.push(attribute);
         }
         Some(attributes)
+    }
+
+    pub fn without_namespace(&self) -> &'t [Token<'t>] {
+        if self.tokens.get(1).is_some_and(|token| token.is("::")) { &self.tokens[2..] } else { self.tokens }
     }
 
     fn first(tokens: &'t [Token<'t>], using: Option<&'t [u8]>) -> Option<Self> {

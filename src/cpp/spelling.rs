@@ -11,9 +11,6 @@ use bstr::ByteSlice;
 
 pub const NAMESPACE: &str = "intel";
 
-/// The attribute that holds free text.
-pub const ANNOTATE: &str = "clang::annotate";
-
 /// The attribute string that C++ attributes stand for; `None` if `typed` is not C++ attributes.
 /// The brackets can be left out. A name that is not in the table becomes a key as it is.
 pub fn attribute_string(typed: &str) -> Option<Result<String>> {
@@ -150,8 +147,13 @@ pub fn of_group(group: &Group) -> Option<String> {
     Some(format!("{}({arguments})", row.cpp))
 }
 
+/// The attribute that gives a free text, without brackets.
+pub fn of_text(text: &[u8]) -> Option<String> {
+    Some(format!("clang::annotate({})", literal(text)?))
+}
+
 /// A string literal. The compiler damages what is not ASCII.
-pub fn literal(text: &[u8]) -> Option<String> {
+fn literal(text: &[u8]) -> Option<String> {
     text.iter().all(|byte| matches!(byte, b' '..=b'~')).then(|| escape::quoted(text))
 }
 

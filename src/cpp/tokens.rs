@@ -132,7 +132,7 @@ fn raw_string(text: &[u8]) -> usize {
     text[open..].find(&close).map_or(text.len(), |at| open + at + close.len())
 }
 
-/// The index just past the bracket that closes the one at `open`.
+/// The index just past the bracket that closes the one at `open`, or past that token if it is no bracket.
 pub fn past_closing(tokens: &[Token], open: usize) -> Option<usize> {
     let mut depth = 0usize;
     for (index, token) in tokens.iter().enumerate().skip(open) {

@@ -68,6 +68,8 @@ pub struct Change {
     pub(crate) keys: Vec<KeyChange>,
     /// How many accesses to one member changed alike.
     pub(crate) occurrences: usize,
+    /// Whether the targets were paired by name, so that it is about every access and every image.
+    pub(crate) stands_for_namesakes: bool,
 }
 
 /// Which sides of a [`Change`] have anything to compare.
@@ -83,6 +85,10 @@ pub enum ChangeKind {
 }
 
 impl Change {
+    pub(super) fn title(&self) -> String {
+        self.new.or(self.old).map(|target| self.description.title(target)).unwrap_or_default()
+    }
+
     /// Whether the target gained its first annotation, lost its last, or neither.
     pub fn kind(&self) -> ChangeKind {
         match (self.old, self.new) {

@@ -1,6 +1,6 @@
 //! What a target's strings say, whatever their form and order.
 
-use crate::annotation::table::Key;
+use crate::annotation::table::{DEFAULT_MEMORY, Key};
 use crate::annotation::text::{self, Group, Groups};
 use crate::annotation::{Annotated, operands};
 use bstr::ByteSlice;
@@ -29,6 +29,34 @@ impl KeyChange {
     pub fn new_value(&self) -> Option<&[u8]> {
         self.new.as_deref()
     }
+
+    /// The same with no regard to what an attribute was before.
+    pub(super) fn outcome(&self) -> Outcome<'_> {
+        match (self.key(), self.new_value()) {
+            (key, Some(value)) => Outcome::Has { key, value },
+            (Some(key), None) => Outcome::LacksKey(key),
+            (None, None) => Outcome::LacksText(self.old_value().unwrap_or_default()),
+        }
+    }
+
+    /// Whether it is a sizeinfo that only comes or goes with the memory attributes.
+    pub(super) fn is_implied_size(&self) -> bool {
+        self.key() == Some(Key::Sizeinfo.name()) && self.old.is_some() != self.new.is_some()
+    }
+
+    /// Whether it is a `memory:DEFAULT` that comes or goes.
+    pub(super) fn is_default_memory(&self) -> bool {
+        self.key() == Some(Key::Memory.name())
+            && self.old_value().xor(self.new_value()) == Some(DEFAULT_MEMORY)
+    }
+}
+
+/// What holds after a [`KeyChange`].
+#[derive(PartialEq, Eq, Hash)]
+pub enum Outcome<'a> {
+    Has { key: Option<&'a str>, value: &'a [u8] },
+    LacksKey(&'a str),
+    LacksText(&'a [u8]),
 }
 
 /// One attribute or one text.
@@ -144,6 +172,34 @@ impl Meaning {
 
     pub fn is_empty(&self) -> bool {
         self.facts.is_empty()
+    }
+
+    pub fn len(&self) -> usize {
+        self.facts.len()
+    }
+
+    /// Whether `change` has nothing left to do here.
+    pub fn is_as_after(&self, change: &KeyChange) -> bool {
+        let has =
+            |key, value: &[u8]| self.facts.iter().any(|fact| fact.key() == key && *fact.value == *value);
+        match change.outcome() {
+            Outcome::Has { key, value } => has(key, value),
+            Outcome::LacksKey(key) => self.facts.iter().all(|fact| fact.key() != Some(key)),
+            Outcome::LacksText(text) => !has(None, text),
+        }
+    }
+
+    /// Its attributes, where those that `changes` are about have the value on one `side` of them.
+    pub fn attribute_string(&self, changes: &[&KeyChange], side: fn(&KeyChange) -> Option<&[u8]>) -> Vec<u8> {
+        let own = self.facts.iter().filter_map(|fact| Some((fact.key()?, &*fact.value)));
+        let untouched = own.filter(|&(key, _)| changes.iter().all(|change| change.key() != Some(key)));
+        let mut string = Vec::new();
+        for (key, value) in
+            untouched.chain(changes.iter().filter_map(|change| change.key().zip(side(change))))
+        {
+            text::push_group(&mut string, key.as_bytes(), Some(value).filter(|value| !value.is_empty()));
+        }
+        string
     }
 
     /// An attribute with one value gone and one arrived has changed. Texts only come and go.

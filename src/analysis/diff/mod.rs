@@ -2,15 +2,19 @@
 
 mod address;
 mod change;
+mod declarations;
 pub mod meaning;
 mod pairing;
 mod side;
+mod source_patch;
 
 pub use change::{Change, ChangeKind, Diff};
 pub use pairing::between;
 pub use side::{Side, changes};
+pub use source_patch::SourcePatch;
 
 pub mod public {
     pub use super::change::{Change, ChangeKind};
     pub use super::meaning::KeyChange;
+    pub use super::source_patch::SourcePatch;
 }

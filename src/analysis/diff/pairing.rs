@@ -14,13 +14,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn between(old: &[Module], new: &[Module]) -> Diff {
     let size = old.iter().map(|module| module.as_bytes().len()).sum();
-    let (old, new) = match (old, new) {
-        ([old], [new]) if is_same_build(old, new) => by_id(old, new),
-        _ => {
-            let (old, mut new) = parallel::join(size, || by_name(old), || by_name(new));
-            new.align_namesakes(&old);
-            (old, new)
-        }
+    let is_by_id = matches!((old, new), ([old], [new]) if is_same_build(old, new));
+    let (old, new) = if is_by_id {
+        by_id(&old[0], &new[0])
+    } else {
+        let (old, mut new) = parallel::join(size, || by_name(old), || by_name(new));
+        new.align_namesakes(&old);
+        (old, new)
     };
     let mut pairs: Vec<_> = new.sides.iter().map(|side| (None, Some(side))).collect();
     let mut removed = Vec::new();
@@ -34,6 +34,7 @@ pub fn between(old: &[Module], new: &[Module]) -> Diff {
     pairs.extend(removed.into_iter().map(|position| (Some(&old.sides[position]), None)));
     pairs.retain(|(old, new)| old.map(|side| &side.meaning) != new.map(|side| &side.meaning));
     let mut changes = changes(&pairs);
+    changes.iter_mut().for_each(|change| change.stands_for_namesakes = !is_by_id);
     changes.sort_by(|a, b| a.description.function.as_deref().cmp(&b.description.function.as_deref()));
     Diff { changes }
 }

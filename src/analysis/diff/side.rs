@@ -26,7 +26,17 @@ pub fn changes<'s, 'm: 's>(pairs: &[(Option<&'s Side<'m>>, Option<&'s Side<'m>>)
         let target =
             |side: Option<&Side>| side.filter(|side| !side.meaning.is_empty()).map(|side| side.target);
         let description = shown.module.describe(shown.place, shown.target.id);
-        Some((shown.place, Change { old: target(old), new: target(new), description, keys, occurrences: 1 }))
+        Some((
+            shown.place,
+            Change {
+                old: target(old),
+                new: target(new),
+                description,
+                keys,
+                occurrences: 1,
+                stands_for_namesakes: false,
+            },
+        ))
     });
     let mut firsts = FxHashMap::default();
     let mut changes = Vec::<Change>::new();

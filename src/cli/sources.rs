@@ -1,0 +1,61 @@
+//! Finds the source files that a module names, to quote them or to patch them.
+
+use super::output::{self, Content};
+use super::terminal;
+use anyhow::Result;
+use spirv_annotate::{Diff, Findings, Location, Module};
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// No source file is longer; the path comes from the module, and could name anything.
+const SOURCE_BYTES: u64 = 16 << 20;
+
+/// Looks for `file` from the current directory, then beside the module. Returns its real path too.
+fn read(module: &str, file: &str) -> io::Result<(PathBuf, Vec<u8>)> {
+    let beside = Path::new(module).parent().unwrap_or(Path::new("")).join(file);
+    let path = Path::new(file).canonicalize().or_else(|_| beside.canonicalize())?;
+    let metadata = path.metadata()?;
+    if !metadata.is_file() || !(1..=SOURCE_BYTES).contains(&metadata.len()) {
+        return Err(io::Error::other(format!("it is not a file of 1 byte to {} MiB", SOURCE_BYTES >> 20)));
+    }
+    let text = std::fs::read(&path)?;
+    Ok((path, text))
+}
+
+/// Gives each finding its source line, where the file is found.
+pub fn attach_excerpts(findings: &mut Findings) {
+    let module = findings.source().to_owned();
+    let mut files = HashMap::new();
+    findings.attach_excerpts(|location: &Location| {
+        let lines = files.entry(location.file().to_owned()).or_insert_with(|| {
+            let (_, text) = read(&module, location.file()).unwrap_or_default();
+            let lines = text.split_inclusive(|&byte| byte == b'\n');
+            lines.map(|line| line[..line.len().min(1024)].to_vec()).collect::<Vec<_>>()
+        });
+        lines.get(location.line() as usize - 1).cloned()
+    });
+}
+
+/// Writes the changes to the `old` modules as a patch, and warns of what must be done by hand.
+pub fn write_patch(changes: &Diff, old: &[Module], output: &Path) -> Result<()> {
+    let mut sources = Vec::new();
+    let patch = changes.source_patch(old, |module, file| {
+        read(module.source(), file).inspect(|(path, _)| sources.push(path.clone()))
+    });
+    output::ensure_not_an_input(output, sources.iter().map(PathBuf::as_path))?;
+    // Neither `git apply` nor `patch` follows a path out of the directory that it runs in.
+    let here = std::env::current_dir()?.canonicalize()?;
+    let holds_all = |folder: &&Path| patch.files().all(|file| file.starts_with(folder));
+    let above_first = patch.files().take(1).flat_map(|file| file.ancestors().skip(1));
+    let root = std::iter::once(here.as_path()).chain(above_first).find(holds_all).unwrap_or(&here);
+    output::write(output, Content::Text, |out| patch.write(root, out))?;
+    patch.by_hand().iter().for_each(terminal::warning);
+    if root != here {
+        terminal::warning(format_args!(
+            "the sources are not under this directory; apply the patch in {}",
+            root.display()
+        ));
+    }
+    Ok(())
+}

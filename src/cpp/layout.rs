@@ -1,0 +1,98 @@
+//! Puts attributes in and takes them out, in the file's own layout. Comments are never deleted.
+
+use super::source::{Source, Splice};
+use super::specifier::Specifier;
+use super::tokens::Token;
+use bstr::ByteSlice;
+use std::ops::Range;
+
+/// New attributes get lines of their own rather than make a line longer than this.
+const LINE_BYTES: usize = 100;
+
+fn is_blank(byte: &u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}
+
+impl Source<'_> {
+    /// `stands_above` is whether the declaration already has attributes, which then set the style.
+    pub(super) fn insert_before(&self, token: Token, attributes: &[String], stands_above: bool) -> Splice {
+        let line = self.line_around(token.start);
+        let indentation = &self.bytes[line.start..token.start];
+        let with = |separator: &str| -> String {
+            attributes.iter().map(|attribute| format!("[[{attribute}]]{separator}")).collect()
+        };
+        let is_crowded = stands_above || line.len() + with(" ").len() > LINE_BYTES;
+        let text = if is_crowded && indentation.iter().all(is_blank) {
+            // The last line may have no end, and then the one before it tells.
+            let last_end = self.bytes[..line.end].rfind_byte(b'\n').unwrap_or(0);
+            let line_end = if self.bytes[..last_end].ends_with(b"\r") { "\r\n" } else { "\n" };
+            with(&format!("{line_end}{}", indentation.to_str_lossy()))
+        } else {
+            with(" ")
+        };
+        Splice { range: token.start..token.start, text }
+    }
+
+    pub(super) fn insert_after(&self, token: Token, attributes: &[String]) -> Splice {
+        let mut text: String = attributes.iter().map(|attribute| format!(" [[{attribute}]]")).collect();
+        if !text.is_empty() && self.bytes[token.end()..].starts_with(b"[") {
+            text.push(' ');
+        }
+        Splice { range: token.end()..token.end(), text }
+    }
+
+    /// Puts `text` in the place of the first token, and deletes the others.
+    pub(super) fn replace(&self, tokens: &[Token], text: &str) -> Vec<Splice> {
+        let runs = self.runs(tokens).into_iter().enumerate();
+        runs.map(|(index, range)| Splice {
+            range,
+            text: if index == 0 { text.to_owned() } else { String::new() },
+        })
+        .collect()
+    }
+
+    /// Deletes the attributes that `goes` says, with their commas, or the whole specifier with its last.
+    pub(super) fn delete(&self, specifier: &Specifier, goes: &[bool]) -> Vec<Splice> {
+        let Some(last_kept) = goes.iter().rposition(|goes| !goes) else {
+            return self.runs(specifier.tokens).into_iter().map(|run| self.with_its_blanks(run)).collect();
+        };
+        let position = |token: &Token| specifier.tokens.partition_point(|other| other.start < token.start);
+        let start = |index: usize| position(&specifier.attributes[index].tokens[0]);
+        let end = |index: usize| start(index) + specifier.attributes[index].tokens.len();
+        let mut splices = Vec::new();
+        for index in (0..goes.len()).filter(|&index| goes[index]) {
+            // Before the last that stays, the comma after it goes too; further on, the comma before it.
+            let takes_next_comma = index < last_kept;
+            let tokens =
+                if takes_next_comma { start(index)..start(index + 1) } else { end(index - 1)..end(index) };
+            for mut range in self.runs(&specifier.tokens[tokens]) {
+                if takes_next_comma {
+                    range.end +=
+                        self.bytes[range.end..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+                }
+                splices.push(Splice { range, text: String::new() });
+            }
+        }
+        splices
+    }
+
+    /// The bytes of neighbouring tokens, in pieces around any comment between them.
+    fn runs(&self, tokens: &[Token]) -> Vec<Range<usize>> {
+        let touch = |a: &Token, b: &Token| self.bytes[a.end()..b.start].iter().all(u8::is_ascii_whitespace);
+        tokens.chunk_by(touch).map(super::tokens::span).collect()
+    }
+
+    /// A deletion that leaves no empty line and no stray blank.
+    fn with_its_blanks(&self, run: Range<usize>) -> Splice {
+        let (line_start, line_end) = (self.line_around(run.start).start, self.line_around(run.end).end);
+        let (before, after) = (&self.bytes[line_start..run.start], &self.bytes[run.end..line_end]);
+        let range = match (before.iter().all(is_blank), after.trim_ascii().is_empty()) {
+            (true, true) => line_start..line_end,
+            (false, true) => {
+                run.start - before.iter().rev().take_while(|byte| is_blank(byte)).count()..run.end
+            }
+            (_, false) => run.start..run.end + after.iter().take_while(|byte| is_blank(byte)).count(),
+        };
+        Splice { range, text: String::new() }
+    }
+}
