@@ -1,4 +1,4 @@
-//! The two helpers that `benches/run.py` needs: the module generator, and the rspirv peer.
+//! The helpers that `benches/run.py` needs: the module generator, the rspirv peer, and weaving with no link around it.
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, Operand};
@@ -16,15 +16,23 @@ const FUNCTIONS_IN_A_KERNEL: usize = 50;
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (words, output) = match &arguments[..] {
+        [job, input, output, map] if job == "weave" => return weave(input, output, map),
         [job, bytes, output] if job == "generate" => {
             (generate(bytes.parse::<usize>()? / FUNCTION_BYTES)?, output)
         }
         [job, input, output] if job == "rspirv" => {
             (rspirv::dr::load_bytes(std::fs::read(input)?)?.assemble(), output)
         }
-        _ => return Err("usage: bench-inputs generate BYTES OUT | rspirv IN OUT".into()),
+        _ => return Err("usage: bench-inputs generate BYTES OUT | rspirv IN OUT | weave IN OUT MAP".into()),
     };
     Ok(std::fs::write(output, words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?)
+}
+
+fn weave(input: &str, output: &str, map: &str) -> Result<()> {
+    let bytes = std::fs::read(input)?;
+    let woven = spirv_annotate::Module::parse(input, &bytes)?.weave()?;
+    woven.write(std::fs::File::create(output)?)?;
+    Ok(std::fs::write(map, woven.map())?)
 }
 
 /// Kernels that call functions with a mangled name and three annotated arrays each.

@@ -1,3 +1,226 @@
 //! The format of a profile, and reading it.
 
-pub mod public {}
+pub mod heat;
+pub mod map;
+mod records;
+pub mod run;
+
+use crate::error::{Result, error};
+use crate::escape::printable;
+use records::{Kind, Record, damaged};
+use run::{Accesses, Budget, Launches, Run};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+pub mod public {
+    pub use super::Profile;
+}
+
+/// The C source that a woven program is linked with.
+pub const HOST_SOURCE: &str = include_str!("host.c");
+
+/// Steps that reading a profile may take: a number to start with, and more for each of its bytes.
+const FREE_STEPS: u64 = 1 << 24;
+const STEPS_PER_BYTE: u64 = 256;
+
+/// What one or more runs of a woven program measured. [`Profile::write`] shows it.
+///
+/// ```
+/// use spirv_annotate::{Format, Profile};
+///
+/// let bytes = std::fs::read("fixtures/profile/stored/counts.profile")?;
+/// let twice = Profile::parse("first", &bytes)?.plus("second", &bytes)?;
+/// let mut text = Vec::new();
+/// twice.write(Format::Text, &mut text)?;
+/// assert!(String::from_utf8(text)?.contains("2 launches"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Profile {
+    pub(crate) sources: Vec<String>,
+    pub(crate) runs: Vec<Run>,
+    /// Positions in `runs`, by the id of the map.
+    positions: FxHashMap<u64, usize>,
+    pub(crate) events: Vec<Event>,
+    is_complete: bool,
+}
+
+/// A launch or a call that the trace kept. Times are nanoseconds on the machine's steady clock.
+#[derive(Debug, Clone, Copy)]
+pub struct Event {
+    /// A position in [`Profile::sources`].
+    pub source: usize,
+    pub process: u64,
+    pub run: usize,
+    pub subject: Subject,
+    pub start: u64,
+    /// `None` if it never returned.
+    pub end: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Subject {
+    Kernel(usize),
+    /// Calls in one lane nest. Work-items that take turns on a thread each have their own.
+    Function {
+        function: usize,
+        lane: u64,
+    },
+}
+
+/// What was counted, but came after the trace was full.
+pub struct Dropped {
+    pub launches: u64,
+    pub calls: u64,
+}
+
+impl Profile {
+    /// Reads the file that a woven program wrote. `source` names it in output and in errors.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are not a profile, or it is cut short, damaged or of a later format.
+    pub fn parse(source: &str, bytes: &[u8]) -> Result<Self> {
+        let (sources, runs, positions, events) = Default::default();
+        Self { sources, runs, positions, events, is_complete: true }.plus(source, bytes)
+    }
+
+    /// Adds another file. The counts of a module that both hold are summed, and other modules are appended.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Profile::parse`].
+    pub fn plus(mut self, source: &str, bytes: &[u8]) -> Result<Self> {
+        self.read(bytes).map_err(|error| error.at(printable(source)))?;
+        self.sources.push(source.to_owned());
+        Ok(self)
+    }
+
+    /// False if a run could not grow its file, as on a full disk. Its counts are then too low.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// Each traced function with its calls. One that several modules hold is listed once.
+    pub(crate) fn calls(&self) -> Vec<(&map::Function, u64)> {
+        let mut sums = BTreeMap::new();
+        for (function, &calls) in self.runs.iter().flat_map(|run| run.map.functions.iter().zip(&run.calls)) {
+            let (_, sum) = sums.entry((&function.name, &function.location)).or_insert((function, 0u64));
+            *sum = sum.saturating_add(calls);
+        }
+        sums.into_values().collect()
+    }
+
+    pub(crate) fn dropped(&self) -> Dropped {
+        let launches = self.runs.iter().flat_map(|run| &run.launches).map(|launches| launches.begun);
+        let calls = self.runs.iter().flat_map(|run| run.calls.iter().copied());
+        let kept_launches =
+            self.events.iter().filter(|event| matches!(event.subject, Subject::Kernel(_))).count();
+        Dropped {
+            launches: launches.fold(0, u64::saturating_add).saturating_sub(kept_launches as u64),
+            calls: calls
+                .fold(0, u64::saturating_add)
+                .saturating_sub((self.events.len() - kept_launches) as u64),
+        }
+    }
+
+    fn read(&mut self, bytes: &[u8]) -> Result<()> {
+        let records = records::read(bytes)?;
+        self.is_complete &= records.is_complete;
+        let (maps, rest): (Vec<_>, Vec<_>) = records.all.iter().partition(|record| record.kind == Kind::Map);
+        if maps.is_empty() {
+            return Err(error!(
+                Malformed,
+                "the profile holds no module: its program stopped, or its disk was full, as it started"
+            ));
+        }
+        for record in maps {
+            self.read_map(record.bytes).map_err(|error| damaged(record.at, error))?;
+        }
+        let mut budget = Budget(FREE_STEPS + STEPS_PER_BYTE * bytes.len() as u64);
+        for record in rest {
+            let read = match record.kind {
+                Kind::Totals => self.read_totals(record.bytes).map(Ok),
+                Kind::Counts => self.read_counts(record.bytes, &mut budget),
+                _ => self.read_event(record).map(Ok),
+            };
+            read.ok_or_else(|| damaged(record.at, "this record does not fit its module's map"))??;
+        }
+        Ok(())
+    }
+
+    fn read_map(&mut self, record: &[u8]) -> Result<()> {
+        let stored = map::Stored::new(record)?;
+        if !self.positions.contains_key(&stored.id) {
+            let report = serde_json::from_slice::<serde_json::Value>(stored.report).ok();
+            let report = report.and_then(|mut document| Some(document.pointer_mut("/modules/0")?.take()));
+            let report = report.ok_or_else(|| error!(Malformed, "a module's map holds no report"))?;
+            self.runs.push(Run::new(stored.parse()?, report));
+            self.positions.insert(stored.id, self.runs.len() - 1);
+        }
+        Ok(())
+    }
+
+    fn read_totals(&mut self, record: &[u8]) -> Option<()> {
+        let [_, _, id, kernel, begun, finished, total, min, max] = records::words(record)?;
+        let run = &mut self.runs[*self.positions.get(&id)?];
+        let kernel = position(kernel, &run.map.kernels)?;
+        let time = |time| (finished > 0).then_some(time);
+        run.launches[kernel].add(Launches { begun, finished, total, min: time(min), max: time(max) });
+        let calls = records::words_after(record, 9);
+        if calls.len() != run.calls.len() {
+            return None;
+        }
+        run.calls.iter_mut().zip(calls).for_each(|(sum, calls)| *sum = sum.saturating_add(calls));
+        Some(())
+    }
+
+    fn read_counts(&mut self, record: &[u8], budget: &mut Budget) -> Option<Result<()>> {
+        let [_, _, id, kernel, probe, object, size, first, step] = records::words(record)?;
+        let run = &mut self.runs[*self.positions.get(&id)?];
+        let kernel = position(kernel, &run.map.kernels)?;
+        let probe = position(probe, &run.map.probes)?;
+        let object = position(object, &run.map.objects)?;
+        let mut cells = records::words_after(record, 9);
+        let is_one_offset = step == 0 && cells.len() == 1;
+        let is_table = first == 0 && size.trailing_zeros() == step.trailing_zeros() && step.is_power_of_two();
+        if size == 0 || !(is_one_offset || is_table) {
+            return None;
+        }
+        let mut offset = first as i64;
+        Some(cells.try_for_each(|count| {
+            let known = (offset != i64::MAX).then_some(offset);
+            offset = offset.saturating_add_unsigned(step);
+            match count {
+                0 => Ok(()),
+                _ => run.add(&Accesses { kernel, probe, object, offset: known, size, count }, budget),
+            }
+        }))
+    }
+
+    fn read_event(&mut self, record: &Record) -> Option<()> {
+        let [_, _, id, index, lane, start, end] = records::words(record.bytes)?;
+        let run = *self.positions.get(&id)?;
+        let subject = match record.kind {
+            Kind::Launch => Subject::Kernel(position(index, &self.runs[run].map.kernels)?),
+            _ => Subject::Function { function: position(index, &self.runs[run].map.functions)?, lane },
+        };
+        let end = (end != 0).then_some(end);
+        if end.is_some_and(|end| end < start) {
+            return None;
+        }
+        self.events.push(Event {
+            source: self.sources.len(),
+            process: record.process,
+            run,
+            subject,
+            start,
+            end,
+        });
+        Some(())
+    }
+}
+
+fn position<T>(number: u64, list: &[T]) -> Option<usize> {
+    usize::try_from(number).ok().filter(|&position| position < list.len())
+}

@@ -50,5 +50,9 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> io::Result<()> {
         [only] => printable(&only.source),
         _ => format!("{} modules", reports.len()).into(),
     };
-    Page { title: &title, json: &String::from_utf8_lossy(&json) }.write_into(out)
+    page(&title, &String::from_utf8_lossy(&json), out)
+}
+
+pub fn page(title: &str, json: &str, out: &mut dyn Write) -> io::Result<()> {
+    Page { title, json }.write_into(out)
 }

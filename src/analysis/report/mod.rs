@@ -9,7 +9,7 @@ pub mod memories;
 mod number;
 pub mod ports;
 pub mod sites;
-mod trace;
+pub mod trace;
 pub mod tree;
 
 use super::check::{self, Finding};

@@ -1,0 +1,188 @@
+//! What one kernel did to one memory: by line, by bank and by address.
+
+use super::map::{Access, Banking, Line, Map, Memory};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub loads: u64,
+    pub stores: u64,
+}
+
+impl Counts {
+    pub fn of(access: Access, count: u64) -> Self {
+        match access {
+            Access::Load => Self { loads: count, stores: 0 },
+            Access::Store => Self { loads: 0, stores: count },
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.loads = self.loads.saturating_add(other.loads);
+        self.stores = self.stores.saturating_add(other.stores);
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Heat {
+    /// By probe.
+    inside: BTreeMap<usize, Inside>,
+    outside: BTreeMap<usize, Outside>,
+    banks: FxHashMap<u64, Counts>,
+    /// The accesses that start and that end at each offset, so that a long one costs no more than a short one.
+    edges: FxHashMap<u64, Edge>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Inside {
+    counts: Counts,
+    is_bank_touched: Vec<bool>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Outside {
+    pub count: u64,
+    pub lowest_offset: Option<i64>,
+    pub highest_offset: Option<i64>,
+}
+
+impl Outside {
+    fn add(&mut self, other: Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.lowest_offset = self.lowest_offset.into_iter().chain(other.lowest_offset).min();
+        self.highest_offset = self.highest_offset.max(other.highest_offset);
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Edge {
+    starting: Counts,
+    ending: Counts,
+}
+
+/// The accesses of one line that stayed in bounds.
+pub struct LineHeat<'a> {
+    pub location: Option<&'a Line>,
+    pub counts: Counts,
+    /// The first and last bank of each run.
+    pub banks: Vec<[usize; 2]>,
+}
+
+/// The accesses of one line that did not.
+pub struct Stray<'a> {
+    pub location: Option<&'a Line>,
+    pub access: Access,
+    pub outside: Outside,
+}
+
+/// Bytes that were each loaded and stored equally often.
+pub struct Stretch {
+    pub bytes: Range<u64>,
+    pub counts: Counts,
+}
+
+impl Heat {
+    /// Counts accesses to `bytes`, which is not empty, once in each bank that they span. Returns how many that is.
+    pub fn touch(
+        &mut self,
+        probe: usize,
+        bytes: Range<u64>,
+        counts: Counts,
+        banking: Option<Banking>,
+    ) -> u64 {
+        let inside = self.inside.entry(probe).or_default();
+        inside.counts.add(counts);
+        self.edges.entry(bytes.start).or_default().starting.add(counts);
+        self.edges.entry(bytes.end).or_default().ending.add(counts);
+        let Some(Banking { banks, shift }) = banking else { return 0 };
+        let first = bytes.start >> shift;
+        let spanned = (((bytes.end - 1) >> shift) - first + 1).min(banks);
+        inside.is_bank_touched.resize(banks as usize, false);
+        for bank in (first..first + spanned).map(|stripe| stripe % banks) {
+            self.banks.entry(bank).or_default().add(counts);
+            inside.is_bank_touched[bank as usize] = true;
+        }
+        spanned
+    }
+
+    pub fn miss(&mut self, probe: usize, offset: Option<i64>, count: u64) {
+        let outside = Outside { count, lowest_offset: offset, highest_offset: offset };
+        self.outside.entry(probe).or_default().add(outside);
+    }
+
+    pub fn counts(&self) -> Counts {
+        let mut sum = Counts::default();
+        self.inside.values().for_each(|inside| sum.add(inside.counts));
+        sum
+    }
+
+    pub fn out_of_bounds(&self) -> u64 {
+        self.outside.values().map(|outside| outside.count).fold(0, u64::saturating_add)
+    }
+
+    pub fn banks(&self, memory: &Memory) -> Option<Vec<Counts>> {
+        let counts = |bank| self.banks.get(&bank).copied().unwrap_or_default();
+        Some((0..memory.banking?.banks).map(counts).collect())
+    }
+
+    pub fn lines<'a>(&self, map: &'a Map) -> Vec<LineHeat<'a>> {
+        let mut lines = BTreeMap::<_, Inside>::new();
+        for (&probe, inside) in &self.inside {
+            let line = lines.entry(map.probes[probe].location.as_ref()).or_default();
+            line.counts.add(inside.counts);
+            line.is_bank_touched.resize(inside.is_bank_touched.len(), false);
+            line.is_bank_touched.iter_mut().zip(&inside.is_bank_touched).for_each(|(any, one)| *any |= one);
+        }
+        let line = |(location, inside): (_, Inside)| LineHeat {
+            location,
+            counts: inside.counts,
+            banks: runs(&inside.is_bank_touched),
+        };
+        lines.into_iter().map(line).collect()
+    }
+
+    pub fn strays<'a>(&self, map: &'a Map) -> Vec<Stray<'a>> {
+        let mut lines = BTreeMap::<_, Outside>::new();
+        for (&probe, &outside) in &self.outside {
+            let probe = &map.probes[probe];
+            lines.entry((probe.location.as_ref(), probe.access)).or_default().add(outside);
+        }
+        lines.into_iter().map(|((location, access), outside)| Stray { location, access, outside }).collect()
+    }
+
+    /// The whole memory in address order, untouched stretches included. One of unknown size ends
+    /// with its last touched byte.
+    pub fn stretches(&self, memory: &Memory) -> Vec<Stretch> {
+        let mut edges: Vec<_> = self.edges.iter().map(|(&offset, &edge)| (offset, edge)).collect();
+        edges.sort_unstable_by_key(|&(offset, _)| offset);
+        edges.extend(memory.bytes.map(|end| (end, Edge::default())));
+        let mut stretches = Vec::<Stretch>::new();
+        let (mut start, mut counts) = (0, Counts::default());
+        for (offset, Edge { starting, ending }) in edges {
+            match stretches.last_mut() {
+                _ if offset == start => {}
+                Some(last) if last.counts == counts => last.bytes.end = offset,
+                _ => stretches.push(Stretch { bytes: start..offset, counts }),
+            }
+            start = offset;
+            counts.loads = counts.loads.saturating_sub(ending.loads);
+            counts.stores = counts.stores.saturating_sub(ending.stores);
+            counts.add(starting);
+        }
+        stretches
+    }
+}
+
+fn runs(is_set: &[bool]) -> Vec<[usize; 2]> {
+    let mut runs = Vec::<[usize; 2]>::new();
+    for bank in (0..is_set.len()).filter(|&bank| is_set[bank]) {
+        match runs.last_mut() {
+            Some([_, last]) if *last + 1 == bank => *last = bank,
+            _ => runs.push([bank, bank]),
+        }
+    }
+    runs
+}

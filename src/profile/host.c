@@ -1,0 +1,434 @@
+/* The host part of a profiled program: the hooks that woven kernels call, and the file that they
+ * count in. Compile it with MAPS defined as the quoted path of the woven modules' maps.
+ *
+ * Counters live in a shared mapping of the file, so whatever ends the process, they are on disk.
+ * Each thread takes chunks of the file for itself and fills them with records; nothing is merged
+ * until the file is read. docs/profile.md has the layout, which records.rs and map.rs share. */
+
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+__asm__(".pushsection .rodata\n.balign 8\n"
+        "spirv_annotate_maps: .incbin \"" MAPS "\"\n"
+        "spirv_annotate_maps_end:\n.popsection");
+extern const char spirv_annotate_maps[] __attribute__((visibility("hidden")));
+extern const char spirv_annotate_maps_end[] __attribute__((visibility("hidden")));
+
+typedef uint64_t u64;
+
+enum { VERSION = 1, PAGE = 4096, CHUNK_BYTES = 1 << 16, FIRST_CELLS = 1 << 10 };
+enum { TRACE_LIMIT = 250000, STRAY_LIMIT = 1 << 16, UNSIZED_BYTES = 1 << 24 };
+enum { CHUNK = 0x5350410, MAP, TOTALS, COUNTS, LAUNCH, CALL };
+static const u64 OFFSET_NOT_KEPT = INT64_MAX;
+
+/* ---- The file ---- */
+
+struct header {
+  char magic[16];
+  u64 version, bytes, is_incomplete;
+  _Atomic u64 traced_launches, traced_calls;
+  pthread_mutex_t growing;
+};
+struct record { u64 kind, bytes; };
+struct chunk { struct record head; _Atomic u64 used; u64 process, thread; };
+struct totals { struct record head; u64 map, kernel, launches, finished, total, min, max, calls[]; };
+struct event { struct record head; u64 map, index, lane, start, end; };
+
+/* counts[i] accesses of `size` bytes started `offset + i * step` bytes into the object. */
+struct key { u64 probe, object, size, offset, step; };
+struct counts { struct record head; u64 map, kernel; struct key key; u64 counts[]; };
+
+/* A map goes on with its probes, their candidates and the kernels' names. `*_at` count bytes from its start. */
+struct candidate { u64 object, slot, bytes; };
+struct probe { u64 is_direct, is_exclusive, candidates_at, candidates; };
+struct map {
+  struct record head;
+  u64 checksum, id, page, functions, slots, probe_count, names_at, text_at, tables_bytes, report_bytes;
+  struct probe probes[];
+};
+
+/* ---- What woven code sees ---- */
+
+/* Lets a probe count without a call: if its offset is cell `i < cells`, it adds 1 to counts[i]. */
+struct shortcut { u64 cells, *counts, slot, bytes; };
+
+/* One work-item while it runs. `bases` has the address of each live object, by slot. */
+struct seat {
+  struct shortcut *shortcuts;
+  u64 is_entering, lane;
+  struct station *station;
+  struct seat *next_free;
+  u64 bases[];
+};
+
+/* ---- The host's own ---- */
+
+struct launch { struct launch *next; struct event *event; u64 map, kernel, groups, begun, ended, number, start; };
+
+/* One thread's state for one kernel. */
+struct station {
+  struct station *next;
+  const struct map *map;
+  struct totals *totals;
+  struct seat *free_seats, *last_seat;
+  struct launch *launch;
+  struct counts **table;
+  u64 kernel, items_left, capacity, filled, strays;
+  bool is_lockstep;
+  struct shortcut shortcuts[];
+};
+
+static struct header unsaved_header, *header = &unsaved_header;
+static int file = -1;
+static bool is_logging;
+static u64 trace_limit = TRACE_LIMIT, launches_begun;
+static _Atomic u64 lanes;
+static struct launch *open_launches;
+static pthread_mutex_t launching = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local struct chunk *chunk;
+static _Thread_local struct station *stations;
+
+static void complain(const char *what, const char *subject, int cause) {
+  dprintf(STDERR_FILENO, "spirv-annotate: %s%s: %s\n", what, subject, strerror(cause));
+}
+
+static void *zeroed(u64 bytes) {
+  void *memory = calloc(1, bytes);
+  if (!memory) {
+    complain("cannot go on counting", "", ENOMEM);
+    abort();
+  }
+  return memory;
+}
+
+static u64 now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (u64)time.tv_sec * 1000000000 + (u64)time.tv_nsec;
+}
+
+static void *map_file(u64 offset, u64 bytes) {
+  errno = posix_fallocate(file, (off_t)offset, (off_t)bytes);
+  void *mapped = errno ? MAP_FAILED : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset);
+  return mapped == MAP_FAILED ? NULL : mapped;
+}
+
+/* If the file cannot grow, the program runs on, and the profile says that it is incomplete. */
+static struct chunk *new_chunk(u64 bytes) {
+  struct chunk head = {{CHUNK, bytes}, sizeof head, (u64)getpid(), (u64)syscall(SYS_gettid)}, *fresh = NULL;
+  if (file >= 0) {
+    if (pthread_mutex_lock(&header->growing) == EOWNERDEAD) pthread_mutex_consistent(&header->growing);
+    fresh = map_file(header->bytes, bytes);
+    if (fresh) {
+      *fresh = head;
+      atomic_thread_fence(memory_order_release);
+      header->bytes += bytes;
+    } else if (!header->is_incomplete) {
+      header->is_incomplete = 1;
+      complain("the profile will be incomplete", "", errno);
+    }
+    pthread_mutex_unlock(&header->growing);
+  }
+  if (!fresh) {
+    fresh = zeroed(bytes);
+    *fresh = head;
+  }
+  return fresh;
+}
+
+/* Adds a record: `start`, and then zeros up to its size. A reader sees it whole or not at all. */
+static void *append(const struct record *start, u64 start_bytes) {
+  if (!chunk || chunk->head.bytes - chunk->used < start->bytes)
+    chunk = new_chunk((sizeof *chunk + start->bytes + CHUNK_BYTES - 1) / CHUNK_BYTES * CHUNK_BYTES);
+  void *record = memcpy((char *)chunk + chunk->used, start, start_bytes);
+  chunk->used += start->bytes;
+  return record;
+}
+
+/* The first process to use a file empties it. While it lives, others add to it. */
+static bool open_profile(const char *path) {
+  struct flock lock = {.l_type = F_WRLCK};
+  file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (file < 0) return false;
+  bool is_first = fcntl(file, F_OFD_SETLK, &lock) == 0;
+  lock.l_type = F_RDLCK;
+  if (is_first ? ftruncate(file, 0) : fcntl(file, F_OFD_SETLKW, &lock)) return false;
+  struct header *mapped = map_file(0, PAGE);
+  if (!mapped) return false;
+  if (is_first) {
+    *mapped = (struct header){.magic = "spirv-annotate\n", .version = VERSION, .bytes = PAGE};
+    pthread_mutexattr_t shared;
+    pthread_mutexattr_init(&shared);
+    pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&shared, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&mapped->growing, &shared);
+    fcntl(file, F_OFD_SETLK, &lock);
+  }
+  header = mapped;
+  return true;
+}
+
+/* ---- Launches and calls ---- */
+
+/* NULL once the trace is full. The totals count on. */
+static struct event *trace(u64 kind, _Atomic u64 *traced, const struct seat *seat, u64 index) {
+  if (*traced >= trace_limit || (*traced)++ >= trace_limit) return NULL;
+  struct event event = {{kind, sizeof event}, seat->station->map->id, index, seat->lane, now(), 0};
+  return append(&event.head, sizeof event);
+}
+
+static void log_launch(const struct station *station, const char *what) {
+  if (!is_logging) return;
+  const char *map = (const char *)station->map;
+  const u64 *names = (const u64 *)(map + station->map->names_at);
+  dprintf(STDERR_FILENO, "spirv-annotate: launch %" PRIu64 " %s: %s\n", station->launch->number, what,
+          map + names[station->kernel]);
+}
+
+/* A launch begins with its first work-group and ends with its last, whichever threads run them. */
+static void begin_group(const struct seat *seat, u64 groups) {
+  struct station *station = seat->station;
+  pthread_mutex_lock(&launching);
+  struct launch *launch = open_launches;
+  while (launch && !(launch->map == station->map->id && launch->kernel == station->kernel &&
+                     launch->groups == groups && launch->begun < groups))
+    launch = launch->next;
+  station->launch = launch ? launch : zeroed(sizeof *launch);
+  if (!launch) {
+    station->totals->launches++;
+    struct event *event = trace(LAUNCH, &header->traced_launches, seat, station->kernel);
+    *station->launch = (struct launch){open_launches, event, station->map->id, station->kernel, groups, 0, 0,
+                                       ++launches_begun, event ? event->start : now()};
+    open_launches = station->launch;
+    log_launch(station, "starts");
+  }
+  station->launch->begun++;
+  pthread_mutex_unlock(&launching);
+}
+
+static void end_group(struct station *station) {
+  struct launch *launch = station->launch, **link = &open_launches;
+  struct totals *totals = station->totals;
+  pthread_mutex_lock(&launching);
+  if (++launch->ended == launch->groups) {
+    u64 end = now(), time = end - launch->start;
+    if (launch->event) launch->event->end = end;
+    if (!totals->finished || time < totals->min) totals->min = time;
+    if (time > totals->max) totals->max = time;
+    totals->total += time;
+    totals->finished++;
+    log_launch(station, "ends");
+    while (*link != launch) link = &(*link)->next;
+    *link = launch->next;
+    free(launch);
+  }
+  pthread_mutex_unlock(&launching);
+}
+
+static struct station *station_for(const struct map *map, u64 kernel) {
+  for (struct station *known = stations; known; known = known->next)
+    if (known->map == map && known->kernel == kernel) return known;
+  struct station *station = zeroed(sizeof *station + map->probe_count * sizeof(struct shortcut));
+  struct totals totals = {{TOTALS, sizeof totals + map->functions * sizeof(u64)}, .map = map->id, .kernel = kernel};
+  *station = (struct station){stations, map, append(&totals.head, sizeof totals), .kernel = kernel};
+  return stations = station;
+}
+
+/* A work-item starts, in a launch of `groups` groups of `items`. A task gives 0 for both. */
+static struct seat *enter(const struct map *map, u64 kernel, u64 items, u64 groups) {
+  struct station *station = station_for(map, kernel);
+  /* Woven code clears `is_entering` at once. If it has not, the runtime has vectorised the kernel,
+   * and work-items that took a shortcut together would count as one. */
+  if (station->last_seat && station->last_seat->is_entering && !station->is_lockstep) {
+    station->is_lockstep = true;
+    memset(station->shortcuts, 0, map->probe_count * sizeof(struct shortcut));
+  }
+  struct seat *seat = station->free_seats;
+  if (!seat) {
+    seat = zeroed(sizeof *seat + map->slots * sizeof(u64));
+    *seat = (struct seat){station->shortcuts, .lane = ++lanes, .station = station};
+  }
+  station->free_seats = seat->next_free;
+  station->last_seat = seat;
+  seat->is_entering = 1;
+  if (items && !station->items_left) {
+    station->items_left = items;
+    begin_group(seat, groups);
+  }
+  return seat;
+}
+
+static u64 leave(struct seat *seat, u64 is_work_item) {
+  struct station *station = seat->station;
+  seat->next_free = station->free_seats;
+  station->free_seats = seat;
+  if (is_work_item && !--station->items_left) end_group(station);
+  return 0;
+}
+
+static struct event *begin_call(const struct seat *seat, u64 function) {
+  seat->station->totals->calls[function]++;
+  return trace(CALL, &header->traced_calls, seat, function);
+}
+
+static u64 end_call(struct event *call) {
+  if (call) call->end = now();
+  return 0;
+}
+
+/* ---- Accesses ---- */
+
+static struct counts **place_of(const struct station *station, const struct key *key) {
+  u64 hash = ((key->probe * 31 + key->object) * 1021 + key->size + (key->offset << 12)) * 0x9e3779b97f4a7c15;
+  for (u64 at = hash >> 32;; at++) {
+    struct counts **place = &station->table[at & (station->capacity - 1)];
+    if (!*place || !memcmp(&(*place)->key, key, sizeof *key)) return place;
+  }
+}
+
+static u64 cells_of(const struct counts *counts) { return (counts->head.bytes - sizeof *counts) / sizeof(u64); }
+
+/* A record with this key that has cell `cell`. A new one has `cells`; one that was too short stays in the file. */
+static struct counts *counts_for(struct station *station, struct key key, u64 cell, u64 cells) {
+  if (station->filled * 2 >= station->capacity) {
+    struct counts **old = station->table;
+    u64 old_capacity = station->capacity;
+    station->capacity = old_capacity ? old_capacity * 2 : 64;
+    station->table = (struct counts **)zeroed(station->capacity * sizeof *old);
+    for (u64 at = 0; at < old_capacity; at++)
+      if (old[at]) *place_of(station, &old[at]->key) = old[at];
+    free((void *)old);
+  }
+  struct counts **place = place_of(station, &key);
+  if (*place && cell < cells_of(*place)) return *place;
+  station->filled += !*place;
+  struct counts fresh = {{COUNTS, sizeof fresh + cells * sizeof(u64)}, station->map->id, station->kernel, key};
+  return *place = append(&fresh.head, sizeof fresh);
+}
+
+/* The live candidate that starts nearest below `address`, and holds it. */
+static const struct candidate *holder(const struct seat *seat, const struct candidate *all, u64 count, u64 address) {
+  const struct candidate *found = NULL;
+  for (const struct candidate *each = all; each < all + count; each++) {
+    u64 base = seat->bases[each->slot];
+    if (base && address - base < (each->bytes ? each->bytes : UNSIZED_BYTES) &&
+        (!found || base > seat->bases[found->slot]))
+      found = each;
+  }
+  return found;
+}
+
+static const struct candidate *nearest(const struct seat *seat, const struct candidate *all, u64 count, u64 address) {
+  const struct candidate *found = NULL;
+  u64 least = UINT64_MAX;
+  for (const struct candidate *each = all; each < all + count; each++) {
+    u64 base = seat->bases[each->slot], distance = address < base ? base - address : address - base - each->bytes;
+    if (base && distance < least) {
+      least = distance;
+      found = each;
+    }
+  }
+  return found;
+}
+
+/* The object that an access was meant for. `root` is its pointer before any index was added. */
+static const struct candidate *object_of(const struct seat *seat, const struct probe *probe, u64 root, u64 address) {
+  const struct candidate *all = (const void *)((const char *)seat->station->map + probe->candidates_at);
+  if (probe->is_direct) return all;
+  /* A pointer to the end of one array is also one to the start of the next. */
+  const struct candidate *found = address < root ? holder(seat, all, probe->candidates, root - 1) : NULL;
+  if (!found) found = holder(seat, all, probe->candidates, root);
+  if (!found) found = holder(seat, all, probe->candidates, address);
+  return found || !probe->is_exclusive ? found : nearest(seat, all, probe->candidates, address);
+}
+
+/* Counts an access that took no shortcut, and opens one for the next. A direct probe gives its offset
+ * as `address`. `step` is the alignment that its shortcut needs, or 0 if its size varies. */
+static u64 count(const struct seat *seat, u64 index, u64 root, u64 address, u64 size, u64 step) {
+  struct station *station = seat->station;
+  const struct probe *probe = &station->map->probes[index];
+  const struct candidate *object = size ? object_of(seat, probe, root, address) : NULL;
+  if (!object) return 0;
+  u64 offset = probe->is_direct ? address : address - seat->bases[object->slot];
+  u64 bytes = object->bytes ? object->bytes : UNSIZED_BYTES;
+  bool is_inside = size <= bytes && offset <= bytes - size;
+  if (!is_inside || !step || offset & (step - 1)) {
+    struct key key = {index, object->object, size, offset, 0};
+    if (!is_inside && station->strays >= STRAY_LIMIT && !*place_of(station, &key)) key.offset = OFFSET_NOT_KEPT;
+    u64 before = counts_for(station, key, 0, 1)->counts[0]++;
+    station->strays += !is_inside && !before;
+    return 0;
+  }
+  int shift = __builtin_ctzll(step);
+  u64 cell = offset >> shift, most = ((bytes - size) >> shift) + 1, cells = FIRST_CELLS;
+  while (cells <= cell) cells *= 8;
+  struct key key = {index, object->object, size, 0, step};
+  struct counts *counts = counts_for(station, key, cell, cells < most ? cells : most);
+  counts->counts[cell]++;
+  /* Where an object of unknown size ends, only the start of another can say. */
+  if (!station->is_lockstep && (object->bytes || probe->is_direct || probe->candidates == 1))
+    station->shortcuts[index] = (struct shortcut){cells_of(counts), counts->counts, object->slot, bytes};
+  return 0;
+}
+
+/* ---- Starting ---- */
+
+/* The parent goes on counting in the chunks that a child inherits. */
+static void after_fork(void) {
+  chunk = NULL;
+  stations = NULL;
+  open_launches = NULL;
+  pthread_mutex_init(&launching, NULL);
+}
+
+/* Woven code finds its hooks and its map at the address that weaving chose. */
+static void serve(const struct map *map) {
+  const u64 hooks[] = {(u64)map, (u64)enter, (u64)leave, (u64)begin_call, (u64)end_call, (u64)count};
+  void *page = (void *)map->page; /* NOLINT(performance-no-int-to-ptr) */
+  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
+  /* It exists if the module was linked twice. */
+  if (mmap(page, PAGE, PROT_READ | PROT_WRITE, flags, -1, 0) != page && errno != EEXIST) {
+    complain("cannot place the hooks of a kernel", "", errno);
+    abort();
+  }
+  memcpy(page, hooks, sizeof hooks);
+  append(&map->head, map->head.bytes);
+}
+
+/* Before the program's own constructors, which may launch kernels. */
+__attribute__((constructor(101))) static void start(void) {
+  const char *path = getenv("SPIRV_ANNOTATE_PROFILE"), *log = getenv("SPIRV_ANNOTATE_LOG");
+  const char *limit = getenv("SPIRV_ANNOTATE_TRACE_LIMIT");
+  char own_path[256], *rest = NULL;
+  is_logging = log && *log && strcmp(log, "0") != 0;
+  if (limit && *limit) {
+    u64 number = strtoull(limit, &rest, 10);
+    if (*rest || strchr(limit, '-')) complain("ignoring SPIRV_ANNOTATE_TRACE_LIMIT=", limit, EINVAL);
+    else trace_limit = number;
+  }
+  if (!path || !*path) {
+    (void)snprintf(own_path, sizeof own_path, "%.200s.%d.profile", program_invocation_short_name, getpid());
+    path = own_path;
+  }
+  if (!open_profile(path)) {
+    complain("running without a profile: cannot write ", path, errno);
+    if (file >= 0) close(file);
+    file = -1;
+  }
+  pthread_atfork(NULL, NULL, after_fork);
+  for (const char *at = spirv_annotate_maps; at != spirv_annotate_maps_end; at += ((const struct record *)at)->bytes)
+    serve((const struct map *)at);
+  errno = 0;
+}

@@ -1,0 +1,149 @@
+//! What ran of one module, summed over threads, processes and profiles.
+
+use super::heat::{Counts, Heat};
+use super::map::{Map, Repeat, View};
+use crate::error::{Result, error};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub map: Map,
+    /// The module's entry in a report's JSON.
+    pub report: serde_json::Value,
+    /// By kernel.
+    pub launches: Vec<Launches>,
+    /// By function.
+    pub calls: Vec<u64>,
+    /// By kernel and memory.
+    heat: FxHashMap<(usize, usize), Heat>,
+    no_heat: Heat,
+}
+
+/// Times are in nanoseconds, and cover the launches that finished.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Launches {
+    pub begun: u64,
+    pub finished: u64,
+    pub total: u64,
+    pub min: Option<u64>,
+    pub max: Option<u64>,
+}
+
+impl Launches {
+    pub fn add(&mut self, other: Self) {
+        self.begun = self.begun.saturating_add(other.begun);
+        self.finished = self.finished.saturating_add(other.finished);
+        self.total = self.total.saturating_add(other.total);
+        self.min = self.min.into_iter().chain(other.min).min();
+        self.max = self.max.max(other.max);
+    }
+}
+
+/// `count` accesses to the same bytes of an object.
+pub struct Accesses {
+    pub kernel: usize,
+    pub probe: usize,
+    pub object: usize,
+    /// `None` if they are out of bounds, at offsets that the run did not keep.
+    pub offset: Option<i64>,
+    pub size: u64,
+    pub count: u64,
+}
+
+/// How many more steps reading may take. One access can span any number of members.
+pub struct Budget(pub u64);
+
+impl Budget {
+    fn spend(&mut self, steps: u64) -> Result<()> {
+        let too_many =
+            || error!(Limit, "the profile's accesses span too many members and banks for its size");
+        self.0 = self.0.checked_sub(steps).ok_or_else(too_many)?;
+        Ok(())
+    }
+}
+
+impl Run {
+    pub fn new(map: Map, report: serde_json::Value) -> Self {
+        Self {
+            launches: vec![Launches::default(); map.kernels.len()],
+            calls: vec![0; map.functions.len()],
+            map,
+            report,
+            heat: FxHashMap::default(),
+            no_heat: Heat::default(),
+        }
+    }
+
+    pub fn heat(&self, kernel: usize, memory: usize) -> &Heat {
+        self.heat.get(&(kernel, memory)).unwrap_or(&self.no_heat)
+    }
+
+    /// Gives accesses to the memories in their object.
+    pub fn add(&mut self, accesses: &Accesses, budget: &mut Budget) -> Result<()> {
+        let Self { map, heat, .. } = self;
+        let &Accesses { kernel, probe, object, offset, size, count } = accesses;
+        let (object, member) = (&map.objects[object], map.probes[probe].member);
+        budget.spend(object.views.len() as u64)?;
+        // Wide enough that no sum of a map's numbers overflows.
+        let start = i128::from(offset.unwrap_or(i64::MAX));
+        let bytes = start..start + i128::from(size);
+        let size_of = |view: &View| i128::from(map.memories[view.memory].bytes.unwrap_or(i64::MAX as u64));
+        let distance = |view: &&View| {
+            let base = nearest_instance(view, start);
+            (base - bytes.start).max(bytes.end - base - size_of(view)).max(0)
+        };
+
+        let in_object = start >= 0 && bytes.end <= object.bytes.unwrap_or(i64::MAX as u64).into();
+        let meant = object.views.iter().filter(|view| Some(view.memory) == member).min_by_key(distance);
+        let missed = match meant {
+            Some(view) if distance(&view) > 0 => Some(view),
+            _ if in_object => None,
+            _ => object.views.iter().min_by_key(distance),
+        };
+        if let Some(view) = missed {
+            let offset = offset.and_then(|_| i64::try_from(start - nearest_instance(view, start)).ok());
+            heat.entry((kernel, view.memory)).or_default().miss(probe, offset, count);
+            return Ok(());
+        }
+
+        let counts = Counts::of(map.probes[probe].access, count);
+        for view in &object.views {
+            let mut touch = |base: i128| {
+                let share = (bytes.start - base).max(0)..(bytes.end - base).min(size_of(view));
+                if share.is_empty() {
+                    return budget.spend(1);
+                }
+                let (heat, banking) = (heat.entry((kernel, view.memory)), map.memories[view.memory].banking);
+                budget.spend(
+                    1 + heat.or_default().touch(probe, share.start as u64..share.end as u64, counts, banking),
+                )
+            };
+            each_instance(view.start.into(), &view.repeats, &bytes, &mut touch)?;
+        }
+        Ok(())
+    }
+}
+
+/// Where the last instance starts that does not start after `offset`, or else the first.
+fn nearest_instance(view: &View, offset: i128) -> i128 {
+    view.repeats.iter().fold(view.start.into(), |base, repeat| {
+        base + index(repeat, offset - base) * i128::from(repeat.stride)
+    })
+}
+
+fn index(repeat: &Repeat, offset: i128) -> i128 {
+    (offset / i128::from(repeat.stride)).clamp(0, i128::from(repeat.count) - 1)
+}
+
+/// Visits the start of each instance that `bytes` may overlap.
+fn each_instance(
+    base: i128,
+    repeats: &[Repeat],
+    bytes: &Range<i128>,
+    visit: &mut dyn FnMut(i128) -> Result<()>,
+) -> Result<()> {
+    let Some((repeat, inner)) = repeats.split_first() else { return visit(base) };
+    (index(repeat, bytes.start - base)..=index(repeat, bytes.end - 1 - base))
+        .try_for_each(|index| each_instance(base + index * i128::from(repeat.stride), inner, bytes, visit))
+}
