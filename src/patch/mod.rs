@@ -12,8 +12,8 @@ pub use sections::Section;
 use crate::error::{Result, error};
 use crate::module::Indexed;
 use crate::words::splice::Splices;
-use crate::words::{Id, Offset, Word};
-use spirv::{Capability, Op, StorageClass};
+use crate::words::{self, Id, Offset, Word};
+use spirv::{Capability, Decoration, FunctionControl, LinkageType, Op, StorageClass};
 use std::ops::Range;
 
 /// The changes to one module so far.
@@ -23,6 +23,8 @@ pub struct Patch<'m> {
     requirements: requirements::Requirements,
     ids: ids::Ids,
     declarations: declarations::Declarations,
+    /// Functions with no body, which must come before all others.
+    prototypes: Code,
 }
 
 impl<'m> Patch<'m> {
@@ -33,6 +35,7 @@ impl<'m> Patch<'m> {
             requirements: Default::default(),
             ids: ids::Ids::new(module),
             declarations: Default::default(),
+            prototypes: Code::default(),
         }
     }
 
@@ -96,6 +99,29 @@ impl<'m> Patch<'m> {
         id
     }
 
+    /// Says that a new variable or function is defined elsewhere, under this name.
+    pub fn import(&mut self, id: Id, name: &str) -> Result<()> {
+        self.require_capability(Capability::Linkage);
+        let mut tail = Vec::new();
+        words::push_string(&mut tail, name.as_bytes());
+        tail.push((LinkageType::Import as u32).to_le_bytes());
+        let end = self.end_of(Section::Annotations);
+        self.put(end..end, Op::Decorate as u32, &[id.0, Decoration::LinkageAttributes as u32], &tail)
+    }
+
+    /// Declares a function that is defined elsewhere.
+    pub fn import_function(&mut self, name: &str, result: Id, parameters: &[Id]) -> Result<Id> {
+        let parts: Vec<_> = [result].iter().chain(parameters).map(|part| part.0).collect();
+        let (function_type, id) = (self.type_id(Op::TypeFunction, &parts), self.new_id());
+        self.prototypes.push(Op::Function, &[result.0, id.0, FunctionControl::NONE.bits(), function_type.0]);
+        for parameter_type in parameters {
+            let parameter = self.new_id();
+            self.prototypes.push(Op::FunctionParameter, &[parameter_type.0, parameter.0]);
+        }
+        self.prototypes.push(Op::FunctionEnd, &[]);
+        self.import(id, name).map(|()| id)
+    }
+
     /// Declares a capability, unless the module does.
     pub fn require_capability(&mut self, capability: Capability) {
         self.requirements.capabilities.insert(capability as u32);
@@ -108,9 +134,10 @@ impl<'m> Patch<'m> {
 
     /// The changes, in the module's own byte order.
     pub fn finish(mut self) -> Result<Splices> {
-        let declarations = std::mem::take(&mut self.declarations.code);
         let end = self.end_of(Section::Declarations);
-        self.put_code(end..end, &declarations)?;
+        for code in [std::mem::take(&mut self.declarations.code), std::mem::take(&mut self.prototypes)] {
+            self.put_code(end..end, &code)?;
+        }
         self.ids.write_bound(self.module, &mut self.splices)?;
         self.requirements.write(self.module, &mut self.splices)?;
         if self.module.is_big_endian() {

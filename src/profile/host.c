@@ -73,6 +73,10 @@ struct seat {
   u64 bases[];
 };
 
+/* A request is one of these, then its arguments. The answer takes the place of the first. */
+enum { ENTER, LEAVE, BEGIN_CALL, END_CALL, COUNT };
+union word { u64 number; struct seat *seat; struct event *call; };
+
 /* ---- The host's own ---- */
 
 struct launch { struct launch *next; struct event *event; u64 map, kernel, groups, begun, ended, number, start; };
@@ -270,12 +274,11 @@ static struct seat *enter(const struct map *map, u64 kernel, u64 items, u64 grou
   return seat;
 }
 
-static u64 leave(struct seat *seat, u64 is_work_item) {
+static void leave(struct seat *seat, u64 is_work_item) {
   struct station *station = seat->station;
   seat->next_free = station->free_seats;
   station->free_seats = seat;
   if (is_work_item && !--station->items_left) end_group(station);
-  return 0;
 }
 
 static struct event *begin_call(const struct seat *seat, u64 function) {
@@ -283,9 +286,8 @@ static struct event *begin_call(const struct seat *seat, u64 function) {
   return trace(CALL, &header->traced_calls, seat, function);
 }
 
-static u64 end_call(struct event *call) {
+static void end_call(struct event *call) {
   if (call) call->end = now();
-  return 0;
 }
 
 /* ---- Accesses ---- */
@@ -356,11 +358,11 @@ static const struct candidate *object_of(const struct seat *seat, const struct p
 
 /* Counts an access that took no shortcut, and opens one for the next. A direct probe gives its offset
  * as `address`. `step` is the alignment that its shortcut needs, or 0 if its size varies. */
-static u64 count(const struct seat *seat, u64 index, u64 root, u64 address, u64 size, u64 step) {
+static void count(const struct seat *seat, u64 index, u64 root, u64 address, u64 size, u64 step) {
   struct station *station = seat->station;
   const struct probe *probe = &station->map->probes[index];
   const struct candidate *object = size ? object_of(seat, probe, root, address) : NULL;
-  if (!object) return 0;
+  if (!object) return;
   u64 offset = probe->is_direct ? address : address - seat->bases[object->slot];
   u64 bytes = object->bytes ? object->bytes : UNSIZED_BYTES;
   bool is_inside = size <= bytes && offset <= bytes - size;
@@ -369,7 +371,7 @@ static u64 count(const struct seat *seat, u64 index, u64 root, u64 address, u64 
     if (!is_inside && station->strays >= STRAY_LIMIT && !*place_of(station, &key)) key.offset = OFFSET_NOT_KEPT;
     u64 before = counts_for(station, key, 0, 1)->counts[0]++;
     station->strays += !is_inside && !before;
-    return 0;
+    return;
   }
   int shift = __builtin_ctzll(step);
   u64 cell = offset >> shift, most = ((bytes - size) >> shift) + 1, cells = FIRST_CELLS;
@@ -380,6 +382,18 @@ static u64 count(const struct seat *seat, u64 index, u64 root, u64 address, u64 
   /* Where an object of unknown size ends, only the start of another can say. */
   if (!station->is_lockstep && (object->bytes || probe->is_direct || probe->candidates == 1))
     station->shortcuts[index] = (struct shortcut){cells_of(counts), counts->counts, object->slot, bytes};
+}
+
+/* Woven code calls this as the comparison of a bsearch; hooks.rs says why. */
+static int answer(union word *request, const struct map *map) {
+  const union word *given = request + 1;
+  switch (request->number) {
+  case ENTER: request->seat = enter(map, given[0].number, given[1].number, given[2].number); break;
+  case LEAVE: leave(given[0].seat, given[1].number); break;
+  case BEGIN_CALL: request->call = begin_call(given[0].seat, given[1].number); break;
+  case END_CALL: end_call(given[0].call); break;
+  default: count(given[0].seat, given[1].number, given[2].number, given[3].number, given[4].number, given[5].number);
+  }
   return 0;
 }
 
@@ -393,9 +407,9 @@ static void after_fork(void) {
   pthread_mutex_init(&launching, NULL);
 }
 
-/* Woven code finds its hooks and its map at the address that weaving chose. */
+/* Woven code finds its hook and its map at the address that weaving chose. */
 static void serve(const struct map *map) {
-  const u64 hooks[] = {(u64)map, (u64)enter, (u64)leave, (u64)begin_call, (u64)end_call, (u64)count};
+  const u64 words[] = {(u64)answer, (u64)map};
   void *page = (void *)map->page; /* NOLINT(performance-no-int-to-ptr) */
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
   /* It exists if the module was linked twice. */
@@ -403,7 +417,7 @@ static void serve(const struct map *map) {
     complain("cannot place the hooks of a kernel", "", errno);
     abort();
   }
-  memcpy(page, hooks, sizeof hooks);
+  memcpy(page, words, sizeof words);
   append(&map->head, map->head.bytes);
 }
 

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::patch::{Code, Patch};
 use crate::words::{Id, Offset};
 use smallvec::SmallVec;
-use spirv::{MemoryAccess, Op, StorageClass};
+use spirv::{FunctionControl, MemoryAccess, Op, StorageClass};
 use std::ops::Range;
 
 pub struct Builder<'m> {
@@ -78,10 +78,16 @@ impl<'m> Builder<'m> {
         self.code.push(Op::Store, &[pointer.0, value.0, access.bits(), 8]);
     }
 
-    /// The type of a function of `parameters` integers.
-    pub fn function_type(&mut self, result: Id, parameters: usize) -> Id {
-        let mut operands = vec![self.long.0; parameters + 1];
-        operands[0] = result.0;
-        self.patch.type_id(Op::TypeFunction, &operands)
+    /// Opens a function of `N` integers, and returns them.
+    pub fn begin_function<const N: usize>(
+        &mut self,
+        id: Id,
+        result: Id,
+        control: FunctionControl,
+    ) -> [Id; N] {
+        let function_type =
+            self.patch.type_id(Op::TypeFunction, &[&[result.0], &[self.long.0; N][..]].concat());
+        self.code.push(Op::Function, &[result.0, id.0, control.bits(), function_type.0]);
+        std::array::from_fn(|_| self.compute(Op::FunctionParameter, &[]))
     }
 }

@@ -12,21 +12,32 @@
 use super::builder::Builder;
 use super::operands::Size;
 use super::probes::{Count, Kept};
+use crate::error::Result;
 use crate::source::Module;
 use crate::words::Id;
 use spirv::{FunctionControl, MemoryAccess, Op, SelectionControl, StorageClass};
 use std::collections::BTreeMap;
 
-/// The words of the page.
+/// What woven code can ask of the host.
 #[derive(Clone, Copy)]
-enum Page {
-    Map,
+enum Request {
     Enter,
     Leave,
     BeginCall,
     EndCall,
     Count,
 }
+
+/// A request and its arguments.
+const REQUEST_WORDS: usize = 7;
+
+/// The function of the C library through which a kernel reaches the host. The emulator's compiler
+/// crashes on a call through a pointer in any module that has a pipe, and will not leave a name of
+/// ours unresolved. But it does link to the C library, and a search of one element calls its comparison once.
+pub const TRAMPOLINE: &str = "bsearch";
+
+const PAGE_HOOK: u64 = 0;
+const PAGE_MAP: u64 = 1;
 
 const SEAT_SHORTCUTS: u64 = 0;
 const SEAT_IS_ENTERING: u64 = 1;
@@ -50,47 +61,47 @@ struct Counter {
 
 pub struct Hooks<'m> {
     pub builder: Builder<'m>,
-    page: Id,
+    page: u64,
+    /// The function that passes a request on.
+    caller: Id,
     counters: BTreeMap<Counter, Id>,
 }
 
 impl<'m> Hooks<'m> {
     pub fn new(mut builder: Builder<'m>, page: u64) -> Self {
-        Self { page: builder.number(page), builder, counters: BTreeMap::new() }
+        Self { page, caller: builder.patch.new_id(), builder, counters: BTreeMap::new() }
     }
 
-    fn call_host(&mut self, hook: Page, arguments: &[Id]) -> Id {
+    fn call_host(&mut self, request: Request, arguments: &[Id]) -> Id {
         let b = &mut self.builder;
-        let function_type = b.function_type(b.long, arguments.len());
-        let pointer_type = b.patch.pointer_type(StorageClass::CodeSectionINTEL, function_type);
-        let address = b.load(self.page, hook as u64, PLAIN);
-        let pointer = b.value(Op::ConvertUToPtr, pointer_type, &[address]);
-        b.compute(Op::FunctionPointerCallINTEL, &[&[pointer], arguments].concat())
+        let mut operands = [b.number(0); 1 + REQUEST_WORDS];
+        operands[..2].copy_from_slice(&[self.caller, b.number(request as u64)]);
+        operands[2..][..arguments.len()].copy_from_slice(arguments);
+        b.compute(Op::FunctionCall, &operands)
     }
 
     /// Returns the seat. A work-item gives the items in its group and the groups in its launch.
     pub fn enter(&mut self, kernel: usize, launch: Option<[Id; 2]>) -> Id {
         let (zero, kernel) = (self.builder.number(0), self.builder.number(kernel as u64));
-        let map = self.builder.load(self.page, Page::Map as u64, PLAIN);
         let [items, groups] = launch.unwrap_or([zero; 2]);
-        let seat = self.call_host(Page::Enter, &[map, kernel, items, groups]);
+        let seat = self.call_host(Request::Enter, &[kernel, items, groups]);
         self.builder.store(seat, SEAT_IS_ENTERING, zero);
         seat
     }
 
     pub fn leave(&mut self, seat: Id, is_work_item: bool) {
         let is_work_item = self.builder.number(is_work_item.into());
-        self.call_host(Page::Leave, &[seat, is_work_item]);
+        self.call_host(Request::Leave, &[seat, is_work_item]);
     }
 
     /// Returns what [`Self::end_call`] takes.
     pub fn begin_call(&mut self, seat: Id, function: usize) -> Id {
         let function = self.builder.number(function as u64);
-        self.call_host(Page::BeginCall, &[seat, function])
+        self.call_host(Request::BeginCall, &[seat, function])
     }
 
     pub fn end_call(&mut self, call: Id) {
-        self.call_host(Page::EndCall, &[call]);
+        self.call_host(Request::EndCall, &[call]);
     }
 
     pub fn keep(&mut self, seat: Id, kept: Kept) {
@@ -119,21 +130,50 @@ impl<'m> Hooks<'m> {
                 let size = if is_long { size } else { b.compute(Op::UConvert, &[size]) };
                 let address = if count.is_direct { b.compute(Op::ISub, &[address, root]) } else { address };
                 let zero = b.number(0);
-                self.call_host(Page::Count, &[seat, probe, root, address, size, zero]);
+                self.call_host(Request::Count, &[seat, probe, root, address, size, zero]);
             }
         }
     }
 
-    /// Writes the functions that [`Self::count`] has called.
-    pub fn write_counters(&mut self) {
+    /// Writes the functions that the hooks have called.
+    pub fn write_functions(&mut self) -> Result<()> {
         for (counter, id) in std::mem::take(&mut self.counters) {
-            let b = &mut self.builder;
-            let function_type = b.function_type(b.void, 4);
-            b.code.push(Op::Function, &[b.void.0, id.0, FunctionControl::INLINE.bits(), function_type.0]);
-            let parameters = [(); 4].map(|()| b.compute(Op::FunctionParameter, &[]));
+            let parameters = self.builder.begin_function(id, self.builder.void, FunctionControl::INLINE);
             self.write_counter_body(counter, parameters);
             self.builder.code.push(Op::FunctionEnd, &[]);
         }
+        self.write_caller()
+    }
+
+    /// The request goes in an array, whose first word the host replaces with its answer.
+    fn write_caller(&mut self) -> Result<()> {
+        let b = &mut self.builder;
+        let trampoline = b.patch.import_function(TRAMPOLINE, b.long, &[b.long; 5])?;
+        let length = b.number(REQUEST_WORDS as u64);
+        let array_type = b.patch.type_id(Op::TypeArray, &[b.long.0, length.0]);
+        let [to_array, to_word] =
+            [array_type, b.long].map(|pointee| b.patch.pointer_type(StorageClass::Function, pointee));
+
+        let parameters: [_; REQUEST_WORDS] =
+            b.begin_function(self.caller, b.long, FunctionControl::DONT_INLINE);
+        let [entry, array] = [(); 2].map(|()| b.patch.new_id());
+        b.code.push(Op::Label, &[entry.0]);
+        b.code.push(Op::Variable, &[to_array.0, array.0, StorageClass::Function as u32]);
+        let mut words = Vec::new();
+        for (index, parameter) in (0..).zip(parameters) {
+            let index = b.number(index);
+            let word = b.value(Op::InBoundsAccessChain, to_word, &[array, index]);
+            b.code.push(Op::Store, &[word.0, parameter.0]);
+            words.push(word);
+        }
+        let (page, one) = (b.number(self.page), b.number(1));
+        let (request, map, hook) =
+            (b.address_of(array), b.load(page, PAGE_MAP, PLAIN), b.load(page, PAGE_HOOK, PLAIN));
+        b.compute(Op::FunctionCall, &[trampoline, request, map, one, one, hook]);
+        let answer = b.compute(Op::Load, &[words[0]]);
+        b.code.push(Op::ReturnValue, &[answer.0]);
+        b.code.push(Op::FunctionEnd, &[]);
+        Ok(())
     }
 
     fn write_counter_body(&mut self, counter: Counter, [seat, probe, root, address]: [Id; 4]) {
@@ -176,7 +216,7 @@ impl<'m> Hooks<'m> {
         // An array whose address the host never sees can still be kept in registers.
         let (root, address) = if counter.is_direct { (b.number(0), offset) } else { (root, address) };
         let (size, step) = (b.number(counter.size), b.number(1 << shift));
-        self.call_host(Page::Count, &[seat, probe, root, address, size, step]);
+        self.call_host(Request::Count, &[seat, probe, root, address, size, step]);
         let code = &mut self.builder.code;
         code.push(Op::Branch, &[done]);
 

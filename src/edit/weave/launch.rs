@@ -5,7 +5,7 @@ use crate::error::{Result, error};
 use crate::patch::Section;
 use crate::source::Module;
 use crate::words::{self, Id, Instruction};
-use spirv::{BuiltIn, Capability, Decoration, LinkageType, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 pub struct Launch {
     /// The items in a group, and the groups, in three dimensions each.
@@ -62,12 +62,8 @@ fn built_in(module: &Module, b: &mut Builder, which: BuiltIn, vector: Id) -> Res
     let variable = b.patch.global_variable(StorageClass::Input, vector);
     b.code.push(Op::Decorate, &[variable.0, Decoration::BuiltIn as u32, which as u32]);
     b.code.push(Op::Decorate, &[variable.0, Decoration::Constant as u32]);
-    if module.has_capability(Capability::Linkage) {
-        let mut operands = [variable.0, Decoration::LinkageAttributes as u32].map(u32::to_le_bytes).to_vec();
-        words::push_string(&mut operands, format!("__spirv_BuiltIn{which:?}").as_bytes());
-        b.code.push_parts(Op::Decorate, &operands, &[LinkageType::Import as u32]);
-    }
     let end = b.patch.end_of(Section::Annotations);
     b.put(end..end)?;
+    b.patch.import(variable, &format!("__spirv_BuiltIn{which:?}"))?;
     Ok(variable)
 }

@@ -17,6 +17,7 @@ use crate::annotation::{Annotations, Form};
 use crate::error::{Result, error};
 use crate::escape::printable;
 use crate::flow::calls::CallGraph;
+use crate::module::Function;
 use crate::patch::{Patch, Section};
 use crate::profile::map::{self, Map};
 use crate::source::Module;
@@ -140,12 +141,20 @@ fn ensure_weavable(annotations: &Annotations) -> Result<()> {
     let addressing = module.index.memory_model.and_then(|at| module.instruction(at).operand(0));
     let debug_start = Patch::new(module).end_of(Section::ExecutionModes);
     let first = (debug_start.words() < module.words().len()).then(|| module.instruction(debug_start));
+    let is_trampoline =
+        |function: &Function| module.symbol(function.id) == Some(hooks::TRAMPOLINE.as_bytes());
     if first.is_some_and(|first| first.is(Op::SourceExtension) && first.string(0) == MARK) {
         Err(error!(Refused, "the module is woven already"))
     } else if !module.has_capability(Capability::Kernel)
         || addressing != Some(AddressingModel::Physical64 as u32)
     {
         Err(error!(Refused, "only OpenCL or SYCL kernels with 64-bit pointers can be profiled"))
+    } else if module.functions().iter().any(is_trampoline) {
+        Err(error!(
+            Refused,
+            "the module has a function `{}` of its own, and the hooks need that of the C library",
+            hooks::TRAMPOLINE
+        ))
     } else if annotations.form() == Some(Form::Native) {
         Err(error!(
             Refused,
@@ -199,7 +208,7 @@ fn insert_hooks(
         })?;
     }
 
-    weaver.hooks.write_counters();
+    weaver.hooks.write_functions()?;
     let mut builder = weaver.hooks.builder;
     if let Some(last) = module.functions().last() {
         builder.put(last.end..last.end)?;
@@ -211,10 +220,9 @@ fn insert_hooks(
 
 fn new_patch<'m>(module: &'m Module<'m>) -> Result<Patch<'m>> {
     let mut patch = Patch::new(module);
-    for capability in [Capability::Addresses, Capability::Int64, Capability::FunctionPointersINTEL] {
+    for capability in [Capability::Addresses, Capability::Int64] {
         patch.require_capability(capability);
     }
-    patch.require_extension("SPV_INTEL_function_pointers");
     let (start, mut mark) = (patch.end_of(Section::ExecutionModes), Vec::new());
     words::push_string(&mut mark, MARK);
     patch.put(start..start, Op::SourceExtension as u32, &[], &mark)?;

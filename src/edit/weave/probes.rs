@@ -2,6 +2,7 @@
 
 use super::objects::{MOST_VIEWS, Objects};
 use super::operands::{self, Operands, Size};
+use super::roles;
 use super::targets::{self, Site};
 use crate::flow::calls::{self, CallGraph};
 use crate::profile::map::{self, Access, Aim, Map};
@@ -67,7 +68,12 @@ struct Planner<'m> {
     probes: Probes,
 }
 
-pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, kernels: Vec<targets::Kernel>) -> Probes {
+pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targets::Kernel>) -> Probes {
+    for (kernel, entry) in kernels.iter_mut().zip(&graph.kernels) {
+        for memory in &mut kernel.memories {
+            memory.place = roles::past_wrapper(module, graph, entry, memory.place);
+        }
+    }
     let (mut map, mut memories) = (Map::default(), FxHashMap::default());
     for kernel in &kernels {
         let position = |memory: &targets::Memory| {

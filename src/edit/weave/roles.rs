@@ -2,6 +2,7 @@
 
 use crate::flow::calls::{self, CallGraph, Kernel};
 use crate::source::Module;
+use crate::source::place::Place;
 use spirv::{Capability, Op};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +48,13 @@ fn body(module: &Module, graph: &CallGraph, kernel: &Kernel) -> usize {
     let is_namesake = |&callee: &usize| module.symbol(module.functions()[callee].id) == Some(kernel.symbol);
     let mut callees = graph.callees(kernel.function);
     callees.next().filter(|only| is_namesake(only) && callees.next().is_none()).unwrap_or(kernel.function)
+}
+
+/// The same place, unless it is a parameter of such a wrapper: then that of the function inside.
+pub fn past_wrapper(module: &Module, graph: &CallGraph, kernel: &Kernel, place: Place) -> Place {
+    let Place::Parameter(parameter) = place else { return place };
+    let [outer, inner] = [kernel.function, body(module, graph, kernel)].map(|function| module.parameters(&module.functions()[function]));
+    outer.zip(inner).find(|&(outer, _)| outer == parameter).map_or(place, |(_, inner)| Place::Parameter(inner))
 }
 
 fn address_taken(module: &Module) -> Vec<usize> {
