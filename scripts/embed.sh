@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 source scripts/tools.sh
 source scripts/expect.sh
 need_debian binutils cbindgen cmake gcc make ninja-build pkg-config valgrind
-need_icpx
+need_emulator
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 export CARGO_TARGET_DIR
 prefix=$work/prefix
@@ -56,8 +56,10 @@ test_c() {
   said 'a_panic_.* ok'
 }
 
-# Arguments go to CMake.
+# The first argument is the prefix that holds the package. The others go to CMake.
 test_cmake() {
+  local package_prefix=$1
+  shift
   echo "The CMake example builds, runs and follows its rule file: $*"
   local source="$work/an example"
   local build=$source/build
@@ -68,25 +70,26 @@ test_cmake() {
     cmake --build "$build"
   }
 
-  succeeds cmake -S "$source" -B "$build" -DCMAKE_CXX_COMPILER=icpx -DCMAKE_PREFIX_PATH="$prefix" "$@"
+  succeeds cmake -S "$source" -B "$build" -DCMAKE_CXX_COMPILER=icpx -DCMAKE_PREFIX_PATH="$package_prefix" "$@"
   succeeds cmake --build "$build"
   never_said 'matches nothing'
-  succeeds "$cli" lower "$build/filters"
+  succeeds "$cli" lower "$build"
   said 'samples.*\{numbanks:4\}'
   said 'bins.*\{pump:2\}'
-  succeeds env LD_LIBRARY_PATH="$tools/icpx/lib" OCL_ICD_VENDORS="$tools/icpx/etc/OpenCL/vendors" "$build/filters"
+  succeeds "$build/filters"
   said '^00211130$'
   succeeds cmake --build "$build"
   never_said 'Building|Linking'
 
   succeeds build_with 'variable="samples"\nadd="{numbanks:2}"' 'variable="absent"\nadd="hot"\noptional=true'
   never_said Building
-  succeeds "$cli" lower "$build/filters"
+  succeeds "$cli" lower "$build"
   said 'samples.*\{numbanks:2\}'
   never_said pump
 
   fails build_with 'variable="samples"\nadd="hot"' 'variable="absent"\nadd="hot"'
   said 'tuning.toml: the rule at line 4 matches nothing'
+  fails cmake --build "$build"
   fails build_with 'variable="samples"\nadd="{numbanks:3}"'
   said 'power of two'
   fails build_with 'variable="samples"\nadd="{merge:alone:width}"'
@@ -120,6 +123,7 @@ test_build_script() {
 test_header
 install_package
 test_c
-test_cmake -G 'Unix Makefiles'
-test_cmake -G Ninja -DCMAKE_NINJA_FORCE_RESPONSE_FILE=ON
+test_cmake "$prefix" -G 'Unix Makefiles'
+succeeds "$cli" cmake -o "$work/from the binary/lib/cmake/SpirvAnnotate"
+test_cmake "$work/from the binary" -G Ninja -DCMAKE_NINJA_FORCE_RESPONSE_FILE=ON
 test_build_script

@@ -24,6 +24,8 @@ install_and_use() {
     succeeds "$cli" completions $shell
     said deny-warnings
   done
+  succeeds "$cli" cmake -o package
+  succeeds grep -F "$cli" package/SpirvAnnotateConfig.cmake
   succeeds "$cli" man
   said '^\.TH spirv-annotate 1'
   succeeds "$cli" man -o man

@@ -6,6 +6,7 @@ cli=$(realpath "$1")
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
 source scripts/expect.sh
+need_debian binutils
 need_icpx
 containers=$PWD/fixtures/containers
 vendor=$tools/icpx/bin/compiler
@@ -39,9 +40,8 @@ for form in native strings; do
   mkdir $form
   succeeds "$cli" convert hardware.o --to $form -o $form/kernel.o
   # Without the back end the link fails, but only after it has made that module.
-  env -C $form TMPDIR="$work/$form" \
-    icpx -fsycl -fintelfpga -Xshardware -fsycl-link=early -save-temps kernel.o &>/dev/null || true
-  succeeds "$cli" lower $form/*/*.spv
+  "$cli" build --keep $form/kept -- icpx -fintelfpga -Xshardware -fsycl-link=early $form/kernel.o &>/dev/null || true
+  succeeds "$cli" lower $form/kept
   said 'form native'
   said 'gains.*\{pump:2\}'
 done
@@ -62,3 +62,11 @@ for file in program program.stripped libkernels.ld.so; do
 done
 # It finds nothing in what lld links.
 same_images libkernels.lld.so libkernels.ld.so
+
+echo "The later compiler's packager reads an object of the new offload driver that grew"
+need_icpx25
+succeeds "$cli" set "$containers/one_array.packaged.o" --variable buf 'some more text' -o packaged.o
+succeeds objcopy --dump-section .llvm.offloading=package packaged.o /dev/null
+succeeds "$tools/icpx25/bin/compiler/clang-offload-packager" package --image=file=unpacked.spv,kind=sycl
+succeeds "$cli" extract packaged.o -o .
+succeeds cmp packaged.o.spv unpacked.spv

@@ -56,3 +56,8 @@ need_emulator() {
   fi
   export OCL_ICD_VENDORS=$home/vendors LD_LIBRARY_PATH=$tools/icpx/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
+
+# A later icpx, for the file layouts that it added. It is not put on the PATH.
+need_icpx25() {
+  need_conda icpx25 dpcpp_impl_linux-64=2025.3.2
+}

@@ -11,6 +11,9 @@ use support::{Run, Scratch, binary, strings_of};
 const OBJECTS: [&str; 2] = ["scale.emu.o", "scale.hw.o"];
 const LINKED: [&str; 5] =
     ["program", "program.stripped", "libkernels.ld.so", "libkernels.lld.so", "wrapper.o"];
+const PACKAGED: &str = "one_array.packaged.o";
+const PACKAGES: &str = ".llvm.offloading";
+const BUF: &str = "{memory:DEFAULT}{sizeinfo:4,64}{numbanks:4}";
 const GAINS: &str = "{memory:MLAB}{sizeinfo:4,16}{numbanks:4}";
 const DEVICE_SECTION: &str = "__CLANG_OFFLOAD_BUNDLE__sycl-spir64";
 
@@ -74,7 +77,7 @@ fn host_side(object: &[u8]) -> Vec<String> {
     let mut facts: Vec<_> = elf.symbols().map(|symbol| format!("{symbol:?}")).collect();
     for section in elf.sections() {
         let name = section.name().unwrap();
-        let data = (!name.starts_with(DEVICE_SECTION)).then(|| section.data().unwrap());
+        let data = (!name.starts_with(DEVICE_SECTION) && name != PACKAGES).then(|| section.data().unwrap());
         let misalignment = section.file_range().map(|(start, _)| start % section.align().max(1));
         facts.push(format!("{name} {:?} {misalignment:?} {data:?}", section.flags()));
         facts.extend(section.relocations().map(|relocation| format!("{relocation:?}")));
@@ -107,6 +110,14 @@ mod reading {
             assert_eq!(modules(&object), [device_code(&object)]);
             assert_eq!(names(&object), ["test"]);
             assert_eq!(strings_of(device_code(&object), "gains"), [GAINS]);
+        }
+    }
+
+    #[test]
+    fn the_new_offload_driver_s_objects_and_programs_are_read() {
+        for file in [read(PACKAGED), archive(&[(b"a.o", &read(PACKAGED))]), read("one_array.new-driver")] {
+            let [module] = modules(&file)[..] else { panic!("one module was expected") };
+            assert_eq!(strings_of(module, "buf"), [BUF]);
         }
     }
 
@@ -178,15 +189,47 @@ mod bad_input {
 
     #[test]
     fn bitcode_names_the_flag() {
-        support::run(&["lower", "containers/bitcode.o"]).fails_with("-fsycl-device-obj=spirv");
+        for name in ["bitcode.o", "one_array.packaged-bitcode.o"] {
+            assert!(first_error(&read(name)).unwrap().to_string().contains("-fsycl-device-obj=spirv"));
+        }
+    }
+
+    #[test]
+    fn compressed_and_ahead_of_time_images_are_named_as_such() {
+        support::run(&["lower", "containers/one_array.compressed"]).fails_with("is compressed");
+        let program = read("one_array.emulator");
+        for file in [archive(&[(b"early.o", &program)]), program] {
+            let scratch = scratch_with("app", &file);
+            scratch.run(&["lower", "app"]).fails_with("ahead of time").fails_with("build --keep");
+        }
+    }
+
+    #[test]
+    fn an_error_s_offset_counts_from_the_start_of_the_file() {
+        let offset = |file: &[u8]| first_error(file).unwrap().offset();
+        let (object, program) = (read("scale.hw.o"), read("program"));
+        let (module, table) = (section(&object, DEVICE_SECTION).0, section(&program, ".tgtimg").0);
+        assert_eq!(offset(&patched(&program, table.start + 24, u64::MAX)), Some(table.start + 16));
+        let image = section(&program, DEVICE_SECTION).0.start;
+        assert_eq!(offset(&patched(&program, image, 0)), Some(image));
+
+        let packaged = read(PACKAGED);
+        let package = section(&packaged, PACKAGES).0.start;
+        for (member, fault) in [(patched(&packaged, package, 0), package), (object[..module.end].to_vec(), 0)]
+        {
+            let library = archive(&[(b"ab.o", &member)]);
+            let base = library.len() - member.len().next_multiple_of(2);
+            assert_eq!((offset(&member), offset(&library)), (Some(fault), Some(base + fault)));
+        }
     }
 
     #[test]
     fn a_bitcode_member_does_not_hide_the_others() {
         let library = archive(&[(b"old.o", &read("bitcode.o")), (b"new.o", &read("scale.hw.o"))]);
-        let run = scratch_with("lib.a", &library).run(&["lower", "lib.a", "--format=json"]);
-        assert_eq!(sources(&run), ["lib.a(new.o)"]);
-        run.fails_with("lib.a(old.o): its device code is LLVM bitcode");
+        let outcomes: Vec<_> = binary(&library).modules().collect();
+        let [Err(old), Ok(new)] = &outcomes[..] else { panic!("{outcomes:?}") };
+        assert!(old.to_string().starts_with("test(old.o): its device code is LLVM bitcode"));
+        assert_eq!(new.source(), "test(new.o)");
     }
 
     #[test]
@@ -204,7 +247,14 @@ mod bad_input {
     fn offsets_and_sizes_past_the_end_are_errors() {
         let (object, program) = (read("scale.hw.o"), read("program"));
         let (header, table) = (section(&object, DEVICE_SECTION).1, section(&program, ".tgtimg"));
+        let packaged = read(PACKAGED);
+        let package = section(&packaged, PACKAGES).0.start;
         let fields = [
+            // The package's size and entry offset, then the entry's image offset and size.
+            (&packaged, package + 8),
+            (&packaged, package + 16),
+            (&packaged, package + 56),
+            (&packaged, package + 64),
             (&object, E_SHOFF),
             (&object, header + SH_OFFSET),
             (&object, header + SH_SIZE),
@@ -251,7 +301,7 @@ mod bad_input {
     #[test]
     fn damaged_headers_never_panic() {
         let mut random = fastrand::Rng::with_seed(1);
-        for name in ["scale.hw.o", "libkernels.a", "libkernels.lld.so", "wrapper.o"] {
+        for name in ["scale.hw.o", "libkernels.a", "libkernels.lld.so", "wrapper.o", PACKAGED] {
             let original = read(name);
             for _ in 0..200 {
                 let mut file = original.clone();
@@ -334,7 +384,7 @@ mod extract {
 
     #[test]
     fn a_failure_creates_nothing() {
-        for name in ["host.o", "bitcode.o"] {
+        for name in ["host.o", "one_array.compressed"] {
             let scratch = scratch_with(name, &read(name));
             scratch.run(&["extract", name, "-o", "out"]).exits(2);
             assert_eq!(scratch.list(""), [name]);
@@ -386,6 +436,27 @@ mod writing {
                     set(&grown, Rule::variable("gains").without(&text)) == object,
                     "undoing {length} bytes"
                 );
+            }
+        }
+    }
+
+    #[test]
+    fn packages_grow_with_their_modules() {
+        // Two packages in one section, as `ld -r` leaves them.
+        let single = read(PACKAGED);
+        let (range, header) = section(&single, PACKAGES);
+        let mut double = patched(&single, header + SH_OFFSET, single.len() as u64);
+        double = patched(&double, header + SH_SIZE, 2 * range.len() as u64);
+        double.extend(single[range].repeat(2));
+        for object in [single, double] {
+            for text in [1, 4, 8, 12, 5000].map(|length| "x".repeat(length)) {
+                let rule = || Rule::variable("buf").with(&text);
+                let grown = set(&object, rule());
+                let expected: Vec<_> =
+                    modules(&object).into_iter().map(|module| set(module, rule())).collect();
+                assert!(modules(&grown) == expected);
+                assert_eq!(host_side(&grown), host_side(&object));
+                assert!(set(&grown, Rule::variable("buf").without(&text)).starts_with(&object));
             }
         }
     }
@@ -483,10 +554,10 @@ mod many_files {
     }
 
     #[test]
-    fn a_directory_reports_an_empty_module_and_a_bitcode_object() {
-        let scratch = Scratch::with(&[("containers/bitcode.o", "build/bitcode.o")]);
+    fn a_directory_reports_an_empty_module_and_a_compressed_program() {
+        let scratch = Scratch::with(&[("containers/one_array.compressed", "build/app")]);
         scratch.write("build/empty.spv", "");
-        scratch.run(&["check", "build"]).fails_with("build/bitcode.o").fails_with("build/empty.spv");
+        scratch.run(&["check", "build"]).fails_with("build/app").fails_with("build/empty.spv");
     }
 
     #[test]

@@ -1,9 +1,10 @@
 #include "filters.hpp"
 
+#include <sycl/ext/intel/fpga_extensions.hpp>
 #include <sycl/sycl.hpp>
 
 void reverse(Block &block) {
-  sycl::queue queue;
+  sycl::queue queue{sycl::ext::intel::fpga_emulator_selector_v};
   int *io = sycl::malloc_shared<int>(8, queue);
   queue.copy(block.data(), io, 8).wait();
   queue.single_task<class Reverse>([=] {

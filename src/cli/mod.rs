@@ -12,6 +12,7 @@ mod diff;
 mod editing;
 mod extract;
 mod file_names;
+mod folder;
 mod generate;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod heap;

@@ -3,11 +3,11 @@
 use super::input::{self, Input};
 use super::output::{self, Content};
 use super::status::Status;
-use super::{terminal, threads};
-use anyhow::{Result, anyhow};
+use super::{folder, terminal, threads};
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;
-use spirv_annotate::{Binary, ErrorKind, Module};
+use spirv_annotate::{ErrorKind, Module};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -92,17 +92,10 @@ impl Files {
                 tasks.push(Task { path: path.clone(), is_expected: true });
                 continue;
             }
-            for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
-                match entry {
-                    Ok(entry) if entry.file_type().is_file() || entry.path().is_file() => {
-                        let is_expected =
-                            entry.path().extension().is_some_and(|extension| extension == "spv");
-                        tasks.push(Task { path: entry.into_path(), is_expected });
-                    }
-                    Ok(_) => {}
-                    Err(error) => unreadable.push(anyhow!("{error}")),
-                }
-            }
+            let contents = folder::contents(path);
+            let task = |path: PathBuf| Task { is_expected: folder::is_named_as_module(&path), path };
+            tasks.extend(contents.files.into_iter().map(task));
+            unreadable.extend(contents.unreadable);
         }
         (tasks, unreadable)
     }
@@ -119,7 +112,7 @@ impl Task {
             Ok(input) => input,
             Err(error) => return vec![Err(error)],
         };
-        let outcomes = match Binary::parse(&input.name, input.bytes()) {
+        let outcomes = match spirv_annotate::Binary::parse(&input.name, input.bytes()) {
             Ok(binary) => binary.modules().map(|module| Ok(job(&module?))).collect(),
             Err(other)
                 if !self.is_expected

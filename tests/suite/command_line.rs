@@ -2,7 +2,7 @@
 #![cfg(target_os = "linux")]
 
 use crate::support::raw::Raw;
-use crate::support::{Scratch, binary, command, fixture, read, root, run, run_with};
+use crate::support::{Scratch, binary, command, fixture, read, root, run, run_with, strings_of};
 use spirv::Op;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -62,6 +62,89 @@ fn text_never_overwrites_an_input() {
     scratch.run(&["lower", "fir.spv", "-o", "fir.txt"]).exits(0);
     scratch.run(&["apply", "fir.spv", "fir.txt", "-o", "fir.txt"]).fails_with("would overwrite an input");
     assert_eq!(scratch.read("fir.spv"), read(FIR));
+}
+
+#[test]
+fn a_redirected_stream_counts_as_its_file() {
+    let scratch = scratch();
+    scratch.run(&["lower", "fir.spv", "-o", "fir.txt"]).exits(0);
+    let listing = scratch.read("fir.txt");
+    for arguments in [
+        "lower - -o fir.spv <fir.spv",
+        "lower /dev/stdin -o fir.spv <fir.spv",
+        "diff fir.txt - -o fir.spv <fir.spv",
+        "apply fir.spv - -o fir.txt <fir.txt",
+        "lower fir.spv >>fir.spv",
+        "lower fir.spv -o /dev/stdout >>fir.spv",
+        "strip fir.spv -o - >>fir.spv",
+        "strip fir.spv -o /dev/stdout >>fir.spv",
+    ] {
+        let output = shell(&scratch, &format!(r#""$0" {arguments}"#));
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(2) && said.contains(" input"), "{arguments}: {said}");
+        assert!(scratch.read("fir.spv") == read(FIR) && scratch.read("fir.txt") == listing, "{arguments}");
+    }
+    assert!(shell(&scratch, r#""$0" strip - -o fir.spv <fir.spv"#).status.success());
+    assert!(scratch.read("fir.spv") == stripped());
+}
+
+#[test]
+fn a_descriptor_is_written_where_the_shell_left_it() {
+    let scratch = scratch();
+    symlink("/dev/stdout", scratch.path("link")).unwrap();
+    let expected = format!("before\n{}after\n", run(&["lower", FIR]).text());
+    for (name, redirection) in [
+        ("/dev/stdout", ">>log"),
+        ("/dev/stdout", ">log"),
+        ("link", ">log"),
+        ("/dev/stderr", ">log 2>&1"),
+        ("/dev/fd/7", ">log 7>&1"),
+        ("/proc/self/fd/1", ">log"),
+        ("/proc/$$/fd/1", ">>log"),
+    ] {
+        scratch.write("log", "");
+        shell(
+            &scratch,
+            &format!(r#"{{ echo before; "$0" lower fir.spv -o {name}; echo after; }} {redirection}"#),
+        );
+        assert_eq!(String::from_utf8(scratch.read("log")).unwrap(), expected, "{name} {redirection}");
+    }
+}
+
+#[test]
+fn edits_in_place_at_once_are_all_kept() {
+    let scratch = scratch();
+    let edit = r#""$0" set fir.spv --variable window "text $n" $([ $n -lt 5 ] && echo --in-place || echo -o fir.spv)"#;
+    shell(&scratch, &format!("for n in 1 2 3 4 5 6 7 8; do {edit} & done; wait"));
+    let mut texts = strings_of(&scratch.read("fir.spv"), "window");
+    texts.retain(|text| text.starts_with("text"));
+    texts.sort();
+    assert_eq!(texts, (1..=8).map(|n| format!("text {n}")).collect::<Vec<_>>());
+}
+
+#[test]
+fn an_edit_in_place_does_not_undo_another_program_s_write() {
+    let scratch = scratch();
+    // The pipe opens when the command asks for its rules, by which time it has read the module.
+    let script = r#"mkfifo rules; "$0" set fir.spv --rules rules --in-place &
+        { echo newer >new; mv new fir.spv; printf '[[rule]]\nvariable="window"\nadd="hot"'; } >rules; wait $!"#;
+    let output = shell(&scratch, script);
+    assert!(String::from_utf8(output.stderr).unwrap().contains("another program changed it"));
+    assert_eq!((output.status.code(), scratch.read("fir.spv")), (Some(2), b"newer\n".to_vec()));
+}
+
+#[test]
+fn a_directory_reports_device_code_that_cannot_be_opened() {
+    let scratch = scratch();
+    symlink("nowhere", scratch.path("notes.txt")).unwrap();
+    scratch.run(&["check", "."]).exits(0);
+    for (link, target) in
+        [("b.spv", "nowhere"), ("b.o", "nowhere"), ("loop.a", "loop.a"), ("null.spv", "/dev/null")]
+    {
+        symlink(target, scratch.path(link)).unwrap();
+        scratch.run(&["check", "."]).fails_with(&format!("{link}: cannot read"));
+        fs::remove_file(scratch.path(link)).unwrap();
+    }
 }
 
 #[test]
@@ -159,6 +242,7 @@ fn names_and_texts_cannot_drive_the_terminal() {
         "set --variable none x --dry-run",
         "set --variable * x --dry-run",
         "extract -o out",
+        "extract -o \x1b[2J\r",
     ];
     for command in commands {
         let mut arguments: Vec<_> = command.split(' ').collect();

@@ -7,6 +7,7 @@ use rustix::fs::{FlockOperation, flock};
 use serde::{Deserialize, Serialize};
 use spirv_annotate::Unmatched;
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
 
@@ -28,6 +29,8 @@ pub struct Link {
     pub is_refused: bool,
     /// How the names of its kept modules start.
     pub kept_stem: Option<String>,
+    /// The files of the woven modules' maps, until the program has them.
+    pub waiting_maps: Vec<OsString>,
 }
 
 impl Journal {
@@ -47,6 +50,11 @@ impl Journal {
         Ok(result)
     }
 
+    /// The link that started this stand-in, if it has made a module.
+    pub fn known_link(&mut self, caller: &Caller) -> Option<&mut Link> {
+        self.links.iter_mut().rev().find(|link| link.driver == caller.driver)
+    }
+
     /// The link that started this stand-in. It is added if it is new.
     pub fn link_of(&mut self, caller: &Caller, program: &Program) -> &mut Link {
         let is_ours = |link: &Link| link.driver == caller.driver && link.program == *program;
@@ -58,6 +66,7 @@ impl Journal {
                 changes: 0,
                 is_refused: false,
                 kept_stem: None,
+                waiting_maps: Vec::new(),
             });
             self.links.len() - 1
         });

@@ -11,6 +11,7 @@ mod child;
 mod journal;
 mod keep;
 mod passes;
+mod profiling;
 mod program;
 mod session;
 pub mod stand_in;
@@ -36,6 +37,7 @@ use std::process::{Command, ExitCode};
 Examples:
   spirv-annotate build --keep out -- make fpga_emu
   spirv-annotate build --rules tuning.toml --check --keep out -- make report
+  spirv-annotate build --profile -- make fpga_emu
   spirv-annotate build --rules tuning.toml -- icpx -fintelfpga fir.o -o fir
 
 Exit status: that of COMMAND, or 2 if that is 0 and a rule matched nowhere.")]
@@ -60,6 +62,10 @@ pub struct Args {
     /// Write each linked module, after the rules, in this directory
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
+
+    /// Make the programs measure their own runs, for `profile`; not for hardware
+    #[arg(long)]
+    profile: bool,
 
     /// Do not say what was linked
     #[arg(short, long)]
@@ -105,6 +111,7 @@ impl Args {
                 .map(|file| session::RuleFile { name: file.name.clone(), bytes: file.bytes().to_vec() }),
             check: self.check.then_some(Check { deny_warnings: self.deny_warnings, allowed }),
             keep: self.keep.as_ref().map(|folder| start.join(folder).into()),
+            profile: self.profile,
             start: start.into(),
         })
     }

@@ -1,9 +1,9 @@
 //! What happens to one linked module.
 
 use super::caller::Caller;
-use super::keep;
 use super::program::Program;
 use super::session::{Check, Session};
+use super::{keep, profiling};
 use crate::cli::output::{self, Content};
 use crate::cli::terminal;
 use anyhow::{Context, Result, ensure};
@@ -35,6 +35,10 @@ impl Passes<'_> {
         }
         for options in self.sessions.iter().filter_map(|session| session.settings.check.as_ref()) {
             check(options, &Module::parse(&name, &module)?)?;
+        }
+        if let Some(session) = self.sessions.iter().find(|session| session.settings.profile) {
+            module = profiling::weave(session, self.caller, self.program, &Module::parse(&name, &module)?)?;
+            is_edited = true;
         }
         if is_edited {
             output::write(file, Content::Binary, |out| out.write_all(&module))?;

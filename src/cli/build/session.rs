@@ -1,10 +1,11 @@
 //! The folder through which one `build` and its stand-ins talk.
 
 use super::journal::Journal;
-use crate::cli::vendor::{TOOL_PATH, TRANSLATOR};
+use crate::cli::vendor::{TOOL_PATH, TRANSLATOR, WRAPPER};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -17,6 +18,7 @@ pub struct Settings {
     pub rules: Option<RuleFile>,
     pub check: Option<Check>,
     pub keep: Option<OsString>,
+    pub profile: bool,
     /// The directory in which `build` was started.
     pub start: OsString,
 }
@@ -75,7 +77,11 @@ impl Session {
     pub fn create(folder: &Path, settings: Settings) -> Result<Self> {
         let fill = || -> Result<Self> {
             std::fs::write(folder.join(SETTINGS), serde_json::to_vec(&settings)?)?;
-            std::os::unix::fs::symlink(std::env::current_exe()?, folder.join(TRANSLATOR))?;
+            let stand_in = std::env::current_exe()?;
+            symlink(&stand_in, folder.join(TRANSLATOR))?;
+            if settings.profile {
+                symlink(&stand_in, folder.join(WRAPPER))?;
+            }
             Ok(Self { folder: std::path::absolute(folder)?, settings })
         };
         fill().with_context(|| format!("{}: cannot write", folder.display()))

@@ -3,10 +3,11 @@
 use super::caller::Caller;
 use super::child::Ending;
 use super::passes::Passes;
+use super::profiling;
 use super::program::Program;
 use super::session::ToolPath;
 use crate::cli::terminal;
-use crate::cli::vendor::{self, TOOL_PATH, TRANSLATOR};
+use crate::cli::vendor::{self, TOOL_PATH, TRANSLATOR, WRAPPER};
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -19,10 +20,12 @@ const HARDWARE_EXTENSION: &str = "+SPV_INTEL_fpga_memory_attributes";
 pub fn run() -> Option<ExitCode> {
     let mut arguments = std::env::args_os();
     let name = PathBuf::from(arguments.next()?);
-    if !name.ends_with(TRANSLATOR) {
-        return None;
-    }
-    let outcome = StandIn::new(arguments.collect()).and_then(|stand_in| stand_in.translate());
+    let job = match name.file_name()?.to_str()? {
+        TRANSLATOR => StandIn::translate,
+        WRAPPER => StandIn::wrap,
+        _ => return None,
+    };
+    let outcome = StandIn::new(arguments.collect()).and_then(|stand_in| job(&stand_in));
     // The driver takes any other status for a crash, and asks for a bug report.
     Some(outcome.unwrap_or_else(|error| {
         terminal::error(&error);
@@ -68,6 +71,17 @@ impl StandIn {
         outcome.map(|()| ExitCode::SUCCESS)
     }
 
+    fn wrap(&self) -> Result<ExitCode> {
+        let ending = self.run_real(WRAPPER)?;
+        if ending.is_success()
+            && let Some(wrapper) = self.output()
+            && let Some(session) = self.path.sessions.iter().find(|session| session.settings.profile)
+        {
+            profiling::add_host_part(session, &self.caller, wrapper, |name| self.real(name))?;
+        }
+        Ok(ending.pass_on())
+    }
+
     fn output(&self) -> Option<&Path> {
         let in_two = self.arguments.windows(2).find(|pair| pair[0] == "-o").map(|pair| Path::new(&pair[1]));
         in_two.or_else(|| {
@@ -80,7 +94,7 @@ impl StandIn {
         let folders = self.path.others.iter().chain(&self.caller.tools);
         match folders.map(|folder| folder.join(name)).find(|tool| tool.is_file()) {
             Some(tool) => Ok(tool),
-            None => vendor::tool_of("icpx".as_ref(), name)
+            None => vendor::tool_of(vendor::COMPILER.as_ref(), name)
                 .with_context(|| format!("cannot find the real `{name}`")),
         }
     }

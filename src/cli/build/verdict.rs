@@ -3,6 +3,7 @@
 use super::journal::{Journal, Link};
 use super::session::Session;
 use crate::cli::terminal;
+use crate::cli::vendor::WRAPPER;
 use anyhow::{Result, anyhow};
 use spirv_annotate::Rule;
 use std::path::Path;
@@ -13,7 +14,7 @@ const NOTHING_LINKED: &str = "no device code was linked. If the program was up t
 
 /// Reports on the build, and returns whether it stands. If not, no program of it looks up to date.
 pub fn judge(session: &Session, rules: &[Rule], has_succeeded: bool, is_quiet: bool) -> Result<bool> {
-    let journal = session.with_journal(|journal| Ok(std::mem::take(journal)))?;
+    let mut journal = session.with_journal(|journal| Ok(std::mem::take(journal)))?;
     let start = Path::new(&session.settings.start);
     let rule_file = session.settings.rules.as_ref().map(|file| file.name.as_str());
 
@@ -30,6 +31,16 @@ pub fn judge(session: &Session, rules: &[Rule], has_succeeded: bool, is_quiet: b
         return Ok(!needs_a_link);
     }
 
+    // Its hooks would call into nothing.
+    for link in journal.links.iter_mut().filter(|link| !link.waiting_maps.is_empty()) {
+        link.is_refused = true;
+        if has_succeeded {
+            let name = link.program.name(start);
+            terminal::error(&anyhow!(
+                "{name}: `--profile` could not add its host part, as the link ran no `{WRAPPER}` of ours"
+            ));
+        }
+    }
     if !is_quiet {
         for link in journal.links.iter().filter(|link| !link.is_refused) {
             terminal::note(summary(link, start, rule_file.is_some()));
@@ -38,6 +49,9 @@ pub fn judge(session: &Session, rules: &[Rule], has_succeeded: bool, is_quiet: b
     let has_refusal = journal.links.iter().any(|link| link.is_refused);
     let is_whole = has_succeeded && !has_refusal;
     let has_miss = !has_refusal && report_misses(&journal, rule_file.unwrap_or_default(), rules, is_whole);
+    if has_miss && is_whole {
+        terminal::note("rules see only what this build linked, and no program that was up to date");
+    }
     for link in journal.links.iter().filter(|link| link.is_refused || has_miss) {
         let name = link.program.name(start);
         match link.program.invalidate() {

@@ -1,0 +1,64 @@
+//! `--profile`: weaves each module, and gives its program the host part that the hooks call.
+//!
+//! The host part joins the wrapper, the bitcode in which the driver hands images to the host's
+//! link. So it goes wherever the images go: through `-fsycl-link`, and to any linker.
+
+use super::caller::Caller;
+use super::program::Program;
+use super::session::Session;
+use crate::cli::{profile, terminal, vendor};
+use anyhow::{Context, Result, ensure};
+use spirv_annotate::Module;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Returns the woven module. Its map waits in the session for the link's wrapper.
+pub fn weave(session: &Session, caller: &Caller, program: &Program, module: &Module) -> Result<Vec<u8>> {
+    let name = module.source();
+    ensure!(
+        !program.is_hardware,
+        "{name}: `--profile` needs a link for the emulator or the CPU, and this one is for hardware or simulation"
+    );
+    let woven = module.weave().with_context(|| format!("cannot profile {name}"))?;
+    for warning in woven.warnings() {
+        terminal::warning(format_args!("{name}: {warning}"));
+    }
+    if !woven.map().is_empty() {
+        let path = new_folder(session)?.join("map");
+        std::fs::write(&path, woven.map()).with_context(|| format!("{}: cannot write", path.display()))?;
+        session.with_journal(|journal| {
+            journal.link_of(caller, program).waiting_maps.push(path.into());
+            Ok(())
+        })?;
+    }
+    Ok(woven.to_vec())
+}
+
+/// Links the host part into `wrapper`, if this link has woven anything. `tool` finds the compiler's tools.
+pub fn add_host_part(
+    session: &Session,
+    caller: &Caller,
+    wrapper: &Path,
+    tool: impl Fn(&str) -> Result<PathBuf>,
+) -> Result<()> {
+    let paths = session.with_journal(|journal| {
+        Ok(journal.known_link(caller).map(|link| link.waiting_maps.clone()).unwrap_or_default())
+    })?;
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let maps = paths.iter().map(std::fs::read).collect::<Result<Vec<_>, _>>()?.concat();
+    let host = profile::host_bitcode(&tool("clang")?, &maps, &new_folder(session)?)?;
+    vendor::run(Command::new(tool("llvm-link")?).arg(wrapper).arg(host).arg("-o").arg(wrapper))?;
+    session.with_journal(|journal| {
+        if let Some(link) = journal.known_link(caller) {
+            link.waiting_maps.clear();
+        }
+        Ok(())
+    })
+}
+
+/// It goes when the session does.
+fn new_folder(session: &Session) -> Result<PathBuf> {
+    Ok(tempfile::tempdir_in(&session.folder).context("cannot make a temporary directory")?.keep())
+}
