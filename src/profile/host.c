@@ -69,6 +69,7 @@ struct seat {
   struct shortcut *shortcuts;
   u64 is_entering, lane;
   struct station *station;
+  struct ledger *ledger;
   struct seat *next_free;
   u64 bases[];
 };
@@ -81,17 +82,24 @@ union word { u64 number; struct seat *seat; struct event *call; };
 
 struct launch { struct launch *next; struct event *event; u64 map, kernel, groups, begun, ended, number, start; };
 
+/* A hash table of records of counts. If the runtime has vectorised a kernel, work-items that add to one
+ * counter in lockstep would count as one. So each place in a vector has a ledger of its own. */
+struct ledger {
+  struct ledger *next;
+  struct counts **table;
+  u64 capacity, filled, strays;
+  struct shortcut shortcuts[];
+};
+
 /* One thread's state for one kernel. */
 struct station {
   struct station *next;
   const struct map *map;
   struct totals *totals;
   struct seat *free_seats, *last_seat;
+  struct ledger *ledgers;
   struct launch *launch;
-  struct counts **table;
-  u64 kernel, items_left, capacity, filled, strays;
-  bool is_lockstep;
-  struct shortcut shortcuts[];
+  u64 kernel, items_left;
 };
 
 static struct header unsaved_header, *header = &unsaved_header;
@@ -244,7 +252,7 @@ static void end_group(struct station *station) {
 static struct station *station_for(const struct map *map, u64 kernel) {
   for (struct station *known = stations; known; known = known->next)
     if (known->map == map && known->kernel == kernel) return known;
-  struct station *station = zeroed(sizeof *station + map->probe_count * sizeof(struct shortcut));
+  struct station *station = zeroed(sizeof *station);
   struct totals totals = {{TOTALS, sizeof totals + map->functions * sizeof(u64)}, .map = map->id, .kernel = kernel};
   *station = (struct station){stations, map, append(&totals.head, sizeof totals), .kernel = kernel};
   return stations = station;
@@ -253,19 +261,19 @@ static struct station *station_for(const struct map *map, u64 kernel) {
 /* A work-item starts, in a launch of `groups` groups of `items`. A task gives 0 for both. */
 static struct seat *enter(const struct map *map, u64 kernel, u64 items, u64 groups) {
   struct station *station = station_for(map, kernel);
-  /* Woven code clears `is_entering` at once. If it has not, the runtime has vectorised the kernel,
-   * and work-items that took a shortcut together would count as one. */
-  if (station->last_seat && station->last_seat->is_entering && !station->is_lockstep) {
-    station->is_lockstep = true;
-    memset(station->shortcuts, 0, map->probe_count * sizeof(struct shortcut));
-  }
+  /* Woven code clears `is_entering` at once. If it has not, this work-item is the next in a vector. */
+  const struct seat *last = station->last_seat;
+  struct ledger **ledger = last && last->is_entering ? &last->ledger->next : &station->ledgers;
+  if (!*ledger) *ledger = zeroed(sizeof **ledger + map->probe_count * sizeof(struct shortcut));
   struct seat *seat = station->free_seats;
   if (!seat) {
     seat = zeroed(sizeof *seat + map->slots * sizeof(u64));
-    *seat = (struct seat){station->shortcuts, .lane = ++lanes, .station = station};
+    *seat = (struct seat){.lane = ++lanes, .station = station};
   }
   station->free_seats = seat->next_free;
   station->last_seat = seat;
+  seat->ledger = *ledger;
+  seat->shortcuts = seat->ledger->shortcuts;
   seat->is_entering = 1;
   if (items && !station->items_left) {
     station->items_left = items;
@@ -292,10 +300,10 @@ static void end_call(struct event *call) {
 
 /* ---- Accesses ---- */
 
-static struct counts **place_of(const struct station *station, const struct key *key) {
+static struct counts **place_of(const struct ledger *ledger, const struct key *key) {
   u64 hash = ((key->probe * 31 + key->object) * 1021 + key->size + (key->offset << 12)) * 0x9e3779b97f4a7c15;
   for (u64 at = hash >> 32;; at++) {
-    struct counts **place = &station->table[at & (station->capacity - 1)];
+    struct counts **place = &ledger->table[at & (ledger->capacity - 1)];
     if (!*place || !memcmp(&(*place)->key, key, sizeof *key)) return place;
   }
 }
@@ -303,20 +311,21 @@ static struct counts **place_of(const struct station *station, const struct key 
 static u64 cells_of(const struct counts *counts) { return (counts->head.bytes - sizeof *counts) / sizeof(u64); }
 
 /* A record with this key that has cell `cell`. A new one has `cells`; one that was too short stays in the file. */
-static struct counts *counts_for(struct station *station, struct key key, u64 cell, u64 cells) {
-  if (station->filled * 2 >= station->capacity) {
-    struct counts **old = station->table;
-    u64 old_capacity = station->capacity;
-    station->capacity = old_capacity ? old_capacity * 2 : 64;
-    station->table = (struct counts **)zeroed(station->capacity * sizeof *old);
+static struct counts *counts_for(const struct seat *seat, struct key key, u64 cell, u64 cells) {
+  struct ledger *ledger = seat->ledger;
+  if (ledger->filled * 2 >= ledger->capacity) {
+    struct counts **old = ledger->table;
+    u64 old_capacity = ledger->capacity;
+    ledger->capacity = old_capacity ? old_capacity * 2 : 64;
+    ledger->table = (struct counts **)zeroed(ledger->capacity * sizeof *old);
     for (u64 at = 0; at < old_capacity; at++)
-      if (old[at]) *place_of(station, &old[at]->key) = old[at];
+      if (old[at]) *place_of(ledger, &old[at]->key) = old[at];
     free((void *)old);
   }
-  struct counts **place = place_of(station, &key);
+  struct counts **place = place_of(ledger, &key);
   if (*place && cell < cells_of(*place)) return *place;
-  station->filled += !*place;
-  struct counts fresh = {{COUNTS, sizeof fresh + cells * sizeof(u64)}, station->map->id, station->kernel, key};
+  ledger->filled += !*place;
+  struct counts fresh = {{COUNTS, sizeof fresh + cells * sizeof(u64)}, seat->station->map->id, seat->station->kernel, key};
   return *place = append(&fresh.head, sizeof fresh);
 }
 
@@ -359,8 +368,8 @@ static const struct candidate *object_of(const struct seat *seat, const struct p
 /* Counts an access that took no shortcut, and opens one for the next. A direct probe gives its offset
  * as `address`. `step` is the alignment that its shortcut needs, or 0 if its size varies. */
 static void count(const struct seat *seat, u64 index, u64 root, u64 address, u64 size, u64 step) {
-  struct station *station = seat->station;
-  const struct probe *probe = &station->map->probes[index];
+  struct ledger *ledger = seat->ledger;
+  const struct probe *probe = &seat->station->map->probes[index];
   const struct candidate *object = size ? object_of(seat, probe, root, address) : NULL;
   if (!object) return;
   u64 offset = probe->is_direct ? address : address - seat->bases[object->slot];
@@ -368,20 +377,20 @@ static void count(const struct seat *seat, u64 index, u64 root, u64 address, u64
   bool is_inside = size <= bytes && offset <= bytes - size;
   if (!is_inside || !step || offset & (step - 1)) {
     struct key key = {index, object->object, size, offset, 0};
-    if (!is_inside && station->strays >= STRAY_LIMIT && !*place_of(station, &key)) key.offset = OFFSET_NOT_KEPT;
-    u64 before = counts_for(station, key, 0, 1)->counts[0]++;
-    station->strays += !is_inside && !before;
+    if (!is_inside && ledger->strays >= STRAY_LIMIT && !*place_of(ledger, &key)) key.offset = OFFSET_NOT_KEPT;
+    u64 before = counts_for(seat, key, 0, 1)->counts[0]++;
+    ledger->strays += !is_inside && !before;
     return;
   }
   int shift = __builtin_ctzll(step);
   u64 cell = offset >> shift, most = ((bytes - size) >> shift) + 1, cells = FIRST_CELLS;
   while (cells <= cell) cells *= 8;
   struct key key = {index, object->object, size, 0, step};
-  struct counts *counts = counts_for(station, key, cell, cells < most ? cells : most);
+  struct counts *counts = counts_for(seat, key, cell, cells < most ? cells : most);
   counts->counts[cell]++;
   /* Where an object of unknown size ends, only the start of another can say. */
-  if (!station->is_lockstep && (object->bytes || probe->is_direct || probe->candidates == 1))
-    station->shortcuts[index] = (struct shortcut){cells_of(counts), counts->counts, object->slot, bytes};
+  if (object->bytes || probe->candidates == 1)
+    ledger->shortcuts[index] = (struct shortcut){cells_of(counts), counts->counts, object->slot, bytes};
 }
 
 /* Woven code calls this as the comparison of a bsearch; hooks.rs says why. */

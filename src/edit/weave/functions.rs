@@ -63,11 +63,12 @@ impl Weaver<'_> {
         }
 
         let kept: FxHashMap<_, _> = work.kept.iter().map(|&kept| (kept.variable, kept)).collect();
+        let shortcuts = self.hooks.shortcuts(frame.seat);
         let mut counts = work.counts.iter().peekable();
         // Hooks gather in the builder, and go in before the next instruction.
         for instruction in code {
             while let Some(count) = counts.next_if(|count| count.at <= instruction.at) {
-                self.hooks.count(module, frame.seat, count);
+                self.hooks.count(module, frame.seat, shortcuts, count);
             }
             let subject = || kept.get(&operands::root(module, instruction.id(0)?)).copied();
             let mut replaced = instruction.at..instruction.at;

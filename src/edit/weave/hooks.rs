@@ -41,13 +41,16 @@ const PAGE_MAP: u64 = 1;
 
 const SEAT_SHORTCUTS: u64 = 0;
 const SEAT_IS_ENTERING: u64 = 1;
-const SEAT_BASES: u64 = 5;
+const SEAT_BASES: u64 = 6;
 
 const SHORTCUT_CELLS: u64 = 0;
 const SHORTCUT_COUNTS: u64 = 1;
 const SHORTCUT_SLOT: u64 = 2;
 const SHORTCUT_OBJECT_BYTES: u64 = 3;
 const SHORTCUT_BYTES: u64 = 32;
+
+/// A branch weight, against 1.
+const LIKELY: u32 = 2000;
 
 const PLAIN: MemoryAccess = MemoryAccess::NONE;
 
@@ -114,7 +117,12 @@ impl<'m> Hooks<'m> {
         self.builder.store(seat, SEAT_BASES + u64::from(kept.slot), zero);
     }
 
-    pub fn count(&mut self, module: &Module, seat: Id, count: &Count) {
+    /// Loaded once for a function, since no optimiser can tell that a count leaves it alone.
+    pub fn shortcuts(&mut self, seat: Id) -> Id {
+        self.builder.load(seat, SEAT_SHORTCUTS, PLAIN)
+    }
+
+    pub fn count(&mut self, module: &Module, seat: Id, shortcuts: Id, count: &Count) {
         let b = &mut self.builder;
         let probe = b.number(count.probe.into());
         let (root, address) = (b.address_of(count.root), b.address_of(count.operands.pointer));
@@ -123,7 +131,7 @@ impl<'m> Hooks<'m> {
             Size::Fixed(size) => {
                 let counter = Counter { is_direct: count.is_direct, size };
                 let function = *self.counters.entry(counter).or_insert_with(|| b.patch.new_id());
-                b.value(Op::FunctionCall, b.void, &[function, seat, probe, root, address]);
+                b.value(Op::FunctionCall, b.void, &[function, seat, shortcuts, probe, root, address]);
             }
             Size::Computed(size) => {
                 let is_long = module.type_of(size).and_then(|integer| integer.operand(1)) == Some(64);
@@ -176,14 +184,13 @@ impl<'m> Hooks<'m> {
         Ok(())
     }
 
-    fn write_counter_body(&mut self, counter: Counter, [seat, probe, root, address]: [Id; 4]) {
+    fn write_counter_body(&mut self, counter: Counter, [seat, shortcuts, probe, root, address]: [Id; 5]) {
         let b = &mut self.builder;
         let [entry, inline, through_host, done] = [(); 4].map(|()| b.patch.new_id().0);
         let boolean = b.patch.type_id(Op::TypeBool, &[]);
         let shift = counter.size.trailing_zeros();
 
         b.code.push(Op::Label, &[entry]);
-        let shortcuts = b.load(seat, SEAT_SHORTCUTS, PLAIN);
         let shortcut = b.element(shortcuts, probe, SHORTCUT_BYTES);
         let mut base = root;
         if !counter.is_direct {
@@ -202,7 +209,7 @@ impl<'m> Hooks<'m> {
             has_cell = b.value(Op::LogicalAnd, boolean, &[has_cell, holds_root]);
         }
         b.code.push(Op::SelectionMerge, &[done, SelectionControl::NONE.bits()]);
-        b.code.push(Op::BranchConditional, &[has_cell.0, inline, through_host]);
+        b.code.push(Op::BranchConditional, &[has_cell.0, inline, through_host, LIKELY, 1]);
 
         b.code.push(Op::Label, &[inline]);
         let counts = b.load(shortcut, SHORTCUT_COUNTS, PLAIN);

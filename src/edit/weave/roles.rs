@@ -53,8 +53,12 @@ fn body(module: &Module, graph: &CallGraph, kernel: &Kernel) -> usize {
 /// The same place, unless it is a parameter of such a wrapper: then that of the function inside.
 pub fn past_wrapper(module: &Module, graph: &CallGraph, kernel: &Kernel, place: Place) -> Place {
     let Place::Parameter(parameter) = place else { return place };
-    let [outer, inner] = [kernel.function, body(module, graph, kernel)].map(|function| module.parameters(&module.functions()[function]));
-    outer.zip(inner).find(|&(outer, _)| outer == parameter).map_or(place, |(_, inner)| Place::Parameter(inner))
+    let [outer, inner] = [kernel.function, body(module, graph, kernel)]
+        .map(|function| module.parameters(&module.functions()[function]));
+    outer
+        .zip(inner)
+        .find(|&(outer, _)| outer == parameter)
+        .map_or(place, |(_, inner)| Place::Parameter(inner))
 }
 
 fn address_taken(module: &Module) -> Vec<usize> {
