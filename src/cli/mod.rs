@@ -16,6 +16,7 @@ mod folder;
 mod generate;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod heap;
+mod help;
 mod input;
 mod lower;
 mod output;
@@ -32,7 +33,7 @@ mod threads;
 mod turn;
 mod vendor;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use status::Status;
 use std::process::ExitCode;
 
@@ -54,30 +55,34 @@ struct Cli {
 
 const AFTER_HELP: &str = "\
 Examples:
-  spirv-annotate lower fir.spv
-  spirv-annotate set fir.spv --variable window '{numbanks:16}' -o tuned.spv
-  spirv-annotate diff fir.spv tuned.spv
+  spirv-annotate lower fir.spv -o fir.txt
+  spirv-annotate apply fir.spv fir.txt -o edited.spv
 
-`-` is standard input or output.
+  spirv-annotate build --keep out -- make fpga_emu
+  spirv-annotate report out
+  spirv-annotate advise out --format rules -o tuning.toml
+  spirv-annotate build --rules tuning.toml --check -- make report
+
+`spirv-annotate help COMMAND` tells more. `-` is standard input or output.
 Exit status: 0 done, 1 `check` found an error or `diff` a difference, 2 failure.";
 
 #[derive(Subcommand)]
 enum Command {
     Lower(lower::Args),
     Apply(apply::Args),
-    Set(set::Args),
-    Check(check::Args),
-    Diff(diff::Args),
-    Report(report::Args),
-    Advise(advise::Args),
-    Controls(controls::Args),
-    #[cfg(target_os = "linux")]
-    Build(build::Args),
-    Profile(profile::Args),
     Convert(convert::Args),
     Strip(strip::Args),
     Extract(extract::Args),
+    Report(report::Args),
+    Controls(controls::Args),
+    Check(check::Args),
+    Diff(diff::Args),
+    Advise(advise::Args),
+    Set(set::Args),
+    #[cfg(target_os = "linux")]
+    Build(build::Args),
     Cmake(cmake::Args),
+    Profile(profile::Args),
     Completions(generate::Completions),
     Man(generate::Man),
 }
@@ -89,7 +94,8 @@ pub fn main() -> ExitCode {
     if let Some(code) = build::stand_in::run() {
         return code;
     }
-    let cli = Cli::parse();
+    let matches = help::with_groups(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     terminal::choose_color(cli.color);
     cli.run().unwrap_or_else(|error| {
         terminal::error(&error);
@@ -105,19 +111,19 @@ impl Cli {
         let status = match self.command {
             Command::Lower(args) => args.run(),
             Command::Apply(args) => args.run(),
-            Command::Set(args) => args.run(),
-            Command::Check(args) => args.run(),
-            Command::Diff(args) => args.run(),
-            Command::Report(args) => args.run(),
-            Command::Advise(args) => args.run(),
-            Command::Controls(args) => args.run(),
-            #[cfg(target_os = "linux")]
-            Command::Build(args) => return args.run(),
-            Command::Profile(args) => args.run(),
             Command::Convert(args) => args.run(),
             Command::Strip(args) => args.run(),
             Command::Extract(args) => args.run(),
+            Command::Report(args) => args.run(),
+            Command::Controls(args) => args.run(),
+            Command::Check(args) => args.run(),
+            Command::Diff(args) => args.run(),
+            Command::Advise(args) => args.run(),
+            Command::Set(args) => args.run(),
+            #[cfg(target_os = "linux")]
+            Command::Build(args) => return args.run(),
             Command::Cmake(args) => args.run(),
+            Command::Profile(args) => args.run(),
             Command::Completions(args) => args.run(Self::command()),
             Command::Man(args) => args.run(Self::command()),
         };

@@ -255,3 +255,16 @@ fn names_and_texts_cannot_drive_the_terminal() {
         );
     }
 }
+
+#[test]
+fn the_first_page_of_help_lists_every_command() {
+    let (help, scratch) = (run(&["--help"]).exits(0), scratch());
+    scratch.run(&["man", "-o", "man"]).exits(0);
+    let pages = scratch.list("man");
+    let commands: Vec<_> =
+        pages.iter().filter_map(|page| page.strip_prefix("spirv-annotate-")?.strip_suffix(".1")).collect();
+    assert!(commands.contains(&"build"));
+    for command in commands {
+        assert!(help.text().contains(&format!("\n  {command}  ")), "{command}");
+    }
+}
