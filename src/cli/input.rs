@@ -31,7 +31,7 @@ impl Input {
         Ok(input)
     }
 
-    fn is_large(&self) -> bool {
+    pub fn is_large(&self) -> bool {
         self.bytes().len() >= WORTH_THREADS
     }
 
