@@ -10,10 +10,11 @@ use crate::edit::set::{self, rule::Rule, unmatched::Unmatched};
 use crate::edit::{Edit, apply, convert};
 use crate::error::{Result, error};
 use crate::escape::printable;
-use crate::listing::request::Request;
+use crate::listing;
 use crate::source::Module;
 use crate::words::splice::Splices;
 use crate::{parallel, text_file};
+use rustc_hash::FxHashMap;
 use std::fmt;
 
 /// A file that holds SPIR-V: a bare module, a fat object, a static archive, an executable or a
@@ -35,6 +36,8 @@ pub struct Binary<'a> {
     source: String,
     bytes: &'a [u8],
     images: Vec<Image>,
+    /// The module made from each image that is bitcode, by the image's index.
+    translations: FxHashMap<usize, &'a [u8]>,
 }
 
 type ModuleEdit = (Edited, Vec<Change>);
@@ -47,17 +50,37 @@ impl<'a> Binary<'a> {
     /// If the file is of none of these kinds, is damaged, or holds no device code.
     pub fn parse(source: &str, bytes: &'a [u8]) -> Result<Self> {
         let images = container::images(source, bytes).map_err(|error| error.at(printable(source)))?;
-        Ok(Self { source: source.to_owned(), bytes, images })
+        Ok(Self { source: source.to_owned(), bytes, images, translations: FxHashMap::default() })
     }
 
     /// Parses its modules, in file order. One that cannot be read does not hide the others.
     pub fn modules(&self) -> impl ExactSizeIterator<Item = Result<Module<'a>>> {
-        self.images.iter().map(|image| {
-            let parse = |range: std::ops::Range<usize>| {
-                Module::parse_at(&image.source, self.source.len(), &self.bytes[range.clone()], range.start)
+        self.images.iter().enumerate().map(|(index, image)| {
+            let parse = |bytes, base| Module::parse_at(&image.source, self.source.len(), bytes, base);
+            let module = match self.translations.get(&index) {
+                Some(translation) => parse(translation, 0),
+                None => image.range.clone().and_then(|range| parse(&self.bytes[range.clone()], range.start)),
             };
-            image.range.clone().and_then(parse).map_err(|error| error.at(printable(&image.source)))
+            module.map_err(|error| error.at(printable(&image.source)))
         })
+    }
+
+    /// The device code that is still LLVM bitcode, as in the compiler's default objects: the name
+    /// and the bytes of each piece, in file order. The library runs no translator itself.
+    pub fn bitcode(&self) -> impl Iterator<Item = (&str, &'a [u8])> {
+        self.images
+            .iter()
+            .filter_map(|image| Some((image.source.as_str(), &self.bytes[image.bitcode.clone()?])))
+    }
+
+    /// Takes the module that a translator made from each piece of [`bitcode`](Self::bitcode), in
+    /// the same order; `None` leaves a piece unreadable. They can be read, but not edited.
+    #[must_use]
+    pub fn with_translations(mut self, modules: impl IntoIterator<Item = Option<&'a [u8]>>) -> Self {
+        let indexes = (0..self.images.len()).filter(|&index| self.images[index].bitcode.is_some());
+        self.translations =
+            indexes.zip(modules).filter_map(|(index, module)| Some((index, module?))).collect();
+        self
     }
 
     /// Gives the modules exactly the annotations of a text or JSON listing made by
@@ -76,7 +99,7 @@ impl<'a> Binary<'a> {
                 .collect::<Result<Vec<_>>>()
         };
         let text = text_file::decode(listing);
-        let requests = || Request::read(text.as_ref().map_err(Clone::clone)?);
+        let requests = || listing::read::requests(text.as_ref().map_err(Clone::clone)?);
         let (modules, requests) = parallel::join(self.bytes.len(), read, requests);
         let (modules, requests) = (modules?, requests?);
         let mut edits = Vec::new();

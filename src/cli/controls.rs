@@ -1,4 +1,4 @@
-use super::Status;
+use super::status::Status;
 use anyhow::{Result, bail};
 
 #[derive(clap::Args)]

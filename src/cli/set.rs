@@ -1,6 +1,6 @@
-use super::Status;
 use super::editing::{FormName, Reviewed};
 use super::input::Input;
+use super::status::Status;
 use anyhow::{Context, Result, ensure};
 use clap::ArgGroup;
 use spirv_annotate::Rule;

@@ -1,5 +1,6 @@
 //! Listings: what `lower` makes of a module, and what `apply` reads back.
 
+pub mod read;
 mod read_json;
 mod read_text;
 pub mod request;
@@ -37,6 +38,8 @@ pub struct Entry {
     pub(crate) scope: Option<(u32, crate::words::Id)>,
     pub(crate) description: Description,
     pub(crate) strings: Arc<[Listed]>,
+    /// Whether a decoration has words after its last operand.
+    pub(crate) hides_words: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -52,7 +55,7 @@ pub struct Listed {
 /// What neighbouring entries have in common.
 #[derive(Default)]
 struct Known {
-    strings: LoweringCache<Arc<[Listed]>>,
+    strings: LoweringCache<(Arc<[Listed]>, bool)>,
     members: KnownMembers,
 }
 
@@ -108,7 +111,7 @@ impl Entry {
     fn new(annotated: &Annotated, options: LowerOptions, form: Form, known: &mut Known) -> Self {
         let Annotated { module, target, .. } = *annotated;
         let mut place = module.place(target);
-        let strings = known.strings.get(annotated, place, || {
+        let (strings, hides_words) = known.strings.get(annotated, place, || {
             let listed = annotated.lower(options).into_iter().map(|string| Listed {
                 as_text: annotated.needs_text_mark(&string, form),
                 bare: escape::as_plain(&string.text)
@@ -117,16 +120,24 @@ impl Entry {
                 is_load_store: annotated.family(&string) == Some(Family::LoadStore),
                 text: string.text.into_owned(),
             });
-            listed.collect()
+            let hides_words =
+                (0..annotated.decorations.len()).any(|index| !annotated.surplus(index).is_empty());
+            (listed.collect(), hides_words)
         });
         // A load-store unit belongs to one access, even through a pointer that names a member.
         if strings.iter().all(|string| string.is_load_store) && annotated.is_member_access(place) {
             place = Place::Value(target.id);
         }
-        let scope =
-            module.function_index_of(target.id).map(|index| (index as u32, module.functions()[index].id));
+        // The memory in an `fpga_mem` is listed with the variable that it is named after.
+        let mut site = target.id;
         let description = module.describe_with(place, target.id, &mut known.members);
-        Self { target, place, scope, description, strings }
+        if let (Place::Member(memory), TargetKind::Variable) = (place, description.kind)
+            && let Some(variable) = module.declared_with_wrapper(memory.structure).first()
+        {
+            (place, site) = (Place::Variable(variable.id), variable.id);
+        }
+        let scope = module.function_index_of(site).map(|index| (index as u32, module.functions()[index].id));
+        Self { target, place, scope, description, strings, hides_words }
     }
 
     /// The annotated result id.

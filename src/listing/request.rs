@@ -1,6 +1,6 @@
 //! What a listing asks of its module.
 
-use super::{FORMAT, read_json, read_text};
+use super::FORMAT;
 use crate::annotation::plan::Wanted;
 use crate::annotation::{Form, LowerOptions};
 use crate::error::{Result, error};
@@ -22,14 +22,6 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// Reads a text or JSON listing.
-    pub fn read(text: &'a str) -> Result<Vec<Self>> {
-        match text.trim_start().starts_with(['{', '[']) {
-            true => read_json::read(text),
-            false => read_text::read(text),
-        }
-    }
-
     pub(super) fn want(&mut self, mut wanted: Vec<(Target, Wanted<'a>)>) {
         wanted.sort_by_key(|&(target, _)| target);
         (self.targets, self.strings) = wanted.into_iter().unzip();

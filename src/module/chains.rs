@@ -58,13 +58,17 @@ impl Indexed<'_> {
         self.definition(id).filter(|definition| definition.op().is_some_and(grammar::is_variable))
     }
 
+    /// What `id` is a cast of.
+    #[inline]
+    pub(crate) fn cast_operand(&self, id: Id) -> Option<Id> {
+        let definition = self.definition(id)?;
+        let (op, first) = grammar::operation(definition)?;
+        definition.id(first).filter(|_| grammar::is_cast(op))
+    }
+
     pub(crate) fn without_casts(&self, mut id: Id) -> Id {
         for _ in 0..limits::TRACE_STEPS {
-            let operand = self.definition(id).and_then(|definition| {
-                let (op, first) = grammar::operation(definition)?;
-                definition.id(first).filter(|_| grammar::is_cast(op))
-            });
-            let Some(operand) = operand else { break };
+            let Some(operand) = self.cast_operand(id) else { break };
             id = operand;
         }
         id

@@ -4,11 +4,11 @@ use super::buckets::Buckets;
 use super::debug_sets::{self, DebugSet};
 use super::definitions::Definitions;
 use super::roles::{self, Role};
+use super::skim::skim;
 use crate::error::{Error, Result, error};
 use crate::words::{self, Id, Instruction, Offset, Word, header};
 use rayon::prelude::*;
 use spirv::Op;
-use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -201,27 +201,6 @@ fn stretches(words: &[Word]) -> Vec<Range<usize>> {
     let cuts = (STRETCH..words.len()).step_by(STRETCH).filter_map(cut_in);
     let bounds: Vec<_> = [header::WORDS].into_iter().chain(cuts).chain([words.len()]).collect();
     bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
-}
-
-/// Passes over the sound instructions that go in no list, which are nearly all, and notes their
-/// results. Returns where the first other one is.
-#[inline]
-fn skim(words: &[Word], mut at: usize, dense: &[AtomicU32]) -> usize {
-    let (result_words, discard) = (&*roles::PLAIN_RESULT_WORDS, AtomicU32::new(0));
-    while let Some(start) = words.get(at..).and_then(<[Word]>::first_chunk::<4>) {
-        let first = u32::from_le_bytes(start[0]) as usize;
-        let Some(&result_word) = result_words.get(first & 0xffff) else { break };
-        let (result_word, next) = (usize::from(result_word), at + (first >> 16));
-        if result_word >= first >> 16 || next > words.len() {
-            break;
-        }
-        // An instruction with no result stores too, into `discard`: cheaper than a branch.
-        let id = select_unpredictable(result_word == 0, 0, u32::from_le_bytes(start[result_word % 4]));
-        let Some(slot) = dense.get(id as usize) else { break };
-        select_unpredictable(id == 0, &discard, slot).store(at as u32, Ordering::Relaxed);
-        at = next;
-    }
-    at
 }
 
 #[cold]

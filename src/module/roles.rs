@@ -48,12 +48,6 @@ static PLANS: LazyLock<Vec<Plan>> = LazyLock::new(|| {
     plans
 });
 
-/// By core opcode, the result word of a plain instruction. Any other has more than any word count.
-pub static PLAIN_RESULT_WORDS: LazyLock<[u16; 512]> = LazyLock::new(|| {
-    let plans = std::array::from_fn(|opcode| plan(opcode as u32));
-    plans.map(|plan| if plan.role == Role::Plain { plan.result_word.into() } else { u16::MAX })
-});
-
 #[inline]
 pub fn plan(opcode: u32) -> Plan {
     *PLANS.get(opcode as usize).unwrap_or(&UNKNOWN)

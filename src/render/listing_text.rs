@@ -68,7 +68,9 @@ fn rows(entries: &[Entry]) -> Vec<Row<'_>> {
             (_, None) => Section::Globals,
         };
         let first = match section {
-            Section::Members(_) => *firsts.entry((entry.place, &entry.strings)).or_insert(rows.len()),
+            Section::Members(_) => {
+                *firsts.entry((entry.place, entry.name(), &entry.strings)).or_insert(rows.len())
+            }
             _ => rows.len(),
         };
         match rows.get_mut(first) {
@@ -126,6 +128,13 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
             }
             out.extend_from_slice(if string.as_text { b"= text " } else { b"= " });
             push_string(out, string, palette);
+            out.push(b'\n');
+        }
+        for entry in [row.entry].iter().chain(&row.also).filter(|entry| entry.hides_words) {
+            let comment =
+                format!("# {} has words after a decoration's last operand; see `check`", entry.target);
+            out.extend_from_slice(b"  ");
+            palette.push(out, Tone::Caution, &comment);
             out.push(b'\n');
         }
         for others in row.also.chunks(IDS_ON_A_LINE) {

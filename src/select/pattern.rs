@@ -1,6 +1,6 @@
 //! Globs over C++ names, which match with or without scopes, template arguments and parameters.
 
-use crate::escape::printable;
+use super::name::{self, Name};
 use crate::limits;
 use crate::module::decorations::Target;
 use crate::source::demangle;
@@ -8,108 +8,93 @@ use crate::source::demangle;
 #[derive(Debug, Clone)]
 pub struct Pattern {
     pub typed: String,
-    /// Without blanks, since people and demanglers space template arguments differently.
-    literal: String,
-    /// `None` if it has no wildcard, or is no valid glob (`f(int**)`) and so can only be a name.
-    glob: Option<glob::Pattern>,
+    whole: Glob,
+    /// For the name, template arguments and parameters of each scope. An empty one was left out.
+    pieces: Vec<[Glob; 3]>,
 }
 
-fn unspaced(name: &str) -> String {
-    name.replace(char::is_whitespace, "")
+#[derive(Debug, Clone)]
+struct Glob {
+    /// Without blanks.
+    literal: String,
+    /// `None` if it has no wildcard, or is no valid glob (`f(int**)`) and so can only be a name.
+    wildcards: Option<glob::Pattern>,
+}
+
+impl Glob {
+    fn new(literal: String) -> Self {
+        let has_wildcard = literal.contains(['*', '?', '[']) && literal.len() < limits::NAME_BYTES;
+        Self { wildcards: has_wildcard.then(|| glob::Pattern::new(&literal).ok()).flatten(), literal }
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        text == self.literal || self.wildcards.as_ref().is_some_and(|glob| glob.matches(text))
+    }
 }
 
 impl Pattern {
     pub fn new(typed: &str) -> Self {
-        let literal = unspaced(typed);
-        let has_wildcard = literal.contains(['*', '?', '[']) && literal.len() < limits::NAME_BYTES;
-        let glob = has_wildcard.then(|| glob::Pattern::new(&literal).ok()).flatten();
-        Self { typed: typed.trim().to_owned(), literal, glob }
+        let whole = Glob::new(name::unspaced(typed));
+        let pieces = name::pieces(&whole.literal).into_iter().map(|pieces| pieces.map(Glob::new)).collect();
+        Self { typed: typed.trim().to_owned(), whole, pieces }
+    }
+
+    /// The pattern without blanks.
+    pub(super) fn literal(&self) -> &str {
+        &self.whole.literal
     }
 
     /// The target, if the pattern is an id such as `%42`, `42` or `%42.1`.
     pub fn target(&self) -> Option<Target> {
-        Target::numbered(self.literal.strip_prefix('%').unwrap_or(&self.literal))
+        Target::numbered(self.literal().strip_prefix('%').unwrap_or(self.literal()))
     }
 
     pub fn is_glob(&self) -> bool {
-        self.glob.is_some()
+        self.whole.wildcards.is_some()
     }
 
-    fn matches_exactly(&self, name: &str) -> bool {
-        name == self.literal || self.glob.as_ref().is_some_and(|glob| glob.matches(name))
+    pub(super) fn is_mangled(&self) -> bool {
+        self.literal().starts_with("_Z")
     }
 
-    /// Whether it matches the name, or the name less some of its outer scopes.
-    fn matches_in_any_scope(&self, name: &str) -> bool {
-        let mut endings = demangle::separators(name).take(limits::TRACE_STEPS).map(|at| &name[at + 2..]);
-        self.matches_exactly(name) || endings.any(|ending| self.matches_exactly(ending))
+    pub(super) fn has_arguments(&self) -> bool {
+        self.literal().contains('<')
+    }
+
+    pub(super) fn has_parameters(&self) -> bool {
+        self.literal().contains('(')
+    }
+
+    /// Whether it matches the name as it is written, or that less some of its outer scopes.
+    pub(super) fn matches_name(&self, name: &Name) -> bool {
+        // A leading `*` passes over the outer scopes by itself.
+        let starts = if self.literal().starts_with('*') { &[][..] } else { &name.scope_starts };
+        self.whole.matches(&name.text)
+            || starts.iter().any(|&start| self.whole.matches(&name.text[start..]))
+            || self.matches_scope_by_scope(name)
+    }
+
+    /// `Outer::run<3>` matches `void Outer<int>::run<3>(int) const`. A leading `::` allows no outer scope.
+    fn matches_scope_by_scope(&self, name: &Name) -> bool {
+        let Some(outer) = name.pieces.len().checked_sub(self.pieces.len()) else { return false };
+        let fits = |(globs, pieces): (&[Glob; 3], &[String; 3])| {
+            globs.iter().zip(pieces).all(|(glob, piece)| glob.literal.is_empty() || glob.matches(piece))
+        };
+        !self.pieces.is_empty()
+            && (outer == 0 || !self.literal().starts_with("::"))
+            && self.pieces.iter().zip(&name.pieces[outer..]).rev().all(fits)
     }
 
     /// `Lines<short, 32>::rows` is matched by itself, `Lines::rows` and `rows`.
     pub fn matches(&self, name: &str) -> bool {
-        if !name.contains([':', '<', '(', ' ']) {
-            return self.matches_exactly(name);
-        }
-        let name = unspaced(name);
-        self.matches_in_any_scope(&name)
-            || (!self.literal.contains('<') && self.matches_in_any_scope(&demangle::without_arguments(&name)))
+        self.matches_name(&Name::new(name))
+            || (!self.has_arguments() && self.matches_name(&Name::new(&demangle::without_arguments(name))))
     }
 
     /// A function or kernel is matched by its symbol, its name, or its whole signature.
     pub fn matches_symbol(&self, symbol: &[u8]) -> bool {
-        self.matches_function(symbol, &demangle::qualified_name(symbol))
-    }
-
-    fn matches_function(&self, symbol: &[u8], name: &str) -> bool {
-        let is_kernel = symbol.starts_with(b"_ZTS");
-        (self.literal.starts_with("_Z") && self.matches_exactly(&String::from_utf8_lossy(symbol)))
-            || self.matches(name)
-            || ((is_kernel || self.literal.contains('(')) && self.matches(&demangle::signature(symbol)))
-    }
-
-    /// The same, where a lambda also counts as part of the function that it is written in, and a
-    /// functor goes by its class.
-    pub fn encloses(&self, symbol: &[u8]) -> bool {
-        let name = demangle::qualified_name(symbol);
-        let outer = name.split_once("::{lambda").or_else(|| name.split_once("::operator()"));
-        self.matches_function(symbol, &name) || outer.is_some_and(|(outer, _)| self.matches(outer))
-    }
-
-    /// The end of a message that says nothing matched.
-    pub fn suggest(&self, names: impl IntoIterator<Item = String>) -> String {
-        let typed = demangle::without_arguments(&self.literal).replace(['*', '?'], "").to_lowercase();
-        let typed = demangle::split_scope(&typed).1;
-        // If only the template arguments are wrong, it is those that help.
-        let shown = |name: String| match demangle::without_arguments(&name) {
-            bare if self.literal.contains('<') && demangle::split_scope(&bare).1.to_lowercase() == typed => {
-                name
-            }
-            bare => bare,
-        };
-        let mut names: Vec<_> = names.into_iter().map(shown).collect();
-        names.sort_unstable();
-        names.dedup();
-        let likeness = |name: &str| {
-            let last = demangle::split_scope(&demangle::without_arguments(name)).1.to_lowercase();
-            // A name of a letter or two is like the start of every longer one.
-            let (short, long) = (last.len().min(typed.len()), last.len().max(typed.len()));
-            if long > 128 || (short < 3 && long > 2 * short) {
-                0.0
-            } else {
-                strsim::jaro_winkler(typed, &last)
-            }
-        };
-        let mut ranked: Vec<_> = names.iter().map(|name| (likeness(name), name)).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let near = ranked.iter().take(3).take_while(|(likeness, _)| *likeness >= 0.75).count();
-        let list = |count| {
-            ranked.iter().take(count).map(|(_, name)| format!("`{}`", printable(name))).collect::<Vec<_>>()
-        };
-        match (near, ranked.len()) {
-            (_, 0) => "the module has no such names, so select by id, as in `%42`".to_owned(),
-            (0, ..=8) => format!("there is {}", list(8).join(", ")),
-            (0, _) => format!("the nearest names are {}", list(5).join(", ")),
-            (near, _) => format!("did you mean {}?", list(near).join(" or ")),
-        }
+        (self.is_mangled() && self.whole.matches(&String::from_utf8_lossy(symbol)))
+            || self.matches(&demangle::qualified_name(symbol))
+            || (self.has_parameters() && self.matches(&demangle::signature(symbol)))
     }
 }

@@ -11,10 +11,7 @@ use spirv::Op;
 const STATIC_MEMBER: u64 = 0x200;
 const REFERENCE: u64 = 0x800 | 0x1000;
 
-/// The debug instruction that declares each variable and function.
-pub type DebugInfo = FxHashMap<Id, Offset>;
-
-fn first_of_each(declared: Vec<(Id, Offset)>) -> DebugInfo {
+fn first_of_each(declared: Vec<(Id, Offset)>) -> FxHashMap<Id, Offset> {
     declared.into_iter().rev().collect()
 }
 
@@ -126,8 +123,21 @@ impl<'m> Node<'m> {
         bits(5).zip(bits(6)).filter(|_| self.code == code::MEMBER)
     }
 
+    /// The member or base class that holds the given bit, with its offset and size in bits.
+    pub fn part_at(self, bit: u64) -> Option<(Self, (u64, u64))> {
+        let base_bits = |base: Self| {
+            Some((base.constant(base.after_class_link(1))?, base.declared_type()?.class_bits()?))
+        };
+        let placed = self.parts().filter_map(|part| match part.code {
+            code::INHERITANCE => Some((part, base_bits(part)?)),
+            _ => Some((part, part.member_bits()?)),
+        });
+        // An empty base, and a base's padding, lie under what follows them.
+        placed.filter(|&(_, (start, size))| start <= bit && bit - start < size).last()
+    }
+
     /// The dimensions that a variable of `bytes` bytes was declared with.
-    fn declared_shape(self, bytes: u64) -> Option<Shape> {
+    pub fn declared_shape(self, bytes: u64) -> Option<Shape> {
         let mut shape = Shape { element: bytes, dimensions: Default::default() };
         let types = std::iter::successors(self.declared_type(), |array| array.inner_type());
         for array in types.take_while(|node| node.code == code::ARRAY).take(limits::TRACE_STEPS) {
@@ -176,7 +186,7 @@ impl Module<'_> {
 
     /// The debug instruction that declares a variable, parameter or function.
     pub(super) fn declaration(&self, id: Id) -> Option<Node<'_>> {
-        let declarations = self.debug.get_or_init(|| {
+        let declarations = self.tables.declarations.get_or_init(|| {
             first_of_each(self.index.debug.iter().filter_map(|&at| self.declared_by(at)).collect())
         });
         self.debug_node(self.instruction(*declarations.get(&id)?))
@@ -185,9 +195,9 @@ impl Module<'_> {
     /// The same table, made on all cores. That must not happen inside the lock, where a waiting
     /// thread could take up a job that needs the table.
     pub(super) fn prepare_declarations(&self) {
-        if self.debug.get().is_none() {
+        if self.tables.declarations.get().is_none() {
             let declared = parallel::filter_map(&self.index.debug, |&at| self.declared_by(at));
-            self.debug.get_or_init(|| first_of_each(declared));
+            self.tables.declarations.get_or_init(|| first_of_each(declared));
         }
     }
 

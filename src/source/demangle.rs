@@ -1,5 +1,6 @@
 //! C++ symbols as people write them.
 
+use super::scopes;
 use crate::limits;
 use cpp_demangle::error::Error;
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
@@ -14,7 +15,12 @@ pub fn signature(symbol: &[u8]) -> String {
 
 /// The qualified name, without return type or parameters.
 pub fn qualified_name(symbol: &[u8]) -> String {
-    demangle(symbol, DemangleOptions::new().no_params().no_return_type())
+    let mut name = demangle(symbol, DemangleOptions::new().no_params().no_return_type());
+    // The demangler leaves out the parameters, but not always the qualifiers that follow them.
+    for qualifier in [" &&", " &", " volatile", " const"] {
+        name.truncate(name.strip_suffix(qualifier).unwrap_or(&name).len());
+    }
+    name
 }
 
 fn demangle(symbol: &[u8], options: DemangleOptions) -> String {
@@ -161,9 +167,10 @@ pub fn without_templates(name: &str) -> String {
 
 /// `run<int>(float*)::Fir` as `run::Fir`.
 pub fn without_arguments(name: &str) -> String {
-    let name: String = outside_brackets(name, |bracket| bracket == '{').map(|(_, c)| c).collect();
-    // `(anonymous namespace)` has left an empty scope.
-    name.trim_start_matches("::").replace("::::", "::")
+    match name.contains(['<', '(', '[']) {
+        true => scopes::joined(&scopes::parts(name), |part| [part.name]),
+        false => name.to_owned(),
+    }
 }
 
 #[cfg(test)]
@@ -176,6 +183,11 @@ mod tests {
         assert_eq!(qualified_name(b"_Z3dotIiLi4EET_PKS0_S2_"), "dot<int, 4>");
         assert_eq!(signature(b"_ZTSZ3runPfE3Fir"), "run(float*)::Fir");
         assert_eq!(signature(b"f"), "f");
+        assert_eq!(qualified_name(b"_ZNKO1HIiE5movedEPi"), "H<int>::moved");
+        assert_eq!(
+            qualified_name(b"_ZZNK1HIiE5movedEPiENKUlvE_clEv"),
+            "H<int>::moved(int*) const::{lambda()#1}::operator()"
+        );
     }
 
     #[test]

@@ -1,85 +1,96 @@
-//! Which struct member an access chain leads to.
+//! Which struct members an access chain leads through.
 
 use super::Module;
-use super::place::Member;
+use super::member::Member;
 use crate::limits;
 use crate::module::chains::Chain;
 use crate::words::{Id, numbers};
-use spirv::{Op, StorageClass};
+use smallvec::SmallVec;
+use spirv::Op;
+
+/// The members that a pointer leads into, outermost first.
+#[derive(Default)]
+pub struct Path {
+    pub members: SmallVec<[Member; 2]>,
+    /// Whether the pointer is to the whole of the last one, rather than to a part of it.
+    pub ends_at_member: bool,
+}
 
 impl Module<'_> {
     /// The member that an access chain enters last, and whether the chain ends there.
     pub(crate) fn last_member(&self, chain: Id) -> Option<(Member, bool)> {
+        let path = self.chain_path(chain)?;
+        Some((*path.members.last()?, path.ends_at_member))
+    }
+
+    pub(crate) fn chain_path(&self, chain: Id) -> Option<Path> {
         let Chain { base, base_type, element, indexes } = self.chain(chain)?;
         let mut current = base_type?;
         if indexes.is_empty() {
-            self.definition_as(current, Op::TypeInt).filter(|integer| integer.operand(1) == Some(8))?;
-            return self.member_at_byte(self.without_casts(base), self.constant(element?)?);
+            if !self.is_byte(current) {
+                return None;
+            }
+            let holder = self.without_casts(base);
+            return self.path_to_byte(holder, self.constant(element?)?, chain);
         }
-        let mut last = None;
+        let mut path = Path::default();
         for index in numbers(indexes).take(limits::TRACE_STEPS) {
             if let Some(element) = self.element_type(current) {
-                last = last.map(|(member, _)| (member, false));
+                path.ends_at_member = false;
                 current = element;
             } else {
                 let (structure, index) = (current, self.constant(Id(index))?.try_into().ok()?);
                 current = self.member_type(structure, index)?;
-                last = Some((Member { structure, index, through: Some(base) }, true));
+                let through = if self.is_pieces(structure) { chain } else { base };
+                path.members.push(Member { structure, index, through: Some(through) });
+                path.ends_at_member = true;
             }
         }
-        last
+        Some(path)
     }
 
-    /// The front end folds the path to a global's first member away, so a cast in a function stands
-    /// for that member. What is said of the global itself is always on the variable.
-    pub(crate) fn first_member_of_global(&self, cast: Id) -> Option<Member> {
-        let global = self.without_casts(cast);
-        let variable = self.variable(global).filter(|_| global != cast)?;
-        let is_local = matches!(
-            variable.operand(2).and_then(StorageClass::from_u32)?,
-            StorageClass::Function | StorageClass::Private | StorageClass::Workgroup
-        );
-        if is_local || self.function_of(cast).is_none() {
-            return None;
-        }
-        // A wrapper has one member. Past any other struct, more than one member could be meant.
-        let mut structs = self
-            .leading_types(self.pointee(global)?)
-            .filter_map(|t| self.definition_as(t, Op::TypeStruct))
-            .peekable();
-        while let Some(definition) = structs.next() {
-            let structure =
-                definition.id(0).filter(|&id| self.stored_name(id).is_some() && !self.is_union(id))?;
-            if structs.peek().is_none() {
-                return Some(Member { structure, index: 0, through: Some(global) });
-            } else if definition.tail(1).len() > 1 {
-                break;
-            }
-        }
-        None
+    pub(super) fn is_byte(&self, type_id: Id) -> bool {
+        self.definition_as(type_id, Op::TypeInt).is_some_and(|integer| integer.operand(1) == Some(8))
     }
 
-    /// The optimiser folds a constant path into a global to a count of bytes. Of the members that
-    /// start there this gives the outermost, as an optimised chain does.
-    fn member_at_byte(&self, pointer: Id, mut byte: u64) -> Option<(Member, bool)> {
-        let mut current = self.pointee(pointer)?;
-        let mut last = None;
+    /// A constant takes the type of its initial value. Where that differs from the declared type, it
+    /// is a nameless struct of pieces: the members of all its bases, or the start and zeros of an array.
+    pub(crate) fn is_pieces(&self, type_id: Id) -> bool {
+        self.definition_as(type_id, Op::TypeStruct).is_some() && self.stored_name(type_id).is_none()
+    }
+
+    /// The optimiser folds a constant path to a count of bytes from `holder`, and the front end does
+    /// so for a second base class. The path ends at the outermost member that starts there.
+    pub(super) fn path_to_byte(&self, holder: Id, mut byte: u64, pointer: Id) -> Option<Path> {
+        let mut current = self.pointee(holder)?;
+        let mut path = Path::default();
         for _ in 0..limits::TRACE_STEPS {
             let layout = self.layout(current).filter(|layout| byte < layout.size)?;
             if let Some(element) = self.element_type(current) {
                 (current, byte) = (element, byte.checked_rem(self.size_of(element)?)?);
                 continue;
             }
-            // A struct without a name is only the pieces of an initial value.
-            let index = layout.offsets.partition_point(|&start| start <= byte).checked_sub(1);
-            let Some(index) = index.filter(|_| self.stored_name(current).is_some()) else { break };
-            let member = Member { structure: current, index: index as u32, through: Some(pointer) };
+            let Some(index) = layout.offsets.partition_point(|&start| start <= byte).checked_sub(1) else {
+                break;
+            };
             byte -= layout.offsets[index];
-            if byte == 0 {
-                return Some((member, true));
+            let structure = current;
+            current = self.member_type(structure, index as u32)?;
+            let is_piece = self.is_pieces(structure);
+            let member = Member {
+                structure,
+                index: index as u32,
+                through: Some(if is_piece { pointer } else { holder }),
+            };
+            if is_piece && self.debug_piece(member).is_none() {
+                continue;
             }
-            (current, last) = (self.member_type(current, member.index)?, Some((member, false)));
+            path.members.push(member);
+            if byte == 0 {
+                path.ends_at_member = true;
+                break;
+            }
         }
-        last
+        Some(path)
     }
 }

@@ -2,33 +2,29 @@
 //! so the class is found from the pointer that is accessed, or else by name and size.
 
 use super::debug::Node;
-use super::place::Member;
-use super::{Location, Module, demangle, names};
+use super::member::{Member, MemberInfo};
+use super::tables::Fields;
+use super::{Module, demangle, names};
 use crate::limits;
 use crate::module::debug_sets::code;
 use crate::module::decorations::Target;
+use crate::module::types::Shape;
 use crate::words::{Id, Offset};
 use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 use spirv::Op;
 use std::borrow::Cow;
-use std::sync::OnceLock;
 
-#[derive(Default)]
-pub struct Tables {
-    /// Classes by their bare name and their size in bits.
-    classes: OnceLock<FxHashMap<(String, u64), Vec<Offset>>>,
-    /// The access with the shortest name for each member.
-    accesses: OnceLock<FxHashMap<(Id, u32), Id>>,
-}
+/// The operands from which a class's members are worth a table.
+const WIDE_CLASS: usize = 128;
 
-/// What is known of a member's declaration.
-#[derive(Debug, Clone, Default)]
-pub struct MemberInfo {
-    /// As `Class::member`.
-    pub name: Option<SmolStr>,
-    pub location: Option<Location>,
-    pub is_reference: bool,
+/// Of members that share an offset and a size, as in a union, the first is kept.
+fn fields(class: Node) -> Fields {
+    let mut fields = Fields::default();
+    for (bits, part) in class.parts().filter_map(|part| Some((part.member_bits()?, part))) {
+        fields.entry(bits).or_insert(part.instruction.at);
+    }
+    fields
 }
 
 /// `ns::Lines<short, 32>` as `Lines`.
@@ -70,6 +66,10 @@ impl Module<'_> {
     /// The member's declaration, with the name of its class.
     fn debug_member(&self, member: Member) -> Option<(Cow<'_, str>, Node<'_>)> {
         self.index.debug_sets.first()?;
+        if self.is_pieces(member.structure) {
+            let (class, field) = self.debug_piece(member)?;
+            return Some((class_name(class)?, field));
+        }
         let bits = self.size_of(member.structure)?.checked_mul(8)?;
         let name = self.type_name(member.structure)?;
         let name = bare(&name);
@@ -97,11 +97,55 @@ impl Module<'_> {
         Some((class_name, field))
     }
 
-    fn field<'m>(&self, class: Node<'m>, member: Member) -> Option<Node<'m>> {
+    fn field<'m>(&'m self, class: Node<'m>, member: Member) -> Option<Node<'m>> {
         let offset = *self.layout(member.structure)?.offsets.get(member.index as usize)?;
         let size = self.size_of(self.member_type(member.structure, member.index)?)?;
         let bits = (offset.checked_mul(8)?, size.checked_mul(8)?);
-        class.parts().find(|part| part.member_bits() == Some(bits))
+        if class.instruction.tail(0).len() < WIDE_CLASS {
+            return class.parts().find(|part| part.member_bits() == Some(bits));
+        }
+        let wide_classes = self.tables.wide_classes.get_or_init(|| {
+            let wide = self.debug_nodes().filter(|class| class.instruction.tail(0).len() >= WIDE_CLASS);
+            wide.map(|class| (class.instruction.at, fields(class))).collect()
+        });
+        self.debug_node(self.instruction(*wide_classes.get(&class.instruction.at)?.get(&bits)?))
+    }
+
+    /// The class and member that a piece of a global's initial value stands for, if it is a whole one.
+    pub(super) fn debug_piece(&self, piece: Member) -> Option<(Node<'_>, Node<'_>)> {
+        let address = self.folded_address(piece.through?)?;
+        let piece_type = self.member_type(piece.structure, piece.index)?;
+        let size = self.size_of(piece_type)?.checked_mul(8)?;
+        let mut bit = address.byte.checked_mul(8)?;
+        let mut current = self.declaration(address.global)?.declared_type();
+        let mut found = None;
+        for _ in 0..limits::TRACE_STEPS {
+            let Some(outer) = current else { break };
+            if outer.code == code::ARRAY {
+                current = outer.inner_type();
+                let element =
+                    current.filter(|element| element.code == code::COMPOSITE).and_then(Node::class_bits);
+                bit = element.and_then(|bits| bit.checked_rem(bits)).unwrap_or(bit);
+                continue;
+            }
+            let Some((part, (start, bits))) = outer.part_at(bit) else { break };
+            bit -= start;
+            if part.code == code::MEMBER && (bit, bits) == (0, size) {
+                found = Some((outer, part));
+                // A piece that has a class of its own leads on to that class's members.
+                if self.leading_types(piece_type).any(|inner| self.stored_name(inner).is_some()) {
+                    break;
+                }
+            }
+            current = part.declared_type();
+        }
+        found
+    }
+
+    /// The shape in the declaration of a member that is a piece of an initial value.
+    pub(super) fn declared_piece_shape(&self, piece: Member) -> Option<Shape> {
+        let bytes = self.size_of(self.member_type(piece.structure, piece.index)?)?;
+        self.debug_piece(piece)?.1.declared_shape(bytes)
     }
 
     /// The declared type of the object that `pointer` points into.
@@ -121,7 +165,7 @@ impl Module<'_> {
     }
 
     fn classes(&self) -> &FxHashMap<(String, u64), Vec<Offset>> {
-        self.members.classes.get_or_init(|| {
+        self.tables.classes.get_or_init(|| {
             let mut classes = FxHashMap::<_, Vec<_>>::default();
             for class in self.debug_nodes() {
                 if let Some((name, bits)) = class_name(class).zip(class.class_bits()) {
@@ -134,7 +178,7 @@ impl Module<'_> {
 
     /// LLVM names an access after its member and numbers the repeats, so the shortest is the best.
     fn access_name(&self, member: Member) -> Option<&[u8]> {
-        let accesses = self.members.accesses.get_or_init(|| {
+        let accesses = self.tables.named_accesses.get_or_init(|| {
             let mut best = FxHashMap::<_, Id>::default();
             let length = |id| self.stored_name(id).map_or(usize::MAX, <[u8]>::len);
             for id in self.each(&self.index.names).filter_map(|name| name.id(0)) {

@@ -1,24 +1,17 @@
 //! Source names of ids and functions.
 
+use super::tables::Names;
 use super::{Module, Signature, demangle};
 use crate::limits;
 use crate::module::Function;
 use crate::module::buckets::Buckets;
 use crate::module::decorations::Target;
-use crate::words::{Id, Offset};
+use crate::words::Id;
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use spirv::Op;
 use std::borrow::Cow;
-
-pub struct Names {
-    /// Sorted.
-    named: Vec<(Id, Offset)>,
-    buckets: Buckets,
-    members: FxHashMap<Target, Offset>,
-    entry_points: FxHashMap<Id, Offset>,
-}
 
 /// A name as text, cut at the limit because any number of targets can share it.
 pub fn shown(name: &[u8]) -> Cow<'_, str> {
@@ -42,7 +35,7 @@ pub fn without_llvm_suffixes(mut name: &str) -> &str {
 
 impl Module<'_> {
     fn names(&self) -> &Names {
-        self.names.get_or_init(|| {
+        self.tables.names.get_or_init(|| {
             let (mut named, mut members) = (Vec::with_capacity(self.index.names.len()), FxHashMap::default());
             for (id, name) in self.each(&self.index.names).filter_map(|name| Some((name.id(0)?, name))) {
                 match name.is(Op::MemberName) {

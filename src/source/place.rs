@@ -1,5 +1,8 @@
 //! From an annotated id to the variable or member that a person would name.
 
+pub use super::member::Member;
+
+use super::member::MemberInfo;
 use super::{Location, Module, Signature, names};
 use crate::limits;
 use crate::module::decorations::Target;
@@ -8,6 +11,9 @@ use crate::words::{Id, grammar};
 use smol_str::SmolStr;
 use spirv::{Op, StorageClass};
 use std::fmt;
+
+/// The most variables that one `fpga_mem` type is named after.
+const WRAPPED_NAMES: usize = 8;
 
 /// What an annotation is on, in the terms of the source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -26,6 +32,10 @@ pub enum TargetKind {
     Type,
     /// Any other result, such as the pointer that a load-store unit reads through.
     Value,
+    /// A loop, which has controls rather than annotations.
+    Loop,
+    /// A kernel, as the holder of controls.
+    Kernel,
 }
 
 impl TargetKind {
@@ -37,6 +47,8 @@ impl TargetKind {
             Self::Parameter => "parameter",
             Self::Type => "type",
             Self::Value => "value",
+            Self::Loop => "loop",
+            Self::Kernel => "kernel",
         }
     }
 }
@@ -44,29 +56,6 @@ impl TargetKind {
 impl fmt::Display for TargetKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.word())
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Member {
-    pub structure: Id,
-    pub index: u32,
-    /// The pointer through which an access reaches the struct.
-    pub through: Option<Id>,
-}
-
-/// Members are equal however they are reached.
-impl PartialEq for Member {
-    fn eq(&self, other: &Self) -> bool {
-        (self.structure, self.index) == (other.structure, other.index)
-    }
-}
-
-impl Eq for Member {}
-
-impl std::hash::Hash for Member {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (self.structure, self.index).hash(state);
     }
 }
 
@@ -81,7 +70,7 @@ pub enum Place {
     Value(Id),
 }
 
-pub type KnownMembers = rustc_hash::FxHashMap<Member, super::members::MemberInfo>;
+pub type KnownMembers = rustc_hash::FxHashMap<Member, MemberInfo>;
 
 /// Where a variable lives.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -120,6 +109,9 @@ impl Module<'_> {
     pub(crate) fn place(&self, target: Target) -> Place {
         if let Some(index) = target.member {
             return Place::Member(Member { structure: target.id, index, through: None });
+        }
+        if let Some(member) = self.folded_member(target.id) {
+            return Place::Member(member);
         }
         let id = self.without_casts(target.id);
         let Some(definition) = self.definition(id) else { return Place::Value(target.id) };
@@ -175,9 +167,12 @@ impl Module<'_> {
         }
     }
 
-    /// The shape that the SPIR-V type gives.
+    /// The shape that the SPIR-V type gives. A piece of an initial value has that of its member.
     pub(crate) fn derived_shape(&self, place: Place) -> Option<Shape> {
-        self.shape(self.memory_type(place)?)
+        match place {
+            Place::Member(member) => self.member_shape(member),
+            _ => self.shape(self.memory_type(place)?),
+        }
     }
 
     /// The shape that the source gives: from the debug information for a global, else the type.
@@ -247,12 +242,22 @@ impl Module<'_> {
 
     /// The same, for many targets in turn: a member is looked up once for all its accesses.
     pub(crate) fn describe_with(&self, place: Place, site: Id, known: &mut KnownMembers) -> Description {
+        if let Place::Member(member) = place
+            && let Some(description) = self.describe_wrapped(member)
+        {
+            return description;
+        }
         let mut function = self.function_of(site).and_then(|f| self.function_name(f)).cloned();
         let line = || self.line_of(self.definition(site)?.at);
         let (name, location) = match place {
             Place::Variable(id) | Place::Parameter(id) => {
                 function = function.or_else(|| self.enclosing_function_name(id));
                 (self.variable_name(id), self.declared_at(id))
+            }
+            // Unrelated constants can share the type of their pieces.
+            Place::Member(member) if self.is_pieces(member.structure) => {
+                let info = self.member_info(member);
+                (info.name, info.location.or_else(line))
             }
             Place::Member(member) => {
                 let info = known.entry(member).or_insert_with(|| self.member_info(member));
@@ -266,6 +271,19 @@ impl Module<'_> {
             ),
         };
         Description { kind: self.kind(place), name, function, location }
+    }
+
+    /// The memory in an `fpga_mem` goes by what is declared with it. If several are, it has all their
+    /// names, and the line of the first.
+    fn describe_wrapped(&self, memory: Member) -> Option<Description> {
+        let declared = self.declared_with_wrapper(memory.structure).iter().take(WRAPPED_NAMES);
+        let descriptions = declared.map(|&target| self.describe(self.place(target), target.id));
+        let mut named = descriptions.filter(|description| description.name.is_some());
+        let first = named.next()?;
+        let mut names: Vec<_> =
+            first.name.iter().cloned().chain(named.filter_map(|other| other.name)).collect();
+        names.dedup();
+        Some(Description { name: Some(names.join(", ").into()), ..first })
     }
 
     /// The name of the variable or member that a pointer points into, or was loaded from.

@@ -45,7 +45,7 @@ fn the_compilers_output_raises_no_false_alarm() {
         "every_attribute.cpp:22 merge-single-member",
         "every_attribute.cpp:30 merge-single-member",
         // A stride of 2 with words of 8.
-        "fpga_mem.hpp:49 stride-not-multiple-of-word",
+        "properties.cpp:24 stride-not-multiple-of-word",
         // All three texts are damaged, and the merge is a group of one.
         "non_ascii.cpp:10 damaged-text",
         "non_ascii.cpp:11 damaged-text",

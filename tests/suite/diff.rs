@@ -29,7 +29,7 @@ fn the_two_forms_are_equal_except_where_the_compiler_loses_something() {
     for design in designs() {
         let expected: &[&str] = match design.strip_prefix("compiled/") {
             Some("non_ascii") => &["changed samples"],
-            Some("properties") => &["added val"; 4],
+            Some("properties") => &["added table", "added tags", "added untuned", "added carry"],
             Some("quirks") => &["changed spaced", "changed huge", "changed prose", "changed word"],
             _ => &[],
         };

@@ -73,6 +73,141 @@ fn the_first_member_of_a_global_is_not_the_global() {
     }
 }
 
+const PATH_MEMBERS: [&str; 9] = [
+    "Row::in_row",
+    "Inner::nested",
+    "Base::inherited",
+    "Second::in_second",
+    "Second::late",
+    "Deep::deep",
+    "Sparse::sparse",
+    "Sparse::after",
+    "Scalar::scalar",
+];
+
+fn warnings(module: &[u8], rule: Rule) -> String {
+    binary(module).set(&[rule], None).unwrap().warnings().join("\n")
+}
+
+fn names(module: &[u8]) -> Vec<String> {
+    let listing = Module::parse("test", module).unwrap().lower(LowerOptions::default());
+    let mut names: Vec<_> =
+        listing.entries().iter().map(|entry| entry.name().unwrap_or("?").to_owned()).collect();
+    names.sort();
+    names.dedup();
+    names
+}
+
+#[test]
+fn a_member_is_found_however_a_constant_reaches_it() {
+    let mut expected = PATH_MEMBERS.to_vec();
+    expected.sort_unstable();
+    assert_eq!(names(&read("retune/paths_registers_hardware.spv")), expected);
+    let rules = PATH_MEMBERS.map(|name| Rule::variable(name).with("{max_replicates:4}"));
+    for (form, suffix) in [(Form::Strings, "emu"), (Form::Native, "hw")] {
+        let [plain, before, after] =
+            ["plain", "before", "after"].map(|name| read(&format!("retune/paths_{name}.{suffix}.spv")));
+        assert_eq!(names(&before), expected);
+
+        let retuned = binary(&before).set(&rules, None).unwrap();
+        assert_eq!(retuned.warnings(), [""; 0]);
+        assert_eq!(decorations(&retuned.to_vec()), decorations(&after));
+
+        let tuned = binary(&plain).set(&rules, Some(form)).unwrap().to_vec();
+        assert_eq!(names(&tuned), expected);
+        let diff = binary(&tuned).diff(&binary(&after)).unwrap();
+        assert!(diff.is_empty(), "{diff:#?}");
+        assert_eq!(set(&tuned, &rules).unwrap(), tuned, "twice is once");
+    }
+}
+
+#[test]
+fn an_access_that_cannot_be_edited_is_pointed_out() {
+    let plain = read("retune/paths_plain.hw.spv");
+    let partly = warnings(&plain, Rule::variable("Middle::first").with("{numbanks:2}"));
+    assert!(partly.contains("member `Middle::first`") && partly.contains("recompile to be sure"), "{partly}");
+    let optimised = read("compiled/average_opt.hw.spv");
+    let hidden = warnings(&optimised, Rule::variable("Totals::*").with("hot"));
+    assert!(hidden.contains("the optimiser has hidden"), "{hidden}");
+    assert_eq!(warnings(&read("compiled/average.hw.spv"), Rule::variable("Totals::*").with("hot")), "");
+}
+
+#[test]
+fn a_scope_matches_however_it_is_qualified() {
+    for (scope, count) in [
+        ("plain", 2),
+        ("::plain", 2),
+        ("_Z5plainPi", 2),
+        ("Functor", 2),
+        ("Functor::operator()", 2),
+        ("sized", 4),
+        ("sized<1>", 2),
+        ("sized<*>", 4),
+        ("constant", 2),
+        ("constant(int*)", 2),
+        ("Holder::constant(int *) const", 2),
+        ("Holder<int>::moved", 2),
+        ("Holder::returning<3>", 2),
+        ("Holder::*", 6),
+        ("dsp::hidden", 2),
+        ("(anonymous namespace)::hidden", 2),
+    ] {
+        let found = selected("retune/scopes.hw.spv", Rule::variable("buf").inside(scope));
+        assert_eq!(found.len(), count, "{scope}: {found:#?}");
+    }
+}
+
+#[test]
+fn an_fpga_mem_is_edited_and_listed_by_its_variable() {
+    let [before, after] =
+        ["before", "after"].map(|name| read(&format!("retune/properties_{name}_hardware.spv")));
+    let rule = Rule::variable("table").with("{numbanks:2}");
+    assert_eq!(warnings(&before, rule.clone()), "");
+    assert_eq!(decorations(&set(&before, &[rule]).unwrap()), decorations(&after));
+    assert_eq!(names(&before), ["left, right", "table"]);
+    let listing = Module::parse("test", &before).unwrap().lower(LowerOptions::default());
+    let table = listing.entries().iter().find(|entry| entry.name() == Some("table")).unwrap();
+    assert_eq!(table.location().unwrap().to_string(), "properties.h:11");
+    assert!(
+        warnings(&before, Rule::variable("left").with("{numbanks:2}")).contains("`right` has the same type")
+    );
+}
+
+#[test]
+fn a_name_that_only_refers_to_a_memory_leads_to_it_or_says_why_not() {
+    let miss = |name, variable| {
+        set(&read(name), &[Rule::variable(variable).with("{numbanks:8}")]).unwrap_err().to_string()
+    };
+    for name in ["report/work_group.emu.spv", "report/work_group.hw.spv"] {
+        let edited = set(&read(name), &[Rule::variable("shared").with("{numbanks:8}")]).unwrap();
+        assert_eq!(names(&edited), ["WGLocalMem"]);
+        assert!(miss(name, "partial").contains("is a `local_accessor`"), "{}", miss(name, "partial"));
+    }
+    assert!(miss("retune/properties_before_hardware.spv", "alias").contains("is a reference"));
+}
+
+#[test]
+fn untyped_pointers_make_no_difference() {
+    let [typed, untyped] = ["typed", "untyped"].map(|kind| read(&format!("retune/line.{kind}.spv")));
+    assert_eq!(names(&untyped), ["Line::taps", "buf"]);
+    let rules = ["taps", "head", "line", "buf"].map(|name| Rule::variable(name).with("{numbanks:2}"));
+    let [typed, untyped] = [typed, untyped].map(|module| set(&module, &rules).unwrap());
+    assert_eq!(names(&untyped), ["Line::head", "Line::taps", "buf", "line"]);
+    assert_eq!(decorations(&untyped), decorations(&typed));
+}
+
+#[test]
+fn a_caller_can_judge_for_itself_what_matched_nothing() {
+    let rules =
+        Rule::from_toml(b"[[rule]]\nvariable='window'\nadd='hot'\n[[rule]]\nvariable='absent'\nadd='hot'")
+            .unwrap();
+    let module = read("compiled/fir.hw.spv");
+    let (edit, unmatched) = binary(&module).set_matching(&rules, None).unwrap();
+    assert_eq!((edit.changes().len(), edit.warnings().len(), unmatched.len()), (1, 0, 1));
+    assert_eq!((unmatched[0].index(), unmatched[0].is_optional(), rules[1].line()), (1, false, Some(4)));
+    assert_eq!(unmatched[0].to_string(), set(&module, &rules).unwrap_err().to_string());
+}
+
 #[test]
 fn an_edit_that_no_kernel_reaches_is_pointed_out() {
     let reached = read("compiled/call_graph.hw.spv");

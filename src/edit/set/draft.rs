@@ -69,6 +69,11 @@ impl<'t> Added<'t> {
         };
         Self { typed, stored }
     }
+
+    pub fn is_memory(&self) -> bool {
+        let is_memory = |group: &Group| group.family() == Some(Family::Memory);
+        text::groups(&self.stored).is_some_and(|groups| groups.iter().any(is_memory))
+    }
 }
 
 impl<'m> Draft<'m> {

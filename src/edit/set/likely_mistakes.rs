@@ -2,16 +2,16 @@
 
 use super::draft::Added;
 use super::rule::{Rule, Selects};
-use super::select::Selection;
 use crate::analysis::check::nearest_key;
 use crate::annotation::text;
 use crate::escape::printable;
+use crate::select::Selected;
 use crate::source::Module;
 use crate::source::place::TargetKind;
 
-pub fn only_parameters(module: &Module, rule: &Rule, selected: &Selection) -> Option<String> {
-    let is_dropped =
-        rule.sets_memory() && selected.iter().all(|&(place, _)| module.kind(place) == TargetKind::Parameter);
+pub fn only_parameters(module: &Module, rule: &Rule, selected: &[Selected]) -> Option<String> {
+    let is_dropped = rule.sets_memory()
+        && selected.iter().all(|selected| module.kind(selected.place) == TargetKind::Parameter);
     let name = printable(&rule.name.typed);
     is_dropped.then(|| format!("`{name}` is a parameter, where the compiler would drop a memory attribute"))
 }

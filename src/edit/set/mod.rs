@@ -2,10 +2,10 @@
 
 mod draft;
 mod likely_mistakes;
+mod memories;
 mod reach;
 pub mod rule;
 mod rule_file;
-mod select;
 pub mod unmatched;
 
 use crate::annotation::plan::Revision;
@@ -13,11 +13,13 @@ use crate::annotation::{Annotated, Annotations, Form};
 use crate::error::Result;
 use crate::module::decorations::Target;
 use crate::parallel;
+use crate::select::Selected;
+use crate::select::selector::{Miss, Selector};
 use crate::source::place::{Place, TargetKind};
 use draft::{Added, Carrier, Draft};
-use rule::Rule;
+use memories::Destinations;
+use rule::{Rule, Selects};
 use rustc_hash::FxHashMap;
-use select::{Selection, Selector};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
@@ -48,16 +50,33 @@ pub fn run<'m>(annotations: &'m Annotations<'m>, rules: &[Rule], form: Form) -> 
     );
     let mut outcome = Outcome::default();
     for rule in rules {
-        let selected = selector.select(rule);
-        outcome.misses.push(selected.as_ref().err().cloned());
-        let Ok(mut selected) = selected else { continue };
-        outcome.warnings.extend(selector.split_member(rule, &selected));
-        narrow_parameters(annotations, &mut selected, rule.sets_memory());
-        outcome.warnings.extend(likely_mistakes::only_parameters(module, rule, &selected));
-        let edited = drafts.edit(rule, &selected)?;
-        outcome.warnings.extend(rule.kernel.as_ref().and_then(|kernels| selector.sharing(kernels, &edited)));
-        outcome.warnings.extend(selector.unreached(rule, &edited));
-        outcome.warnings.extend(likely_mistakes::in_texts(rule));
+        let found = select(annotations, &selector, rule);
+        outcome.misses.push(found.as_ref().err().cloned());
+        let Ok(found) = found else { continue };
+        let added: Vec<_> = rule.add.iter().map(|typed| Added::new(typed)).collect();
+        let mut edited = drafts.edit(rule, added.iter().collect(), &found.direct)?;
+        edited.extend(drafts.edit(
+            rule,
+            added.iter().filter(|added| !added.is_memory()).collect(),
+            &found.handles,
+        )?);
+        drafts.edit(rule, added.iter().filter(|added| added.is_memory()).collect(), &found.memories)?;
+
+        let warnings = &mut outcome.warnings;
+        warnings.extend(found.warnings);
+        warnings.extend(reach::partly_edited(annotations, &found.direct));
+        if found.handles.is_empty() {
+            warnings.extend(likely_mistakes::only_parameters(module, rule, &found.direct));
+        }
+        if rule.kernel.is_some() || rule.inside.is_some() || rule.selects == Selects::Functions {
+            let functions: Vec<_> =
+                edited.iter().flat_map(|target| selector.functions_with(target.id)).collect();
+            warnings.extend(
+                rule.kernel.as_ref().and_then(|kernels| reach::sharing(&selector, kernels, &functions)),
+            );
+            warnings.extend(reach::unreached(&selector, rule, &functions));
+        }
+        warnings.extend(likely_mistakes::in_texts(rule));
     }
     for (target, draft) in drafts.by_target {
         let warnings = draft.warnings.iter().map(|warning| format!("{}: {warning}", module.title(target)));
@@ -65,6 +84,19 @@ pub fn run<'m>(annotations: &'m Annotations<'m>, rules: &[Rule], form: Form) -> 
         outcome.wanted.extend(draft.carriers);
     }
     Ok(outcome)
+}
+
+fn select(
+    annotations: &Annotations,
+    selector: &Selector,
+    rule: &Rule,
+) -> std::result::Result<Destinations, Miss> {
+    let mut selection = match rule.selects {
+        Selects::Variables => selector.variables(&rule.name, rule.scope())?,
+        Selects::Functions => selector.functions(&rule.name, rule.scope())?,
+    };
+    narrow_parameters(annotations, &mut selection, rule.sets_memory());
+    memories::destinations(annotations, selector, rule, selection)
 }
 
 /// What the rules so far have made of each target that they selected.
@@ -90,10 +122,9 @@ impl<'m> Drafts<'m> {
     }
 
     /// Carries out one rule, and returns the targets that it edited.
-    fn edit(&mut self, rule: &Rule, selected: &Selection) -> Result<Vec<Target>> {
-        let (sets_memory, added) = (rule.sets_memory(), rule.add.iter().map(|typed| Added::new(typed)));
-        let added: Vec<_> = added.collect();
-        let edit = |(place, targets): &(Place, Vec<Target>)| {
+    fn edit(&mut self, rule: &Rule, added: Vec<&Added>, selected: &[Selected]) -> Result<Vec<Target>> {
+        let sets_memory = rule.sets_memory();
+        let edit = |Selected { place, targets, .. }: &Selected| {
             let mut drafts: SmallVec<[_; 1]> =
                 targets.iter().map(|&target| self.draft(*place, target)).collect();
             if drafts.len() > 1 && sets_memory && drafts.iter().any(Draft::is_property) {
@@ -132,27 +163,28 @@ fn root(annotations: &Annotations, target: Target) -> Target {
     let id = module.without_casts(target.id);
     let stands_alone = id == target.id
         || matches!(module.place(target), Place::Value(_))
-        || module.first_member_of_global(target.id).is_some();
+        || module.member_of_cast(target.id).is_some();
     if stands_alone { target } else { Target { id, ..target } }
 }
 
 /// A parameter often has the name of the array passed to it, and a memory attribute means the
 /// array. Other annotations go on a parameter's stack slot, where it has one.
-fn narrow_parameters(annotations: &Annotations, selected: &mut Selection, sets_memory: bool) {
+fn narrow_parameters(annotations: &Annotations, selection: &mut Vec<Selected>, sets_memory: bool) {
     let module = annotations.module;
-    let is_parameter = |place: Place| module.kind(place) == TargetKind::Parameter;
-    if sets_memory && !selected.iter().all(|&(place, _)| is_parameter(place)) {
-        selected.retain(|&(place, _)| !is_parameter(place));
+    let is_parameter = |selected: &Selected| module.kind(selected.place) == TargetKind::Parameter;
+    if sets_memory && !selection.iter().all(is_parameter) {
+        selection.retain(|selected| !is_parameter(selected));
     }
     let key = |id| (module.function_index_of(id), module.variable_name(id));
-    if selected.iter().any(|(place, _)| matches!(place, Place::Parameter(_))) {
-        let slots = selected
-            .iter()
-            .filter_map(|&(place, _)| if let Place::Variable(id) = place { Some(key(id)) } else { None });
+    if selection.iter().any(|selected| matches!(selected.place, Place::Parameter(_))) {
+        let slots = selection.iter().filter_map(|selected| match selected.place {
+            Place::Variable(id) => Some(key(id)),
+            _ => None,
+        });
         let slots: rustc_hash::FxHashSet<_> = slots.collect();
         let is_covered =
             |id| slots.contains(&key(id)) && annotations.on(Target::from(id)).decorations.is_empty();
-        selected.retain(|&(place, _)| !matches!(place, Place::Parameter(id) if is_covered(id)));
+        selection.retain(|selected| !matches!(selected.place, Place::Parameter(id) if is_covered(id)));
     }
 }
 

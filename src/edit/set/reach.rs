@@ -1,82 +1,93 @@
 //! Warnings about an edit that reaches more or less than the rule suggests.
 
 use super::rule::{Rule, Selects};
-use super::select::{Selection, Selector};
+use crate::annotation::Annotations;
 use crate::escape::printable;
-use crate::module::decorations::Target;
+use crate::select::Selected;
 use crate::select::pattern::Pattern;
-use crate::source::demangle;
+use crate::select::selector::Selector;
 use crate::source::place::Place;
-use rustc_hash::FxHashMap;
 
-impl Selector<'_> {
-    /// Says if a selected member has accesses that `in` or `kernel` leaves out.
-    pub fn split_member(&self, rule: &Rule, selected: &Selection) -> Option<String> {
-        let is_narrowed = rule.inside.is_some() || rule.kernel.is_some();
-        let members = selected.iter().filter(|(place, _)| is_narrowed && matches!(place, Place::Member(_)));
-        let edited: FxHashMap<_, _> = members.map(|(place, targets)| (*place, targets)).collect();
-        let (member, targets) = edited.iter().next().and_then(|_| {
-            self.candidates().iter().find_map(|c| {
-                Some((c, *edited.get(&c.place)?)).filter(|(c, targets)| targets.len() < c.targets.len())
-            })
-        })?;
-        Some(format!(
-            "{} is edited on only {} of its {} accesses, which no recompile would give",
-            self.module.title(targets[0]),
-            targets.len(),
-            member.targets.len()
-        ))
-    }
+/// The kernels that a warning names.
+const NAMED_KERNELS: usize = 5;
 
-    /// Says if a function was asked for that no kernel calls, as when the optimiser has inlined it.
-    pub fn unreached(&self, rule: &Rule, edited: &[Target]) -> Option<String> {
-        let glob = rule.inside.as_ref().or((rule.selects == Selects::Functions).then_some(&rule.name))?;
-        let graph = Some(self.graph()).filter(|graph| !graph.kernels.is_empty())?;
-        let reached = graph.reached_by_kernels();
-        let is_dead = |target: &Target| {
-            self.module.function_index_of(target.id).is_some_and(|function| !reached[function])
-        };
-        edited.iter().all(is_dead).then(|| {
-            format!(
-                "no kernel here calls `{}`; if the optimiser has inlined it, those copies are not edited",
-                printable(&glob.typed)
-            )
-        })
+/// Says if a selected member may have accesses that are not edited. One member for each cause will do.
+pub fn partly_edited(annotations: &Annotations, selection: &[Selected]) -> Vec<String> {
+    let module = annotations.module;
+    let title = |selected: &Selected| {
+        module.describe(selected.place, selected.targets[0].id).title(selected.targets[0])
+    };
+    let mut warnings = Vec::new();
+    if let Some(split) = selection.iter().find(|selected| selected.out_of_scope > 0) {
+        let (edited, all) = (split.targets.len(), split.targets.len() + split.out_of_scope);
+        let title = title(split);
+        warnings.push(format!(
+            "{title} is edited on only {edited} of its {all} accesses, which no recompile would give"
+        ));
     }
+    if let Some(folded) = selection.iter().find(|selected| selected.folded_away > 0) {
+        warnings.push(format!(
+            "{} is edited on {} of its accesses; {} more may be folded into addresses that have no pointer \
+             to annotate, so recompile to be sure",
+            title(folded),
+            folded.targets.len(),
+            folded.folded_away
+        ));
+    }
+    // An annotation keeps the optimiser from dissolving an access, though not from moving a first member's.
+    let may_hide = |selected: &&Selected| match (selected.place, selected.targets[0]) {
+        (Place::Member(member), access) if access.member.is_none() => {
+            member.index == 0 || annotations.on(access).decorations.is_empty()
+        }
+        _ => false,
+    };
+    if let Some(optimised) = selection.iter().find(may_hide).filter(|_| module.is_optimised()) {
+        warnings.push(format!(
+            "{} may have accesses that the optimiser has hidden, which are not edited; to be sure, compile \
+             with `-fno-sycl-early-optimizations`",
+            title(optimised)
+        ));
+    }
+    warnings
+}
 
-    /// Says which kernels outside `pattern` also reach the edited `targets`.
-    pub fn sharing(&self, pattern: &Pattern, targets: &[Target]) -> Option<String> {
-        let (module, graph) = (self.module, self.graph());
-        let others: Vec<_> =
-            graph.kernels.iter().filter(|kernel| !pattern.matches_symbol(kernel.symbol)).collect();
-        let edited = |target: &Target| match module.function_index_of(target.id) {
-            Some(function) => vec![function],
-            None => (0..module.functions().len())
-                .filter(|&function| self.globals()[function].contains(&target.id))
-                .collect(),
-        };
-        let reached = graph.reached_from(others.iter().map(|kernel| kernel.function));
-        let shared: Vec<_> = targets.iter().flat_map(edited).filter(|&function| reached[function]).collect();
-        let function = &module.functions()[*shared.first()?];
-        let name = module
-            .function_name(function)
-            .map_or(function.id.to_string(), |name| printable(&**name).into_owned());
-        let more = if shared.iter().any(|&other| other != shared[0]) { " and other edited code" } else { "" };
-        let leading = graph.leading_to(shared);
-        let kernels: Vec<_> = others.into_iter().filter(|kernel| leading[kernel.function]).collect();
-        let names: Vec<_> = kernels
-            .iter()
-            .take(5)
-            .map(|kernel| format!("`{}`", printable(&demangle::signature(kernel.symbol))))
-            .collect();
-        let rest = if kernels.len() > names.len() {
-            format!(" and {} more", kernels.len() - names.len())
-        } else {
-            String::new()
-        };
-        Some(format!(
-            "`{name}`{more} is shared with other kernels, which change too: {}{rest}",
-            names.join(", ")
-        ))
-    }
+/// Says if a function was asked for that no kernel calls, as when the optimiser has inlined it.
+pub fn unreached(selector: &Selector, rule: &Rule, edited: &[usize]) -> Option<String> {
+    let glob = rule.inside.as_ref().or((rule.selects == Selects::Functions).then_some(&rule.name))?;
+    let kernels = selector.graph().kernels.len();
+    let reached = selector.reached_by((0..kernels).collect());
+    (kernels > 0 && !edited.is_empty() && edited.iter().all(|&function| !reached[function])).then(|| {
+        format!(
+            "no kernel here calls `{}`; if the optimiser has inlined it, those copies are not edited",
+            printable(&glob.typed)
+        )
+    })
+}
+
+/// Says which kernels outside `pattern` also reach the `edited` functions.
+pub fn sharing(selector: &Selector, pattern: &Pattern, edited: &[usize]) -> Option<String> {
+    let (module, graph) = (selector.module, selector.graph());
+    let chosen = selector.kernels(pattern).ok()?;
+    let others: Vec<_> =
+        (0..graph.kernels.len()).filter(|kernel| chosen.binary_search(kernel).is_err()).collect();
+    let reached = selector.reached_by(others.clone());
+    let shared: Vec<_> = edited.iter().copied().filter(|&function| reached[function]).collect();
+    let function = &module.functions()[*shared.first()?];
+    let name = module
+        .function_name(function)
+        .map_or(function.id.to_string(), |name| printable(&**name).into_owned());
+    let more = if shared.iter().any(|&other| other != shared[0]) { " and other edited code" } else { "" };
+    let leading = graph.leading_to(shared);
+    let kernels: Vec<_> =
+        others.into_iter().filter(|&kernel| leading[graph.kernels[kernel].function]).collect();
+    let names: Vec<_> = kernels
+        .iter()
+        .take(NAMED_KERNELS)
+        .map(|&kernel| format!("`{}`", printable(selector.kernel_name(kernel))))
+        .collect();
+    let rest = match kernels.len() - names.len() {
+        0 => String::new(),
+        rest => format!(" and {rest} more"),
+    };
+    Some(format!("`{name}`{more} is shared with other kernels, which change too: {}{rest}", names.join(", ")))
 }

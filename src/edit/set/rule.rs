@@ -1,11 +1,12 @@
 //! One edit: what to select, and what to add and remove.
 
 use super::draft::Added;
-use crate::annotation::table::Family;
-use crate::annotation::text::{self, Groups};
+use crate::analysis::check::nearest_key;
+use crate::annotation::table::{Family, Key};
 use crate::error::{Result, error};
 use crate::escape::printable;
 use crate::select::pattern::Pattern;
+use crate::select::selector::Scope;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Selects {
@@ -96,10 +97,21 @@ impl Rule {
         self.line
     }
 
+    pub(super) fn scope(&self) -> Scope<'_> {
+        Scope { inside: self.inside.as_ref(), kernel: self.kernel.as_ref() }
+    }
+
     pub(super) fn sets_memory(&self) -> bool {
-        let has_memory_key =
-            |groups: Groups| groups.iter().any(|group| group.family() == Some(Family::Memory));
-        self.add.iter().any(|typed| text::groups(&Added::new(typed).stored).is_some_and(has_memory_key))
+        self.add.iter().any(|typed| Added::new(typed).is_memory())
+    }
+
+    pub(super) fn removes_memory(&self) -> bool {
+        self.remove.iter().any(|typed| {
+            let name = typed.trim().trim_start_matches('{').split([':', '}']).next().unwrap_or_default();
+            let is_key = |key: Key| key.name().eq_ignore_ascii_case(name.trim());
+            nearest_key(name.trim().as_bytes())
+                .is_some_and(|key| is_key(key) && key.family() == Family::Memory)
+        })
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

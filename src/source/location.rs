@@ -1,0 +1,30 @@
+//! A place in the source.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// A line in a source file, as the module's debug information gives it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+pub struct Location {
+    pub(super) file: Arc<str>,
+    pub(super) line: u32,
+}
+
+impl Location {
+    /// The path that the compiler recorded.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line, counted from 1.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+}
+
+/// Prints `file:line`, with any control character in the path escaped.
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", crate::escape::printable(self.file()), self.line)
+    }
+}
