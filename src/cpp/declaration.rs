@@ -123,6 +123,7 @@ fn statement_start(tokens: &[Token], name: usize) -> Option<usize> {
     while start > 0 {
         match tokens[start - 1].text {
             b";" | b"{" | b":" if depth == 0 => break,
+            b"(" if depth == 0 && start > 1 && tokens[start - 2].is("for") => break,
             b"}" if depth == 0 && !continues(start) => break,
             b")" | b"]" | b"}" => depth += 1,
             b"(" | b"[" | b"{" => depth = depth.checked_sub(1)?,

@@ -43,8 +43,12 @@ pub fn instances<'m>(modules: &'m [Module<'m>], changes: &[Change]) -> Vec<Insta
             let name = demangle::split_scope(candidate.name.as_deref().unwrap_or_default()).1;
             let Some(first) = candidate.targets.first().filter(|_| names.contains(name)) else { continue };
             let mut description = module.describe(candidate.place, first.id);
-            if let Place::Member(_) = candidate.place {
+            if let Place::Member(member) = candidate.place {
                 description.function = None;
+                // Otherwise it is the line of an access, which may declare a namesake.
+                if module.member_info(member).location.is_none() {
+                    description.location = None;
+                }
             }
             let meaning = |target| meanings.get(&key(candidate.place, target)).cloned().unwrap_or_default();
             let targets = candidate.targets.iter().map(|&target| (target, meaning(target))).collect();
@@ -86,7 +90,7 @@ pub fn origin<'i, 'm>(
     let instance =
         found.or(is_unique.then_some(first)).ok_or("the old build declares that name several times")?;
     let location = instance.description.location.as_ref();
-    Ok((instance, location.ok_or("the module has no source lines; compile it with `-g`")?))
+    Ok((instance, location.ok_or("the module does not say where it is declared, as it may when compiled with `-g`")?))
 }
 
 /// A line that declares a name, with all that was compiled from it.
