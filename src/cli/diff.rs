@@ -1,9 +1,12 @@
-use super::input::{self, Input};
+mod builds;
+
 use super::output::{self, Content};
 use super::status::Status;
-use super::{sources, terminal};
-use anyhow::Result;
-use spirv_annotate::Format;
+use super::{input, sources, terminal, threads};
+use anyhow::{Result, ensure};
+use builds::Build;
+use rayon::prelude::*;
+use spirv_annotate::{Diff, DiffOptions, Format};
 use std::path::PathBuf;
 
 /// Compare the annotations of two builds by meaning
@@ -14,19 +17,24 @@ use std::path::PathBuf;
 Examples:
   spirv-annotate diff fir.spv tuned.spv
   spirv-annotate diff fir.emu.spv fir.hw.spv --format json
+  spirv-annotate diff before/ after/ --all
   spirv-annotate diff fir.spv tuned.spv --format patch | git apply")]
 pub struct Args {
-    /// The earlier build
+    /// The earlier build: a file, or a directory
     old: PathBuf,
 
     /// The later build
     new: PathBuf,
 
+    /// Also compare loop and kernel controls, memory shapes and predicted verdicts
+    #[arg(long)]
+    all: bool,
+
     /// Where to write the result
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
 
-    /// How to write the changes
+    /// How to write the changes; `patch` is a unified diff of the C++ that OLD was compiled from
     #[arg(long, default_value = "text")]
     format: FormatName,
 }
@@ -41,17 +49,31 @@ enum FormatName {
 impl Args {
     pub fn run(self) -> Result<Status> {
         input::ensure_one_stream([&*self.old, &*self.new])?;
-        output::ensure_not_an_input(&self.output, [&*self.old, &*self.new])?;
-        let (old, new) = (Input::open(&self.old)?, Input::open(&self.new)?);
-        let diff = old.binary()?.diff(&new.binary()?)?;
+        let (old, new) = (Build::open(&self.old)?, Build::open(&self.new)?);
+        ensure!(
+            old.is_folder == new.is_folder,
+            "{} is a directory and the other build is not; name two files or two directories",
+            if old.is_folder { &self.old } else { &self.new }.display()
+        );
+        output::ensure_not_an_input(&self.output, old.paths().chain(new.paths()))?;
+        let mut options = DiffOptions::default();
+        options.all = self.all;
+        let compare = |pair: &builds::Pair| {
+            let (old, new) = pair.modules()?;
+            Ok(Diff::between(&old, &new, &options))
+        };
+        let pairs = builds::pairs(&old, &new);
+        let diff = if old.is_folder {
+            threads::start(None)?;
+            pairs.par_iter().map(compare).collect::<Vec<_>>().into_iter().collect::<Result<Diff>>()?
+        } else {
+            compare(&pairs[0])?
+        };
         let write = |format| output::write(&self.output, Content::Text, |out| diff.write(format, out));
         match self.format {
             FormatName::Text => write(terminal::text_format(&self.output))?,
             FormatName::Json => write(Format::Json)?,
-            FormatName::Patch => {
-                let modules = old.binary()?.modules().collect::<Result<Vec<_>, _>>()?;
-                sources::write_patch(&diff, &modules, &self.output)?;
-            }
+            FormatName::Patch => sources::write_patch(&diff, &old.modules()?, &self.output)?,
         }
         Ok(if diff.is_empty() { Status::Done } else { Status::Found })
     }

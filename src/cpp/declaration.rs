@@ -78,7 +78,8 @@ impl<'t> Declaration<'t> {
         let before_name = rest.iter().rfind(|token| !is_one_of(token, &["*", "&", "const", "__restrict"]))?;
         let follows_declarator = before_name.is(",");
         let follows_type = before_name.kind == Kind::Word || is_one_of(before_name, &[">", "}", ")"]);
-        if !(follows_declarator || follows_type) || is_one_of(&rest[0], START_NO_VARIABLE) {
+        let names_a_type = is_one_of(before_name, &["struct", "class", "union", "enum", "namespace"]);
+        if !(follows_declarator || follows_type) || names_a_type || is_one_of(&rest[0], START_NO_VARIABLE) {
             return None;
         }
         let readable =

@@ -20,8 +20,21 @@ fn verb(change: &Change) -> (&'static str, Tone) {
 }
 
 pub fn text(diff: &Diff, palette: Palette, out: &mut dyn Write) -> io::Result<()> {
-    let runs: Vec<_> =
-        diff.changes.chunk_by(|a, b| a.description.function == b.description.function).collect();
+    if !diff.is_joined {
+        return write_changes(&diff.changes, palette, out);
+    }
+    let mut changes = diff.changes.clone();
+    changes.sort_by(|a, b| a.source.cmp(&b.source));
+    for (index, module) in changes.chunk_by(|a, b| a.source == b.source).enumerate() {
+        let heading = palette.paint(Tone::Heading, format!("module {}", printable(module[0].source())));
+        writeln!(out, "{}{heading}", if index == 0 { "" } else { "\n" })?;
+        write_changes(module, palette, out)?;
+    }
+    Ok(())
+}
+
+fn write_changes(changes: &[Change], palette: Palette, out: &mut dyn Write) -> io::Result<()> {
+    let runs: Vec<_> = changes.chunk_by(|a, b| a.description.function == b.description.function).collect();
     super::write_each(&runs, out, |run, text| {
         let function = run[0].description.function.as_deref();
         if let Some(function) = function {
@@ -71,6 +84,8 @@ fn write_change(change: &Change, indent: &str, palette: Palette, out: &mut Vec<u
 #[derive(Serialize)]
 struct Line<'a> {
     change: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'a str>,
     old_id: Option<u32>,
     new_id: Option<u32>,
     member: Option<u32>,
@@ -86,7 +101,7 @@ struct Key<'a> {
     new: Option<Cow<'a, str>>,
 }
 
-fn line(change: &Change) -> Line<'_> {
+fn line(change: &Change, names_module: bool) -> Line<'_> {
     let keys = change.keys.iter().map(|KeyChange { key, old, new }| Key {
         key: key.as_deref(),
         old: old.as_deref().map(String::from_utf8_lossy),
@@ -94,6 +109,7 @@ fn line(change: &Change) -> Line<'_> {
     });
     Line {
         change: verb(change).0,
+        source: names_module.then(|| change.source()),
         old_id: change.old_id(),
         new_id: change.new_id(),
         member: change.member(),
@@ -103,6 +119,12 @@ fn line(change: &Change) -> Line<'_> {
 }
 
 pub fn json(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
-    json::object_with_list(out, &serde_json::json!({"format": FORMAT}), "changes", &diff.changes, line)?;
+    json::object_with_list(
+        out,
+        &serde_json::json!({"format": FORMAT}),
+        "changes",
+        &diff.changes,
+        |change| line(change, diff.is_joined),
+    )?;
     writeln!(out)
 }

@@ -2,7 +2,7 @@
 
 use crate::lower::designs;
 use crate::support::raw::{self, Raw};
-use crate::support::{apply, binary, lowering, read, run, text_listing};
+use crate::support::{Scratch, apply, binary, lowering, read, run, text_listing};
 use serde_json::{Value, json};
 use spirv::Op;
 use spirv_annotate::{Format, Rule};
@@ -140,7 +140,7 @@ fn classes_that_share_a_name_are_paired_by_what_they_say_before_their_order() {
 
 #[test]
 fn the_changes_can_go_to_a_file_that_is_no_input() {
-    let scratch = crate::support::Scratch::with(&[]);
+    let scratch = Scratch::with(&[]);
     ["before", "after"]
         .iter()
         .for_each(|name| scratch.write(name, read(&format!("retune/first_{name}.hw.spv"))));
@@ -211,4 +211,61 @@ fn the_library_gives_each_change_as_the_json_does() {
     for (typed, written) in typed.zip(changes(&old, &new)) {
         typed.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(&written[field], value));
     }
+}
+
+#[test]
+fn two_directories_are_compared_file_by_file() {
+    let scratch = Scratch::with(&[
+        ("compiled/average.hw.spv", "old/deep/a.spv"),
+        ("compiled/average.emu.spv", "new/deep/a.spv"),
+        ("compiled/fir.hw.spv", "old/fir.spv"),
+        ("compiled/fir.hw.spv", "new/renamed.spv"),
+        ("containers/scale.hw.o", "old/scale.o"),
+        ("containers/scale.hw.o", "new/scale.o"),
+        ("containers/host.o", "new/host.o"),
+        ("compiled/fir.cpp", "old/fir.cpp"),
+    ]);
+    let same = scratch.run(&["diff", "old", "new"]).exits(0);
+    assert!(same.stdout.is_empty() && same.stderr.contains("renamed.spv has no counterpart"));
+
+    // Two builds of one design, of which one changes: counted together, they would hide it.
+    let average = read("compiled/average.hw.spv");
+    let tuned = binary(&average).set(&[Rule::variable("ring").with("{numbanks:8}")], None).unwrap().to_vec();
+    scratch.write("old/deep/b.spv", &tuned);
+    scratch.write("new/deep/b.spv", &average);
+    scratch.write("new/deep/a.spv", &tuned);
+    scratch.write("old/gone.spv", read("compiled/histogram.hw.spv"));
+    let json = scratch.run(&["diff", "old", "new", "--format", "json"]).exits(1).json();
+    let brief = |change: &Value| json!([change["source"], change["change"], change["keys"][0]["new"]]);
+    let found: Vec<_> = json["changes"].as_array().unwrap().iter().map(brief).collect();
+    assert_eq!(
+        found[..2],
+        [json!(["new/deep/a.spv", "changed", "8"]), json!(["new/deep/b.spv", "changed", "4"])]
+    );
+    assert!(
+        found.len() > 2
+            && found[2..].iter().all(|change| *change == json!(["old/gone.spv", "removed", null]))
+    );
+    assert!(scratch.run(&["diff", "old", "new"]).text().starts_with("module new/deep/a.spv\nfunction "));
+}
+
+#[test]
+fn the_kept_images_of_one_program_count_together() {
+    let scratch = Scratch::with(&[
+        ("compiled/average.hw.spv", "old/app-1.linked.spv"),
+        ("compiled/fir.hw.spv", "old/app-2.linked.spv"),
+        ("compiled/fir.hw.spv", "new/app-1.linked.spv"),
+        ("compiled/average.hw.spv", "new/app-2.linked.spv"),
+    ]);
+    assert_eq!(scratch.run(&["diff", "old", "new"]).exits(0).stderr, "");
+}
+
+#[test]
+fn a_directory_that_cannot_be_compared_whole_is_a_failure() {
+    let scratch = Scratch::with(&[("compiled/fir.hw.spv", "old/a.spv"), ("compiled/fir.cpp", "new/a.cpp")]);
+    scratch.run(&["diff", "old", "new"]).fails_with("no file in new holds device code");
+    scratch.run(&["diff", "old/a.spv", "old"]).fails_with("old is a directory");
+    scratch.run(&["diff", "old", "old", "-o", "old/a.spv"]).fails_with("would overwrite an input");
+    scratch.write("new/a.spv", &read("compiled/fir.hw.spv")[..1001]);
+    assert!(scratch.run(&["diff", "old", "new"]).fails_with("new/a.spv").stdout.is_empty());
 }

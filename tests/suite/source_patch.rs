@@ -133,6 +133,7 @@ fn a_source_that_is_not_what_was_compiled_is_left_alone() {
         ("\n[[intel::numbanks(2)]] int history[16];", "has changed"),
         ("/* [[intel::numbanks(2)]] int history[16]; */", "has changed"),
         ("auto s = R\"x(\" [[intel::numbanks(2)]] ; int history[16]; )\" )x\";", "has changed"),
+        ("struct history { int a; };", "has changed"),
         ("return history[16];", "has changed"),
         ("int history[16];", "not at the declaration"),
         ("[[intel::numbanks(8)]] int history[16];", "not what was compiled"),

@@ -4,11 +4,14 @@ use super::meaning::KeyChange;
 use crate::module::decorations::Target;
 use crate::source::Location;
 use crate::source::place::{Description, TargetKind};
+use smol_str::SmolStr;
 
 /// The annotations that differ between two files, or that an edit changes.
 #[derive(Debug, Clone, Default)]
 pub struct Diff {
     pub(crate) changes: Vec<Change>,
+    /// Whether it is of several files, so that output must say which.
+    pub(crate) is_joined: bool,
 }
 
 impl Diff {
@@ -51,10 +54,10 @@ impl<'a> IntoIterator for &'a Diff {
     }
 }
 
-/// Joins the changes of several files.
+/// Joins the changes of several files. When written, each then names its module.
 impl FromIterator<Diff> for Diff {
     fn from_iter<T: IntoIterator<Item = Diff>>(diffs: T) -> Self {
-        Self { changes: diffs.into_iter().flat_map(|diff| diff.changes).collect() }
+        Self { changes: diffs.into_iter().flat_map(|diff| diff.changes).collect(), is_joined: true }
     }
 }
 
@@ -64,6 +67,7 @@ pub struct Change {
     /// `None` on the side where the target has no annotation.
     pub(crate) old: Option<Target>,
     pub(crate) new: Option<Target>,
+    pub(crate) source: SmolStr,
     pub(crate) description: Description,
     pub(crate) keys: Vec<KeyChange>,
     /// How many accesses to one member changed alike.
@@ -96,6 +100,11 @@ impl Change {
             (_, None) => ChangeKind::Removed,
             _ => ChangeKind::Changed,
         }
+    }
+
+    /// The name of its module: the new one, unless only the old one has the target.
+    pub fn source(&self) -> &str {
+        &self.source
     }
 
     /// What the target is in the source.

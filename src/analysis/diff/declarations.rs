@@ -90,7 +90,10 @@ pub fn origin<'i, 'm>(
     let instance =
         found.or(is_unique.then_some(first)).ok_or("the old build declares that name several times")?;
     let location = instance.description.location.as_ref();
-    Ok((instance, location.ok_or("the module does not say where it is declared, as it may when compiled with `-g`")?))
+    Ok((
+        instance,
+        location.ok_or("the module does not say where it is declared, as it may when compiled with `-g`")?,
+    ))
 }
 
 /// A line that declares a name, with all that was compiled from it.

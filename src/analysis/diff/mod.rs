@@ -2,6 +2,7 @@
 
 mod address;
 mod change;
+mod compare;
 mod declarations;
 pub mod meaning;
 mod pairing;
@@ -15,6 +16,7 @@ pub use source_patch::SourcePatch;
 
 pub mod public {
     pub use super::change::{Change, ChangeKind};
+    pub use super::compare::DiffOptions;
     pub use super::meaning::KeyChange;
     pub use super::source_patch::SourcePatch;
 }

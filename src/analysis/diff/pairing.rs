@@ -35,8 +35,8 @@ pub fn between(old: &[Module], new: &[Module]) -> Diff {
     pairs.retain(|(old, new)| old.map(|side| &side.meaning) != new.map(|side| &side.meaning));
     let mut changes = changes(&pairs);
     changes.iter_mut().for_each(|change| change.stands_for_namesakes = !is_by_id);
-    changes.sort_by(|a, b| a.description.function.as_deref().cmp(&b.description.function.as_deref()));
-    Diff { changes }
+    changes.sort_by(|a, b| a.function().cmp(&b.function()));
+    Diff { changes, is_joined: false }
 }
 
 fn is_same_build(old: &Module, new: &Module) -> bool {

@@ -31,6 +31,7 @@ pub fn changes<'s, 'm: 's>(pairs: &[(Option<&'s Side<'m>>, Option<&'s Side<'m>>)
             Change {
                 old: target(old),
                 new: target(new),
+                source: shown.module.source().into(),
                 description,
                 keys,
                 occurrences: 1,
