@@ -28,8 +28,10 @@
 //!
 //! Work on a large module runs on rayon's current thread pool.
 
+mod access;
 mod analysis;
 mod annotation;
+mod banking;
 mod binary;
 #[cfg(feature = "capi")]
 mod capi;
@@ -54,8 +56,10 @@ mod words;
 
 pub use analysis::check::{Finding, Findings, Severity};
 pub use analysis::diff::Diff;
-pub use analysis::report::{Report, ReportOptions};
+pub use analysis::report::{Kernel, Memory, Report, ReportOptions};
 pub use annotation::{Dialect, Form, LowerOptions, Sizeinfo};
+pub use banking::family::DeviceFamily;
+pub use banking::system::{MemoryKind, Verdict};
 pub use binary::Binary;
 pub use edit::Edit;
 pub use edit::set::rule::Rule;

@@ -32,24 +32,36 @@ pub const LISTING_GROWTH: usize = 256;
 
 /// Where the report trades detail for time. `docs/report.md` says what happens past each limit.
 pub mod report {
-    /// Banks of one memory that get a heat map.
+    /// Banks of one memory that are mapped one by one. More are mapped in groups.
     pub const MAPPED_BANKS: u64 = 1024;
 
     /// Places that one pointer is followed to.
     pub const AIMS: usize = 64;
 
-    /// Fields of one variable whose contents are told apart.
-    pub const CELLS: usize = 64;
+    /// Fields or elements of one variable whose contents are told apart.
+    pub const CELLS: usize = 512;
 
-    /// Calls deep that a function is traced anew for each caller.
-    pub const CONTEXT_DEPTH: usize = 32;
+    /// Copies that unrolling may make of one loop's body.
+    pub const UNROLLED_COPIES: u32 = 1 << 16;
 
-    /// Words of code that a kernel may trace anew, beyond four times its own size.
-    pub const CONTEXT_WORDS: usize = 1 << 17;
+    /// Steps that unrolling one loop may take, those of inner loops and calls included.
+    pub const UNROLL_STEPS: u64 = 1 << 23;
 
-    /// Passes over a kernel after which a value that still grows loses its bounds.
-    pub const EXACT_PASSES: u32 = 4;
+    /// Steps for one kernel, beyond one for each byte of the module.
+    pub const KERNEL_STEPS: u64 = 1 << 25;
 
-    /// Passes after which nothing that travels through memory, calls or loops is trusted.
-    pub const PASSES: u32 = 24;
+    /// Run-time values, and accesses, that one kernel may have.
+    pub const VALUES: usize = 1 << 21;
+
+    /// SIMD lanes that are told apart. The compiler allows 16.
+    pub const SIMD_LANES: u32 = 64;
+
+    /// Passes over a loop after which what still changes is given up.
+    pub const LOOP_PASSES: u32 = 8;
+
+    /// Operations deep that an address is related to others.
+    pub const EXPRESSION_DEPTH: u32 = 128;
+
+    /// Accesses that are searched for one that stands in the way of sharing or fusing two others.
+    pub const ALIAS_SEARCH: usize = 1024;
 }

@@ -5,6 +5,7 @@ use crate::module::Function;
 use crate::parallel;
 use crate::source::Module;
 use crate::words::{Id, Instruction, grammar};
+use petgraph::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Reversed, Visitable, Walker};
 use spirv::{Capability, Op};
@@ -63,6 +64,14 @@ impl<'m> CallGraph<'m> {
     /// For each function, whether any kernel reaches it.
     pub fn reached_by_kernels(&self) -> Vec<bool> {
         self.reached_from(self.kernels.iter().map(|kernel| kernel.function))
+    }
+
+    /// The functions that no kernel reaches and that none of their kind calls.
+    pub fn unreached_entries(&self) -> Vec<usize> {
+        let is_reached = self.reached_by_kernels();
+        let has_caller =
+            |function| self.graph.neighbors_directed(NodeIndex::new(function), Incoming).next().is_some();
+        (0..is_reached.len()).filter(|&function| !is_reached[function] && !has_caller(function)).collect()
     }
 
     /// For each function, whether it is one of `leaves` or calls one, however indirectly.

@@ -6,9 +6,10 @@
 //! as one block, so the time is close to linear however deep they nest.
 
 use super::blocks::{Block, BlockId};
-use crate::words::Offset;
+use crate::words::{Instruction, Offset};
 use petgraph::unionfind::UnionFind;
 use smallvec::SmallVec;
+use spirv::{LoopControl, Op};
 
 /// A position in [`Loops::all`].
 pub type LoopId = usize;
@@ -133,4 +134,27 @@ impl Loops {
         let around = std::iter::successors(self.innermost[block], |&id| self.all[id].parent);
         around.take_while(|&id| self.all[id].depth >= self.all[outer].depth).any(|id| id == outer)
     }
+}
+
+/// The first operand that goes with one bit of a loop's control, or 0 if the bit takes none.
+/// `None` if the bit is not set.
+pub fn parameter(control: Instruction, bit: LoopControl) -> Option<u32> {
+    const WITHOUT_OPERAND: u32 = 0b111;
+    let mut position = if control.is(Op::LoopMerge) { 2 } else { 0 };
+    let mask = control.operand(position).filter(|mask| mask & bit.bits() != 0)?;
+    if bit.bits() & WITHOUT_OPERAND != 0 {
+        return Some(0);
+    }
+    position += 1;
+    for lower in
+        (0..bit.bits().ilog2()).map(|place| 1 << place).filter(|lower| mask & lower & !WITHOUT_OPERAND != 0)
+    {
+        let pairs = if lower == LoopControl::DEPENDENCY_ARRAY_ALTERA.bits() {
+            control.operand(position)?
+        } else {
+            0
+        };
+        position += 1 + 2 * pairs as usize;
+    }
+    control.operand(position)
 }

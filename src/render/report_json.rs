@@ -1,15 +1,18 @@
 //! A report as JSON, one memory to a line.
 
 use super::{findings, json};
-use crate::analysis::report::banks::Runs;
 use crate::analysis::report::catalog::Text;
-use crate::analysis::report::estimate::Estimate;
-use crate::analysis::report::geometry::{Geometry, Merge};
-use crate::analysis::report::memories::{Bank, Design, Holder, Memory};
-use crate::analysis::report::ports::Pressure;
-use crate::analysis::report::sites::{Counts, Line};
+use crate::analysis::report::memory::{Design, Holder, Memory};
+use crate::analysis::report::sites::Line;
 use crate::analysis::report::tree::{AnnotatedFunction, Call};
 use crate::analysis::report::{Kernel, Report};
+use crate::annotation::merge::Merge;
+use crate::banking::banks::Runs;
+use crate::banking::demand::Counts;
+use crate::banking::estimate::Estimate;
+use crate::banking::geometry::{Field, Geometry};
+use crate::banking::ports::Pressure;
+use crate::banking::system::{BankRun, MemoryKind, Verdict};
 use crate::source::Location;
 use crate::source::place::{Description, Place, Storage};
 use bstr::ByteSlice;
@@ -21,6 +24,7 @@ use std::io::{self, Write};
 struct KernelHead<'a> {
     name: Option<&'a str>,
     bytes: u64,
+    m20k: u64,
     functions: Vec<FunctionView<'a>>,
     call_tree: &'a [Call],
     merge_groups: Vec<MergeGroup<'a>>,
@@ -51,19 +55,75 @@ struct MemoryView<'a> {
     description: &'a Description,
     storage: Option<Storage>,
     holders: &'a [Holder],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    offset: Option<u64>,
     bytes: Option<u64>,
     element_bytes: Option<u64>,
     dimensions: Option<&'a [u64]>,
     annotations: Vec<Cow<'a, str>>,
     geometry: &'a Geometry,
+    system: SystemView<'a>,
     estimate: Option<&'a Estimate>,
     #[serde(flatten)]
     counts: Counts,
     unresolved: Counts,
     pressure: Option<Pressure>,
-    bank_sites: Option<&'a [Bank]>,
+    bank_sites: Option<Vec<BankView>>,
     sites: Vec<LineView<'a>>,
     findings: Vec<findings::Line<'a>>,
+}
+
+#[derive(Serialize)]
+struct BankView {
+    #[serde(flatten)]
+    counts: Counts,
+    pressure: Option<Pressure>,
+}
+
+#[derive(Serialize)]
+struct SystemView<'a> {
+    kind: MemoryKind,
+    verdict: Verdict,
+    reason: &'a str,
+    reads: Option<u64>,
+    writes: Option<u64>,
+    banks: Option<u64>,
+    bank_width: Option<u64>,
+    replicates: Option<u64>,
+    instances: u64,
+    may_be_copied: bool,
+    #[serde(flatten)]
+    build: Option<BuildView<'a>>,
+}
+
+#[derive(Serialize)]
+struct BuildView<'a> {
+    used_banks: u64,
+    depth: Option<u64>,
+    pump: u64,
+    element_bytes: Option<u64>,
+    word_reads: u64,
+    word_writes: u64,
+    address_bits: Option<Vec<Field>>,
+    bank_runs: &'a [BankRun],
+    worst_cycle: Option<CycleView<'a>>,
+}
+
+#[derive(Serialize)]
+struct CycleView<'a> {
+    bank: Option<u64>,
+    reads: u64,
+    writes: u64,
+    read_ports: u64,
+    write_ports: u64,
+    lines: Vec<CycleLine<'a>>,
+}
+
+#[derive(Serialize)]
+struct CycleLine<'a> {
+    location: Option<&'a Location>,
+    reads: u64,
+    writes: u64,
 }
 
 #[derive(Serialize)]
@@ -81,6 +141,8 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> io::Result<()> {
     json::document(reports, out, |report, out| {
         let mut head = b"{\"source\":".to_vec();
         json::push(&mut head, &report.source);
+        head.extend_from_slice(b",\"family\":");
+        json::push(&mut head, &report.family);
         head.extend_from_slice(b",\"kernels\":[");
         out.write_all(&head)?;
         super::write_kernels(report, out, |kernel, text| {
@@ -101,6 +163,7 @@ fn push_kernel(report: &Report, kernel: &Kernel, text: &mut Vec<u8>) {
     let head = KernelHead {
         name: kernel.name.as_deref(),
         bytes: kernel.bytes,
+        m20k: kernel.m20k(),
         functions: kernel.functions.iter().map(|each| function(report, each)).collect(),
         call_tree: &kernel.call_tree,
         merge_groups: kernel
@@ -130,25 +193,76 @@ fn function<'a>(report: &'a Report, function: &'a AnnotatedFunction) -> Function
 }
 
 fn memory<'a>(report: &'a Report, memory: &'a Memory) -> MemoryView<'a> {
-    let Design { annotations, shape, geometry } = &*memory.design;
+    let Design { annotations, shape, geometry, .. } = &*memory.design;
     MemoryView {
         id: memory.target.id.0,
         member: memory.target.member,
         description: &memory.description,
         storage: memory.storage,
         holders: &memory.holders,
+        offset: memory.field.map(|field| field.start),
         bytes: memory.bytes(),
         element_bytes: shape.as_ref().map(|shape| shape.element),
         dimensions: shape.as_ref().map(|shape| &shape.dimensions[..]),
         annotations: strings(annotations),
         geometry,
         estimate: memory.estimate.as_ref(),
-        counts: memory.counts,
-        unresolved: memory.unresolved,
-        pressure: memory.pressure(),
-        bank_sites: memory.banks.as_deref(),
-        sites: memory.lines.iter().map(|each| line(each, Some(memory))).collect(),
+        system: system(memory),
+        counts: memory.sites.counts,
+        unresolved: memory.sites.unresolved,
+        pressure: memory.system.pressure(),
+        bank_sites: memory.sites.banks.as_ref().map(|banks| {
+            (0..)
+                .zip(banks)
+                .map(|(bank, &counts)| BankView { counts, pressure: memory.pressure_on(bank) })
+                .collect()
+        }),
+        sites: memory.sites.lines.iter().map(|each| line(each, Some(memory))).collect(),
         findings: report.findings_on(memory.place).iter().map(findings::line).collect(),
+    }
+}
+
+fn system(memory: &Memory) -> SystemView<'_> {
+    let lines = memory.worst_lines.iter().map(|line| CycleLine {
+        location: line.location.as_ref(),
+        reads: line.counts.loads,
+        writes: line.counts.stores,
+    });
+    let build = memory.system.build.as_ref().map(|build| BuildView {
+        used_banks: build.used_banks,
+        depth: build.depth,
+        pump: build.ports.pump,
+        element_bytes: build.element,
+        word_reads: build.words.loads,
+        word_writes: build.words.stores,
+        address_bits: build
+            .depth
+            .map(|depth| build.banking.fields(depth, memory.design.geometry.private_copies)),
+        bank_runs: &build.runs,
+        worst_cycle: build.worst.as_ref().map(|worst| {
+            let write_ports = build.ports.for_stores(worst.demand.loads > 0);
+            CycleView {
+                bank: worst.bank,
+                reads: worst.demand.loads,
+                writes: worst.demand.stores,
+                read_ports: build.ports.for_loads(worst.demand.stores.min(write_ports)) * build.replicates,
+                write_ports,
+                lines: lines.collect(),
+            }
+        }),
+    });
+    SystemView {
+        kind: memory.kind(),
+        verdict: memory.verdict(),
+        reason: memory.reason(),
+        reads: memory.reads(),
+        writes: memory.writes(),
+        banks: memory.banks(),
+        bank_width: memory.bank_width(),
+        replicates: memory.replicates(),
+        instances: memory.instances,
+        may_be_copied: memory.may_be_copied,
+        build,
     }
 }
 

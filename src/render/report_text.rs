@@ -3,24 +3,30 @@
 use super::counted;
 use super::style::{Palette, Tone, column, line_name, short_location, short_name};
 use crate::analysis::check::Severity;
-use crate::analysis::report::geometry::Resource;
-use crate::analysis::report::memories::{Bank, Memory};
-use crate::analysis::report::ports::Pressure;
-use crate::analysis::report::sites::Counts;
-use crate::analysis::report::{Kernel, Report};
+use crate::analysis::report::{Kernel, Memory, Report};
+use crate::banking::demand::Counts;
+use crate::banking::ports::Pressure;
+use crate::banking::system::{BankRun, Ground, MemoryKind, Verdict};
 use crate::escape::printable;
 use crate::source::demangle;
 use crate::source::place::{Description, Place, Storage};
 use rustc_hash::FxHashMap;
 use std::io::{self, Write};
 
-const HEADINGS: [&str; 8] =
-    ["memory", "declared", "shape", "bytes", "banks×width×depth", "loads", "stores", "estimate"];
+const COLUMNS: usize = 7;
+const HEADINGS: [&str; COLUMNS] =
+    ["memory", "declared", "shape", "verdict", "reads/writes", "banks×width×depth", "estimate"];
 
 const LEGEND: &str = "\
-? is left to the back end. Estimates take every open choice at its cheapest.
-Loads and stores are static sites, not run-time counts. Each bank shows loads/stores;
-+ marks more sites than ports, and ! more than replicates can serve.";
+Verdicts and estimates are predictions; no back end was run. ~ marks what no attribute fixes.
+Reads and writes are the most in one cycle. Each bank shows them in words, after fusing;
++ marks a bank that needs replicates, and ! one that is arbitrated.";
+
+const COPIES: &str = "the back end may build a private copy for each overlapping iteration or work-group, \
+which multiplies the estimate; {private_copies:N} caps that";
+
+/// Lines of a map of banks, past which it is cut short.
+const MAP_LINES: usize = 4;
 
 /// Runs of like banks on one line.
 const RUNS_IN_A_LINE: usize = 8;
@@ -31,7 +37,12 @@ const DEEPEST_INDENT: usize = 16;
 pub fn write(reports: &[Report], palette: Palette, out: &mut dyn Write) -> io::Result<()> {
     for report in reports.iter().filter(|report| report.unmatched().is_none()) {
         let kernels = counted(report.kernels.len(), "kernel", "kernels");
-        writeln!(out, "{}: {kernels}\n", palette.paint(Tone::Name, printable(&report.source)))?;
+        writeln!(
+            out,
+            "{}: {kernels}, for {}\n",
+            palette.paint(Tone::Name, printable(&report.source)),
+            report.family
+        )?;
         let section = |kernel: &Kernel, text: &mut Vec<u8>| Section { report, kernel, palette, text }.write();
         super::write_kernels(report, out, section)?;
         let mut text = Vec::new();
@@ -52,7 +63,7 @@ impl Section<'_> {
     fn write(mut self) {
         let Kernel { name, memories, bytes, .. } = self.kernel;
         let title =
-            name.as_ref().map_or("reached by no kernel".into(), |name| format!("kernel {}", printable(name)));
+            name.as_ref().map_or("reached by no kernel".into(), |name| format!("kernel {}", line_name(name)));
         let unsized_ones = match memories.iter().filter(|memory| memory.bytes().is_none()).count() {
             0 => String::new(),
             count => format!(" and {count} of unknown size"),
@@ -95,14 +106,14 @@ impl Section<'_> {
         }
     }
 
-    fn row(&mut self, cells: [&str; 8], widths: [usize; 8], tone: Tone) {
+    fn row(&mut self, cells: [&str; COLUMNS], widths: [usize; COLUMNS], tone: Tone) {
         let plain = Palette { colored: self.palette.colored && matches!(tone, Tone::Quiet) };
         self.text.extend_from_slice(b"  ");
         self.palette.push_cell(self.text, tone, cells[0], widths[0]);
-        for (cell, width) in cells.into_iter().zip(widths).take(7).skip(1) {
+        for (cell, width) in cells.into_iter().zip(widths).take(COLUMNS - 1).skip(1) {
             plain.push_cell(self.text, tone, cell, width);
         }
-        plain.push(self.text, tone, cells[7]);
+        plain.push(self.text, tone, cells[COLUMNS - 1]);
         self.text.push(b'\n');
     }
 
@@ -111,7 +122,7 @@ impl Section<'_> {
         let Description { name, function, .. } = &memory.description;
         let owner = match memory.place {
             Place::Member(_) => name.as_deref().and_then(|name| demangle::split_scope(name).0).map(line_name),
-            _ => function.as_deref().map(printable),
+            _ => function.as_deref().map(line_name),
         };
         if let Some(owner) = owner.filter(|owner| owner.contains('<')) {
             self.line(6, Tone::Quiet, &format!("in {owner}"));
@@ -122,41 +133,40 @@ impl Section<'_> {
         for annotation in memory.design.annotations.iter() {
             self.line(6, Tone::Attribute, &printable(&annotation.bytes));
         }
-        if !memory.holders.is_empty() {
+        if !memory.holders.is_empty() && memory.field.is_none() {
             let names: Vec<_> =
                 memory.holders.iter().map(|holder| name(holder.name.as_deref(), holder.id)).collect();
             self.line(6, Tone::Quiet, &format!("counted in {}", names.join(", ")));
         }
-        if let Some(banks) = memory.banks.as_ref().filter(|_| memory.counts != Counts::default()) {
-            self.heat_map(banks);
+        let tone = match memory.verdict() {
+            Verdict::Arbitrated => Tone::Bad,
+            Verdict::Unknown => Tone::Caution,
+            Verdict::StallFree => Tone::Text,
+        };
+        if memory.system.ground != Ground::AskedForRegisters {
+            self.line(6, tone, memory.reason());
         }
-        if let Some(replicates) =
-            memory.estimate.as_ref().and_then(|estimate| estimate.replicates).filter(|&r| r > 1)
-        {
-            self.line(6, Tone::Caution, &format!("stall-free with {replicates} replicates"));
+        let build = memory.system.build.as_ref().filter(|_| memory.kind() == MemoryKind::Ram);
+        if let Some(build) = build.filter(|build| build.banking.banks > 1) {
+            self.heat_map(&build.runs);
         }
-        if memory.unresolved != Counts::default() {
-            self.line(
-                6,
-                Tone::Caution,
-                &format!(
-                    "its address escapes, so the counts include {} unresolved",
-                    sites(memory.unresolved)
-                ),
-            );
+        if memory.instances > 1 && memory.kind() != MemoryKind::Registers {
+            self.line(6, Tone::Quiet, &format!("built {} times; the estimate is for all", memory.instances));
+        }
+        if memory.may_be_copied {
+            self.line(6, Tone::Caution, COPIES);
         }
         self.findings(6, memory.place);
     }
 
-    fn heat_map(&mut self, banks: &[Bank]) {
-        let mut first = 0;
-        for (index, run) in banks.chunk_by(|a, b| a.counts == b.counts).enumerate() {
+    fn heat_map(&mut self, runs: &[BankRun]) {
+        let (shown, rest) = runs.split_at(runs.len().min(MAP_LINES * RUNS_IN_A_LINE));
+        for (index, &BankRun { first, last, reads, writes, pressure }) in shown.iter().enumerate() {
             self.text.extend_from_slice(match index {
                 0 => b"      bank",
                 _ if index % RUNS_IN_A_LINE == 0 => b"\n          ",
                 _ => b"",
             });
-            let (Bank { counts, pressure }, last) = (run[0], first + run.len() - 1);
             let label = if first == last { format!("  {first}: ") } else { format!("  {first}-{last}: ") };
             let (tone, mark) = match pressure {
                 Pressure::Fits => (Tone::Text, ""),
@@ -164,8 +174,17 @@ impl Section<'_> {
                 Pressure::Arbitrated => (Tone::Bad, "!"),
             };
             self.palette.push(self.text, Tone::Quiet, &label);
-            self.palette.push(self.text, tone, &format!("{}/{}{mark}", counts.loads, counts.stores));
-            first = last + 1;
+            self.palette.push(self.text, tone, &format!("{reads}/{writes}{mark}"));
+        }
+        if let Some(first) = rest.first() {
+            let (reads, writes) = rest
+                .iter()
+                .fold((0, 0), |(reads, writes), run| (run.reads.max(reads), run.writes.max(writes)));
+            self.palette.push(
+                self.text,
+                Tone::Quiet,
+                &format!("  from {} on: at most {reads}/{writes}", first.first),
+            );
         }
         self.text.push(b'\n');
     }
@@ -246,12 +265,38 @@ fn in_function(signature: &str) -> String {
     format!("in {}", short_name(name.split("::{lambda").next().unwrap_or(&name)))
 }
 
-fn or_open(number: Option<u64>) -> String {
-    number.map_or("?".into(), |number| number.to_string())
+fn layout(memory: &Memory) -> String {
+    let (geometry, build) = (&memory.design.geometry, memory.system.build.as_ref());
+    let figure = |fixed: Option<u64>, predicted: Option<u64>| match (fixed, predicted) {
+        (Some(fixed), _) => predicted.unwrap_or(fixed).to_string(),
+        (None, Some(predicted)) => format!("~{predicted}"),
+        (None, None) => "?".to_owned(),
+    };
+    let size = [
+        figure(geometry.banks, memory.banks()),
+        figure(geometry.bank_width, memory.bank_width()),
+        figure(geometry.depth, build.and_then(|build| build.depth)),
+    ];
+    let pump = match build.map(|build| build.ports.pump) {
+        Some(2) if geometry.pump.is_none() => ", ~double pump",
+        Some(2) => ", double pump",
+        _ => "",
+    };
+    let replicates = memory
+        .replicates()
+        .filter(|&count| count > 1)
+        .map_or(String::new(), |count| format!(", ~{count} replicates"));
+    match memory.kind() {
+        MemoryKind::Registers if memory.system.ground == Ground::AskedForRegisters => "registers".to_owned(),
+        MemoryKind::Registers => "~registers".to_owned(),
+        MemoryKind::Rom if build.is_none() => "~not built".to_owned(),
+        MemoryKind::Rom => format!("~ROM {}{replicates}", size.join("×")),
+        MemoryKind::Ram => format!("{}{pump}{replicates}", size.join("×")),
+    }
 }
 
-fn cells(memory: &Memory) -> [String; 8] {
-    let (description, geometry) = (&memory.description, &memory.design.geometry);
+fn cells(memory: &Memory) -> [String; COLUMNS] {
+    let description = &memory.description;
     let storage = match memory.storage {
         Some(Storage::WorkGroup) => " (work-group)",
         Some(Storage::Constant) => " (constant)",
@@ -270,13 +315,9 @@ fn cells(memory: &Memory) -> [String; 8] {
         name(description.name.as_deref(), memory.target.id.0) + storage,
         description.location.as_ref().map_or_else(function, short_location),
         shape.unwrap_or_else(|| "?".into()),
-        or_open(memory.bytes()),
-        match geometry.resource {
-            Some(Resource::Register) => "registers".into(),
-            _ => [geometry.banks, geometry.bank_width, geometry.depth].map(or_open).join("×"),
-        },
-        memory.counts.loads.to_string(),
-        memory.counts.stores.to_string(),
-        if blocks.is_empty() { "-".into() } else { blocks.join(" or ") },
+        memory.verdict().to_string(),
+        memory.system.accesses.map_or("?".into(), |it| format!("{}/{}", it.loads, it.stores)),
+        layout(memory),
+        if blocks.is_empty() || memory.system.blocks() == 0 { "-".into() } else { blocks.join(" or ") },
     ]
 }

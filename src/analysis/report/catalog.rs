@@ -1,29 +1,38 @@
 //! What counts as a memory, and which annotations each has. Worked out once for all kernels.
 
-use super::members::{self, Members};
 use crate::annotation::lowering_cache::LoweringCache;
 use crate::annotation::table::Family;
 use crate::annotation::{Annotated, LowerOptions};
+use crate::banking::predict::SMALL_BYTES;
 use crate::module::decorations::Target;
 use crate::parallel;
 use crate::source::Module;
-use crate::source::place::{Place, Storage};
-use crate::words::Id;
+use crate::source::place::{Member, Place, Storage};
+use crate::words::{Id, Instruction};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
-use spirv::Op;
+use spirv::{Op, StorageClass};
 use std::sync::Arc;
-
-/// The base of `sycl::id` and `sycl::range`, which are indexes rather than storage.
-const INDEX_CLASS: &str = "sycl::_V1::detail::array";
 
 pub struct Catalog<'a> {
     pub module: &'a Module<'a>,
-    pub members: Members,
     annotated: FxHashMap<Place, Carriers>,
-    /// Arrays, and structs that hold one other than in a member that is a memory of its own.
-    array_types: FxHashSet<Id>,
+    /// Arrays, and the types that hold a member that is a memory.
+    holders: FxHashMap<Id, Holds>,
+}
+
+/// What makes a type a memory, or splits it into some.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holds {
+    /// An array of so few bytes that as a member it is part of a scalar, as in `ac_int`.
+    SmallArray,
+    Array,
+    AnnotatedMember,
+}
+
+pub fn member_place(structure: Id, index: u32) -> Place {
+    Place::Member(Member { structure, index, through: None })
 }
 
 /// The targets that stand for one place.
@@ -58,7 +67,7 @@ fn described(module: &Module, place: Place, texts: &[Text]) -> Option<Place> {
         Place::Member(_) => (has_attributes || memory_is(Op::TypeArray).is_some()).then_some(place),
         // A pointer to a union, or after early optimisations to a struct, stands for its first member.
         Place::Parameter(_) | Place::Value(_) if has_attributes => {
-            Some(memory_is(Op::TypeStruct).map_or(place, |holder| members::place(holder, 0)))
+            Some(memory_is(Op::TypeStruct).map_or(place, |holder| member_place(holder, 0)))
         }
         _ => Some(place),
     }
@@ -78,12 +87,46 @@ impl<'a> Catalog<'a> {
                 carriers.texts.push(texts);
             }
         }
-        let memories = annotated.keys().filter_map(|place| match place {
-            Place::Member(member) => Some((member.structure, member.index)),
-            _ => None,
-        });
-        let members = Members::new(module, memories.collect());
-        Self { module, array_types: array_types(module, &members), members, annotated }
+        let mut catalog = Self { module, annotated, holders: FxHashMap::default() };
+        for definition in module.each(&module.index.types) {
+            let holds = definition.id(0).and_then(|id| Some((id, catalog.judge(id, definition)?)));
+            catalog.holders.extend(holds);
+        }
+        catalog
+    }
+
+    /// The parts of a type come before it.
+    fn judge(&self, id: Id, definition: Instruction) -> Option<Holds> {
+        if definition.is(Op::TypeArray) {
+            let is_small = self.module.size_of(id).is_some_and(|bytes| bytes <= SMALL_BYTES);
+            return self.holds(definition.id(1)?).max(Some(if is_small {
+                Holds::SmallArray
+            } else {
+                Holds::Array
+            }));
+        }
+        let in_member = |(index, part)| match self.holds(part) {
+            _ if self.is_annotated(member_place(id, index)) => Some(Holds::AnnotatedMember),
+            Some(Holds::SmallArray) if self.is_array_class(id) || self.module.stored_name(id).is_none() => {
+                Some(Holds::SmallArray)
+            }
+            holds => holds.filter(|&holds| holds > Holds::SmallArray),
+        };
+        (0..).zip(definition.ids(1)).take_while(|_| definition.is(Op::TypeStruct)).filter_map(in_member).max()
+    }
+
+    pub fn holds(&self, type_id: Id) -> Option<Holds> {
+        self.holders.get(&type_id).copied()
+    }
+
+    /// Whether a class stands for the array that it wraps.
+    pub fn is_array_class(&self, type_id: Id) -> bool {
+        self.module.stored_name(type_id).is_some_and(|name| name.starts_with(b"struct.std::array"))
+    }
+
+    pub fn has_attributes(&self, place: Place) -> bool {
+        let texts = self.annotated.get(&place).into_iter().flat_map(|carriers| &carriers.texts);
+        texts.flat_map(|texts| &**texts).any(|text| text.is_memory)
     }
 
     pub fn is_annotated(&self, place: Place) -> bool {
@@ -110,26 +153,31 @@ impl<'a> Catalog<'a> {
 
     /// A quick test that no variable fails if it is a memory or holds one.
     pub fn may_be_memory(&self, variable: Id) -> bool {
-        let holds_one = |t| self.array_types.contains(&t) || self.members.are_in(t);
-        self.module.pointee(variable).is_some_and(holds_one)
-            || self.is_annotated(Place::Variable(variable))
-            || matches!(self.module.storage(variable), Storage::WorkGroup | Storage::DeviceGlobal)
+        let module = self.module;
+        let is_listed = |definition: Instruction| match module.pointee(variable).and_then(|t| self.holds(t)) {
+            holds if definition.operand(2) != Some(StorageClass::Function as u32) => {
+                holds.is_some()
+                    || matches!(module.storage(variable), Storage::WorkGroup | Storage::DeviceGlobal)
+            }
+            Some(Holds::AnnotatedMember) => true,
+            holds => holds.is_some() && !self.is_compiler_generated(variable),
+        };
+        self.has_attributes(Place::Variable(variable)) || module.variable(variable).is_some_and(is_listed)
     }
 
-    /// Whether a variable without memory attributes is a memory all the same. `is_indexed` says
+    /// Whether a variable that may be a memory is one, though it has no attribute. `is_indexed` says
     /// that code reads it other than by copying it, which tells a table from an initial value.
     pub fn is_plain_memory(&self, variable: Id, is_indexed: bool) -> bool {
         let module = self.module;
-        let is_array = module.pointee(variable).is_some_and(|t| self.array_types.contains(&t));
         match module.storage(variable) {
             Storage::WorkGroup => true,
             Storage::DeviceGlobal => !self.points_off_chip(variable),
             Storage::Interface => false,
-            Storage::Local => is_array && !self.is_compiler_generated(variable),
+            Storage::Local => !self.is_compiler_generated(variable),
             Storage::Constant | Storage::Global => {
                 let is_known =
                     module.symbol(variable).is_some() || self.is_annotated(Place::Variable(variable));
-                is_array && (is_indexed || (is_known && !self.is_compiler_generated(variable)))
+                is_indexed || (is_known && !self.is_compiler_generated(variable))
             }
         }
     }
@@ -153,19 +201,4 @@ impl<'a> Catalog<'a> {
         self.module.is_compiler_generated(variable)
             || self.module.pointee(variable).is_some_and(|t| self.module.is_closure(t))
     }
-}
-
-fn array_types(module: &Module, members: &Members) -> FxHashSet<Id> {
-    let mut found = FxHashSet::default();
-    for definition in module.each(&module.index.types) {
-        let Some(id) = definition.id(0) else { continue };
-        let is_plain_array = |(index, part)| found.contains(&part) && !members.is_memory(id, index);
-        let holds_array = definition.is(Op::TypeStruct)
-            && (0..).zip(definition.ids(1)).any(is_plain_array)
-            && module.type_name(id).is_none_or(|name| name != INDEX_CLASS);
-        if holds_array || definition.is(Op::TypeArray) {
-            found.insert(id);
-        }
-    }
-    found
 }

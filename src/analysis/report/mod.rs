@@ -1,19 +1,22 @@
-//! `report`: each kernel's on-chip memories, their geometry, and the sites that touch each bank.
+//! `report`: each kernel's on-chip memories, the sites that touch each bank, and the predicted system.
 
-pub mod banks;
 pub mod catalog;
-pub mod estimate;
-pub mod geometry;
-mod members;
-pub mod memories;
-mod number;
-pub mod ports;
+mod inventory;
+mod kernel;
+pub mod memory;
+mod parts;
+mod reason;
 pub mod sites;
-pub mod trace;
 pub mod tree;
 
+pub use kernel::Kernel;
+pub use memory::Memory;
+
 use super::check::{self, Finding};
+use crate::access::trace::Instance;
+use crate::access::{Program, Purpose};
 use crate::annotation::Annotations;
+use crate::banking::family::DeviceFamily;
 use crate::error::{Error, error};
 use crate::escape::printable;
 use crate::flow::calls::{self, CallGraph};
@@ -21,13 +24,12 @@ use crate::parallel;
 use crate::select::pattern::Pattern;
 use crate::source::place::{Place, Storage};
 use crate::source::{Module, demangle};
+use crate::words::Id;
 use catalog::Catalog;
-use geometry::Merge;
-use memories::{Inventory, Memory};
+use inventory::Survey;
+use kernel::Pointers;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sites::Line;
-use std::collections::BTreeMap;
-use tree::{AnnotatedFunction, Call, Calls};
+use tree::Calls;
 
 /// Choices for [`Module::report`].
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -35,6 +37,18 @@ use tree::{AnnotatedFunction, Call, Calls};
 pub struct ReportOptions {
     /// Report only on the kernels whose name matches this glob.
     pub kernel: Option<String>,
+    /// The devices to predict for.
+    pub family: DeviceFamily,
+    /// Leave out the memories of fewer bytes. A kernel's totals still count them.
+    pub min_bytes: u64,
+}
+
+/// What a report is made for, besides being shown.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Use {
+    Showing,
+    Advice,
+    Weaving,
 }
 
 /// What [`Module::report`] found in one module. [`Report::write`] shows it.
@@ -42,6 +56,7 @@ pub struct ReportOptions {
 pub struct Report {
     pub(crate) source: String,
     pub(crate) module_bytes: usize,
+    pub(crate) family: DeviceFamily,
     pub(crate) kernels: Vec<Kernel>,
     /// What no kernel reaches; `None` if kernels were selected.
     pub(crate) unreached: Option<Kernel>,
@@ -49,21 +64,9 @@ pub struct Report {
     unmatched: Option<Error>,
 }
 
-#[derive(Debug, Clone)]
-pub struct Kernel {
-    /// `None` for the code that no kernel reaches.
-    pub name: Option<String>,
-    pub functions: Vec<AnnotatedFunction>,
-    pub call_tree: Vec<Call>,
-    pub memories: Vec<Memory>,
-    pub bytes: u64,
-    pub unresolved: Vec<Line>,
-    pub merge_groups: BTreeMap<Merge, Vec<u32>>,
-}
-
 impl Module<'_> {
-    /// Finds each kernel's on-chip memories, their bank geometry and the sites that may touch each
-    /// bank. `docs/report.md` has the method and its limits.
+    /// Finds each kernel's on-chip memories, and predicts the system that the back end would build
+    /// for each. `docs/report.md` has the model and its limits.
     ///
     /// ```
     /// use spirv_annotate::{Format, Module, Report, ReportOptions};
@@ -74,12 +77,19 @@ impl Module<'_> {
     /// let report = Module::parse("histogram.hw.spv", &bytes)?.report(&options);
     /// assert!(report.unmatched().is_none());
     ///
+    /// let bins = report.kernels()[0].memories().iter().find(|memory| memory.name() == Some("bins")).unwrap();
+    /// println!("{}: {}", bins.verdict(), bins.reason());
+    ///
     /// let mut text = Vec::new();
     /// Report::write(&[report], Format::Text, &mut text)?;
     /// assert!(String::from_utf8(text)?.contains("bins"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn report(&self, options: &ReportOptions) -> Report {
+        self.report_for(Use::Showing, options)
+    }
+
+    pub(crate) fn report_for(&self, wanted: Use, options: &ReportOptions) -> Report {
         let size = self.as_bytes().len();
         let annotations = Annotations::of(self);
         let targets = annotations.targets();
@@ -91,14 +101,30 @@ impl Module<'_> {
         let ((catalog, graph), all_findings) = parallel::join(size, survey, check);
         drop(targets);
         drop(annotations);
-        let calls = Calls::new(&catalog, graph);
-        let selected = match &options.kernel {
-            Some(glob) => calls.graph.kernels_matching(&Pattern::new(glob)),
-            None => Ok(calls.graph.kernels.iter().collect()),
+        let may_be_memory = |variable| catalog.may_be_memory(variable);
+        let purpose = if wanted == Use::Weaving { Purpose::Strays } else { Purpose::Accesses };
+        let reporter = Reporter {
+            program: Program::new(self, purpose, &may_be_memory),
+            survey: Survey {
+                catalog: &catalog,
+                family: options.family,
+                keeps_workloads: wanted == Use::Advice,
+                shared: shared_device_globals(self, &graph),
+            },
+            calls: Calls::new(&catalog, graph),
         };
-        let kernels = parallel::map_large(size, selected.as_deref().unwrap_or_default(), |entry| {
-            kernel(&catalog, &calls, entry)
+        let graph = &reporter.calls.graph;
+        let selected = match &options.kernel {
+            Some(glob) => graph.kernels_matching(&Pattern::new(glob)),
+            None => Ok(graph.kernels.iter().collect()),
+        };
+        let mut kernels = parallel::map_large(size, selected.as_deref().unwrap_or_default(), |entry| {
+            reporter.kernel(entry)
         });
+        let mut unreached = options.kernel.is_none().then(|| reporter.unreached(&kernels));
+        for kernel in kernels.iter_mut().chain(&mut unreached) {
+            kernel.memories.retain(|memory| memory.bytes().is_none_or(|bytes| bytes >= options.min_bytes));
+        }
         let mut findings = FxHashMap::<_, Vec<_>>::default();
         for finding in all_findings {
             findings.entry(finding.place).or_default().push(finding);
@@ -106,8 +132,9 @@ impl Module<'_> {
         Report {
             source: self.source().to_owned(),
             module_bytes: size,
-            unreached: options.kernel.is_none().then(|| unreached(&catalog, &calls, &kernels)),
+            family: options.family,
             kernels,
+            unreached,
             findings,
             unmatched: selected
                 .err()
@@ -117,6 +144,16 @@ impl Module<'_> {
 }
 
 impl Report {
+    /// The module's name, as [`Module::source`] gives it.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The kernels, in the order of the module.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
     /// Why the report is empty, if [`ReportOptions::kernel`] matches no kernel. That is no failure
     /// in itself, since the kernel may be in another of a program's modules.
     pub fn unmatched(&self) -> Option<&Error> {
@@ -128,59 +165,69 @@ impl Report {
     }
 }
 
-fn kernel(catalog: &Catalog, calls: &Calls, entry: &calls::Kernel) -> Kernel {
-    let (functions, call_tree) = calls.walk(&[entry.function], |_| true);
-    let inventory =
-        memories::inventory(catalog, trace::trace(catalog, &[entry.function], &functions), |_| true);
-    Kernel::new(Some(demangle::signature(entry.symbol)), calls.annotated(&functions), call_tree, inventory)
+struct Reporter<'a> {
+    program: Program<'a>,
+    survey: Survey<'a>,
+    calls: Calls<'a>,
 }
 
-/// Treats the functions that no kernel calls as one more kernel, and gives it the unused globals.
-fn unreached(catalog: &Catalog, calls: &Calls, kernels: &[Kernel]) -> Kernel {
-    let (module, graph) = (catalog.module, &calls.graph);
-    let is_reached = graph.reached_by_kernels();
-    let functions: Vec<_> = (0..is_reached.len()).filter(|&function| !is_reached[function]).collect();
-    let called: FxHashSet<_> = functions.iter().flat_map(|&function| graph.callees(function)).collect();
-    let entries: Vec<_> = functions.iter().copied().filter(|function| !called.contains(function)).collect();
-
-    let mut trace = trace::trace(catalog, &entries, &functions);
-    trace
-        .places
-        .extend(module.variables_of(None).filter(|&id| catalog.may_be_memory(id)).map(Place::Variable));
-    trace
-        .unresolved
-        .retain(|site| module.function_index(site.at).is_some_and(|function| !is_reached[function]));
-    let is_reached_local = |place| match place {
-        Place::Variable(id) => module.function_index_of(id).is_some_and(|function| is_reached[function]),
-        _ => false,
-    };
-    let listed = kernels.iter().flat_map(|kernel| &kernel.memories);
-    let shared = listed.filter(|memory| memory.storage != Some(Storage::Local));
-    let shared: FxHashSet<_> = shared.map(|memory| memory.place).collect();
-    let inventory =
-        memories::inventory(catalog, trace, |place| !is_reached_local(place) && !shared.contains(&place));
-    let call_tree = calls.walk(&[&entries[..], &functions[..]].concat(), |function| !is_reached[function]).1;
-    Kernel::new(None, calls.annotated(&functions), call_tree, inventory)
-}
-
-impl Kernel {
-    fn new(
-        name: Option<String>,
-        functions: Vec<AnnotatedFunction>,
-        call_tree: Vec<Call>,
-        inventory: Inventory,
-    ) -> Self {
-        let Inventory { memories, bytes, unresolved } = inventory;
-        let mut merge_groups = BTreeMap::<_, Vec<_>>::new();
-        for memory in &memories {
-            if let Some(merge) = &memory.design.geometry.merge {
-                merge_groups.entry(merge.clone()).or_default().push(memory.target.id.0);
+impl Reporter<'_> {
+    fn kernel(&self, entry: &calls::Kernel) -> Kernel {
+        let (functions, call_tree) = self.calls.walk(&[entry.function], |_| true);
+        let mut trace = self.program.trace(&[entry.function]);
+        let pointers = match self.program.purpose {
+            Purpose::Strays => {
+                Pointers { unresolved: trace.unresolved.clone(), strays: std::mem::take(&mut trace.strays) }
             }
-        }
-        Self { name, functions, call_tree, memories, bytes, unresolved, merge_groups }
+            _ => Pointers::default(),
+        };
+        let (name, annotated) = (demangle::signature(entry.symbol), self.calls.annotated(&functions));
+        Kernel { pointers, ..Kernel::new(Some(name), annotated, call_tree, self.survey.inventory(trace)) }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.memories.is_empty() && self.functions.is_empty()
+    /// Treats the functions that no kernel calls as one more kernel, and gives it the unused globals.
+    fn unreached(&self, kernels: &[Kernel]) -> Kernel {
+        let (catalog, graph) = (self.survey.catalog, &self.calls.graph);
+        let module = catalog.module;
+        let is_reached = graph.reached_by_kernels();
+        let functions: Vec<_> = (0..is_reached.len()).filter(|&function| !is_reached[function]).collect();
+        let entries = graph.unreached_entries();
+
+        let mut trace = self.program.trace(&entries);
+        let named: FxHashSet<_> = trace.instances.iter().map(|instance| instance.variable).collect();
+        let unused =
+            module.variables_of(None).filter(|&id| catalog.may_be_memory(id) && !named.contains(&id));
+        trace.instances.extend(unused.map(|variable| Instance::new(variable, false)));
+        let listed = kernels
+            .iter()
+            .flat_map(|kernel| &kernel.memories)
+            .filter(|it| it.storage != Some(Storage::Local));
+        let listed =
+            listed.flat_map(|it| it.holders.iter().map(|holder| Id(holder.id)).chain([it.target.id]));
+        let listed: FxHashSet<_> = listed.collect();
+        trace.instances.retain(|instance| match module.function_index_of(instance.variable) {
+            Some(function) => !is_reached[function],
+            None => !listed.contains(&instance.variable),
+        });
+        trace
+            .unresolved
+            .retain(|site| module.function_index(site.at).is_some_and(|function| !is_reached[function]));
+        let call_tree =
+            self.calls.walk(&[&entries[..], &functions[..]].concat(), |function| !is_reached[function]).1;
+        Kernel::new(None, self.calls.annotated(&functions), call_tree, self.survey.inventory(trace))
     }
+}
+
+fn shared_device_globals(module: &Module, graph: &CallGraph) -> FxHashSet<Id> {
+    let mut globals: FxHashSet<_> =
+        module.variables_of(None).filter(|&id| module.storage(id) == Storage::DeviceGlobal).collect();
+    if !globals.is_empty() {
+        let used = calls::globals_used(module);
+        globals.retain(|global| {
+            let leads_to_it =
+                graph.leading_to((0..used.len()).filter(|&function| used[function].contains(global)));
+            graph.kernels.iter().filter(|kernel| leads_to_it[kernel.function]).count() > 1
+        });
+    }
+    globals
 }

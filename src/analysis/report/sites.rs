@@ -1,34 +1,11 @@
 //! Counts the sites of a memory: in all, for each bank, and for each source line.
 
-use super::banks::{BankSet, Banking};
-use super::trace::{Access, Hit, Site, Span};
+use crate::access::trace::{Access, Site};
+use crate::banking::banks::{BankMap, BankSet, Span};
+use crate::banking::demand::Counts;
 use crate::source::{Location, Module, Signature};
-use serde::Serialize;
 
 const NEIGHBOURS: usize = 4;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub struct Counts {
-    pub loads: u64,
-    pub stores: u64,
-}
-
-impl Counts {
-    fn of(site: Site) -> Self {
-        Self { loads: (site.access == Access::Load).into(), stores: (site.access == Access::Store).into() }
-    }
-
-    fn add(&mut self, other: Self) {
-        self.loads += other.loads;
-        self.stores += other.stores;
-    }
-
-    pub fn sum(lines: &[Line]) -> Self {
-        let mut sum = Self::default();
-        lines.iter().for_each(|line| sum.add(line.counts));
-        sum
-    }
-}
 
 /// The sites on one line of one function that may touch the same banks.
 #[derive(Debug, Clone)]
@@ -39,8 +16,17 @@ pub struct Line {
     pub counts: Counts,
 }
 
+pub fn total(lines: &[Line]) -> Counts {
+    lines.iter().fold(Counts::default(), |sum, line| sum.plus(line.counts))
+}
+
+#[derive(Debug, Clone)]
 pub struct Sites {
+    /// In module order.
+    pub all: Vec<Site>,
     pub counts: Counts,
+    /// The share of `counts` that is there only because the address of the memory escapes.
+    pub unresolved: Counts,
     pub lines: Vec<Line>,
     pub banks: Option<Vec<Counts>>,
 }
@@ -57,12 +43,13 @@ pub fn lines(module: &Module, sites: impl Iterator<Item = (Site, Option<BankSet>
         for (site, banks) in own {
             let key = (module.line_in(function, site.at), banks);
             match alike.iter_mut().rev().take(NEIGHBOURS).find(|(known, _)| *known == key) {
-                Some((_, counts)) => counts.add(Counts::of(site)),
-                None => alike.push((key, Counts::of(site))),
+                Some((_, counts)) => *counts = counts.plus(Counts::of(site.direction, 1)),
+                None => alike.push((key, Counts::of(site.direction, 1))),
             }
         }
         alike.sort_by(|a, b| a.0.cmp(&b.0));
-        alike.dedup_by(|later, first| (later.0 == first.0).then(|| first.1.add(later.1)).is_some());
+        alike
+            .dedup_by(|later, first| (later.0 == first.0).then(|| first.1 = first.1.plus(later.1)).is_some());
         lines.extend(alike.into_iter().map(|((location, banks), counts)| Line {
             function: module.function_name(function).cloned(),
             location,
@@ -73,22 +60,35 @@ pub fn lines(module: &Module, sites: impl Iterator<Item = (Site, Option<BankSet>
     lines
 }
 
-/// `hits` are in module order, and `unresolved` more sites may touch any bank.
-pub fn count(module: &Module, hits: &[&Hit], banking: Option<Banking>, unresolved: Counts) -> Sites {
-    let sites = hits.chunk_by(|a, b| a.site == b.site).map(|contexts| {
-        (contexts[0].site, banking.map(|banking| banking.touched(contexts.iter().map(|hit| hit.span))))
-    });
-    let lines = lines(module, sites);
-    let banks = banking.map(|banking| {
-        let mut banks = vec![Counts::default(); banking.banks as usize];
-        let anywhere = banking.touched([Span::ANYWHERE].into_iter());
+/// `unresolved` are the sites that may touch any bank, and are listed with the kernel.
+pub fn count<'a>(
+    module: &Module,
+    accesses: impl Iterator<Item = &'a Access>,
+    map: Option<BankMap>,
+    unresolved: &[Site],
+) -> Sites {
+    let span = |access: &Access| {
+        access.size.map_or(Span::ANYWHERE, |size| Span { offset: access.address.number, size })
+    };
+    let traced = accesses.filter(|access| unresolved.binary_search(&access.site).is_err());
+    let mut hits: Vec<_> = traced.map(|access| (access.site, span(access))).collect();
+    hits.sort_by_key(|&(site, _)| site);
+    hits.dedup();
+    let by_site = || hits.chunk_by(|(a, _), (b, _)| a == b);
+    let touched =
+        by_site().map(|run| (run[0].0, map.map(|map| map.touched(run.iter().map(|&(_, span)| span)))));
+    let lines = lines(module, touched);
+    let untraced =
+        unresolved.iter().fold(Counts::default(), |sum, site| sum.plus(Counts::of(site.direction, 1)));
+    let banks = map.map(|map| {
+        let mut banks = vec![Counts::default(); map.banks as usize];
+        let anywhere = map.touched([Span::ANYWHERE].into_iter());
         let traced = lines.iter().filter_map(|line| Some((line.banks.as_ref()?, line.counts)));
-        for (set, counts) in traced.chain([(&anywhere, unresolved)]) {
-            set.iter().for_each(|bank| banks[bank].add(counts));
+        for (set, counts) in traced.chain([(&anywhere, untraced)]) {
+            set.iter().for_each(|bank| banks[bank] = banks[bank].plus(counts));
         }
         banks
     });
-    let mut counts = Counts::sum(&lines);
-    counts.add(unresolved);
-    Sites { counts, lines, banks }
+    let all = by_site().map(|run| run[0].0).collect();
+    Sites { all, counts: total(&lines).plus(untraced), unresolved: untraced, lines, banks }
 }

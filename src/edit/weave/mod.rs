@@ -12,6 +12,7 @@ mod targets;
 mod traced;
 
 use super::result::Edit;
+use crate::analysis::report::Use;
 use crate::analysis::report::{Report, ReportOptions};
 use crate::annotation::{Annotations, Form};
 use crate::error::{Result, error};
@@ -120,8 +121,8 @@ impl Woven<'_> {
 fn weave(module: &Module, woven: &mut Woven) -> Result<()> {
     let annotations = Annotations::of(module);
     ensure_weavable(&annotations)?;
-    let (report, graph) = (module.report(&ReportOptions::default()), CallGraph::of(module));
-    let mut probes = probes::plan(module, &graph, targets::of(module, &report));
+    let (report, graph) = (module.report_for(Use::Weaving, &ReportOptions::default()), CallGraph::of(module));
+    let mut probes = probes::plan(module, &graph, targets::of(&report));
     let traced = traced::find(&annotations, &graph.reached_by_kernels(), &mut probes.warnings);
     let positions =
         traced.iter().enumerate().map(|(position, &(function, _))| (function, position)).collect();

@@ -1,10 +1,13 @@
 //! What is known of an integer: some of its bits, and its bounds. Every operation errs towards
 //! knowing less, so a `Number` always includes each value that the program can compute.
+//!
+//! This is abstract interpretation over the reduced product of two domains: known bits, as in
+//! Vishwanathan and others' "tristate numbers" (CGO 2022), and intervals.
 
 use spirv::Op;
 
 /// A set of integers. Narrow ones are held sign-extended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Number {
     /// The bits that are the same in all of them.
     pub known: u64,
@@ -41,6 +44,25 @@ impl Number {
         Self::new(known, ones, (i64::MIN, i64::MAX))
     }
 
+    pub fn between(min: i64, max: i64) -> Self {
+        Self::new(0, 0, (min, max))
+    }
+
+    /// Any multiple of two to the power of `bits`.
+    pub fn aligned(bits: u32) -> Self {
+        Self::with_bits(low_bits(bits), 0)
+    }
+
+    /// How many of the lowest bits are surely 0.
+    pub fn trailing_zeros(self) -> u32 {
+        self.zeros().trailing_ones()
+    }
+
+    /// Whether no bit can be set in both, so that `|` adds them.
+    pub fn shares_no_bit(self, other: Self) -> bool {
+        self.zeros() | other.zeros() == u64::MAX
+    }
+
     pub fn value(self) -> Option<i64> {
         (self.min == self.max).then_some(self.min)
     }
@@ -60,6 +82,7 @@ impl Number {
     }
 
     /// What is left in an integer of `width` bits.
+    #[inline]
     pub fn wrapped(self, width: u32) -> Self {
         let spare = 64 - width;
         let extend = |bits: u64| ((bits << spare) as i64 >> spare) as u64;
@@ -142,6 +165,31 @@ impl Number {
             false => {
                 Self::new(self.known & low_bits(divisor.trailing_zeros()), self.ones, (min, divisor - 1))
             }
+        }
+    }
+
+    /// The outcome of a comparison of integers of `width` bits, if it is sure.
+    pub fn compare(op: Op, a: Self, b: Self, width: u32) -> Option<bool> {
+        let less =
+            |a: Self, b: Self| if a.max < b.min { Some(true) } else { (a.min >= b.max).then_some(false) };
+        // Flipping the sign bit turns the order without a sign into that with one.
+        let flipped = |number: Self| number.plus(Self::exactly(i64::MIN >> (64 - width))).wrapped(width);
+        let below = |a, b| less(flipped(a), flipped(b));
+        let differs = (a.ones ^ b.ones) & a.known & b.known != 0 || a.max < b.min || b.max < a.min;
+        let equal = if differs { Some(false) } else { a.value().and(b.value()).map(|_| true) };
+        let not = |outcome: Option<bool>| outcome.map(|holds| !holds);
+        match op {
+            Op::IEqual => equal,
+            Op::INotEqual => not(equal),
+            Op::SLessThan => less(a, b),
+            Op::SGreaterThan => less(b, a),
+            Op::SGreaterThanEqual => not(less(a, b)),
+            Op::SLessThanEqual => not(less(b, a)),
+            Op::ULessThan => below(a, b),
+            Op::UGreaterThan => below(b, a),
+            Op::UGreaterThanEqual => not(below(a, b)),
+            Op::ULessThanEqual => not(below(b, a)),
+            _ => None,
         }
     }
 

@@ -1,10 +1,20 @@
 //! Which banks an access may touch.
 
-use super::geometry::Geometry;
-use super::number::low_bits;
-use super::trace::Span;
+use super::geometry::{Banking, Geometry};
+use crate::access::number::{Number, low_bits};
 use crate::limits::report as limits;
 use smallvec::{SmallVec, smallvec};
+
+/// The bytes that an access covers: `size` of them, from one of the offsets.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Span {
+    pub offset: Number,
+    pub size: u64,
+}
+
+impl Span {
+    pub const ANYWHERE: Self = Self { offset: Number::ANY, size: 1 };
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct BankSet(SmallVec<[u64; 1]>);
@@ -37,24 +47,21 @@ impl BankSet {
 }
 
 /// Consecutive stripes of `1 << shift` bytes go to consecutive banks, round and round.
-#[derive(Clone, Copy)]
-pub struct Banking {
+#[derive(Debug, Clone, Copy)]
+pub struct BankMap {
     pub banks: u64,
-    shift: u32,
+    pub shift: u32,
     /// The banks that hold any of the memory.
     filled: u64,
 }
 
-impl Banking {
+impl BankMap {
     /// `None` if the banking is open or has too many banks to map.
     pub fn new(geometry: &Geometry, bytes: Option<u64>) -> Option<Self> {
-        let banks = geometry.banks.filter(|&banks| banks <= limits::MAPPED_BANKS)?;
-        let shift = geometry.bank_shift.or((banks == 1).then_some(0))?;
-        Some(Self {
-            banks,
-            shift,
-            filled: bytes.map_or(banks, |bytes| bytes.div_ceil(1 << shift).min(banks)),
-        })
+        let single = Banking::new(1, 1, Default::default()).filter(|_| geometry.banks == Some(1));
+        let banking =
+            geometry.banking().or(single).filter(|banking| banking.banks <= limits::MAPPED_BANKS)?;
+        Some(Self { banks: banking.banks, shift: banking.shift, filled: banking.filled(bytes) })
     }
 
     pub fn touched(self, spans: impl Iterator<Item = Span>) -> BankSet {

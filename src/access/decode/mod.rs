@@ -1,0 +1,8 @@
+//! Turns a function into [`Code`](super::code::Code).
+
+mod decoder;
+mod function;
+mod instructions;
+
+pub use decoder::{Context, initial_value};
+pub use function::decode;

@@ -1,0 +1,91 @@
+//! The ways through a function: they part at a branch that is decided at run time, and join again.
+
+use super::machine::Machine;
+use super::state::State;
+use super::trace::{Arm, ArmId, common_arm};
+use super::value::Value;
+use smallvec::SmallVec;
+
+/// What is known on the way to a block, or out of the function.
+#[derive(Clone)]
+pub struct Path {
+    pub state: State,
+    pub arm: ArmId,
+    /// Whether it comes straight from the branch that made its arm.
+    pub is_fresh: bool,
+    pub returned: Value,
+}
+
+/// Stands for the caller, among the positions of blocks.
+pub const RETURN: usize = usize::MAX;
+
+/// Paths by the block that they lead to, the last block first.
+#[derive(Default)]
+pub struct Paths(SmallVec<[(usize, Path); 2]>);
+
+impl Paths {
+    /// The path to the first block, which no other of them leads to.
+    pub fn pop(&mut self) -> Option<(usize, Path)> {
+        self.0.pop()
+    }
+
+    /// The code after a rolled loop is in no arm of the branches inside it.
+    pub fn leave_loop(&mut self, arm: ArmId) {
+        self.0.iter_mut().for_each(|(_, path)| (path.arm, path.is_fresh) = (arm, false));
+    }
+}
+
+impl Machine<'_> {
+    /// Leaves the current path, to take it up again later.
+    pub fn leave(&mut self) -> Path {
+        Path {
+            state: std::mem::take(&mut self.state),
+            arm: self.when.arm,
+            is_fresh: false,
+            returned: Value::DATA,
+        }
+    }
+
+    pub fn resume(&mut self, path: Path) {
+        (self.state, self.when.arm) = (path.state, path.arm);
+    }
+
+    /// Makes `count` arms of a branch in the current one, and returns the first.
+    pub fn new_arms(&mut self, count: usize) -> ArmId {
+        let arms = &mut self.trace.arms;
+        let (parent, first) = (self.when.arm, arms.len() as ArmId);
+        arms.extend(std::iter::repeat_n(Arm { parent, first }, count));
+        first
+    }
+
+    pub fn add_path(&mut self, paths: &mut Paths, target: usize, path: Path) {
+        match paths.0.binary_search_by(|(other, _)| target.cmp(other)) {
+            Ok(index) => self.join_path(&mut paths.0[index].1, path),
+            Err(index) => paths.0.insert(index, (target, path)),
+        }
+    }
+
+    pub fn join_path(&mut self, path: &mut Path, other: Path) {
+        std::mem::swap(&mut self.state, &mut path.state);
+        path.returned = self.join(path.returned, other.returned, 8);
+        self.join_state(&other.state);
+        std::mem::swap(&mut self.state, &mut path.state);
+        let (earlier, later) = (path.arm.min(other.arm), path.arm.max(other.arm));
+        path.is_fresh = path.is_fresh && other.is_fresh && self.join_conditions(earlier, later);
+        path.arm = if path.is_fresh { later } else { common_arm(&self.trace.arms, earlier, later) };
+    }
+
+    /// `if (a && b)` is two branches, and both lead to the `else`. So that it excludes the `then`,
+    /// the second branch takes the place of the first.
+    fn join_conditions(&mut self, first: ArmId, second: ArmId) -> bool {
+        let arms = &mut self.trace.arms;
+        let (outer, inner) = (arms[first as usize], arms[second as usize]);
+        let is_nested =
+            inner.parent != first && inner.parent != 0 && arms[inner.parent as usize].first == outer.first;
+        if is_nested {
+            let branch = arms[inner.first as usize..].iter_mut().take_while(|arm| arm.first == inner.first);
+            branch.for_each(|arm| arm.parent = outer.parent);
+        }
+        is_nested
+    }
+}

@@ -1,0 +1,18 @@
+//! From the accesses to one memory and its attributes, to the memory system that the back end
+//! would build, and to the attributes that would make it better. Nothing here reads a module.
+//!
+//! `workload` drops the accesses that the optimiser would, `words` fuses the rest into words of one
+//! width, `demand` counts those for each bank, `ports` turns counts into replicates, and `estimate`
+//! into blocks; `plan` holds one such choice. `predict` tries the choices that the attributes leave open.
+
+pub mod banks;
+pub mod demand;
+pub mod estimate;
+pub mod family;
+pub mod geometry;
+pub mod plan;
+pub mod ports;
+pub mod predict;
+pub mod system;
+pub mod words;
+pub mod workload;
