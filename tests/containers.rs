@@ -233,6 +233,18 @@ mod bad_input {
     }
 
     #[test]
+    fn a_translation_takes_its_member_s_place_for_reading_only() {
+        let (bitcode, object) = (read("bitcode.o"), read("scale.hw.o"));
+        let library = archive(&[(b"a.o", &object), (b"b.o", &bitcode)]);
+        assert_eq!(binary(&library).bitcode().collect::<Vec<_>>(), [("test(b.o)", device_code(&bitcode))]);
+        let translation = support::read("compiled/fir.hw.spv");
+        let translated = binary(&library).with_translations([Some(&translation[..])]);
+        let module = translated.modules().nth(1).unwrap().unwrap();
+        assert!(module.source() == "test(b.o)" && module.as_bytes() == translation);
+        assert!(translated.strip().unwrap_err().to_string().contains("bitcode"));
+    }
+
+    #[test]
     fn a_file_without_device_code_says_so() {
         let host = read("host.o");
         for file in [archive(&[]), archive(&[(b"host.o", &host)]), host] {

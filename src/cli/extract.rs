@@ -29,7 +29,7 @@ impl Args {
             !output::is_standard_stream(&self.output),
             "`extract` writes into a directory, not to standard output"
         );
-        let input = Input::open(&self.file)?;
+        let input = Input::open_translated(&self.file)?;
         let own_name = self
             .file
             .file_name()

@@ -1,5 +1,6 @@
 //! Input files, mapped where that pays.
 
+use super::bitcode;
 use super::paths::is_standard_stream;
 use anyhow::{Context, Result, ensure};
 use spirv_annotate::Binary;
@@ -18,15 +19,26 @@ const STREAM_BYTES: u64 = 1 << 30;
 pub struct Input {
     pub name: String,
     bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
+    translations: Vec<Vec<u8>>,
 }
 
 impl Input {
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.to_string_lossy().into_owned();
         let bytes = load(path).with_context(|| format!("{name}: cannot read"))?;
-        let input = Self { name, bytes };
+        let input = Self { name, bytes, translations: Vec::new() };
         if input.is_large() {
             super::threads::start(None)?;
+        }
+        Ok(input)
+    }
+
+    /// For a command that only reads, which can then take bitcode objects too.
+    pub fn open_translated(path: &Path) -> Result<Self> {
+        let mut input = Self::open(path)?;
+        // Why a file holds no modules is for `binary` to say.
+        if let Ok(binary) = input.binary() {
+            input.translations = bitcode::translate_all(&binary)?;
         }
         Ok(input)
     }
@@ -46,8 +58,9 @@ impl Input {
         }
     }
 
-    pub fn binary(&self) -> Result<Binary<'_>> {
-        Ok(Binary::parse(&self.name, self.bytes())?)
+    pub fn binary(&self) -> spirv_annotate::Result<Binary<'_>> {
+        let translations = self.translations.iter().map(|module| Some(module.as_slice()));
+        Ok(Binary::parse(&self.name, self.bytes())?.with_translations(translations))
     }
 }
 

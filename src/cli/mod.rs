@@ -2,6 +2,7 @@
 
 mod advise;
 mod apply;
+mod bitcode;
 #[cfg(target_os = "linux")]
 mod build;
 mod check;
@@ -51,6 +52,10 @@ struct Cli {
     /// How many threads to use [default: one for each core]
     #[arg(short, long, global = true, value_name = "N", display_order = 100)]
     jobs: Option<std::num::NonZero<u16>>,
+
+    /// The compiler whose translator reads bitcode objects [default: icpx on the PATH]
+    #[arg(long, global = true, value_name = "PROGRAM", display_order = 100)]
+    icpx: Option<std::path::PathBuf>,
 }
 
 const AFTER_HELP: &str = "\
@@ -107,6 +112,9 @@ impl Cli {
     fn run(self) -> anyhow::Result<ExitCode> {
         if let Some(jobs) = self.jobs {
             threads::start(Some(jobs.get().into()))?;
+        }
+        if let Some(compiler) = self.icpx {
+            bitcode::use_compiler(compiler);
         }
         let status = match self.command {
             Command::Lower(args) => args.run(),

@@ -108,11 +108,11 @@ fn holds_device_code(path: &Path, output: &Path) -> bool {
 
 impl Task {
     fn run<T>(&self, job: impl Fn(&Module) -> T) -> Vec<Result<T>> {
-        let input = match Input::open(&self.path) {
+        let input = match Input::open_translated(&self.path) {
             Ok(input) => input,
             Err(error) => return vec![Err(error)],
         };
-        let outcomes = match spirv_annotate::Binary::parse(&input.name, input.bytes()) {
+        let outcomes = match input.binary() {
             Ok(binary) => binary.modules().map(|module| Ok(job(&module?))).collect(),
             Err(other)
                 if !self.is_expected

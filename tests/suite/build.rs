@@ -299,6 +299,71 @@ mod command {
     }
 }
 
+mod bitcode {
+    use super::*;
+
+    fn project() -> Project {
+        let project = Project::with(WINDOW);
+        project.0.write("build/default.o", read("containers/bitcode.o"));
+        project
+    }
+
+    fn sources(run: Run) -> Vec<String> {
+        let document = run.exits(0).json();
+        let modules = document["modules"].as_array().unwrap();
+        modules.iter().map(|module| module["source"].as_str().unwrap().to_owned()).collect()
+    }
+
+    #[test]
+    fn reading_commands_take_it_through_the_translator() {
+        let project = project();
+        project.0.write("build/packaged.o", read("containers/one_array.packaged-bitcode.o"));
+        assert_eq!(
+            project.run("spirv-annotate lower build/default.o").exits(0).text(),
+            text_listing(&read(FIR))
+        );
+        for command in ["lower", "check", "report"] {
+            let run = project.run(&format!("spirv-annotate {command} build --format json"));
+            assert_eq!(sources(run), ["build/default.o", "build/packaged.o"]);
+        }
+        project.run("spirv-annotate extract build/default.o -o out").exits(0);
+        assert!(project.0.read("out/default.o.spv") == read(FIR));
+    }
+
+    #[test]
+    fn the_compiler_is_on_the_path_or_named() {
+        let project = project();
+        let lower = "compiler=$(command -v icpx); PATH=${PATH%%:*}:/usr/bin:/bin; spirv-annotate lower build";
+        project.run(&format!("{lower} --icpx \"$compiler\"")).exits(0);
+        project.run(&format!("{lower} --icpx absent")).fails_with("cannot run absent");
+        let without = "PATH=${PATH%%:*}; spirv-annotate lower build";
+        project.run(without).fails_with("put icpx on the PATH or name it with `--icpx`");
+    }
+
+    #[test]
+    fn a_failed_translation_gives_the_translator_s_reason() {
+        project()
+            .run("TRANSLATION=nowhere spirv-annotate lower build")
+            .fails_with("build/default.o: cannot translate its LLVM bitcode")
+            .fails_with("nowhere");
+    }
+
+    #[test]
+    fn an_edit_of_it_points_to_build() {
+        let set = "spirv-annotate set build/default.o --rules rules.toml --in-place";
+        project().run(set).fails_with("spirv-annotate build --rules");
+    }
+
+    #[test]
+    fn kept_modules_stand_for_their_build_directory() {
+        let project = project();
+        project.build("--rules rules.toml --keep build/out -- icpx fir.o -o app").exits(0);
+        let run = project.run("spirv-annotate report build --format json");
+        assert_said(&run, "only its .spv files are read");
+        assert_eq!(sources(run), ["build/out/app-0.linked.spv"]);
+    }
+}
+
 #[test]
 fn the_cmake_package_names_this_program() {
     let project = Project::with("");
