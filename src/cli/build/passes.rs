@@ -5,7 +5,7 @@ use super::program::Program;
 use super::session::{Check, Session};
 use super::{keep, profiling};
 use crate::cli::output::{self, Content};
-use crate::cli::terminal;
+use crate::cli::{sources, terminal};
 use anyhow::{Context, Result, ensure};
 use spirv_annotate::{Binary, Findings, Form, Module, Rule};
 use std::path::Path;
@@ -93,6 +93,7 @@ fn check(options: &Check, module: &Module) -> Result<()> {
     if findings.iter().len() == 0 {
         return Ok(());
     }
+    sources::attach_excerpts(&mut findings);
     let fails = findings.has_errors() || options.deny_warnings;
     terminal::show(|format, out| Findings::write(&[findings], format, out));
     ensure!(!fails, "{} does not pass `check`", module.source());
