@@ -21,7 +21,8 @@ const BATCH: usize = 8192;
 
 pub struct Editor<'m> {
     module: &'m Module<'m>,
-    patch: Patch<'m>,
+    /// Other edits of the same module write through it too, so that declarations stay in order.
+    pub patch: Patch<'m>,
     pub requirements: Requirements,
     /// Targets that no longer take their annotations from a group.
     detached: FxHashSet<GroupUse>,

@@ -1,9 +1,10 @@
 use super::reading::Files;
+use super::report::Device;
 use super::status::Status;
 use super::{sources, terminal};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
-use spirv_annotate::{Findings, Format};
+use spirv_annotate::{CheckOptions, Findings, Format};
 
 /// Find attributes that the compiler would refuse, or that are likely mistakes
 #[derive(clap::Args)]
@@ -11,6 +12,7 @@ use spirv_annotate::{Findings, Format};
 Examples:
   spirv-annotate check fir.spv
   spirv-annotate check build/ --deny-warnings --allow merge-single-member
+  spirv-annotate check build/ --select arbitrated-memory --max-m20k 400
   spirv-annotate check fir.o --format sarif -o fir.sarif")]
 pub struct Args {
     #[command(flatten)]
@@ -28,6 +30,18 @@ pub struct Args {
     #[arg(long, value_name = "CODE", value_delimiter = ',', ignore_case = true, hide_possible_values = true)]
     #[arg(value_parser = PossibleValuesParser::new(Findings::codes()))]
     allow: Vec<String>,
+
+    /// Also run a rule that needs a prediction: arbitrated-memory or unknown-verdict
+    #[arg(long, value_name = "CODE", value_delimiter = ',', ignore_case = true, hide_possible_values = true)]
+    #[arg(value_parser = PossibleValuesParser::new(Findings::codes()))]
+    select: Vec<String>,
+
+    /// Make it an error if a module is estimated to take more M20K blocks
+    #[arg(long, value_name = "N")]
+    max_m20k: Option<u64>,
+
+    #[command(flatten)]
+    device: Device,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -39,8 +53,13 @@ enum FormatName {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
+        let mut options = CheckOptions::default();
+        options.select = self.select.iter().map(|code| code.to_lowercase()).collect();
+        (options.max_m20k, options.family) = (self.max_m20k, self.device.family);
+        let lacks_budget = self.max_m20k.is_none() && options.select.iter().any(|code| code == "m20k-budget");
+        ensure!(!lacks_budget, "the rule m20k-budget needs its limit; give `--max-m20k N`");
         let (mut modules, status) = self.files.collect(|module| {
-            let mut findings = module.check();
+            let mut findings = module.check_with(&options);
             self.allow.iter().for_each(|code| findings.allow(&code.to_lowercase()));
             findings
         })?;

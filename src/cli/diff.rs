@@ -1,6 +1,7 @@
 mod builds;
 
 use super::output::{self, Content};
+use super::report::Device;
 use super::status::Status;
 use super::{input, sources, terminal, threads};
 use anyhow::{Result, ensure};
@@ -30,6 +31,9 @@ pub struct Args {
     #[arg(long)]
     all: bool,
 
+    #[command(flatten)]
+    device: Device,
+
     /// Where to write the result
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
@@ -57,7 +61,7 @@ impl Args {
         );
         output::ensure_not_an_input(&self.output, old.paths().chain(new.paths()))?;
         let mut options = DiffOptions::default();
-        options.all = self.all;
+        (options.all, options.family) = (self.all, self.device.family);
         let compare = |pair: &builds::Pair| {
             let (old, new) = pair.modules()?;
             Ok(Diff::between(&old, &new, &options))

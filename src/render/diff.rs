@@ -3,7 +3,7 @@
 use super::style::{self, Palette, Tone};
 use super::{counted, json};
 use crate::analysis::diff::meaning::KeyChange;
-use crate::analysis::diff::{Change, ChangeKind, Diff};
+use crate::analysis::diff::{Aspect, Change, ChangeKind, Diff};
 use crate::escape::{printable, quoted};
 use crate::listing::FORMAT;
 use crate::source::place::{Description, TargetKind};
@@ -56,9 +56,11 @@ fn write_change(change: &Change, indent: &str, palette: Palette, out: &mut Vec<u
         Some(name) => style::short_name(name),
         None => change.new.or(change.old).map(|target| target.to_string()).unwrap_or_default().into(),
     };
+    let kind = if change.aspect == Aspect::Memory { "memory" } else { kind.word() };
     write!(out, "{indent}{} {kind} {}", palette.paint(tone, verb), palette.paint(Tone::Name, name))?;
     let accesses = (change.occurrences > 1).then(|| counted(change.occurrences, "access", "accesses"));
-    for detail in location.iter().map(style::short_location).chain(accesses) {
+    let kernel = change.kernel().map(|kernel| format!("in kernel {}", style::short_name(kernel)));
+    for detail in location.iter().map(style::short_location).chain(accesses).chain(kernel) {
         write!(out, "  {}", palette.paint(Tone::Quiet, detail))?;
     }
     writeln!(out)?;
@@ -86,6 +88,10 @@ struct Line<'a> {
     change: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    aspect: Option<Aspect>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kernel: Option<&'a str>,
     old_id: Option<u32>,
     new_id: Option<u32>,
     member: Option<u32>,
@@ -110,6 +116,8 @@ fn line(change: &Change, names_module: bool) -> Line<'_> {
     Line {
         change: verb(change).0,
         source: names_module.then(|| change.source()),
+        aspect: (change.aspect != Aspect::Annotations).then_some(change.aspect),
+        kernel: change.kernel(),
         old_id: change.old_id(),
         new_id: change.new_id(),
         member: change.member(),

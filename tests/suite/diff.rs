@@ -269,3 +269,52 @@ fn a_directory_that_cannot_be_compared_whole_is_a_failure() {
     scratch.write("new/a.spv", &read("compiled/fir.hw.spv")[..1001]);
     assert!(scratch.run(&["diff", "old", "new"]).fails_with("new/a.spv").stdout.is_empty());
 }
+
+/// What `--all` adds between two modules, as each change's name and keys.
+fn beyond_annotations(old: &[u8], new: &[u8], flags: &[&str]) -> Vec<Value> {
+    let scratch = Scratch::with(&[]);
+    scratch.write("old.spv", old);
+    scratch.write("new.spv", new);
+    let json =
+        scratch.run(&[&["diff", "old.spv", "new.spv", "--all", "--format", "json"], flags].concat()).json();
+    let added = json["changes"].as_array().unwrap().iter().filter(|change| !change["aspect"].is_null());
+    added.map(|change| json!([change["name"], change["keys"]])).collect()
+}
+
+#[test]
+fn all_compares_each_kernels_verdicts_for_the_family() {
+    let module = read("rules/predicted.hw.spv");
+    let pumped = binary(&module).set(&[Rule::variable("crowded").with("{pump:2}")], None).unwrap().to_vec();
+    let cured = json!(["crowded", [{"key": "verdict", "old": "arbitrated", "new": "stall-free"}]]);
+    assert_eq!(beyond_annotations(&module, &pumped, &[]), [cured.clone(), cured]);
+    assert!(beyond_annotations(&module, &pumped, &["--family", "arria10"]).is_empty());
+}
+
+#[test]
+fn only_all_sees_an_array_without_attributes_grow() {
+    let old = read("patch/by_hand.hw.spv");
+    let mut grown = Raw::parse(&old);
+    let lengths: Vec<_> = grown.each(Op::TypeArray).map(|operands| operands[2]).collect();
+    for (opcode, operands) in &mut grown.instructions {
+        if *opcode == Op::Constant as u32 && lengths.contains(&operands[1]) && operands[2] == 16 {
+            operands[2] = 18;
+        }
+    }
+    assert!(changes(&old, &grown.bytes()).is_empty());
+    let found = beyond_annotations(&old, &grown.bytes(), &[]);
+    let is_it = |change: &&Value| {
+        change[0] == "per_stage" && change[1][0] == json!({"key": "shape", "old": "4,16", "new": "4,18"})
+    };
+    assert_eq!(found.iter().filter(is_it).count(), 1, "{found:?}");
+}
+
+#[test]
+fn all_finds_the_two_forms_equal_too() {
+    for design in designs()
+        .into_iter()
+        .filter(|design| !["compiled/properties", "compiled/quirks"].contains(&&**design))
+    {
+        let (emu, hw) = (read(&format!("{design}.emu.spv")), read(&format!("{design}.hw.spv")));
+        assert_eq!(beyond_annotations(&emu, &hw, &[]), [Value::Null; 0], "{design}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::rule::{Check, Fault, Rule};
 use super::subject::Subject;
-use super::{combinations, critical_path, fit, merge, placement, storage, texts, values};
+use super::{combinations, costs, critical_path, fit, merge, placement, storage, texts, values};
 
 pub const RULES: &[&Rule] = &[
     &values::MALFORMED,
@@ -30,6 +30,10 @@ pub const RULES: &[&Rule] = &[
     &fit::NARROW,
     &combinations::STRIDE,
     &storage::SURPLUS,
+    &costs::WASTED,
+    &costs::ARBITRATED,
+    &costs::UNKNOWN,
+    &costs::BUDGET,
 ];
 
 impl Subject<'_> {

@@ -2,11 +2,13 @@
 
 mod catalog;
 mod combinations;
+mod costs;
 mod critical_path;
 mod finding;
 mod fit;
 mod merge;
 mod placement;
+pub mod predicted;
 mod rule;
 mod run;
 mod storage;

@@ -40,6 +40,8 @@ pub enum Check {
     EachTarget(fn(&Subject, &mut dyn FnMut(String))),
     /// By the rule's own file, from many targets at once.
     WholeModule,
+    /// From the report, which is slow and only a prediction, so only on request.
+    Prediction,
 }
 
 /// A broken rule, before its target is described.

@@ -13,7 +13,7 @@ use crate::source::place::Place;
 use rustc_hash::FxHashMap;
 
 impl Module<'_> {
-    /// Checks the module's annotations against every rule in `docs/rules.md`.
+    /// Checks the module's annotations against every rule in `docs/rules.md` that needs no prediction.
     ///
     /// ```
     /// use spirv_annotate::Module;

@@ -127,12 +127,9 @@ impl<'a> Subject<'a> {
             Place::Member(member) => Some(member.structure),
             _ => self.memory_type(),
         };
-        let mut classes = class.into_iter().flat_map(|outer| module.leading_types(outer));
-        let is_named_so =
-            |name: &str| name.split('<').next().is_some_and(|bare| bare.ends_with("::fpga_mem"));
-        self.groups()
-            .any(|group| group.is(Key::StrideSize) || group.is(Key::WordSize) || group.is(Key::TrueDualPort))
-            || classes.any(|class| module.type_name(class).is_some_and(|name| is_named_so(&name)))
+        let is_property =
+            |group: &Group| matches!(group.key, Some(Key::StrideSize | Key::WordSize | Key::TrueDualPort));
+        self.groups().any(is_property) || class.and_then(|class| module.wrapped_memory(class)).is_some()
     }
 }
 

@@ -64,16 +64,31 @@ impl FromIterator<Diff> for Diff {
 /// What differs about one target.
 #[derive(Debug, Clone)]
 pub struct Change {
+    pub(crate) aspect: Aspect,
     /// `None` on the side where the target has no annotation.
     pub(crate) old: Option<Target>,
     pub(crate) new: Option<Target>,
     pub(crate) source: SmolStr,
+    pub(crate) kernel: Option<String>,
     pub(crate) description: Description,
     pub(crate) keys: Vec<KeyChange>,
     /// How many accesses to one member changed alike.
     pub(crate) occurrences: usize,
     /// Whether the targets were paired by name, so that it is about every access and every image.
     pub(crate) stands_for_namesakes: bool,
+}
+
+/// What a [`Change`] compares. Only [`DiffOptions::all`](crate::DiffOptions::all) gives more than annotations.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Aspect {
+    /// Attributes and texts.
+    Annotations,
+    /// The controls of a loop or a kernel.
+    Controls,
+    /// A memory's `shape`, and the `kind` and `verdict` that are predicted for it.
+    Memory,
 }
 
 /// Which sides of a [`Change`] have anything to compare.
@@ -91,6 +106,16 @@ pub enum ChangeKind {
 impl Change {
     pub(super) fn title(&self) -> String {
         self.new.or(self.old).map(|target| self.description.title(target)).unwrap_or_default()
+    }
+
+    /// What was compared.
+    pub fn aspect(&self) -> Aspect {
+        self.aspect
+    }
+
+    /// For a memory, the kernel that has it.
+    pub fn kernel(&self) -> Option<&str> {
+        self.kernel.as_deref()
     }
 
     /// Whether the target gained its first annotation, lost its last, or neither.

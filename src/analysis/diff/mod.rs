@@ -5,18 +5,21 @@ mod change;
 mod compare;
 mod declarations;
 pub mod meaning;
+mod memories;
 mod pairing;
+mod records;
 mod side;
 mod source_patch;
 
-pub use change::{Change, ChangeKind, Diff};
+pub use change::{Aspect, Change, ChangeKind, Diff};
 pub use pairing::between;
 pub use side::{Side, changes};
 pub use source_patch::SourcePatch;
 
 pub mod public {
-    pub use super::change::{Change, ChangeKind};
+    pub use super::change::{Aspect, Change, ChangeKind};
     pub use super::compare::DiffOptions;
     pub use super::meaning::KeyChange;
     pub use super::source_patch::SourcePatch;
+    pub use crate::analysis::check::predicted::CheckOptions;
 }

@@ -1,6 +1,6 @@
 //! From paired targets to changes.
 
-use super::change::Change;
+use super::change::{Aspect, Change};
 use super::meaning::Meaning;
 use crate::module::decorations::Target;
 use crate::parallel;
@@ -29,6 +29,8 @@ pub fn changes<'s, 'm: 's>(pairs: &[(Option<&'s Side<'m>>, Option<&'s Side<'m>>)
         Some((
             shown.place,
             Change {
+                aspect: Aspect::Annotations,
+                kernel: None,
                 old: target(old),
                 new: target(new),
                 source: shown.module.source().into(),

@@ -1,8 +1,9 @@
 //! Carries a diff back to the C++ that the old build was compiled from.
 
-use super::change::{Change, Diff};
+use super::change::{Aspect, Change, Diff};
 use super::declarations::{self, Declaration, Identity, Instance, declared_name};
 use super::meaning::KeyChange;
+use super::memories;
 use crate::annotation::text::{self, Group};
 use crate::cpp::{Source, spelling};
 use crate::escape::{printable, quoted};
@@ -113,6 +114,17 @@ impl Diff {
 
         let mut sites = BTreeMap::<Site, (&Location, Declaration)>::new();
         for change in &self.changes {
+            if change.aspect != Aspect::Annotations {
+                // A verdict follows from the rest, and is nothing that one could write.
+                let is_written = |key: &&KeyChange| {
+                    change.aspect == Aspect::Controls || key.key() == Some(memories::SHAPE)
+                };
+                let keys: Vec<_> = change.keys.iter().filter(is_written).collect();
+                if !keys.is_empty() {
+                    patch.leave(change, change.location(), &keys, "only annotations are patched");
+                }
+                continue;
+            }
             let namesakes =
                 by_identity.get(&Identity::of(&change.description)).map_or(&[][..], Vec::as_slice);
             let own_keys = || change.keys.iter().filter(|key| !key.is_implied_size()).collect::<Vec<_>>();

@@ -6,7 +6,7 @@ use crate::cli::paths::is_standard_stream;
 use crate::cli::{folder, terminal, threads};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use spirv_annotate::{Binary, ErrorKind, Module};
+use spirv_annotate::{ErrorKind, Module};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -34,7 +34,8 @@ impl Build {
     /// A comparison that left a file out would mislead, so one that cannot be read is a failure.
     pub fn open(path: &Path) -> Result<Self> {
         if is_standard_stream(path) || !path.is_dir() {
-            let file = File { path: path.to_owned(), key: PathBuf::new(), input: Input::open(path)? };
+            let file =
+                File { path: path.to_owned(), key: PathBuf::new(), input: Input::open_translated(path)? };
             return Ok(Self { is_folder: false, files: vec![file] });
         }
         let contents = folder::contents(path);
@@ -60,8 +61,9 @@ impl Build {
 impl File {
     /// `None` for one that has nothing to do with us.
     fn found(folder: &Path, path: PathBuf) -> Result<Option<Self>> {
-        let input = Input::open(&path)?;
-        let is_other = Binary::parse(&input.name, input.bytes())
+        let input = Input::open_translated(&path)?;
+        let is_other = input
+            .binary()
             .is_err_and(|error| matches!(error.kind(), ErrorKind::NotSpirv | ErrorKind::NoDeviceCode));
         if is_other && !folder::is_named_as_module(&path) {
             return Ok(None);
