@@ -1,7 +1,7 @@
 //! A file that holds modules, and the edits that can be made to it.
 
 use crate::analysis::diff::{self, Change, Diff};
-use crate::annotation::editor::Edited;
+use crate::annotation::editor::{Edited, Editor};
 use crate::annotation::plan::Revision;
 use crate::annotation::{Annotations, Form};
 use crate::container::{self, Home, Image, resize};
@@ -20,7 +20,7 @@ use std::fmt;
 /// A file that holds SPIR-V: a bare module, a fat object, a static archive, an executable or a
 /// shared library.
 ///
-/// An edit changes only the annotations asked for, and the capabilities and extensions that they
+/// An edit changes only the annotations and controls asked for, and the capabilities and extensions that they
 /// need. A module in an archive or a linked file takes only edits that keep its size.
 ///
 /// ```
@@ -107,7 +107,13 @@ impl<'a> Binary<'a> {
             let edit = apply::request_for(&requests, module, *identity)?.map(|request| {
                 let annotations = Annotations::of(module);
                 let revisions = apply::differences(&annotations, request)?;
-                self.revise(module, &revisions, annotations.form().or(form).or(request.form), OnError::Warn)
+                self.revise(
+                    module,
+                    Editor::new(module),
+                    &revisions,
+                    annotations.form().or(form).or(request.form),
+                    OnError::Warn,
+                )
             });
             edits.push(edit.transpose()?);
         }
@@ -152,19 +158,23 @@ impl<'a> Binary<'a> {
     }
 
     fn run_rules(&self, rules: &[Rule], form: Option<Form>) -> Result<(Vec<ModuleEdit>, Vec<Unmatched>)> {
-        rules.iter().try_for_each(Rule::validate)?;
+        let rules = &rules.iter().map(Rule::resolved).collect::<Result<Vec<_>>>()?;
         let mut misses: Vec<_> = rules.iter().map(|_| Some(String::new())).collect();
         let mut edits = Vec::new();
         for module in self.modules() {
             let module = module?;
             let annotations = Annotations::of(&module);
             let form = annotations.form().or(form);
-            let mut outcome = set::run(&annotations, rules, form.unwrap_or(Form::Native))?;
+            let mut outcome = set::run(&annotations, rules, form)?;
             // A rule has missed if it missed everywhere. The longest reason says the most.
             for (so_far, here) in misses.iter_mut().zip(outcome.misses.drain(..)) {
                 *so_far = so_far.take().zip(here).map(|(a, b)| std::cmp::max_by_key(a, b, String::len));
             }
-            let (mut edited, changes) = self.revise(&module, &outcome.revisions(), form, OnError::Refuse)?;
+            let mut editor = Editor::new(&module);
+            let control_changes = outcome.controls.write(&mut editor.patch)?;
+            let (mut edited, mut changes) =
+                self.revise(&module, editor, &outcome.revisions(), form, OnError::Refuse)?;
+            changes.extend(control_changes);
             edited.warnings.extend(outcome.warnings);
             edits.push((edited, changes));
         }
@@ -211,12 +221,13 @@ impl<'a> Binary<'a> {
     fn revise(
         &self,
         module: &Module,
+        editor: Editor,
         revisions: &[Revision],
         form: Option<Form>,
         on_error: OnError,
     ) -> Result<ModuleEdit> {
         let (mut edited, changes) =
-            revise::revise(module, revisions, form.unwrap_or(Form::Native), on_error)?;
+            revise::revise(module, editor, revisions, form.unwrap_or(Form::Native), on_error)?;
         if form.is_none() && edited.is_native && self.images[0].home == Home::Object {
             edited.warnings.push(format!(
                 "{} had no attribute, so it takes the native form, which a plain `-fsycl` link refuses; \

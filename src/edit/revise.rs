@@ -18,8 +18,10 @@ pub enum OnError {
     Refuse,
 }
 
+/// `editor` may hold other changes to the module already.
 pub fn revise(
     module: &Module,
+    mut editor: Editor,
     revisions: &[Revision],
     form: Form,
     on_error: OnError,
@@ -39,7 +41,6 @@ pub fn revise(
             warnings.push(message);
         }
     }
-    let mut editor = Editor::new(module);
     editor.carry_out_each(revisions, |revision| Plan::to_reach(revision, form).map(Some))?;
     let mut edited = editor.finish()?;
     edited.warnings.extend(warnings);

@@ -32,6 +32,7 @@ pub struct Index {
     pub extensions: Vec<Offset>,
     pub memory_model: Option<Offset>,
     pub entry_points: Vec<Offset>,
+    pub execution_modes: Vec<Offset>,
     /// `OpName` and `OpMemberName`.
     pub names: Vec<Offset>,
     /// The whole annotation section: decorations, groups and their uses.
@@ -112,6 +113,7 @@ impl Index {
         }
         extend!(capabilities, extensions, entry_points, names, decorations, groups, types, variables);
         extend!(constant_expressions, functions, calls, function_pointers, debug_sets, debug, unknown);
+        extend!(execution_modes);
         self.definitions.sparse.extend(later.definitions.sparse);
         self.memory_model = later.memory_model.or(self.memory_model);
         self
@@ -130,6 +132,7 @@ impl Index {
             Role::Extension => self.extensions.push(at),
             Role::MemoryModel => self.memory_model = Some(at),
             Role::EntryPoint => self.entry_points.push(at),
+            Role::ExecutionMode => self.execution_modes.push(at),
             Role::Name => self.names.push(at),
             Role::Decoration => self.decorations.push(at),
             Role::Group => {

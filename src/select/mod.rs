@@ -3,6 +3,7 @@
 pub mod candidates;
 mod functions;
 mod kernels;
+pub mod loops;
 mod members;
 mod name;
 mod name_table;

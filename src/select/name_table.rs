@@ -150,7 +150,8 @@ fn fragments(pattern: &Pattern) -> impl Iterator<Item = Fragment<'_>> {
             may_start_earlier: literal[..start].ends_with(['*', '?', ']']),
             may_end_later: piece.ends_with(['*', '?', '[']),
         };
-        let is_qualifier = literal[..start].ends_with(')');
+        // A scope matches without these.
+        let is_qualifier = literal[..start].ends_with(')') || text == "anonymousnamespace";
         let is_required = !text.is_empty() && !is_qualifier && !choices.contains(&start);
         start += piece.len();
         is_required.then_some(fragment)

@@ -267,7 +267,7 @@ impl Module<'_> {
             Place::Type(id) => (self.type_name(id), None),
             Place::Value(id) => (
                 self.origin_name(id).or_else(|| self.stored_name(id).map(|name| names::shown(name).into())),
-                line(),
+                self.load_store_call(id).or_else(line),
             ),
         };
         Description { kind: self.kind(place), name, function, location }

@@ -23,6 +23,8 @@ pub struct Tables {
     pub stated_shapes: OnceLock<FxHashMap<Id, Shape>>,
     /// What is declared with each `fpga_mem` or `fpga_datapath` type.
     pub wrapped_memories: OnceLock<FxHashMap<Id, Vec<Target>>>,
+    /// The first call to each function.
+    pub first_calls: OnceLock<FxHashMap<Id, Offset>>,
     pub is_optimised: OnceLock<bool>,
     /// The paths that were asked for first, by the low bits of their ids, for locations to share.
     pub files: [OnceLock<Path>; 32],

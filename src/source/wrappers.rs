@@ -1,11 +1,13 @@
 //! What the compiler and the SYCL headers wrap around the user's kernels and memories.
 
-use super::Module;
 use super::member::Member;
+use super::{Location, Module, demangle};
 use crate::limits;
 use crate::module::Function;
+use crate::module::debug_sets::DebugSet;
 use crate::module::decorations::Target;
 use crate::words::Id;
+use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
@@ -22,6 +24,45 @@ impl Module<'_> {
         let symbol = self.symbol(wrapper.id)?;
         let callee = self.body(wrapper).find(|instruction| instruction.is(Op::FunctionCall))?.id(2)?;
         self.function_of(callee).filter(|_| callee != wrapper.id && self.symbol(callee) == Some(symbol))
+    }
+
+    /// The function that holds the code of a kernel as the user wrote it: its call operator.
+    pub(crate) fn kernel_body(&self, kernel: &Function) -> Option<Id> {
+        let calls = self.body(kernel).filter(|instruction| instruction.is(Op::FunctionCall));
+        let is_call_operator = |&callee: &Id| {
+            let name = demangle::without_arguments(&demangle::qualified_name(
+                self.symbol(callee).unwrap_or_default(),
+            ));
+            name.ends_with("::operator()")
+        };
+        calls.filter_map(|call| call.id(2)).filter(is_call_operator).last()
+    }
+
+    /// Whether a module seems to be compiled for the emulator, which gets debug information of its own kind.
+    pub(crate) fn looks_like_emulation(&self) -> bool {
+        self.index.debug_sets.iter().any(|&(_, set)| set == DebugSet::NonSemantic)
+    }
+
+    /// For a value in a function of SYCL's `lsu` class, the line of the first call from the user's code.
+    pub(super) fn load_store_call(&self, value: Id) -> Option<Location> {
+        let is_library = |function: &Function| {
+            self.symbol(function.id).is_some_and(|symbol| {
+                symbol.starts_with(b"_ZN4sycl3_V13ext5intel") && symbol.contains_str("3lsuI")
+            })
+        };
+        let mut function = self.function_of(value).filter(|function| is_library(function))?;
+        let first_calls = self.tables.first_calls.get_or_init(|| {
+            let calls = self.index.calls.iter().rev();
+            calls.filter_map(|&at| Some((self.instruction(at).id(2)?, at))).collect()
+        });
+        for _ in 0..limits::TRACE_STEPS {
+            let call = *first_calls.get(&function.id)?;
+            function = &self.functions()[self.function_index(call)?];
+            if !is_library(function) {
+                return self.line_in(function, call);
+            }
+        }
+        None
     }
 
     /// The memory inside an `fpga_mem` or `fpga_datapath`, or inside an array of them.

@@ -439,9 +439,7 @@ fn no_match_suggests_near_names() {
 fn what_was_probably_not_meant_is_pointed_out() {
     let module = read("compiled/line_buffer.hw.spv");
     let warnings = |rule: Rule| binary(&module).set(&[rule], None).unwrap().warnings().join("\n");
-    for text in
-        ["{numbanks:8},{pump:2}", "{numbanks=8}", "numbanks(8)", "bank_bits:2", "[[intel::doublepump]]"]
-    {
+    for text in ["{numbanks:8},{pump:2}", "{numbanks=8}", "numbanks=8", "bank_bits:2"] {
         assert!(warnings(Rule::variable("stages").with(text)).contains("added as free text"), "{text}");
     }
     assert_eq!(warnings(Rule::variable("stages").with("memory hog").with("unit=mV").without("{pump}")), "");

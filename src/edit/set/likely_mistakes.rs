@@ -2,6 +2,7 @@
 
 use super::draft::Added;
 use super::rule::{Rule, Selects};
+use super::typed_controls;
 use crate::analysis::check::nearest_key;
 use crate::annotation::text;
 use crate::escape::printable;
@@ -19,7 +20,8 @@ pub fn only_parameters(module: &Module, rule: &Rule, selected: &[Selected]) -> O
 pub fn in_texts(rule: &Rule) -> impl Iterator<Item = String> {
     let on_variables = rule.add.iter().filter(|_| rule.selects == Selects::Variables);
     let removed = rule.remove.iter().filter_map(|unwanted| misspelt(unwanted));
-    removed.chain(on_variables.filter_map(|text| meant_as_attribute(text)))
+    let controls = rule.add.iter().flat_map(|text| typed_controls::misplaced(text));
+    removed.chain(on_variables.filter_map(|text| meant_as_attribute(text))).chain(controls)
 }
 
 fn misspelt(unwanted: &str) -> Option<String> {

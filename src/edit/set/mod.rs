@@ -1,11 +1,13 @@
 //! `set`: runs rules over a module, and finds the strings that each target should have.
 
+mod controls;
 mod draft;
 mod likely_mistakes;
 mod memories;
 mod reach;
 pub mod rule;
 mod rule_file;
+mod typed_controls;
 pub mod unmatched;
 
 use crate::annotation::plan::Revision;
@@ -16,6 +18,7 @@ use crate::parallel;
 use crate::select::Selected;
 use crate::select::selector::{Miss, Selector};
 use crate::source::place::{Place, TargetKind};
+use controls::{ControlDrafts, Remarks};
 use draft::{Added, Carrier, Draft};
 use memories::Destinations;
 use rule::{Rule, Selects};
@@ -24,9 +27,9 @@ use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
 /// What a list of rules asks of one module.
-#[derive(Default)]
 pub struct Outcome<'m> {
     wanted: Vec<Carrier<'m>>,
+    pub controls: ControlDrafts<'m>,
     /// For each rule, why it matched nothing here.
     pub misses: Vec<Option<String>>,
     pub warnings: Vec<String>,
@@ -40,50 +43,58 @@ impl Outcome<'_> {
 
 /// Rules see each other's results, and only the final state is judged, so that a second run
 /// changes nothing.
-pub fn run<'m>(annotations: &'m Annotations<'m>, rules: &[Rule], form: Form) -> Result<Outcome<'m>> {
+pub fn run<'m>(annotations: &'m Annotations<'m>, rules: &[Rule], form: Option<Form>) -> Result<Outcome<'m>> {
     let module = annotations.module;
     let selector = Selector::new(annotations);
     let (mut drafts, ()) = parallel::join(
         module.as_bytes().len(),
-        || Drafts::new(annotations, form),
+        || Drafts::new(annotations, form.unwrap_or(Form::Native)),
         || module.prepare_descriptions(),
     );
-    let mut outcome = Outcome::default();
+    let is_for_emulator = form.map_or_else(|| module.looks_like_emulation(), |form| form == Form::Strings);
+    let mut controls = ControlDrafts::new(module, is_for_emulator);
+    let (mut misses, mut warnings, mut wanted) = (Vec::new(), Vec::new(), Vec::new());
     for rule in rules {
-        let found = select(annotations, &selector, rule);
-        outcome.misses.push(found.as_ref().err().cloned());
-        let Ok(found) = found else { continue };
-        let added: Vec<_> = rule.add.iter().map(|typed| Added::new(typed)).collect();
-        let mut edited = drafts.edit(rule, added.iter().collect(), &found.direct)?;
-        edited.extend(drafts.edit(
-            rule,
-            added.iter().filter(|added| !added.is_memory()).collect(),
-            &found.handles,
-        )?);
-        drafts.edit(rule, added.iter().filter(|added| added.is_memory()).collect(), &found.memories)?;
-
-        let warnings = &mut outcome.warnings;
-        warnings.extend(found.warnings);
-        warnings.extend(reach::partly_edited(annotations, &found.direct));
-        if found.handles.is_empty() {
-            warnings.extend(likely_mistakes::only_parameters(module, rule, &found.direct));
-        }
-        if rule.kernel.is_some() || rule.inside.is_some() || rule.selects == Selects::Functions {
-            let functions: Vec<_> =
-                edited.iter().flat_map(|target| selector.functions_with(target.id)).collect();
-            warnings.extend(
-                rule.kernel.as_ref().and_then(|kernels| reach::sharing(&selector, kernels, &functions)),
-            );
-            warnings.extend(reach::unreached(&selector, rule, &functions));
-        }
-        warnings.extend(likely_mistakes::in_texts(rule));
+        let remarks = match rule.selects {
+            Selects::Loops => controls.edit_loops(&selector, rule)?,
+            Selects::Kernels => controls.edit_kernels(&selector, rule)?,
+            Selects::Variables | Selects::Functions => annotate(&mut drafts, &selector, rule)?,
+        };
+        misses.push(remarks.map(|remarks| warnings.extend(remarks)).err());
     }
     for (target, draft) in drafts.by_target {
-        let warnings = draft.warnings.iter().map(|warning| format!("{}: {warning}", module.title(target)));
-        outcome.warnings.extend(warnings);
-        outcome.wanted.extend(draft.carriers);
+        warnings.extend(draft.warnings.iter().map(|warning| format!("{}: {warning}", module.title(target))));
+        wanted.extend(draft.carriers);
     }
-    Ok(outcome)
+    Ok(Outcome { wanted, controls, misses, warnings })
+}
+
+/// Carries out a rule for variables or functions.
+fn annotate(drafts: &mut Drafts, selector: &Selector, rule: &Rule) -> Result<Remarks> {
+    let annotations = drafts.annotations;
+    let found = match select(annotations, selector, rule) {
+        Ok(found) => found,
+        Err(miss) => return Ok(Err(miss)),
+    };
+    let added: Vec<_> = rule.add.iter().map(|typed| Added::new(typed)).collect();
+    let (attributes, others) = added.iter().partition(|added| added.is_memory());
+    let mut edited = drafts.edit(rule, added.iter().collect(), &found.direct)?;
+    edited.extend(drafts.edit(rule, others, &found.handles)?);
+    drafts.edit(rule, attributes, &found.memories)?;
+
+    let mut warnings = found.warnings;
+    warnings.extend(reach::partly_edited(annotations, &found.direct));
+    if found.handles.is_empty() {
+        warnings.extend(likely_mistakes::only_parameters(annotations.module, rule, &found.direct));
+    }
+    if rule.kernel.is_some() || rule.inside.is_some() || rule.selects == Selects::Functions {
+        let functions: Vec<_> = edited.iter().flat_map(|target| selector.functions_with(target.id)).collect();
+        warnings
+            .extend(rule.kernel.as_ref().and_then(|kernels| reach::sharing(selector, kernels, &functions)));
+        warnings.extend(reach::unreached(selector, rule, &functions));
+    }
+    warnings.extend(likely_mistakes::in_texts(rule));
+    Ok(Ok(warnings))
 }
 
 fn select(
@@ -92,8 +103,8 @@ fn select(
     rule: &Rule,
 ) -> std::result::Result<Destinations, Miss> {
     let mut selection = match rule.selects {
-        Selects::Variables => selector.variables(&rule.name, rule.scope())?,
         Selects::Functions => selector.functions(&rule.name, rule.scope())?,
+        _ => selector.variables(&rule.name, rule.scope())?,
     };
     narrow_parameters(annotations, &mut selection, rule.sets_memory());
     memories::destinations(annotations, selector, rule, selection)

@@ -1,10 +1,14 @@
 //! One edit: what to select, and what to add and remove.
 
 use super::draft::Added;
+use super::typed_controls;
 use crate::analysis::check::nearest_key;
 use crate::annotation::table::{Family, Key};
+use crate::controls::table::Holder;
+use crate::cpp::spelling;
 use crate::error::{Result, error};
 use crate::escape::printable;
+use crate::select::loops::SourceLine;
 use crate::select::pattern::Pattern;
 use crate::select::selector::Scope;
 
@@ -12,6 +16,8 @@ use crate::select::selector::Scope;
 pub enum Selects {
     Variables,
     Functions,
+    Loops,
+    Kernels,
 }
 
 /// One edit for [`Binary::set`](crate::Binary::set). `docs/commands.md` says how names match.
@@ -36,7 +42,7 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub(super) fn new(selects: Selects, name: &str) -> Self {
+    fn new(selects: Selects, name: &str) -> Self {
         let (add, remove) = Default::default();
         Self {
             selects,
@@ -60,7 +66,24 @@ impl Rule {
         Self::new(Selects::Functions, glob)
     }
 
-    /// Keeps only the variables in functions that match.
+    /// Selects the loops that start at a source line, as in `fir.cpp:23`, or one by its id (`%42`).
+    /// The rule's texts are controls, as `docs/controls.md` lists them.
+    ///
+    /// ```
+    /// use spirv_annotate::Rule;
+    ///
+    /// let rule = Rule::loop_at("fir.cpp:23").with("{unroll:4}").without("initiation_interval");
+    /// ```
+    pub fn loop_at(source_line: &str) -> Self {
+        Self::new(Selects::Loops, source_line)
+    }
+
+    /// Selects kernels by a glob over their names. The rule's texts are kernel attributes.
+    pub fn kernel_named(glob: &str) -> Self {
+        Self::new(Selects::Kernels, glob)
+    }
+
+    /// Keeps only the variables or loops in functions that match.
     pub fn inside(self, function_glob: &str) -> Self {
         Self { inside: Some(Pattern::new(function_glob)), ..self }
     }
@@ -70,7 +93,8 @@ impl Rule {
         Self { kernel: Some(Pattern::new(glob)), ..self }
     }
 
-    /// Merges attributes into what each target has, or adds a free text once.
+    /// Merges attributes into what each target has, or adds a free text once. Attributes can be
+    /// spelled as `lower` prints them, or as in C++.
     pub fn with(mut self, text: &str) -> Self {
         self.add.push(text.to_owned());
         self
@@ -114,7 +138,38 @@ impl Rule {
         })
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    /// The same rule, with what is spelled as in C++ turned into attribute strings.
+    pub(crate) fn resolved(&self) -> Result<Self> {
+        self.validate()?;
+        let resolve = |typed: &String| {
+            let spelling = match self.selects {
+                // On a function, everything is free text.
+                Selects::Functions => None,
+                Selects::Kernels => spelling::attribute_string(&typed.replace("sycl::", "intel::")),
+                Selects::Variables | Selects::Loops => spelling::attribute_string(typed),
+            };
+            spelling.unwrap_or_else(|| Ok(typed.clone()))
+        };
+        let [add, remove] =
+            [&self.add, &self.remove].map(|texts| texts.iter().map(resolve).collect::<Result<Vec<_>>>());
+        let rule = Self { add: add?, remove: remove?, ..self.clone() };
+        if let Some(holder) = self.holder() {
+            [&rule.add, &rule.remove]
+                .into_iter()
+                .try_for_each(|texts| typed_controls::read(texts, holder).map(drop))?;
+        }
+        Ok(rule)
+    }
+
+    fn holder(&self) -> Option<Holder> {
+        match self.selects {
+            Selects::Loops => Some(Holder::Loop),
+            Selects::Kernels => Some(Holder::Kernel),
+            Selects::Variables | Selects::Functions => None,
+        }
+    }
+
+    fn validate(&self) -> Result<()> {
         let name = printable(&self.name.typed);
         if [Some(&self.name), self.inside.as_ref(), self.kernel.as_ref()]
             .iter()
@@ -126,6 +181,16 @@ impl Rule {
             Err(error!(Syntax, "the rule for `{name}` has nothing to add or remove"))
         } else if self.selects == Selects::Functions && self.inside.is_some() {
             Err(error!(Syntax, "the rule for `{name}` selects functions, and `in` narrows only variables"))
+        } else if self.selects == Selects::Kernels && (self.inside.is_some() || self.kernel.is_some()) {
+            Err(error!(
+                Syntax,
+                "the rule for `{name}` selects kernels, which nothing narrows; name a variable or a loop"
+            ))
+        } else if self.selects == Selects::Loops
+            && self.name.target().is_none()
+            && SourceLine::parse(&self.name.typed).is_none()
+        {
+            Err(error!(Syntax, "`{name}` names no loop; write SOURCE:LINE, as in `fir.cpp:23`"))
         } else {
             Ok(())
         }

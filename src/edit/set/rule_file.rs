@@ -1,6 +1,6 @@
 //! Reads rules from TOML. `docs/formats.md` describes the file.
 
-use super::rule::{Rule, Selects};
+use super::rule::Rule;
 use crate::error::{Error, Result, error};
 use crate::escape::printable;
 use crate::text_file;
@@ -10,7 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 const FORMAT: &str = "1";
-const FIELDS: [&str; 7] = ["variable", "function", "in", "kernel", "add", "remove", "optional"];
+const FIELDS: [&str; 8] = ["variable", "function", "loop", "in", "kernel", "add", "remove", "optional"];
 
 type Value<'a> = &'a Spanned<DeValue<'a>>;
 
@@ -114,14 +114,20 @@ impl File<'_> {
             .get_ref()
             .as_table()
             .ok_or_else(|| self.fault(value.span(), "a rule is a table that starts with `[[rule]]`"))?;
-        let [variable, function, inside, kernel, add, remove, optional] = self.fields(table, FIELDS)?;
-        let mut rule = match (variable, function) {
-            (Some(name), None) => Rule::new(Selects::Variables, self.string(name)?),
-            (None, Some(name)) => Rule::new(Selects::Functions, self.string(name)?),
+        let [variable, function, source_line, inside, mut kernel, add, remove, optional] =
+            self.fields(table, FIELDS)?;
+        let mut rule = match (variable, function, source_line, kernel) {
+            (Some(name), None, None, _) => Rule::variable(self.string(name)?),
+            (None, Some(name), None, _) => Rule::function(self.string(name)?),
+            (None, None, Some(line), _) => Rule::loop_at(self.string(line)?),
+            (None, None, None, Some(name)) if inside.is_none() => {
+                kernel = None;
+                Rule::kernel_named(self.string(name)?)
+            }
             _ => {
                 return Err(self.fault(
                     value.span(),
-                    "a rule needs either `variable` or `function`; `in` narrows a variable to a function",
+                    "a rule needs either `variable` or `function` or `loop`, or `kernel` alone; `in` narrows a variable to a function",
                 ));
             }
         };
@@ -139,7 +145,7 @@ impl File<'_> {
         }
         (rule.add, rule.remove, rule.line) =
             (self.strings(add)?, self.strings(remove)?, Some(self.line(&value.span())));
-        rule.validate().map_err(|error| self.fault(value.span(), error))?;
+        rule.resolved().map(drop).map_err(|error| self.fault(value.span(), error))?;
         Ok(rule)
     }
 }
