@@ -1,0 +1,64 @@
+// Makes elements. Text from a module only ever becomes text nodes.
+
+import { shortName } from "./names.js";
+import { placeText, shortPlace } from "./text.js";
+
+/** Writes as escapes the characters that would hide or reorder their neighbours. @param {string} text */
+const inert = (text) => text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`);
+
+/**
+ * @param {string} selector A tag, then any classes, as in `td.number`.
+ * @param {(Child | Child[])[]} children Those that are false or null are left out.
+ */
+export function make(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const child of children.flat()) {
+    if (child) element.append(typeof child === "string" ? inert(child) : child);
+  }
+  return element;
+}
+
+/** @param {HTMLElement} element @param {string} title */
+export function titled(element, title) {
+  element.title = inert(title);
+  return element;
+}
+
+/** Sets how much of its colour or length an element has. @param {HTMLElement} element @param {number} part @param {number} whole */
+export function shaded(element, part, whole) {
+  element.style.setProperty("--share", `${whole > 0 ? part / whole : 0}`);
+  return element;
+}
+
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {string} title @param {(Child | Child[])[]} children */
+export const section = (title, ...children) => make("section", make("h3", title), ...children);
+
+/** @param {Place | null} place */
+export const placeView = (place) => (place ? titled(make("span", shortPlace(place)), placeText(place)) : make("i", "no line"));
+
+/** A short form, with a button for the whole. @param {string} short @param {() => Child[]} whole */
+export function expandable(short, whole) {
+  const [text, button] = [make("code", short), make("button.whole")];
+  /** @param {boolean} isWhole */
+  const show = (isWhole) => {
+    text.replaceChildren(isWhole ? make("span", whole()) : inert(short));
+    button.textContent = isWhole ? "shorten" : "in full";
+    button.ariaExpanded = `${isWhole}`;
+    button.onclick = () => show(!isWhole);
+  };
+  show(false);
+  return make("span", text, " ", button);
+}
+
+/** @param {string} name */
+export const nameView = (name) => (shortName(name) === name ? make("code", name) : expandable(shortName(name), () => [name]));
+
+/** @param {Finding} finding */
+export function findingView({ severity, code, message, hint }) {
+  return make(`p.finding.${severity}`, make("b", `${severity}[${code}] `), message, " ", make("small", hint));
+}

@@ -1,0 +1,67 @@
+// What an open memory shows.
+
+import { cycleHeatView, instructionsView } from "./banks.js";
+import { findingView, make, nameView, section } from "./dom.js";
+import { figureView, isBuilt, predictedView } from "./figures.js";
+import { layoutView } from "./layout.js";
+import { measuredView } from "./measured.js";
+import { nameOf, shortName } from "./names.js";
+import { linkTo } from "./state.js";
+import { blocksText, count, counted, placeText } from "./text.js";
+import { adviceView, verdictView } from "./verdict.js";
+
+/** @typedef {[term: string, value: Child | Child[]]} Fact */
+
+const COPIES = "The back end may build one for each overlapping iteration or work-group, which multiplies the estimate. private_copies caps that.";
+
+/** @param {Memory} memory @returns {Fact[]} */
+function declaredFacts(memory) {
+  const { annotations, holders, geometry } = memory;
+  const name = nameOf(memory);
+  return [
+    ["Name", shortName(name) !== name && nameView(name)],
+    ["Attributes", annotations.length > 0 ? make("code", annotations.join(" ")) : "none"],
+    ["Declared at", placeText(memory.location)],
+    ["In", memory.function && nameView(memory.function)],
+    ["Storage", `${memory.storage ?? "struct member"}, %${memory.id}${memory.bytes === null ? "" : `, ${counted(memory.bytes, "byte")}`}`],
+    ["Part of", holders.length > 0 && holders.flatMap((holder, at) => [at > 0 && ", ", nameView(nameOf(holder))])],
+    ["Merged", geometry.merge && `by ${geometry.merge.direction} in ${geometry.merge.name}`],
+  ];
+}
+
+/** @param {Memory} memory @returns {Fact[]} */
+function builtFacts(memory) {
+  const { geometry, system, estimate } = memory;
+  const { used_banks: used = null, banks } = system;
+  return [
+    ["Pump", figureView(memory, "pump", (pump) => (pump === 2 ? "double" : "single"))],
+    ["Banks built", used !== null && used !== banks && [predictedView(count(used)), "; nothing reaches the others"]],
+    ["Private copies", geometry.private_copies ? count(geometry.private_copies) : system.may_be_copied && COPIES],
+    ["Instances", system.instances > 1 && `${count(system.instances)}; the estimate is for all`],
+    ["Estimate", blocksText(estimate)],
+    ["Size as built", estimate?.implemented_bytes ? predictedView(counted(estimate.implemented_bytes, "byte")) : null],
+  ];
+}
+
+/** @param {Memory} memory @param {string} path */
+function factsView(memory, path) {
+  const link = make("a.link", "Link to this memory");
+  link.setAttribute("href", linkTo(path));
+  const facts = [...declaredFacts(memory), ...(isBuilt(memory) ? builtFacts(memory) : [])];
+  const list = make("dl.facts", facts.flatMap(([term, value]) => (value ? [make("dt", term), make("dd", value)] : [])));
+  return section("Memory", list, link);
+}
+
+/** @param {Memory} memory @param {string} path @param {string | null} searched The element in the search. */
+export function memoryView(memory, path, searched) {
+  const { advice, measured } = memory;
+  const panels = [
+    make("div", verdictView(memory), cycleHeatView(memory)),
+    measured && measuredView(memory, measured),
+    advice && adviceView(advice),
+    layoutView(memory, path, searched),
+    factsView(memory, path),
+    instructionsView(memory, path),
+  ];
+  return [...memory.findings.map(findingView), make("div.columns", panels)];
+}
