@@ -3,8 +3,8 @@
 use super::reach;
 use super::rule::Rule;
 use super::typed_controls::{self, Typed};
-use crate::analysis::diff::Change;
 use crate::analysis::diff::meaning::KeyChange;
+use crate::analysis::diff::public::{Aspect, Change};
 use crate::controls::read::{self, Kernel, Loop};
 use crate::controls::settings::{self, Control};
 use crate::controls::table::{self, Holder, Slot, Stored};
@@ -204,6 +204,8 @@ impl<'m> ControlDrafts<'m> {
             let side = |controls: &[Control]| (!controls.is_empty()).then_some(id.into());
             let keys = key_changes(&old, &new);
             changes.push(Change {
+                aspect: Aspect::Controls,
+                kernel: None,
                 old: side(&old),
                 new: side(&new),
                 description,
