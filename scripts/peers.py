@@ -124,7 +124,28 @@ def check(module: Path, scratch: Path, counts: Counter[str]) -> None:
             counts["edits still valid"] += 1
 
 
+def translated(module: Path, scratch: Path) -> list[str]:
+    """The translator's LLVM IR for a module's functions, and its metadata other than debug information."""
+    bitcode = scratch / "controls.bc"
+    assert run("llvm-spirv-19", "-r", module, "-o", bitcode).returncode == 0, f"it cannot read {module.name}"
+    text = run("llvm-dis-19", bitcode, "-o", "-").stdout.decode("latin-1")
+    return [line for line in text.splitlines() if re.match(r"define|  br |![0-9]+ = (distinct )?!\{", line)]
+
+
+def check_controls(scratch: Path) -> None:
+    """To the translator, a module with controls set is the one that was compiled with them."""
+    folder, edited = FIXTURES / "controls", scratch / "edited.spv"
+    for design in ("loops", "kernels"):
+        for form in ("emu", "hw"):
+            before, after = (folder / f"{design}_{when}.{form}.spv" for when in ("before", "after"))
+            ours("set", before, "--rules", folder / f"{design}.toml", "-o", edited)
+            assert translated(before, scratch) != translated(after, scratch)
+            assert translated(edited, scratch) == translated(after, scratch), f"{after.name} differs"
+
+
 def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        check_controls(Path(scratch))
     counts: Counter[str] = Counter()
     for module in sorted(FIXTURES.glob("*/*.spv")):
         with tempfile.TemporaryDirectory() as scratch:

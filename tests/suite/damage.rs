@@ -12,6 +12,21 @@ fn refusal(bytes: &[u8]) -> String {
 }
 
 #[test]
+fn an_error_gives_the_offset_in_the_users_file() {
+    let offset = |bytes: &[u8]| {
+        let binary = spirv_annotate::Binary::parse("test", bytes).unwrap();
+        binary.modules().find_map(Result::err).unwrap().offset()
+    };
+    for name in ["compiled/fir.hw.spv", "containers/scale.hw.o"] {
+        let mut bytes = crate::support::read(name);
+        let module = bytes.windows(4).position(|word| word == spirv::MAGIC_NUMBER.to_le_bytes()).unwrap();
+        // The first instruction gets a word count of 0.
+        bytes[module + 22..module + 24].fill(0);
+        assert_eq!(offset(&bytes), Some(module + 20), "{name}");
+    }
+}
+
+#[test]
 fn no_cut_module_is_read_as_a_smaller_one() {
     for name in [
         "compiled/call_graph.hw.spv",

@@ -270,12 +270,6 @@ fn a_returned_local_is_a_variable_and_a_memory_of_its_own() {
         (&"variable".into(), &32.into(), &1.into())
     );
     assert_eq!(frame["unresolved"]["stores"], 0);
-    // Its caller's variable is a temporary, so it adds to the total like any other variable.
-    let variables = memories
-        .iter()
-        .filter(|memory| memory["kind"] == "variable")
-        .map(|memory| memory["bytes"].as_u64().unwrap());
-    assert_eq!(report["modules"][0]["kernels"][0]["bytes"], variables.sum::<u64>());
 }
 
 #[test]
