@@ -5,13 +5,15 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- reader editor strings listings containers
+[ $# -gt 0 ] || set -- reader editor strings listings containers profiles weaving
 
 seed() {
   local corpus=fuzz/corpus/$1 line count=0
   mkdir -p "$corpus"
   case $1 in
     reader | editor) find fixtures -name '*.spv' -size -16k -exec cp -t "$corpus" {} + ;;
+    weaving) find fixtures -name '*.spv' ! -name '*.hw.spv' -size -32k -exec cp -t "$corpus" {} + ;;
+    profiles) cp fixtures/profile/stored/*.profile "$corpus" ;;
     containers) find fixtures/containers -type f -size -128k -exec cp -t "$corpus" {} + ;;
     listings) cp tests/format-1/* fixtures/retune/retune.toml "$corpus" ;;
     strings)

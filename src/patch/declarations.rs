@@ -2,6 +2,7 @@
 
 use super::code::Code;
 use super::ids::Ids;
+use super::sections::{Section, end_of};
 use crate::module::Indexed;
 use crate::words::{self, Id};
 use rustc_hash::FxHashMap;
@@ -42,12 +43,16 @@ impl Declarations {
     }
 }
 
-/// Two structs or arrays of the same parts are different types, so they are never reused.
+/// The index lists only the types that have a size, so this walks the section. Two structs or
+/// arrays of the same parts are different types, and are never reused.
 fn declared_types(module: &Indexed) -> FxHashMap<TypeKey, Id> {
     let mut types = FxHashMap::default();
-    for definition in module.each(&module.index.types) {
-        let is_aggregate = definition.is(Op::TypeStruct) || definition.is(Op::TypeArray);
-        if let (Some(id), false) = (definition.id(0), is_aggregate) {
+    let (mut at, end) = (end_of(module, Section::Annotations), end_of(module, Section::Declarations));
+    while at < end {
+        let definition = module.instruction(at);
+        at = definition.end();
+        let is_reusable = |op: Op| op.is_type() && !matches!(op, Op::TypeStruct | Op::TypeArray);
+        if let Some(id) = definition.id(0).filter(|_| definition.op().is_some_and(is_reusable)) {
             let key = [definition.opcode()].into_iter().chain(words::numbers(definition.tail(1)));
             types.entry(key.collect()).or_insert(id);
         }

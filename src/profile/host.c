@@ -127,7 +127,7 @@ static void *zeroed(u64 bytes) {
 
 static u64 now(void) {
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  (void)clock_gettime(CLOCK_MONOTONIC, &time);
   return (u64)time.tv_sec * 1000000000 + (u64)time.tv_nsec;
 }
 
@@ -196,7 +196,8 @@ static bool open_profile(const char *path) {
 
 /* NULL once the trace is full. The totals count on. */
 static struct event *trace(u64 kind, _Atomic u64 *traced, const struct seat *seat, u64 index) {
-  if (*traced >= trace_limit || (*traced)++ >= trace_limit) return NULL;
+  /* Looking first spares the threads a shared write for each event that is dropped. */
+  if (*traced >= trace_limit || atomic_fetch_add(traced, 1) >= trace_limit) return NULL;
   struct event event = {{kind, sizeof event}, seat->station->map->id, index, seat->lane, now(), 0};
   return append(&event.head, sizeof event);
 }
@@ -317,7 +318,7 @@ static struct counts *counts_for(const struct seat *seat, struct key key, u64 ce
     struct counts **old = ledger->table;
     u64 old_capacity = ledger->capacity;
     ledger->capacity = old_capacity ? old_capacity * 2 : 64;
-    ledger->table = (struct counts **)zeroed(ledger->capacity * sizeof *old);
+    ledger->table = (struct counts **)zeroed(ledger->capacity * sizeof(void *));
     for (u64 at = 0; at < old_capacity; at++)
       if (old[at]) *place_of(ledger, &old[at]->key) = old[at];
     free((void *)old);

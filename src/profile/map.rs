@@ -101,8 +101,9 @@ pub enum Access {
 pub struct Probe {
     pub location: Option<Line>,
     pub access: Access,
-    /// The member that its pointer was formed from.
-    pub member: Option<usize>,
+    /// The memories that are the member from which its pointer was formed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<usize>,
     #[serde(skip)]
     pub aim: Aim,
 }
@@ -213,7 +214,7 @@ impl Map {
         self.kernels.iter().flat_map(|kernel| &kernel.memories).all(is_memory)
             && self.memories.iter().filter_map(|memory| memory.banking).all(is_banking)
             && self.objects.iter().flat_map(|object| &object.views).all(is_view)
-            && self.probes.iter().flat_map(|probe| &probe.member).all(is_memory)
+            && self.probes.iter().flat_map(|probe| &probe.members).all(is_memory)
     }
 }
 

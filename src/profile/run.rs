@@ -83,8 +83,8 @@ impl Run {
     pub fn add(&mut self, accesses: &Accesses, budget: &mut Budget) -> Result<()> {
         let Self { map, heat, .. } = self;
         let &Accesses { kernel, probe, object, offset, size, count } = accesses;
-        let (object, member) = (&map.objects[object], map.probes[probe].member);
-        budget.spend(object.views.len() as u64)?;
+        let (object, members) = (&map.objects[object], &map.probes[probe].members);
+        budget.spend((object.views.len() * (1 + members.len())) as u64)?;
         // Wide enough that no sum of a map's numbers overflows.
         let start = i128::from(offset.unwrap_or(i64::MAX));
         let bytes = start..start + i128::from(size);
@@ -95,7 +95,7 @@ impl Run {
         };
 
         let in_object = start >= 0 && bytes.end <= object.bytes.unwrap_or(i64::MAX as u64).into();
-        let meant = object.views.iter().filter(|view| Some(view.memory) == member).min_by_key(distance);
+        let meant = object.views.iter().filter(|view| members.contains(&view.memory)).min_by_key(distance);
         let missed = match meant {
             Some(view) if distance(&view) > 0 => Some(view),
             _ if in_object => None,

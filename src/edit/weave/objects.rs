@@ -1,11 +1,14 @@
 //! The variables that a run counts by: those that are memories, and those whose members are.
 
+use super::targets::Home;
+use crate::limits;
 use crate::module::Function;
 use crate::profile::map::{MOST_REPEATS, Object, Repeat, View};
 use crate::source::Module;
 use crate::source::place::{Member, Place};
 use crate::words::{Id, numbers};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use spirv::{Decoration, FunctionParameterAttribute, Op};
 
 /// Members of one variable that are told apart. An array of structs counts as one struct.
@@ -13,8 +16,12 @@ pub const MOST_VIEWS: usize = 256;
 
 pub struct Objects<'m> {
     module: &'m Module<'m>,
-    /// The memories that are not members, with their positions in the map.
-    whole: FxHashMap<Id, (usize, Place)>,
+    /// For each variable, the memories that it is or is split into.
+    own_views: FxHashMap<Id, Vec<View>>,
+    /// By memory, those variables.
+    owners: Vec<SmallVec<[Id; 1]>>,
+    /// The parameters that stand for local accessors, whose size the host chooses.
+    accessors: FxHashSet<Id>,
     /// For each type, where the members that are memories lie in it.
     views: FxHashMap<Id, Vec<View>>,
     /// The types that some call may copy, to an address that no variable has.
@@ -29,11 +36,8 @@ pub struct Objects<'m> {
 }
 
 impl<'m> Objects<'m> {
-    pub fn new(module: &'m Module<'m>, memories: &FxHashMap<Place, usize>) -> Self {
-        let whole = memories.iter().filter_map(|(&place, &memory)| match place {
-            Place::Variable(id) | Place::Parameter(id) => Some((id, (memory, place))),
-            _ => None,
-        });
+    /// `homes` are those of the map's memories.
+    pub fn new(module: &'m Module<'m>, homes: &[Home]) -> Self {
         let attributes = module.decorations(|number| number == Decoration::FuncParamAttr as u32);
         let by_value = attributes.iter().filter(|attribute| {
             numbers(module.operands(attribute)).next() == Some(FunctionParameterAttribute::ByVal as u32)
@@ -41,7 +45,9 @@ impl<'m> Objects<'m> {
         let by_value: FxHashSet<_> = by_value.map(|attribute| attribute.target.id).collect();
         let mut objects = Self {
             module,
-            whole: whole.collect(),
+            own_views: FxHashMap::default(),
+            owners: Vec::new(),
+            accessors: FxHashSet::default(),
             views: FxHashMap::default(),
             copied_types: by_value.iter().filter_map(|&parameter| module.pointee(parameter)).collect(),
             by_value,
@@ -51,8 +57,41 @@ impl<'m> Objects<'m> {
             slots: 0,
             is_cut: false,
         };
-        objects.survey_types(memories);
+        objects.survey_types(&homes.iter().enumerate().map(|(memory, home)| (home.place, memory)).collect());
+        objects.survey_variables(homes);
         objects
+    }
+
+    fn survey_variables(&mut self, homes: &[Home]) {
+        let (module, mut receivers) = (self.module, None);
+        for (memory, home) in homes.iter().enumerate() {
+            let mut owners = SmallVec::new();
+            match home.place {
+                Place::Parameter(id) => {
+                    self.accessors.insert(id);
+                    owners.push(id);
+                }
+                Place::Variable(id) if module.variable(id).is_some() => owners.push(id),
+                Place::Variable(slot) => {
+                    owners = with_receivers(slot, receivers.get_or_insert_with(|| result_receivers(module)))
+                }
+                _ => {}
+            }
+            owners.retain(|&mut owner| {
+                let view = match home.field {
+                    Some((member, start)) => repeats_around(module, owner, member, start)
+                        .map(|repeats| View { memory, start, repeats }),
+                    None => Some(View { memory, start: 0, repeats: Vec::new() }),
+                };
+                view.map(|view| self.own_views.entry(owner).or_default().push(view)).is_some()
+            });
+            self.owners.push(owners);
+        }
+    }
+
+    /// The variables that a memory is or is split off, unless it is a member with attributes.
+    pub fn owners(&self, memory: usize) -> &[Id] {
+        &self.owners[memory]
     }
 
     /// A type's parts precede it, so one pass does without recursion.
@@ -111,12 +150,9 @@ impl<'m> Objects<'m> {
         if let Some(&known) = self.positions.get(&variable) {
             return known;
         }
-        let whole = self.whole.get(&variable);
-        let mut views =
-            Vec::from_iter(whole.map(|&(memory, _)| View { memory, start: 0, repeats: Vec::new() }));
+        let mut views = self.own_views.get(&variable).cloned().unwrap_or_default();
         let mut bytes = None;
-        // The host chooses the size of a local accessor.
-        if !matches!(whole, Some((_, Place::Parameter(_)))) {
+        if !self.accessors.contains(&variable) {
             bytes = self.module.pointee(variable).and_then(|type_id| self.module.size_of(type_id));
             views.extend_from_slice(self.members_of(variable));
         }
@@ -134,8 +170,57 @@ impl<'m> Objects<'m> {
         });
     }
 
-    /// Whether a pointer that the analysis follows into this variable may aim at a copy of it.
-    pub fn may_be_copied(&self, variable: Id) -> bool {
-        self.module.pointee(variable).is_some_and(|type_id| self.copied_types.contains(&type_id))
+    /// Whether a pointer that the analysis follows into this variable may aim at what no work-item
+    /// keeps: a copy that a call has made, or the place of a result after its function has returned.
+    pub fn may_be_elsewhere(&self, variable: Id) -> bool {
+        self.module.is_return_slot(variable)
+            || self.module.pointee(variable).is_some_and(|type_id| self.copied_types.contains(&type_id))
     }
+}
+
+/// A local that a function returns is built in its caller's variable. This gives, for each function's
+/// first parameter, the variables that its callers pass whole.
+fn result_receivers(module: &Module) -> FxHashMap<Id, Vec<Id>> {
+    let mut receivers = FxHashMap::<_, Vec<_>>::default();
+    for call in module.each(&module.index.calls) {
+        let receiver = call.id(3).map(|argument| module.without_casts(argument));
+        let receiver = receiver.filter(|&id| module.variable(id).is_some() || module.is_return_slot(id));
+        let slot = || module.parameters(module.function_of(call.id(2)?)?).next();
+        if let Some((receiver, slot)) = receiver.and_then(|receiver| Some((receiver, slot()?))) {
+            receivers.entry(slot).or_default().push(receiver);
+        }
+    }
+    receivers
+}
+
+fn with_receivers(slot: Id, receivers: &FxHashMap<Id, Vec<Id>>) -> SmallVec<[Id; 1]> {
+    let (mut found, mut seen, mut pending) = (SmallVec::new(), FxHashSet::default(), vec![slot]);
+    while let Some(variable) = pending.pop() {
+        if seen.insert(variable) {
+            found.push(variable);
+            pending.extend(receivers.get(&variable).into_iter().flatten());
+        }
+    }
+    found
+}
+
+/// The arrays on the way from a variable to the `member` that starts `offset` bytes into it.
+fn repeats_around(module: &Module, variable: Id, member: Place, mut offset: u64) -> Option<Vec<Repeat>> {
+    let (mut type_id, mut repeats) = (module.pointee(variable)?, Vec::new());
+    for _ in 0..limits::TRACE_STEPS {
+        let layout = module.layout(type_id)?;
+        if let Some(element) = module.element_type(type_id) {
+            let stride = module.size_of(element).filter(|&stride| (1..=layout.size).contains(&stride))?;
+            repeats.push(Repeat { stride, count: layout.size / stride });
+            type_id = element;
+            continue;
+        }
+        let index = layout.offsets.partition_point(|&start| start <= offset).checked_sub(1)?;
+        if member == Place::Member(Member { structure: type_id, index: index as u32, through: None }) {
+            return (repeats.len() <= MOST_REPEATS).then_some(repeats);
+        }
+        offset -= layout.offsets[index];
+        type_id = module.member_type(type_id, index as u32)?;
+    }
+    None
 }

@@ -3,14 +3,16 @@
 use super::objects::{MOST_VIEWS, Objects};
 use super::operands::{self, Operands, Size};
 use super::roles;
-use super::targets::{self, Site};
+use super::targets::{self, Home, Site};
 use crate::flow::calls::{self, CallGraph};
+use crate::parallel;
 use crate::profile::map::{self, Access, Aim, Map};
 use crate::source::place::Place;
 use crate::source::{Location, Module};
 use crate::words::{Id, Offset};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use spirv::Op;
 
 /// A count to make before an instruction.
 pub struct Count {
@@ -53,14 +55,14 @@ struct ProbeKey {
     location: Option<Location>,
     access: Access,
     size: Size,
-    member: Option<usize>,
+    members: Vec<usize>,
     aim: Aim,
 }
 
 struct Planner<'m> {
     module: &'m Module<'m>,
-    memories: FxHashMap<Place, usize>,
-    has_members: bool,
+    /// By memory.
+    homes: Vec<Home>,
     objects: Objects<'m>,
     /// By function, how many kernels reach it.
     kernel_counts: Vec<usize>,
@@ -71,13 +73,14 @@ struct Planner<'m> {
 pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targets::Kernel>) -> Probes {
     for (kernel, entry) in kernels.iter_mut().zip(&graph.kernels) {
         for memory in &mut kernel.memories {
-            memory.place = roles::past_wrapper(module, graph, entry, memory.place);
+            memory.home.place = roles::past_wrapper(module, graph, entry, memory.home.place);
         }
     }
-    let (mut map, mut memories) = (Map::default(), FxHashMap::default());
+    let (mut map, mut positions, mut homes) = (Map::default(), FxHashMap::default(), Vec::new());
     for kernel in &kernels {
         let position = |memory: &targets::Memory| {
-            *memories.entry(memory.place).or_insert_with(|| {
+            *positions.entry(memory.home).or_insert_with(|| {
+                homes.push(memory.home);
                 map.memories.push(memory.entry.clone());
                 map.memories.len() - 1
             })
@@ -87,9 +90,8 @@ pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targ
     }
     let mut planner = Planner {
         module,
-        has_members: memories.keys().any(|place| matches!(place, Place::Member(_))),
-        objects: Objects::new(module, &memories),
-        memories,
+        objects: Objects::new(module, &homes),
+        homes,
         kernel_counts: vec![0; module.functions().len()],
         known: FxHashMap::default(),
         probes: Probes {
@@ -104,6 +106,7 @@ pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targ
     for site in reaches.chunk_by(|a, b| (a.site.at, a.site.access) == (b.site.at, b.site.access)) {
         planner.add_site(site);
     }
+    planner.add_missed_sites();
     planner.finish()
 }
 
@@ -111,7 +114,8 @@ impl Planner<'_> {
     /// Sorted by site, then by kernel.
     fn reaches(&mut self, graph: &CallGraph, kernels: Vec<targets::Kernel>) -> Vec<Reach> {
         let module = self.module;
-        let globals_used = if self.has_members { calls::globals_used(module) } else { Vec::new() };
+        let has_members = self.homes.iter().any(|home| matches!(home.place, Place::Member(_)));
+        let globals_used = if has_members { calls::globals_used(module) } else { Vec::new() };
         let mut reaches = Vec::new();
         for (kernel, (target, entry)) in kernels.into_iter().zip(&graph.kernels).enumerate() {
             let mut holders = FxHashMap::<usize, Vec<Id>>::default();
@@ -127,12 +131,11 @@ impl Planner<'_> {
                 }
             }
             let (first, mut globals) = (reaches.len(), Vec::new());
-            for targets::Memory { place, sites, .. } in target.memories {
-                let memory = self.memories[&place];
-                let mut variables = match place {
-                    Place::Variable(id) | Place::Parameter(id) => vec![id],
-                    _ => holders.remove(&memory).unwrap_or_default(),
-                };
+            for (targets::Memory { sites, .. }, &memory) in
+                target.memories.into_iter().zip(&self.probes.map.kernels[kernel].memories)
+            {
+                let mut variables = holders.remove(&memory).unwrap_or_default();
+                variables.extend(self.objects.owners(memory));
                 variables.sort_unstable();
                 variables.dedup();
                 globals.extend(variables.iter().filter(|&&variable| module.function_of(variable).is_none()));
@@ -159,31 +162,56 @@ impl Planner<'_> {
         for memory in distinct(unmeasured.map(|reach| reach.memory)) {
             self.probes.map.memories[memory].unmeasured_sites += 1;
         }
-        let Some((operands, function)) = operands.zip(module.function_index(at)) else { return };
-        let root = operands::root(module, operands.pointer);
-
-        // A returned local lives in its caller's variable, and an access to it counts for both.
-        let mut variables = distinct(reaches.iter().filter_map(|reach| reach.variable));
-        let is_returned =
-            |variable: &Id| module.variable(*variable).is_none() && module.is_return_slot(*variable);
-        let returned: SmallVec<[Id; 2]> = variables.iter().copied().filter(is_returned).collect();
-        variables.retain(|variable| !returned.contains(variable));
-        let is_exclusive = returned.is_empty()
-            && reaches.iter().all(|reach| reach.site.is_exclusive && reach.variable.is_some())
+        let variables = distinct(reaches.iter().filter_map(|reach| reach.variable));
+        let Some((operands, function)) =
+            operands.zip(module.function_index(at)).filter(|_| !variables.is_empty())
+        else {
+            return;
+        };
+        let is_exclusive = reaches.iter().all(|reach| reach.site.is_exclusive && reach.variable.is_some())
             && reaches.chunk_by(|a, b| a.kernel == b.kernel).count() == self.kernel_counts[function];
+        let root = operands::root(module, operands.pointer);
+        let members = self.members_entered(operands.pointer, reaches);
+        let aim = self.aim(root, &variables, is_exclusive);
+        let location = module.line_in(&module.functions()[function], at);
+        self.add_count(at, operands, root, ProbeKey { location, access, size: operands.size, members, aim });
+    }
 
-        for group in returned.chunks(1).chain([&variables[..]]).filter(|group| !group.is_empty()) {
-            let key = ProbeKey {
-                location: module.line_in(&module.functions()[function], at),
-                access,
-                size: operands.size,
-                member: self.member_entered(operands.pointer),
-                aim: self.aim(root, group, is_exclusive),
-            };
-            let is_direct = key.aim.is_direct;
-            let probe = self.probe(key);
-            self.probes.counts.push(Count { at, probe, operands, root, is_direct });
+    /// A load or store that names a memory's variable needs no analysis. If that has missed one, as
+    /// by taking it for dead code, the run will show it.
+    fn add_missed_sites(&mut self) {
+        let module = self.module;
+        let wholes = (0..self.homes.len()).filter(|&memory| self.homes[memory].field.is_none());
+        let wholes: FxHashSet<_> = wholes.flat_map(|memory| self.objects.owners(memory)).copied().collect();
+        let reached: Vec<_> =
+            module.functions().iter().zip(&self.kernel_counts).filter(|(_, kernels)| **kernels > 0).collect();
+        let known = &self.probes.counts;
+        let missed = parallel::map_large(module.as_bytes().len(), &reached, |&(function, _)| {
+            let mut known =
+                known[known.partition_point(|count| count.at < function.start)..].iter().peekable();
+            let mut missed = Vec::new();
+            for instruction in module.body(function).filter(|each| each.is(Op::Load) || each.is(Op::Store)) {
+                while known.next_if(|count| count.at < instruction.at).is_some() {}
+                if known.peek().is_some_and(|count| count.at == instruction.at) {
+                    continue;
+                }
+                let access = if instruction.is(Op::Load) { Access::Load } else { Access::Store };
+                let Some(operands) = operands::of(module, instruction, access) else { continue };
+                let root = operands::root(module, operands.pointer);
+                missed.extend(wholes.contains(&root).then_some((instruction.at, access, operands, root)));
+            }
+            missed
+        });
+        for (at, access, operands, root) in missed.into_iter().flatten() {
+            let (location, aim) = (module.line_of(at), self.aim(root, &[root], true));
+            self.add_count(
+                at,
+                operands,
+                root,
+                ProbeKey { location, access, size: operands.size, members: Vec::new(), aim },
+            );
         }
+        self.probes.counts.sort_by_key(|count| count.at);
     }
 
     fn aim(&mut self, root: Id, variables: &[Id], is_exclusive: bool) -> Aim {
@@ -195,32 +223,42 @@ impl Planner<'_> {
             variables.iter().map(|&variable| self.objects.position(variable)).collect();
         candidates.iter().for_each(|&object| self.objects.give_slot(object));
         let is_exclusive =
-            is_exclusive && !variables.iter().any(|&variable| self.objects.may_be_copied(variable));
+            is_exclusive && !variables.iter().any(|&variable| self.objects.may_be_elsewhere(variable));
         Aim { candidates, is_direct: false, is_exclusive }
     }
 
-    /// The innermost member on the way to a pointer that is a memory.
-    fn member_entered(&self, pointer: Id) -> Option<usize> {
-        if !self.has_members {
-            return None;
+    /// Those of a site's memories that are the innermost such member on the way to its pointer.
+    fn members_entered(&self, pointer: Id, reaches: &[Reach]) -> Vec<usize> {
+        let is_member = |&memory: &usize| matches!(self.homes[memory].member(), Place::Member(_));
+        let members = distinct(reaches.iter().map(|reach| reach.memory).filter(is_member));
+        if members.is_empty() {
+            return Vec::new();
         }
-        let members =
+        let entered =
             operands::lineage(self.module, pointer).filter_map(|step| self.module.last_member(step));
-        members.into_iter().find_map(|(member, _)| self.memories.get(&Place::Member(member)).copied())
+        let mut each = entered.map(|(entered, _)| {
+            members
+                .iter()
+                .copied()
+                .filter(|&memory| self.homes[memory].member() == Place::Member(entered))
+                .collect()
+        });
+        each.find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
     }
 
-    fn probe(&mut self, key: ProbeKey) -> u32 {
-        let probes = &mut self.probes.map.probes;
-        *self.known.entry(key).or_insert_with_key(|key| {
+    fn add_count(&mut self, at: Offset, operands: Operands, root: Id, key: ProbeKey) {
+        let (probes, is_direct) = (&mut self.probes.map.probes, key.aim.is_direct);
+        let probe = *self.known.entry(key).or_insert_with_key(|key| {
             let location = key.location.as_ref().map(targets::line);
             probes.push(map::Probe {
                 location,
                 access: key.access,
-                member: key.member,
+                members: key.members.clone(),
                 aim: key.aim.clone(),
             });
             probes.len() as u32 - 1
-        })
+        });
+        self.probes.counts.push(Count { at, probe, operands, root, is_direct });
     }
 
     fn finish(self) -> Probes {

@@ -15,10 +15,24 @@ pub struct Kernel {
 }
 
 pub struct Memory {
-    pub place: Place,
+    pub home: Home,
     pub entry: map::Memory,
     /// Unresolved sites included, if its address escapes.
     pub sites: Vec<Site>,
+}
+
+/// What tells a memory from all others in its module.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Home {
+    pub place: Place,
+    /// For an array that is split off a struct variable, its member and where it starts.
+    pub field: Option<(Place, u64)>,
+}
+
+impl Home {
+    pub fn member(self) -> Place {
+        self.field.map_or(self.place, |(member, _)| member)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -47,7 +61,7 @@ fn kernel(kernel: &report::Kernel) -> Kernel {
         let has_escaped = memory.sites.unresolved != Default::default();
         let unresolved = kernel.pointers.unresolved.iter().filter(|_| has_escaped);
         Memory {
-            place: memory.field.map_or(memory.place, |field| field.member),
+            home: Home { place: memory.place, field: memory.field.map(|field| (field.member, field.start)) },
             entry: entry_of(memory),
             sites: memory.sites.all.iter().chain(unresolved).map(site).collect(),
         }

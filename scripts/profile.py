@@ -1,0 +1,200 @@
+"""The parts of profile.sh that read JSON or call OpenCL. The first argument names a job in `JOBS`."""
+
+import ctypes
+import json
+import os
+import struct
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+# Fewer would mean that the fixtures have stopped running, and that nothing is being judged.
+FEWEST_JUDGED_LINES = 40
+
+
+def run_json(*command: str) -> Json:
+    result: Json = json.loads(subprocess.run([*command, "--format", "json"], capture_output=True, check=True).stdout)
+    return result
+
+
+def pair(counts: Json) -> str:
+    return f"{counts['loads']}/{counts['stores']}"
+
+
+def compare(binary: str, profile: str, expected: str) -> None:
+    """The rows of a profile are those of the file, which may leave out a memory's banks."""
+    measured = run_json(binary, "profile", profile)
+    wanted = {line for line in Path(expected).read_text().splitlines() if line and not line.startswith("#")}
+    rows = {f"{function['name']} | {function['calls']}" for function in measured["functions"]}
+    for kernel in measured["kernels"]:
+        rows.add(f"{kernel['name']} | {kernel['launches']}")
+        for memory in kernel["memories"]:
+            row = f"{kernel['name']} | {memory['name']} | {pair(memory)} | {memory['out_of_bounds']}"
+            rows.add(row if row in wanted else f"{row} | {' '.join(map(pair, memory['banks'] or []))}")
+    if rows != wanted:
+        sys.exit(f"measured: {sorted(rows - wanted)}\nexpected: {sorted(wanted - rows)}")
+
+
+def banks_in(runs: list[list[int]]) -> set[int]:
+    return {bank for first, last in runs for bank in range(first, last + 1)}
+
+
+def judged_lines(binary: str, profile: str, module: str) -> int:
+    """Exits if a line touched a bank that the report rules out for it. Returns how many lines had banks."""
+    predicted = run_json(binary, "report", module)["modules"][0]["kernels"]
+    measured = {kernel["name"]: kernel for kernel in run_json(binary, "profile", profile)["kernels"]}
+    lines = 0
+    for kernel in predicted:
+        for memory, ran in zip(kernel["memories"], measured[kernel["name"]]["memories"], strict=True):
+            for line in ran["lines"] if memory["bank_sites"] else []:
+                sites = [site for site in memory["sites"] if site["location"] == line["location"]]
+                allowed = {bank for site in sites for bank in banks_in(site["banks"])}
+                if not banks_in(line["banks"]) <= allowed and pair(memory["unresolved"]) == "0/0":
+                    sys.exit(f"{module}: {kernel['name']}: {memory['name']}: {line}, but report allows {allowed}")
+                lines += 1
+            for bank, (sites, counts) in enumerate(zip(memory["bank_sites"] or [], ran["banks"] or [], strict=False)):
+                if any(counts[access] and not sites[access] for access in ("loads", "stores")):
+                    sys.exit(f"{module}: {kernel['name']}: {memory['name']}: bank {bank} has {counts}, not {sites}")
+    return lines
+
+
+def judge(binary: str, profile: str, *modules: str) -> None:
+    lines = sum(judged_lines(binary, profile, module) for module in modules)
+    print(f"  {lines} lines touched only banks that report allows")
+    if not lines:
+        sys.exit("nothing was judged")
+
+
+def compact(profile: str, output: str) -> None:
+    """Drops the unused end of each chunk."""
+    data = Path(profile).read_bytes()
+    kept, at = bytearray(data[:40].ljust(4096, b"\0")), 4096
+    while at < len(data):
+        kind, size, used = struct.unpack_from("<3Q", data, at)
+        kept += struct.pack("<3Q", kind, used, used) + data[at + 24 : at + used]
+        at += size
+    struct.pack_into("<Q", kept, 24, len(kept))
+    Path(output).write_bytes(kept)
+
+
+class Emulator:
+    """Just enough OpenCL to launch a kernel that has no host program."""
+
+    ACCELERATOR, COPY_HOST_POINTER, ARGUMENT_COUNT = 8, 32, 0x1191
+
+    def __init__(self) -> None:
+        self.library = ctypes.CDLL("libOpenCL.so.1")
+        platforms, count, self.device = (ctypes.c_void_p * 8)(), ctypes.c_uint(), ctypes.c_void_p()
+        self.call("clGetPlatformIDs", 8, platforms, ctypes.byref(count))
+        for platform in platforms[: count.value]:
+            if self.call("clGetDeviceIDs", platform, self.ACCELERATOR, 1, ctypes.byref(self.device), 0) == 0:
+                self.platform = platform
+                break
+        self.context = self.create("clCreateContext", 0, 1, ctypes.byref(self.device), 0, 0)
+        self.queue = self.create("clCreateCommandQueueWithProperties", self.context, self.device, 0)
+
+    def call(self, name: str, *arguments: Any, result: Any = ctypes.c_int) -> Any:
+        function = getattr(self.library, name)
+        function.restype = result
+        return function(*(ctypes.c_size_t(each) if isinstance(each, int) else each for each in arguments))
+
+    def create(self, name: str, *arguments: Any) -> ctypes.c_void_p:
+        return ctypes.c_void_p(self.call(name, *arguments, 0, result=ctypes.c_void_p))
+
+    def kernels(self, module: bytes) -> Iterator[ctypes.c_void_p]:
+        # The emulator is of OpenCL 1.2, where SPIR-V is an extension.
+        name, address = b"clCreateProgramWithILKHR", ctypes.c_void_p
+        found = self.call("clGetExtensionFunctionAddressForPlatform", self.platform, name, result=address)
+        create = ctypes.CFUNCTYPE(address, address, ctypes.c_char_p, ctypes.c_size_t, address)(found)
+        program = address(create(self.context, module, len(module), None))
+        if self.call("clBuildProgram", program, 0, 0, 0, 0, 0) == 0:
+            kernels, count = (ctypes.c_void_p * 256)(), ctypes.c_uint()
+            self.call("clCreateKernelsInProgram", program, 256, kernels, ctypes.byref(count))
+            yield from map(ctypes.c_void_p, kernels[: count.value])
+
+    def set_argument(self, kernel: ctypes.c_void_p, index: int) -> None:
+        """Every number is small, so that an index taken from one is likely to be in bounds."""
+        numbers, value = struct.pack("<7i", 0, 1, 2, 3, 1, 3, 2) * 150_000, struct.pack("<q", 3) * 64
+        buffer = self.create("clCreateBuffer", self.context, self.COPY_HOST_POINTER, len(numbers), numbers)
+        # The emulator does not say what an argument is, but takes only what fits: local memory, a value or a buffer.
+        choices = [(4096, 0), *((size, value) for size in range(1, len(value))), (8, ctypes.byref(buffer))]
+        any(self.call("clSetKernelArg", kernel, index, size, choice) == 0 for size, choice in choices)
+
+    def launch(self, kernel: ctypes.c_void_p) -> None:
+        count, one = ctypes.c_uint(), ctypes.c_size_t(1)
+        self.call("clGetKernelInfo", kernel, self.ARGUMENT_COUNT, 4, ctypes.byref(count), 0)
+        for index in range(count.value):
+            self.set_argument(kernel, index)
+        self.call("clEnqueueNDRangeKernel", self.queue, kernel, 1, 0, ctypes.byref(one), 0, 0, 0, 0)
+        self.call("clFinish", self.queue)
+
+
+def launch_all(module: str, *host: str) -> None:
+    """Fails if the emulator cannot build the module. With no host part, only builds it."""
+    for library in ("./itt.so", *host):
+        ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
+    emulator = Emulator()
+    kernels = list(emulator.kernels(Path(module).read_bytes()))
+    if not kernels:
+        sys.exit(1)
+    print("built", flush=True)
+    for kernel in kernels if host else []:
+        emulator.launch(kernel)
+
+
+def is_built(*arguments: str) -> bool:
+    """A kernel may crash or hang on made-up arguments. What it counted until then is judged all the same."""
+    command = ["timeout", "-s", "KILL", "20", sys.executable, __file__, "launch", *arguments]
+    return b"built" in subprocess.run(command, capture_output=True, check=False).stdout
+
+
+def is_valid(module: str) -> bool:
+    return subprocess.run(["spirv-val", module], capture_output=True, check=False).returncode == 0
+
+
+def fixtures(binary: str, weaver: str, repository: str) -> None:
+    # A link would supply these.
+    itt = "".join(f"void __itt_offload_wi_{event}_wrapper(void) {{}}" for event in ("start", "finish"))
+    subprocess.run(["gcc", "-shared", "-x", "c", "-", "-o", "itt.so"], input=itt.encode(), check=True)
+    lines = ran = validated = 0
+    for module in map(str, sorted(Path(repository, "fixtures").glob("*/*.spv"))):
+        # The strings form, since that of a hardware link is refused.
+        subprocess.run([binary, "convert", module, "--to", "strings", "-o", "plain.spv"], capture_output=True, check=False)
+        if module.endswith(".hw.spv") or not Path("plain.spv").exists():
+            continue
+        os.replace("plain.spv", plain := Path(module).name)
+        if subprocess.run([weaver, "weave", plain, "woven.spv", "maps"], capture_output=True, check=False).returncode:
+            continue
+        if is_valid(plain):
+            subprocess.run(["spirv-val", "woven.spv"], check=True)
+            validated += 1
+        if not module.endswith(".emu.spv") or not Path("maps").stat().st_size:
+            continue
+        host = ["gcc", "-shared", "-fPIC", '-DMAPS="maps"', f"{repository}/src/profile/host.c", "-o", "host.so"]
+        subprocess.run(host, check=True)
+        if is_built("woven.spv", "./host.so"):
+            lines += judged_lines(binary, os.environ["SPIRV_ANNOTATE_PROFILE"], plain)
+            ran += 1
+        elif is_built(plain):
+            sys.exit(f"{module}: the emulator builds it, but not once it is woven")
+        else:
+            print(f"  the emulator cannot build {plain}, woven or not")
+    print(f"  {validated} modules stayed valid; {ran} ran, and {lines} lines touched only banks that report allows")
+    if lines < FEWEST_JUDGED_LINES or not validated:
+        sys.exit("too little was judged")
+
+
+JOBS: dict[str, Callable[..., None]] = {
+    "compare": compare,
+    "judge": judge,
+    "compact": compact,
+    "launch": launch_all,
+    "fixtures": fixtures,
+}
+
+if __name__ == "__main__":
+    JOBS[sys.argv[1]](*sys.argv[2:])

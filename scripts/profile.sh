@@ -1,0 +1,119 @@
+#!/usr/bin/env bash
+# Usage: scripts/profile.sh BINARY
+# Runs woven programs on the FPGA emulator. BLESS=1 stores the module and profile that `cargo test` reads.
+set -euo pipefail
+binary=$(realpath "$1")
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/tools.sh
+. scripts/tools.sh
+# shellcheck source=scripts/expect.sh
+. scripts/expect.sh
+need_debian gcc jq
+need_peers
+need_emulator
+succeeds cargo build --example bench-inputs
+weaver=$(realpath "${CARGO_TARGET_DIR:-target}/debug/examples/bench-inputs")
+repository=$PWD
+compiler=$(cd "$(dirname "$(command -v icpx)")/.." && pwd -P)
+cp fixtures/profile/*.{cpp,toml} "$work"
+cd "$work"
+export SPIRV_ANNOTATE_PROFILE=run.profile
+
+helper() { python3 "$repository/scripts/profile.py" "$@"; }
+profiled() { succeeds "$binary" build --profile "$@"; }
+
+# Usage: holds FORMAT CONDITION, of the latest run.
+holds() {
+  "$binary" profile run.profile --format "$1" -o run.json
+  jq -e "def kernel(\$name): .kernels[] | select(.name == \$name); $2" run.json >/dev/null || fail "$2"$'\n'"$(head -c 4000 run.json)"
+}
+
+lint_host() {
+  echo "The host part passes its linters"
+  local host=("$repository/src/profile/host.c" -std=gnu11 '-DMAPS="no-maps"' -Wall -Wextra -Wshadow -Wconversion -Werror)
+  touch no-maps
+  succeeds gcc -O2 -c "${host[@]}" -o host.o
+  succeeds "$compiler/bin/compiler/clang-tidy" --quiet "${host[0]}" -- "${host[@]:1}"
+}
+
+test_counts() {
+  echo "Counts are those worked out by hand, and results do not change"
+  printf '"-fdebug-prefix-map=%s"\n' "$PWD=." "$compiler=dpcpp" "/usr=system" >prefix-maps.rsp
+  succeeds icpx -fsycl -fintelfpga -fdebug-compilation-dir=. -Xclang=@prefix-maps.rsp -c counts.cpp
+  succeeds icpx -fsycl -fintelfpga counts.o -o plain
+  profiled --rules counts.toml --keep kept -- icpx -fsycl -fintelfpga counts.o -o counts
+  [ "$(./plain 2>/dev/null)" = "$(./counts 2>/dev/null)" ] || fail "the results differ"
+  if [ -n "${BLESS:-}" ]; then
+    cp kept/*.spv "$repository/fixtures/profile/stored/counts.spv"
+    helper compact run.profile "$repository/fixtures/profile/stored/counts.profile"
+  fi
+  helper compare "$binary" run.profile "$repository/fixtures/profile/counts.expected"
+  helper judge "$binary" run.profile kept/*.spv
+  holds trace '[.traceEvents[] | select(.ph == "B" and .name == "find")] | length == 3'
+
+  echo "The log has each start and end, and a program names its own profile"
+  succeeds env -u SPIRV_ANNOTATE_PROFILE SPIRV_ANNOTATE_LOG=1 ./counts
+  [ "$(grep -c 'launch .* \(starts\|ends\): Reverse$' "$log")" = 4 ] || fail "$(cat "$log")"
+  succeeds "$binary" profile counts.*.profile run.profile
+  said 'kernel Reverse +4 launches'
+
+  echo "A program that cannot write its profile says so, and runs"
+  succeeds env SPIRV_ANNOTATE_PROFILE=missing/run.profile ./counts
+  said 'running without a profile: cannot write missing/run.profile'
+  said "$(./plain 2>/dev/null)"
+
+  echo "So does one whose profile cannot grow"
+  succeeds bash -c 'trap "" XFSZ; ulimit -f 200; exec ./counts'
+  said 'the profile will be incomplete'
+  holds json '.is_complete == false'
+
+  echo "A hardware link is refused"
+  fails "$binary" build --profile -- icpx -fsycl -fintelfpga -Xshardware counts.o -o hardware
+  said 'for hardware'
+}
+
+test_endurance() {
+  succeeds icpx -fsycl -fintelfpga -c endurance.cpp
+  profiled -- icpx -fsycl -fintelfpga endurance.o -o endurance
+
+  echo "Counts are exact with many threads, vectorised work-items and launches that overlap"
+  succeeds ./endurance crowd
+  holds json '[kernel("Wide", "Lockstep") | [.launches, .finished, .memories[0].loads, .memories[0].stores]]
+    == [range(2) | [80, 80, 80 * 4096, 80 * 4096 * 4]]'
+
+  echo "They survive a crash, and a new run replaces the old"
+  fails bash -c './endurance crash; exit'
+  holds json 'kernel("Fill").memories[0].loads == 100 and kernel("Wide").launches == 0'
+
+  echo "They survive a kill, with a kernel that never returns"
+  ./endurance hang >stuck 2>/dev/null &
+  local hung=$!
+  timeout 120 sh -c 'until grep -q stuck stuck; do sleep 0.1; done' || true
+  kill -KILL "$hung"
+  wait "$hung" 2>/dev/null || true
+  holds json 'kernel("Stuck") | [.launches, .finished, .memories[0].stores] == [1, 0, 8]'
+  holds trace '[.traceEvents[] | select(.name == "Stuck") | .ph] == ["B"]'
+
+  echo "Three forked children and one that is started anew add to their parent's"
+  succeeds ./endurance children
+  holds json 'kernel("Fill") | [.launches, .memories[0].loads] == [5, 500]'
+
+  echo "They do not wrap"
+  succeeds ./endurance long
+  holds json 'kernel("Fill").memories[0].addresses[0].loads == 4294967301'
+
+  echo "The trace stops at its cap, and says what it dropped"
+  succeeds env SPIRV_ANNOTATE_TRACE_LIMIT=10 ./endurance calls
+  holds json '.functions[0].calls == 1000'
+  holds trace '.otherData.dropped_calls == 990 and ([.traceEvents[] | select(.name == "step")] | length == 20)'
+}
+
+test_fixtures() {
+  echo "Woven modules pass spirv-val if they did before, and each bank that they touch is one that report allows"
+  helper fixtures "$binary" "$weaver" "$repository"
+}
+
+lint_host
+test_counts
+test_endurance
+test_fixtures
