@@ -22,6 +22,9 @@ pub struct Declaration<'t> {
     pub has_other_declarators: bool,
 }
 
+/// Each mention of the name on its line costs a walk over its statement.
+const MENTIONS: usize = 64;
+
 const MACRO: &str = "its declaration seems to use a macro";
 
 const QUALIFIERS: &[&str] = &[
@@ -62,6 +65,9 @@ impl<'t> Declaration<'t> {
     pub fn find(source: &'t Source, line: usize, name: &str) -> Result<Self, String> {
         let tokens = &source.tokens[..];
         let mentions = source.tokens_on(line).filter(|&index| tokens[index].is(name));
+        if mentions.clone().count() > MENTIONS {
+            return Err(format!("that line has the name more than {MENTIONS} times"));
+        }
         let mut found = mentions.filter_map(|index| Self::around(tokens, index));
         match (found.next(), found.next()) {
             (Some(only), None) => only.map_err(str::to_owned),

@@ -134,6 +134,7 @@ fn a_source_that_is_not_what_was_compiled_is_left_alone() {
         ("/* [[intel::numbanks(2)]] int history[16]; */", "has changed"),
         ("auto s = R\"x(\" [[intel::numbanks(2)]] ; int history[16]; )\" )x\";", "has changed"),
         ("struct history { int a; };", "has changed"),
+        (&"history[1], ".repeat(100_000), "more than 64 times"),
         ("return history[16];", "has changed"),
         ("int history[16];", "not at the declaration"),
         ("[[intel::numbanks(8)]] int history[16];", "not what was compiled"),
@@ -154,6 +155,16 @@ fn a_source_that_is_not_what_was_compiled_is_left_alone() {
         apply(&module, &text_listing(&module).replace("{sizeinfo:4,16}", "{sizeinfo:4,32}")).unwrap();
     let patch = patch_of(&binary(&module).diff(&binary(&resized)).unwrap(), &module, styles.as_bytes());
     assert!(patch.files().len() == 0 && patch.by_hand()[0].ends_with("type changed"));
+}
+
+#[test]
+fn the_compilers_headers_are_never_patched() {
+    let module = read("compiled/histogram.hw.spv");
+    let edit = binary(&module).set(&[Rule::variable("*").inside("sycl::*").with("hot")], None).unwrap();
+    let patch = edit
+        .changes()
+        .source_patch(&[Module::parse("m", &module).unwrap()], |_, file| panic!("{file} is read"));
+    assert!(patch.by_hand().iter().any(|sentence| sentence.ends_with("the compiler's headers")));
 }
 
 #[test]

@@ -12,6 +12,8 @@ use crate::source::place::{Description, Place, TargetKind};
 use crate::source::{Location, Module, demangle};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+const COMPILERS_HEADERS: [&str; 2] = ["/include/sycl/", "/include/c++/"];
+
 /// A variable or member of the old build.
 pub struct Instance<'m> {
     pub module: &'m Module<'m>,
@@ -71,29 +73,40 @@ impl<'d> Identity<'d> {
     }
 }
 
-/// The instance that a change was made to, among those with its identity, and where it is declared.
-pub fn origin<'i, 'm>(
-    change: &Change,
-    namesakes: &[&'i Instance<'m>],
-) -> Result<(&'i Instance<'m>, &'i Location), &'static str> {
-    if !matches!(change.description.kind, TargetKind::Variable | TargetKind::Member) {
-        return Err("only variables and members are patched");
+/// The instances of one identity.
+#[derive(Default)]
+pub struct Namesakes<'i> {
+    by_target: FxHashMap<Target, &'i Instance<'i>>,
+    by_location: FxHashMap<Option<&'i Location>, &'i Instance<'i>>,
+}
+
+impl<'i> Namesakes<'i> {
+    pub fn add(&mut self, instance: &'i Instance<'i>) {
+        self.by_target.extend(instance.targets.iter().map(|&(target, _)| (target, instance)));
+        self.by_location.entry(instance.description.location.as_ref()).or_insert(instance);
     }
-    let first = namesakes.first().ok_or("the old build has no such declaration")?;
-    let is_unique = namesakes.iter().all(|other| other.description.location == first.description.location);
-    let has_target =
-        |instance: &&&Instance| instance.targets.iter().any(|&(target, _)| Some(target) == change.old);
-    let has_place = |instance: &&&Instance| instance.description.location == change.description.location;
-    let by_both = || namesakes.iter().filter(has_target).find(has_place);
-    let found =
-        by_both().or_else(|| namesakes.iter().find(has_target)).or_else(|| namesakes.iter().find(has_place));
-    let instance =
-        found.or(is_unique.then_some(first)).ok_or("the old build declares that name several times")?;
-    let location = instance.description.location.as_ref();
-    Ok((
-        instance,
-        location.ok_or("the module does not say where it is declared, as it may when compiled with `-g`")?,
-    ))
+
+    /// The instance that a change was made to, and where it is declared.
+    pub fn origin(&self, change: &Change) -> Result<(&'i Instance<'i>, &'i Location), &'static str> {
+        if !matches!(change.description.kind, TargetKind::Variable | TargetKind::Member) {
+            return Err("only variables and members are patched");
+        }
+        let any = self.by_location.values().next().ok_or("the old build has no such declaration")?;
+        // A target that had no annotation is known by its new line, which holds only within one build.
+        let by_line = self.by_location.get(&change.location()).filter(|_| !change.stands_for_namesakes);
+        let instance: &'i Instance = match change.old.and_then(|target| self.by_target.get(&target)).or(by_line) {
+            Some(instance) => instance,
+            None if self.by_location.len() == 1 => any,
+            None => return Err("the old build declares that name several times"),
+        };
+        match &instance.description.location {
+            None => Err("the module does not say where it is declared, as it may when compiled with `-g`"),
+            Some(location) if COMPILERS_HEADERS.iter().any(|folder| location.file().contains(folder)) => {
+                Err("it is declared in one of the compiler's headers")
+            }
+            Some(location) => Ok((instance, location)),
+        }
+    }
 }
 
 /// A line that declares a name, with all that was compiled from it.

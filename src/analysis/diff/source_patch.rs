@@ -1,7 +1,7 @@
 //! Carries a diff back to the C++ that the old build was compiled from.
 
 use super::change::{Aspect, Change, Diff};
-use super::declarations::{self, Declaration, Identity, Instance, declared_name};
+use super::declarations::{self, Declaration, Identity, Instance, Namesakes, declared_name};
 use super::meaning::KeyChange;
 use super::memories;
 use crate::annotation::text::{self, Group};
@@ -36,6 +36,65 @@ impl SourcePatch {
     /// A sentence for each change that it leaves out: where, what to write, and why it could not.
     pub fn by_hand(&self) -> &[String] {
         &self.by_hand
+    }
+
+    /// Sorts changes and instances by their declaration, and leaves the changes that have none.
+    fn gather<'a>(
+        &mut self,
+        changes: &'a [Change],
+        instances: &'a [Instance<'a>],
+        files: &mut Files<impl FnMut(&Module, &str) -> io::Result<(PathBuf, Vec<u8>)>>,
+    ) -> BTreeMap<Site<'a>, (&'a Location, Declaration<'a>)> {
+        let mut by_identity = FxHashMap::<Identity, Namesakes>::default();
+        for instance in instances {
+            by_identity.entry(Identity::of(&instance.description)).or_default().add(instance);
+        }
+
+        let mut sites = BTreeMap::<Site, (&Location, Declaration)>::new();
+        for change in changes {
+            if change.aspect != Aspect::Annotations {
+                // A verdict follows from the rest, and is nothing that one could write.
+                let is_written = |key: &&KeyChange| {
+                    change.aspect == Aspect::Controls || key.key() == Some(memories::SHAPE)
+                };
+                let keys: Vec<_> = change.keys.iter().filter(is_written).collect();
+                if !keys.is_empty() {
+                    self.leave(change, change.location(), &keys, "only annotations are patched");
+                }
+                continue;
+            }
+            let namesakes = by_identity.entry(Identity::of(&change.description)).or_default();
+            let own_keys = || change.keys.iter().filter(|key| !key.is_implied_size()).collect::<Vec<_>>();
+            let (instance, at) = match namesakes.origin(change) {
+                Ok(origin) => origin,
+                Err(reason) => {
+                    self.leave(change, change.location(), &own_keys(), reason);
+                    continue;
+                }
+            };
+            match files.path(instance.module, at) {
+                Ok(path) => {
+                    let site = Site { path, line: at.line(), name: declared_name(&change.description) };
+                    let (_, declaration) = sites.entry(site).or_insert((at, Declaration::default()));
+                    declaration.changes.push(change);
+                }
+                Err(reason) => self.leave(change, Some(at), &own_keys(), &reason),
+            }
+        }
+        let lines: FxHashSet<_> = sites.keys().map(|site| (site.line, site.name)).collect();
+        for instance in instances {
+            let name = declared_name(&instance.description);
+            let Some(at) =
+                instance.description.location.as_ref().filter(|at| lines.contains(&(at.line(), name)))
+            else {
+                continue;
+            };
+            let Ok(path) = files.path(instance.module, at) else { continue };
+            if let Some((_, declaration)) = sites.get_mut(&Site { path, line: at.line(), name }) {
+                declaration.instances.push(instance);
+            }
+        }
+        sites
     }
 
     fn leave(&mut self, change: &Change, location: Option<&Location>, keys: &[&KeyChange], reason: &str) {
@@ -107,57 +166,7 @@ impl Diff {
         let mut patch = SourcePatch::default();
         let mut files = Files { read, paths: FxHashMap::default(), texts: BTreeMap::new() };
         let instances = declarations::instances(old, &self.changes);
-        let mut by_identity = FxHashMap::<Identity, Vec<&Instance>>::default();
-        for instance in &instances {
-            by_identity.entry(Identity::of(&instance.description)).or_default().push(instance);
-        }
-
-        let mut sites = BTreeMap::<Site, (&Location, Declaration)>::new();
-        for change in &self.changes {
-            if change.aspect != Aspect::Annotations {
-                // A verdict follows from the rest, and is nothing that one could write.
-                let is_written = |key: &&KeyChange| {
-                    change.aspect == Aspect::Controls || key.key() == Some(memories::SHAPE)
-                };
-                let keys: Vec<_> = change.keys.iter().filter(is_written).collect();
-                if !keys.is_empty() {
-                    patch.leave(change, change.location(), &keys, "only annotations are patched");
-                }
-                continue;
-            }
-            let namesakes =
-                by_identity.get(&Identity::of(&change.description)).map_or(&[][..], Vec::as_slice);
-            let own_keys = || change.keys.iter().filter(|key| !key.is_implied_size()).collect::<Vec<_>>();
-            let (instance, at) = match declarations::origin(change, namesakes) {
-                Ok(origin) => origin,
-                Err(reason) => {
-                    patch.leave(change, change.location(), &own_keys(), reason);
-                    continue;
-                }
-            };
-            match files.path(instance.module, at) {
-                Ok(path) => {
-                    let site = Site { path, line: at.line(), name: declared_name(&change.description) };
-                    let (_, declaration) = sites.entry(site).or_insert((at, Declaration::default()));
-                    declaration.changes.push(change);
-                }
-                Err(reason) => patch.leave(change, Some(at), &own_keys(), &reason),
-            }
-        }
-        let lines: FxHashSet<_> = sites.keys().map(|site| (site.line, site.name)).collect();
-        for instance in &instances {
-            let name = declared_name(&instance.description);
-            let Some(at) =
-                instance.description.location.as_ref().filter(|at| lines.contains(&(at.line(), name)))
-            else {
-                continue;
-            };
-            let Ok(path) = files.path(instance.module, at) else { continue };
-            if let Some((_, declaration)) = sites.get_mut(&Site { path, line: at.line(), name }) {
-                declaration.instances.push(instance);
-            }
-        }
-
+        let sites = patch.gather(&self.changes, &instances, &mut files);
         let mut sites = sites.iter().peekable();
         for (path, old) in files.texts {
             let source = Source::new(&old);
