@@ -5,7 +5,7 @@ use crate::support::raw::{self, Raw};
 use crate::support::{Scratch, apply, binary, lowering, read, run, text_listing};
 use serde_json::{Value, json};
 use spirv::Op;
-use spirv_annotate::{Format, Rule};
+use spirv_annotate::{Aspect, Diff, DiffOptions, Format, Module, Rule};
 
 fn changes(old: &[u8], new: &[u8]) -> Vec<Value> {
     let mut text = Vec::new();
@@ -310,11 +310,36 @@ fn only_all_sees_an_array_without_attributes_grow() {
 
 #[test]
 fn all_finds_the_two_forms_equal_too() {
-    for design in designs()
-        .into_iter()
-        .filter(|design| !["compiled/properties", "compiled/quirks"].contains(&&**design))
-    {
+    // The compiler loses properties, values or kernel attributes in one form of these.
+    let lossy = ["compiled/properties", "compiled/quirks", "controls/kernels_after"];
+    for design in designs().into_iter().filter(|design| !lossy.contains(&design.as_str())) {
         let (emu, hw) = (read(&format!("{design}.emu.spv")), read(&format!("{design}.hw.spv")));
         assert_eq!(beyond_annotations(&emu, &hw, &[]), [Value::Null; 0], "{design}");
+    }
+}
+
+#[test]
+fn all_finds_between_two_compiles_the_controls_that_set_changes() {
+    for (design, form) in [("loops", "emu"), ("loops", "hw"), ("kernels", "emu"), ("kernels", "hw")] {
+        let [before, after] =
+            ["before", "after"].map(|when| read(&format!("controls/{design}_{when}.{form}.spv")));
+        let rules = Rule::from_toml(&read(&format!("controls/{design}.toml"))).unwrap();
+        let edit = binary(&before).set(&rules, None).unwrap();
+        let mut options = DiffOptions::default();
+        options.all = true;
+        let controls = |diff: &Diff| {
+            let changes = diff.iter().filter(|change| change.aspect() == Aspect::Controls);
+            let mut lines: Vec<_> =
+                changes.map(|it| format!("{:?} {:?} {:?}", it.name(), it.location(), it.keys())).collect();
+            lines.sort();
+            lines
+        };
+        let between = |old, new| {
+            Diff::between(&[Module::parse("m", old).unwrap()], &[Module::parse("m", new).unwrap()], &options)
+        };
+        assert!(changes(&before, &after).is_empty() && controls(edit.changes()).len() > 2);
+        assert_eq!(controls(&between(&before, &after)), controls(edit.changes()));
+        let edited = edit.to_vec();
+        assert!(between(&edited, &after).is_empty());
     }
 }

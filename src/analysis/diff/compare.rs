@@ -2,7 +2,7 @@
 
 use super::change::Diff;
 use super::records::{self, Record};
-use super::{memories, pairing};
+use super::{controls, memories, pairing};
 use crate::banking::family::DeviceFamily;
 use crate::parallel;
 use crate::source::Module;
@@ -36,5 +36,7 @@ impl Diff {
 }
 
 fn records_of(module: &Module, options: &DiffOptions) -> Vec<Record> {
-    memories::records(module, options.family)
+    let mut records = controls::records(module);
+    records.extend(memories::records(module, options.family));
+    records
 }

@@ -94,11 +94,12 @@ impl<'i> Namesakes<'i> {
         let any = self.by_location.values().next().ok_or("the old build has no such declaration")?;
         // A target that had no annotation is known by its new line, which holds only within one build.
         let by_line = self.by_location.get(&change.location()).filter(|_| !change.stands_for_namesakes);
-        let instance: &'i Instance = match change.old.and_then(|target| self.by_target.get(&target)).or(by_line) {
-            Some(instance) => instance,
-            None if self.by_location.len() == 1 => any,
-            None => return Err("the old build declares that name several times"),
-        };
+        let instance: &'i Instance =
+            match change.old.and_then(|target| self.by_target.get(&target)).or(by_line) {
+                Some(instance) => instance,
+                None if self.by_location.len() == 1 => any,
+                None => return Err("the old build declares that name several times"),
+            };
         match &instance.description.location {
             None => Err("the module does not say where it is declared, as it may when compiled with `-g`"),
             Some(location) if COMPILERS_HEADERS.iter().any(|folder| location.file().contains(folder)) => {

@@ -3,11 +3,12 @@
 mod address;
 mod change;
 mod compare;
+pub mod controls;
 mod declarations;
 pub mod meaning;
 mod memories;
 mod pairing;
-mod records;
+pub mod records;
 mod side;
 mod source_patch;
 

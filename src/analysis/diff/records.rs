@@ -79,7 +79,8 @@ pub fn changes(old: &[Vec<Record>], new: &[Vec<Record>]) -> Vec<Change> {
     changes
 }
 
-fn change(old: Option<&Record>, new: Option<&Record>) -> Option<Change> {
+/// `None` if the two say the same.
+pub fn change(old: Option<&Record>, new: Option<&Record>) -> Option<Change> {
     let mut keys = Vec::<KeyChange>::new();
     for (key, _) in old.into_iter().chain(new).flat_map(|record| &record.facts) {
         let (old, new) = (old.and_then(|old| old.value(key)), new.and_then(|new| new.value(key)));
