@@ -8,7 +8,7 @@ need_debian git
 root=$PWD
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 export CARGO_TARGET_DIR
-largest_package=$((256 * 1024))
+largest_package=$((512 * 1024))
 
 manifest_field() { sed -n "s/^$1 = \"\(.*\)\"/\1/p" "$root/Cargo.toml"; }
 
