@@ -326,6 +326,7 @@ mod bitcode {
             let run = project.run(&format!("spirv-annotate {command} build --format json"));
             assert_eq!(sources(run), ["build/default.o", "build/packaged.o"]);
         }
+        project.run("spirv-annotate diff build/default.o fir.o").exits(0);
         project.run("spirv-annotate extract build/default.o -o out").exits(0);
         assert!(project.0.read("out/default.o.spv") == read(FIR));
     }
