@@ -161,7 +161,24 @@ def small_modules() -> None:
     )
 
 
+def profiling() -> None:
+    subprocess.run([OURS, "convert", "g100.spv", "--to", "strings", "-o", "strings.spv"], cwd=FOLDER, check=True)
+    woven = "env SPIRV_ANNOTATE_PROFILE=out ./woven"
+    pairs = {
+        "Weaving 100 MB, against `cp`": ("cp strings.spv out", f"{HELPER} weave strings.spv out out.map"),
+        "A woven single task, against the plain one": ("./plain", woven),
+        "A woven NDRange kernel, against the plain one": ("./plain group", f"{woven} group"),
+    }
+    rows = {}
+    for name, (plain, ours) in pairs.items():
+        figures = measure({"plain": plain, "ours": ours}, runs=2)
+        before, after = figures["plain"].milliseconds, figures["ours"].milliseconds
+        rows[name] = [f"{before:,.1f}", f"{after:,.1f}", f"{after / before:.1f}"]
+    table("Profiling", ["Milliseconds without", "Milliseconds", "Times"], rows)
+
+
 if __name__ == "__main__":
     large_modules()
     whole_module_edits()
     small_modules()
+    profiling()

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh
 . scripts/tools.sh
 need_peers
-need_icpx
+need_emulator
 need_debian hyperfine time
 
 cargo build --release --locked --bins --example bench-inputs
@@ -19,5 +19,7 @@ done
 if [ ! "$folder/compiled.spv" -nt benches/large.cpp ]; then
   icpx -fsycl -fintelfpga -fsycl-device-only -fsycl-device-obj=spirv -Xshardware benches/large.cpp -o "$folder/compiled.spv"
 fi
+icpx -fsycl -fintelfpga benches/accesses.cpp -o "$folder/plain"
+"$release/spirv-annotate" build --profile -- icpx -fsycl -fintelfpga benches/accesses.cpp -o "$folder/woven"
 sync
 python3 benches/run.py "$release/spirv-annotate" "$release/examples/bench-inputs" "$folder"

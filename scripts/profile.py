@@ -152,8 +152,8 @@ def is_built(*arguments: str) -> bool:
     return b"built" in subprocess.run(command, capture_output=True, check=False).stdout
 
 
-def is_valid(module: str) -> bool:
-    return subprocess.run(["spirv-val", module], capture_output=True, check=False).returncode == 0
+def succeeds(*command: str) -> bool:
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
 def fixtures(binary: str, weaver: str, repository: str) -> None:
@@ -162,14 +162,15 @@ def fixtures(binary: str, weaver: str, repository: str) -> None:
     subprocess.run(["gcc", "-shared", "-x", "c", "-", "-o", "itt.so"], input=itt.encode(), check=True)
     lines = ran = validated = 0
     for module in map(str, sorted(Path(repository, "fixtures").glob("*/*.spv"))):
-        # The strings form, since that of a hardware link is refused.
-        subprocess.run([binary, "convert", module, "--to", "strings", "-o", "plain.spv"], capture_output=True, check=False)
-        if module.endswith(".hw.spv") or not Path("plain.spv").exists():
+        # Banks for every array that will take them give more to judge. A hardware link's form is refused.
+        plain = Path(module).name
+        banked = ["set", module, "--variable", "*", "--remove", "register", "{numbanks:4}{bankwidth:4}"]
+        edits = [banked] * module.endswith(".emu.spv") + [["convert", module, "--to", "strings"]]
+        if module.endswith(".hw.spv") or not any(succeeds(binary, *edit, "-o", plain) for edit in edits):
             continue
-        os.replace("plain.spv", plain := Path(module).name)
-        if subprocess.run([weaver, "weave", plain, "woven.spv", "maps"], capture_output=True, check=False).returncode:
+        if not succeeds(weaver, "weave", plain, "woven.spv", "maps"):
             continue
-        if is_valid(plain):
+        if succeeds("spirv-val", plain):
             subprocess.run(["spirv-val", "woven.spv"], check=True)
             validated += 1
         if not module.endswith(".emu.spv") or not Path("maps").stat().st_size:
