@@ -20,7 +20,7 @@ pub mod public {
 pub const HOST_SOURCE: &str = include_str!("host.c");
 
 /// Steps that reading a profile may take: a number to start with, and more for each of its bytes.
-const FREE_STEPS: u64 = 1 << 24;
+const FREE_STEPS: u64 = 1 << 20;
 const STEPS_PER_BYTE: u64 = 256;
 
 /// What one or more runs of a woven program measured. [`Profile::write`] shows it.

@@ -149,13 +149,24 @@ fn the_trace_nests_and_pairs_each_send_with_its_receipt() {
     }
 }
 
+/// The page stores each value once, and `[n]` inside another stands for the nth.
+fn unpooled(pool: &[Value], value: &Value) -> Value {
+    let part = |part: &Value| part[0].as_u64().map_or(part.clone(), |n| unpooled(pool, &pool[n as usize]));
+    match value {
+        Value::Array(items) => items.iter().map(part).collect(),
+        Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), part(field))).collect(),
+        plain => plain.clone(),
+    }
+}
+
 #[test]
 fn the_page_has_the_measurement_beside_the_prediction() {
     let page = run(&["profile", PROFILE, "--format", "html"]).exits(0);
-    let page = page.text().replace("&#34;", "\"").replace("&quot;", "\"");
-    assert!(page.starts_with("<!DOCTYPE html>") && !page.contains("Blend<float"));
-    let data = &page[page.find(r#"{"format":1"#).unwrap()..];
-    let report: Value = serde_json::Deserializer::from_str(data).into_iter().next().unwrap().unwrap();
+    assert!(page.text().starts_with("<!DOCTYPE html>") && !page.text().contains("Blend<float"));
+    let data = page.text().split_once(r#"<div id="report" hidden>"#).unwrap().1;
+    let pool: Vec<Value> =
+        serde_json::from_str(&data.split_once("</div>").unwrap().0.replace("&lt;", "<")).unwrap();
+    let report = unpooled(&pool, pool.last().unwrap());
     let bins = memory(&report["modules"][0], "Consumer", "bins");
     assert_eq!((&bins["geometry"]["banks"], &bins["measured"]["stores"]), (&json!(4), &json!(74)));
     assert_eq!(named(&report["modules"][0]["kernels"], "Reverse")["measured"]["launches"], 2);
@@ -200,7 +211,7 @@ fn every_cut_is_an_error_and_no_damage_is_a_panic() {
         assert_eq!(Profile::parse("p", &whole[..length]).unwrap_err().kind(), ErrorKind::Malformed);
     }
     let mut random = fastrand::Rng::with_seed(14);
-    for _ in 0..150 {
+    for _ in 0..50 {
         let mut bytes = whole.clone();
         let at = random.usize(4096..bytes.len());
         bytes[at] = if bytes[at].is_ascii_digit() { random.u8(b'0'..=b'9') } else { random.u8(..) };

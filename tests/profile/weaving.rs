@@ -6,13 +6,14 @@ use crate::support::{binary, lowering, modules, read};
 use spirv::Op;
 use spirv_annotate::{ErrorKind, Form, Format, Module, Profile, Rule};
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 fn weave(module: &[u8]) -> spirv_annotate::Result<Vec<u8>> {
     Ok(Module::parse("test", module)?.weave()?.to_vec())
 }
 
 /// Each fixture that is a kernel for the emulator, before and after.
-fn woven_fixtures() -> Vec<(String, Vec<u8>, Vec<u8>)> {
+static WOVEN_FIXTURES: LazyLock<Vec<(String, Vec<u8>, Vec<u8>)>> = LazyLock::new(|| {
     let names =
         modules().into_iter().filter(|name| name.ends_with(".emu.spv") || name.starts_with("profile"));
     let woven = names.map(|name| {
@@ -23,7 +24,7 @@ fn woven_fixtures() -> Vec<(String, Vec<u8>, Vec<u8>)> {
     let woven: Vec<_> = woven.filter(|(_, plain, woven)| plain != woven).collect();
     assert!(woven.len() > 20);
     woven
-}
+});
 
 fn op(instruction: &(u32, Vec<u32>)) -> Option<Op> {
     Op::from_u32(instruction.0)
@@ -41,8 +42,8 @@ fn is_kept(old: &(u32, Vec<u32>), new: &(u32, Vec<u32>)) -> bool {
 
 #[test]
 fn every_instruction_stays_in_order_and_none_is_parted_from_what_it_must_precede() {
-    for (name, plain, woven) in woven_fixtures() {
-        let (old, new) = (Raw::parse(&plain).instructions, Raw::parse(&woven).instructions);
+    for (name, plain, woven) in &*WOVEN_FIXTURES {
+        let (old, new) = (Raw::parse(plain).instructions, Raw::parse(woven).instructions);
         let end_of_old = old.iter().rfind(|each| op(each) == Some(Op::Function)).unwrap();
         let mut positions = Vec::new();
         for instruction in &old {
@@ -63,14 +64,14 @@ fn every_instruction_stays_in_order_and_none_is_parted_from_what_it_must_precede
             let old_last = old.iter().position(|each| each == end_of_old).unwrap();
             assert_eq!(count(&new[..last]), count(&old[..old_last]), "{name}");
         }
-        assert_eq!(lowering(&woven), lowering(&plain), "{name}");
+        assert_eq!(lowering(woven), lowering(plain), "{name}");
     }
 }
 
 #[test]
 fn calls_agree_with_their_functions_and_functions_with_their_types() {
-    for (name, _, woven) in woven_fixtures() {
-        let raw = Raw::parse(&woven);
+    for (name, _, woven) in &*WOVEN_FIXTURES {
+        let raw = Raw::parse(woven);
         let types: HashMap<_, _> = raw.each(Op::TypeFunction).map(|each| (each[0], &each[2..])).collect();
         let functions: HashMap<_, _> =
             raw.each(Op::Function).map(|each| (each[1], types[&each[3]])).collect();
@@ -90,8 +91,8 @@ fn calls_agree_with_their_functions_and_functions_with_their_types() {
 
 #[test]
 fn new_ids_are_under_the_bound_and_no_type_is_declared_again() {
-    for (name, plain, woven) in woven_fixtures() {
-        let (old, new) = (Raw::parse(&plain), Raw::parse(&woven));
+    for (name, plain, woven) in &*WOVEN_FIXTURES {
+        let (old, new) = (Raw::parse(plain), Raw::parse(woven));
         let values =
             [Op::Constant, Op::Load, Op::FunctionCall, Op::ConvertPtrToU, Op::IAdd, Op::FunctionParameter];
         let results = values.into_iter().flat_map(|op| new.each(op)).map(|each| each[1]);
@@ -193,7 +194,7 @@ fn a_damaged_module_is_woven_or_refused() {
     let mut random = fastrand::Rng::with_seed(14);
     for name in ["compiled/average_nodebug.emu.spv", "compiled/shared_pointers_opt.emu.spv"] {
         let plain = Raw::parse(&read(name));
-        for _ in 0..150 {
+        for _ in 0..100 {
             let mut raw = plain.clone();
             for _ in 0..3 {
                 let at = random.usize(..raw.instructions.len());

@@ -23,9 +23,10 @@ pub fn weave(session: &Session, caller: &Caller, program: &Program, module: &Mod
     for warning in woven.warnings() {
         terminal::warning(format_args!("{name}: {warning}"));
     }
-    if !woven.map().is_empty() {
+    let map = woven.map();
+    if !map.is_empty() {
         let path = new_folder(session)?.join("map");
-        std::fs::write(&path, woven.map()).with_context(|| format!("{}: cannot write", path.display()))?;
+        std::fs::write(&path, map).with_context(|| format!("{}: cannot write", path.display()))?;
         session.with_journal(|journal| {
             journal.link_of(caller, program).waiting_maps.push(path.into());
             Ok(())
