@@ -62,7 +62,8 @@ impl Pattern {
     }
 
     pub(super) fn has_parameters(&self) -> bool {
-        self.literal().contains('(')
+        let call_operators = if self.is_glob() { 0 } else { self.literal().matches("operator()").count() };
+        self.literal().matches('(').count() > call_operators
     }
 
     /// Whether it matches the name as it is written, or that less some of its outer scopes.

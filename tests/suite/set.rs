@@ -164,6 +164,9 @@ fn an_fpga_mem_is_edited_and_listed_by_its_variable() {
     let rule = Rule::variable("table").with("{numbanks:2}");
     assert_eq!(warnings(&before, rule.clone()), "");
     assert_eq!(decorations(&set(&before, &[rule]).unwrap()), decorations(&after));
+    let emulated =
+        warnings(&read("compiled/properties.emu.spv"), Rule::variable("table").with("{numbanks:2}"));
+    assert!(emulated.contains("has no properties in this module"), "{emulated}");
     assert_eq!(names(&before), ["left, right", "table"]);
     let listing = Module::parse("test", &before).unwrap().lower(LowerOptions::default());
     let table = listing.entries().iter().find(|entry| entry.name() == Some("table")).unwrap();

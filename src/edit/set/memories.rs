@@ -60,6 +60,18 @@ pub fn destinations(
     if sets_memory || rule.removes_memory() {
         found.warnings = shared_wrappers(annotations, &found);
     }
+    let is_bare_wrapper = |selected: &&Selected| {
+        annotations
+            .module
+            .memory_type(selected.place)
+            .is_some_and(|own| annotations.module.wrapped_memory(own).is_some())
+    };
+    if let Some(wrapper) = found.direct.iter().find(is_bare_wrapper).filter(|_| sets_memory) {
+        found.warnings.push(format!(
+            "{} has no properties in this module, as in any for the emulator, so it gets plain attributes",
+            annotations.module.title(wrapper.targets[0])
+        ));
+    }
     Ok(found)
 }
 
