@@ -81,7 +81,11 @@ test_endurance() {
   holds json '[kernel("Wide", "Lockstep") | [.launches, .finished, .memories[0].loads, .memories[0].stores]]
     == [range(2) | [80, 80, 80 * 4096, 80 * 4096 * 4]]'
 
-  echo "They survive a crash, and a new run replaces the old"
+  echo "A task counts for its kernel"
+  succeeds ./endurance tasks
+  holds json '[kernel("Tasks", "Rounded") | [.launches, .memories[0].loads]] == [[1, 30], [1, 3 * 1237]]'
+
+  echo "Counts survive a crash, and a new run replaces the old"
   fails bash -c './endurance crash; exit'
   holds json 'kernel("Fill").memories[0].loads == 100 and kernel("Wide").launches == 0'
 
@@ -98,7 +102,7 @@ test_endurance() {
   succeeds ./endurance children
   holds json 'kernel("Fill") | [.launches, .memories[0].loads] == [5, 500]'
 
-  echo "They do not wrap"
+  echo "Counts do not wrap"
   succeeds ./endurance long
   holds json 'kernel("Fill").memories[0].addresses[0].loads == 4294967301'
 

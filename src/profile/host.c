@@ -261,6 +261,9 @@ static struct station *station_for(const struct map *map, u64 kernel) {
 
 /* A work-item starts, in a launch of `groups` groups of `items`. A task gives 0 for both. */
 static struct seat *enter(const struct map *map, u64 kernel, u64 items, u64 groups) {
+  /* A function that is a task of one kernel may be plainly called by another. */
+  for (const struct station *each = stations; each && !items; each = each->next)
+    if (each->map == map && each->items_left) kernel = each->kernel;
   struct station *station = station_for(map, kernel);
   /* Woven code clears `is_entering` at once. If it has not, this work-item is the next in a vector. */
   const struct seat *last = station->last_seat;

@@ -34,6 +34,9 @@ pub struct Kernel {
     pub name: String,
     /// In the order of the report.
     pub memories: Vec<usize>,
+    /// The kernel that its launches count for, if the SYCL runtime launches it in that one's place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stands_for: Option<usize>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -160,6 +163,11 @@ pub fn page(id: u64) -> u64 {
 }
 
 impl Map {
+    /// The kernels of the source, with their positions.
+    pub fn source_kernels(&self) -> impl Iterator<Item = (usize, &Kernel)> {
+        self.kernels.iter().enumerate().filter(|(_, kernel)| kernel.stands_for.is_none())
+    }
+
     pub fn to_json(&self) -> Vec<u8> {
         serde_json::to_vec(self).unwrap_or_default()
     }

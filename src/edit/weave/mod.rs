@@ -200,6 +200,10 @@ fn insert_hooks(
             };
             kept.extend(globals.iter().filter(is_at_hand));
         }
+        let role = match role {
+            Role::Kernel(kernel) => Role::Kernel(probes.map.kernels[kernel].stands_for.unwrap_or(kernel)),
+            other => other,
+        };
         weaver.weave(&Work {
             function,
             role,

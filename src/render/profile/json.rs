@@ -94,7 +94,7 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(b",\"kernels\":[")?;
     let mut separator = "\n";
     for run in &profile.runs {
-        for (position, kernel) in run.map.kernels.iter().enumerate() {
+        for (position, kernel) in run.map.source_kernels() {
             out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
             let head = KernelHead { name: &kernel.name, measured: kernel_measured(run.launches[position]) };
             json::object_with_list(out, &head, "memories", &kernel.memories, |&memory| {

@@ -89,7 +89,11 @@ impl Text {
     }
 
     fn kernel_log(&mut self, profile: &Profile) {
-        let kernels = || profile.runs.iter().flat_map(|run| run.map.kernels.iter().zip(&run.launches));
+        let kernels = || {
+            profile.runs.iter().flat_map(|run| {
+                run.map.source_kernels().map(|(position, kernel)| (kernel, &run.launches[position]))
+            })
+        };
         let whole: f64 = kernels().map(|(_, launches)| launches.total as f64).sum();
         let rows = kernels().map(|(kernel, &Launches { begun, finished, total, min, max })| {
             let time = |time: Option<u64>| {
