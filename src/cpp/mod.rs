@@ -11,6 +11,6 @@ mod specifier;
 pub mod spelling;
 mod tokens;
 
-pub use source::{Source, Splice};
+pub use source::Source;
 
 pub mod public {}

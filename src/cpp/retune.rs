@@ -51,8 +51,7 @@ impl Retune {
     pub fn splices(&self, source: &Source) -> Result<Vec<Splice>, String> {
         let (old, new) =
             (text::groups(&self.old).unwrap_or_default(), text::groups(&self.new).unwrap_or_default());
-        let differs =
-            |group: &&Group| !(old.contains(group) && new.contains(group)) && !group.is(Key::Sizeinfo);
+        let differs = |group: &&Group| old.contains(group) != new.contains(group) && !group.is(Key::Sizeinfo);
         if let Some(group) =
             old.iter().chain(&new).filter(differs).find(|group| spelling::of_group(group).is_none())
         {
