@@ -25,6 +25,9 @@ pub struct Declaration<'t> {
 /// Each mention of the name on its line costs a walk over its statement.
 const MENTIONS: usize = 64;
 
+pub const TAKES_PROPERTIES: &str =
+    "it is an `fpga_mem` or `fpga_datapath`, which takes properties in place of attributes";
+
 const MACRO: &str = "its declaration seems to use a macro";
 
 const QUALIFIERS: &[&str] = &[
@@ -92,7 +95,7 @@ impl<'t> Declaration<'t> {
             if tail.has_directive || outside_brackets(head).any(|token| token.kind == Kind::Directive) {
                 Err("a preprocessor directive stands inside its declaration")
             } else if rest.iter().any(|token| is_one_of(token, WRAPPERS)) {
-                Err("it is an `fpga_mem` or `fpga_datapath`, which takes properties in place of attributes")
+                Err(TAKES_PROPERTIES)
             } else if follows_declarator {
                 Ok(())
             } else {

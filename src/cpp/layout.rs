@@ -52,9 +52,13 @@ impl Source<'_> {
     }
 
     /// Deletes the attributes that `goes` says, with their commas, or the whole specifier with its last.
-    pub(super) fn delete(&self, specifier: &Specifier, goes: &[bool]) -> Vec<Splice> {
+    pub(super) fn delete(&self, specifier: &Specifier, goes: &[bool], is_leading: bool) -> Vec<Splice> {
         let Some(last_kept) = goes.iter().rposition(|goes| !goes) else {
-            return self.runs(specifier.tokens).into_iter().map(|run| self.with_its_blanks(run)).collect();
+            return self
+                .runs(specifier.tokens)
+                .into_iter()
+                .map(|run| self.with_its_blanks(run, is_leading))
+                .collect();
         };
         let position = |token: &Token| specifier.tokens.partition_point(|other| other.start < token.start);
         let start = |index: usize| position(&specifier.attributes[index].tokens[0]);
@@ -83,15 +87,16 @@ impl Source<'_> {
     }
 
     /// A deletion that leaves no empty line and no stray blank.
-    fn with_its_blanks(&self, run: Range<usize>) -> Splice {
+    fn with_its_blanks(&self, run: Range<usize>, is_leading: bool) -> Splice {
         let (line_start, line_end) = (self.line_around(run.start).start, self.line_around(run.end).end);
         let (before, after) = (&self.bytes[line_start..run.start], &self.bytes[run.end..line_end]);
-        let range = match (before.iter().all(is_blank), after.trim_ascii().is_empty()) {
-            (true, true) => line_start..line_end,
-            (false, true) => {
-                run.start - before.iter().rev().take_while(|byte| is_blank(byte)).count()..run.end
-            }
-            (_, false) => run.start..run.end + after.iter().take_while(|byte| is_blank(byte)).count(),
+        let (starts_line, ends_line) = (before.iter().all(is_blank), after.trim_ascii().is_empty());
+        let range = if starts_line && ends_line {
+            line_start..line_end
+        } else if starts_line || (is_leading && !ends_line) {
+            run.start..run.end + after.iter().take_while(|byte| is_blank(byte)).count()
+        } else {
+            run.start - before.iter().rev().take_while(|byte| is_blank(byte)).count()..run.end
         };
         Splice { range, text: String::new() }
     }

@@ -11,6 +11,7 @@ mod specifier;
 pub mod spelling;
 mod tokens;
 
+pub use declaration::TAKES_PROPERTIES;
 pub use source::Source;
 
 pub mod public {}

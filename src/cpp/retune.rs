@@ -57,6 +57,9 @@ impl Retune {
         {
             return Err(format!("no C++ attribute gives `{}`", printable(group.text)));
         }
+        if find(&new, Key::BankBits).is_some() && find(&new, Key::Numbanks).is_none() {
+            return Err("the compiler gives `bank_bits` a `numbanks` in any case".to_owned());
+        }
         let declaration = Declaration::find(source, self.line as usize, &self.name)?;
         let mut draft = Draft::new(source, &declaration);
         for row in TABLE.iter().filter(|row| !row.cpp.is_empty() && row.key != Key::Doublepump) {
@@ -188,14 +191,12 @@ impl<'d> Draft<'d> {
         for specifier in declaration.leading.iter().chain(&declaration.trailing) {
             let own;
             (own, rest) = rest.split_at(specifier.attributes.len());
+            let is_leading = specifier.tokens[0].start < declaration.name.start;
             let goes: Vec<_> = own.iter().map(|written| written.fate == Fate::Goes).collect();
             if goes.contains(&true) {
-                splices.extend(source.delete(specifier, &goes));
+                splices.extend(source.delete(specifier, &goes, is_leading));
             }
-            if goes.contains(&false)
-                && specifier.has_brackets()
-                && specifier.tokens[0].start < declaration.name.start
-            {
+            if goes.contains(&false) && specifier.has_brackets() && is_leading {
                 first_staying.get_or_insert(specifier);
             }
             for written in own {

@@ -158,6 +158,28 @@ fn a_source_that_is_not_what_was_compiled_is_left_alone() {
 }
 
 #[test]
+fn what_no_attribute_could_give_is_left() {
+    for (design, rule, why) in [
+        ("patch/styles", Rule::variable("bits").without("numbanks"), "in any case"),
+        ("compiled/properties", Rule::variable("table").with("{numbanks:2}"), "takes properties"),
+    ] {
+        let module = read(&format!("{design}.hw.spv"));
+        let edit = binary(&module).set(&[rule], None).unwrap();
+        let patch = patch_of(edit.changes(), &module, &read(&format!("{design}.cpp")));
+        assert!(patch.files().len() == 0 && patch.by_hand()[0].contains(why), "{:?}", patch.by_hand());
+    }
+}
+
+#[test]
+fn attributes_after_a_name_go_with_their_blanks() {
+    let (module, tuned) = (read("patch/tuned.hw.spv"), read("patch/tuned.cpp"));
+    let rule = Rule::variable("left").without("memory").without("numbanks");
+    let edit = binary(&module).set(&[rule], None).unwrap();
+    let new = patched(&patch_of(edit.changes(), &module, &tuned), &tuned);
+    assert!(String::from_utf8(new).unwrap().contains("    int left [8] = {}, right "));
+}
+
+#[test]
 fn the_compilers_headers_are_never_patched() {
     let module = read("compiled/histogram.hw.spv");
     let edit = binary(&module).set(&[Rule::variable("*").inside("sycl::*").with("hot")], None).unwrap();

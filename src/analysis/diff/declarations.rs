@@ -5,6 +5,7 @@ use super::change::Change;
 use super::meaning::{KeyChange, Meaning};
 use crate::annotation::table::Key;
 use crate::annotation::{Annotations, LowerOptions};
+use crate::cpp::TAKES_PROPERTIES;
 use crate::cpp::retune::Retune;
 use crate::module::decorations::Target;
 use crate::select::candidates;
@@ -18,6 +19,7 @@ const COMPILERS_HEADERS: [&str; 2] = ["/include/sycl/", "/include/c++/"];
 pub struct Instance<'m> {
     pub module: &'m Module<'m>,
     pub description: Description,
+    is_property: bool,
     /// One for a variable. For a member, each access.
     targets: Vec<(Target, Meaning)>,
 }
@@ -42,9 +44,17 @@ pub fn instances<'m>(modules: &'m [Module<'m>], changes: &[Change]) -> Vec<Insta
             *meaning = std::mem::take(meaning).plus(own);
         }
         for candidate in candidates::all(&annotations) {
-            let name = demangle::split_scope(candidate.name.as_deref().unwrap_or_default()).1;
-            let Some(first) = candidate.targets.first().filter(|_| names.contains(name)) else { continue };
+            let Some(first) = candidate.targets.first() else { continue };
+            // The memory in an `fpga_mem` is a member that goes by its variable's name.
+            let is_named =
+                names.contains(demangle::split_scope(candidate.name.as_deref().unwrap_or_default()).1);
+            if !is_named && !matches!(candidate.place, Place::Member(_)) {
+                continue;
+            }
             let mut description = module.describe(candidate.place, first.id);
+            if !names.contains(declared_name(&description)) {
+                continue;
+            }
             if let Place::Member(member) = candidate.place {
                 description.function = None;
                 // Otherwise it is the line of an access, which may declare a namesake.
@@ -54,7 +64,8 @@ pub fn instances<'m>(modules: &'m [Module<'m>], changes: &[Change]) -> Vec<Insta
             }
             let meaning = |target| meanings.get(&key(candidate.place, target)).cloned().unwrap_or_default();
             let targets = candidate.targets.iter().map(|&target| (target, meaning(target))).collect();
-            instances.push(Instance { module, description, targets });
+            let is_property = matches!(candidate.place, Place::Member(member) if module.wrapped_memory(member.structure).is_some());
+            instances.push(Instance { module, description, is_property, targets });
         }
     }
     instances
@@ -101,6 +112,7 @@ impl<'i> Namesakes<'i> {
                 None => return Err("the old build declares that name several times"),
             };
         match &instance.description.location {
+            _ if instance.is_property => Err(TAKES_PROPERTIES),
             None => Err("the module does not say where it is declared, as it may when compiled with `-g`"),
             Some(location) if COMPILERS_HEADERS.iter().any(|folder| location.file().contains(folder)) => {
                 Err("it is declared in one of the compiler's headers")
