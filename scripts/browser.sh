@@ -1,6 +1,6 @@
 #!/bin/bash
 # Lints the report's script and tests its page in headless Chromium. Takes the built command.
-# SCREENSHOTS=DIR also saves the page there, light and dark.
+# PICTURE=docs/report.png also renews the README's picture.
 set -euo pipefail
 BINARY=$(realpath "${1:?usage: scripts/browser.sh BINARY}")
 cd "$(dirname "$0")/.."
@@ -16,3 +16,4 @@ PATH=$PWD/scripts/browser/node_modules/.bin:$PATH
 eslint --config scripts/browser/eslint.config.js src/render/page scripts/browser/*.js
 tsc --project scripts/browser
 node --test scripts/browser/page.test.js
+if [[ -n ${PICTURE:-} ]]; then node scripts/browser/screenshot.js; fi

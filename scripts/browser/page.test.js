@@ -1,146 +1,320 @@
-// Drives the report's page in headless Chromium. scripts/browser.sh sets BINARY and CHROMIUM.
+// Uses the report's page as a reader would.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { statSync } from "node:fs";
+import { test } from "node:test";
+import { jsonOf, lostText, memories, openAll, openMemories, press, searchFor, text, texts, withPage } from "./harness.js";
+import { kernelOf, moduleOf } from "./modules.js";
 
-/** @typedef {import("playwright-core").Page} Page */
+const BANKING = "report/banking.hw.spv";
+const ADVICE = "report/advice.hw.spv";
+const PROFILE = "profile/stored/counts.profile";
 
-const { BINARY = "", CHROMIUM, SCREENSHOTS } = process.env;
-const folder = mkdtempSync(join(tmpdir(), "report-"));
-const browser = await chromium.launch({ executablePath: CHROMIUM });
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
+/** @param {number} length */
+const upTo = (length) => Array.from({ length }, (_, index) => index);
+
+/** A kernel whose array one line stores to from 32 instances of a generic lambda, as unrolling by templates gives. */
+function unrolledByTemplates() {
+  const pipe = `sycl::ext::intel::pipe<InPipe, Tuple<${"float, ".repeat(60)}float>, 3>`;
+  const names = upTo(32).map((at) => `auto Solver<${pipe}>::operator()() const::{lambda(auto:1)#1}::operator()<Index<${at}> >(Index<${at}>) const`);
+  const steps = names.map((name, index) => ({ name, store: { index, line: 123 } }));
+  const arrays = [{ name: "a_load", annotation: "{bankwidth:4}{numbanks:4}" }];
+  return { names, module: moduleOf([...steps, { name: `Solve<${pipe}>`, isKernel: true, arrays, calls: upTo(32) }]) };
+}
+
+// What the page explains
+
+test("what attributes fix is told from what is predicted, and figures have units", () =>
+  withPage(BANKING, async (page) => {
+    /** @param {string} name */
+    const figures = (name) => texts(page, `.memory[id$="/${name}"] :is(.by-banks, .by-width, .by-depth)`);
+    assert.deepEqual(await figures("tile"), ["4", "4 B", "32 words"]);
+    assert.deepEqual(await figures("plain"), ["~1", "~4 B", "~100 words"]);
+    assert.match(await text(page, "body > .note"), /No back end was run/);
+  }));
+
+test("invalid banking is called invalid, and errors look unlike warnings", () =>
+  withPage(kernelOf("main", ["odd"], "{bankwidth:4}{numbanks:3}{merge:alone:depth}"), async (page) => {
+    assert.deepEqual(await texts(page, ".memory :is(.by-banks, .by-depth)"), ["invalid", "invalid"]);
+    await press(page, "odd");
+    assert.doesNotMatch(await text(page, ".detail .layout, .memory"), /open/);
+    assert.match(await text(page, ".finding.error"), /error\[not-power-of-two\]/);
+    assert.match(await text(page, ".finding.warning"), /warning\[merge-single-member\]/);
+    /** @param {string} selector */
+    const look = (selector) => page.locator(selector).first().evaluate((it) => [getComputedStyle(it).color, getComputedStyle(it, "::before").content]);
+    for (const [error, warning] of [[".finding.error b", ".finding.warning b"], [".badge.error", ".badge.warning"]]) {
+      const [first, second] = [await look(error), await look(warning)];
+      assert.ok(first[0] !== second[0] && first[1] !== second[1], "they differ in colour and in sign");
+    }
+  }));
+
+test("sites are grouped by line, and names are short until asked for", () => {
+  const { names, module } = unrolledByTemplates();
+  return withPage(module, async (page) => {
+    await press(page, "a_load");
+    assert.deepEqual(await texts(page, ".sites tbody td"), ["made.cpp:123", "0", "32", "0–3", "Solver<…> and 31 others in full"]);
+    assert.equal(await text(page, "summary b"), "Solve<sycl::ext::intel::pipe<…>>");
+    assert.ok(((await page.locator(".detail").boundingBox())?.height ?? Infinity) < 700);
+    await page.locator(".sites .whole").click();
+    assert.equal((await texts(page, ".sites li"))[1], names[1]);
+  });
 });
 
-/**
- * Runs `steps` on the page for a fixture or a module, and fails on any console message, dialog or request.
- * @param {string | Buffer} module @param {(page: Page) => Promise<void>} steps
- */
-async function withPage(module, steps) {
-  const [file, input] = typeof module === "string" ? [module, ""] : ["-", module];
-  const path = join(folder, "report.html");
-  execFileSync(BINARY, ["report", file, "--format", "html", "-o", path], { cwd: "fixtures", input });
-  const [page, url] = [await browser.newPage({ viewport: { width: 1100, height: 700 } }), pathToFileURL(path).href];
-  /** @type {string[]} */
-  const problems = [];
-  page.on("console", (message) => problems.push(message.text()));
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("dialog", (dialog) => dialog.dismiss().finally(() => problems.push(dialog.message())));
-  page.on("request", (request) => request.url() === url || problems.push(request.url()));
-  await page.goto(url);
-  await steps(page);
-  await page.close();
-  assert.deepEqual(problems, []);
-}
-
-/** A kernel with an `int[64]` for each name, all with one annotation. @param {string} kernel @param {string[]} names @param {string} annotation */
-function moduleOf(kernel, names, annotation) {
-  /** @param {string} text */
-  const string = (text) => {
-    const bytes = Buffer.alloc((Buffer.byteLength(text) & ~3) + 4);
-    bytes.write(text);
-    return Array.from({ length: bytes.length / 4 }, (_, word) => bytes.readUInt32LE(4 * word));
-  };
-  const Op = { Name: 5, MemoryModel: 14, EntryPoint: 15, TypeVoid: 19, TypeInt: 21, TypeArray: 28, TypePointer: 32, TypeFunction: 33, Constant: 43, Function: 54, FunctionEnd: 56, Variable: 59, Decorate: 71, Label: 248, Return: 253 };
-  const [KERNEL_MODEL, LOCAL, USER_SEMANTIC] = [6, 7, 5635];
-  const [main, nothing, int, length, array, pointer, signature, label, first] = [1, 2, 3, 4, 5, 6, 7, 8, 9];
-  const instructions = [
-    [Op.MemoryModel, 2, 2],
-    [Op.EntryPoint, KERNEL_MODEL, main, ...string(kernel)],
-    ...names.map((name, index) => [Op.Name, first + index, ...string(name)]),
-    ...names.map((_, index) => [Op.Decorate, first + index, USER_SEMANTIC, ...string(annotation)]),
-    [Op.TypeVoid, nothing],
-    [Op.TypeInt, int, 32, 0],
-    [Op.Constant, int, length, 64],
-    [Op.TypeArray, array, int, length],
-    [Op.TypePointer, pointer, LOCAL, array],
-    [Op.TypeFunction, signature, nothing],
-    [Op.Function, nothing, main, 0, signature],
-    [Op.Label, label],
-    ...names.map((_, index) => [Op.Variable, pointer, first + index, LOCAL]),
-    [Op.Return],
-    [Op.FunctionEnd],
+test("a bank's count and its list agree, unresolved sites included", async () => {
+  const arrays = [{ name: "tile", annotation: "{bankwidth:4}{numbanks:4}" }];
+  const leaking = moduleOf([{ name: "leak", store: { index: 2, line: 7 }, leaks: true }, { name: "main", isKernel: true, arrays, calls: [0] }]);
+  const cases = [
+    { input: BANKING, expected: [[0, 0], [1, 1], [2, 0], [1, 0]] },
+    { input: leaking, expected: [[1, 0], [1, 0], [1, 1], [1, 0]] },
   ];
-  const code = instructions.flatMap(([op, ...operands]) => [((operands.length + 1) << 16) | op, ...operands]);
-  return Buffer.from(Uint32Array.from([0x07230203, 0x10400, 0, first + names.length, 0, ...code]).buffer);
-}
+  for (const { input, expected } of cases) {
+    await withPage(input, async (page) => {
+      await press(page, "tile");
+      for (const [bank, [loads, stores]] of expected.entries()) {
+        await press(page, `bank ${bank} ${loads} / ${stores}`);
+        /** @param {number} column */
+        const sum = async (column) => (await texts(page, `.detail .sites tbody td:nth-child(${column})`)).reduce((sum, cell) => sum + Number(cell), 0);
+        assert.deepEqual([await sum(2), await sum(3)], [loads, stores]);
+      }
+    });
+  }
+});
 
-/** @param {Page} page */
-const memories = (page) => page.locator(".memory button").allTextContents();
-/** @param {Page} page @param {string} name */
-const press = (page, name) => page.getByRole("button", { name }).first().click();
-
-test("memories come largest first, and sort and search", () =>
-  withPage("report/banking.hw.spv", async (page) => {
-    assert.deepEqual(await memories(page), ["tile", "rows", "plain", "pairs"]);
-    await press(page, "Memory");
-    assert.deepEqual(await memories(page), ["pairs", "plain", "rows", "tile"]);
-    await page.keyboard.press("Enter");
-    assert.deepEqual(await memories(page), ["tile", "rows", "plain", "pairs"]);
-    await page.getByRole("searchbox").fill("BANK_BITS");
-    assert.deepEqual(await memories(page), ["rows"]);
-    await page.getByRole("searchbox").fill("no such thing");
-    assert.equal(await page.locator("main").textContent(), "Nothing to show.");
-  }));
-
-test("a memory opens to its layout and heat map, and a bank to its sites", () =>
-  withPage("report/banking.hw.spv", async (page) => {
-    await press(page, "tile");
-    assert.deepEqual(await page.locator(".heat button").allTextContents(), ["bank 00 / 0", "bank 11 / 1", "bank 22 / 0", "bank 31 / 0"]);
-    for (const colorScheme of SCREENSHOTS ? /** @type {const} */ (["light", "dark"]) : []) {
-      await page.emulateMedia({ colorScheme });
-      await page.screenshot({ path: `${SCREENSHOTS}/${colorScheme}.png`, fullPage: true });
+test("any element can be looked up", () =>
+  withPage(BANKING, async (page) => {
+    const answers = [
+      ["tile", "tile[5][7]", "tile[5][7] is in bank 3, word 21.", "[5][7]"],
+      ["tile", "7, 15", "tile[7][15] is in bank 3, word 31.", "[7][15]"],
+      ["tile", "[8][0]", "8 is out of bounds: that index runs from 0 to 7.", ""],
+      ["tile", "[5]", "Give 2 numbers, as in [0][0].", ""],
+      ["rows", "[2][9]", "rows[2][9] is in bank 2, word 9.", "[2][9]"],
+      ["pairs", "7", "pairs[7] runs from bank 6, word 1 to bank 7, word 1.", "[7]"],
+      ["plain", "99", "plain[99] is in bank 0, word 99, if the banking is as predicted.", "[99]"],
+    ];
+    for (const [name, typed, answer, marked] of answers) {
+      await press(page, name);
+      await page.getByLabel("Find an element").fill(typed);
+      assert.deepEqual([await text(page, "output"), await text(page, ".marked")], [answer, marked]);
+      await press(page, name);
     }
-    await press(page, "bank 2");
-    assert.deepEqual(await page.locator(".sites td:first-child").allTextContents(), ["banking.cpp:8", "banking.cpp:20"]);
-    await press(page, "tile");
-    await press(page, "rows");
-    const secondWords = page.locator(".layout tr:nth-child(3) td");
-    assert.deepEqual(await secondWords.allTextContents(), ["[0][1]", "[1][1]", "[2][1]", "[3][1]"]);
-    assert.match((await page.locator(".call").last().textContent()) ?? "", /third.*@critical_path/);
+    await page.goto(page.url().split("#")[0]);
+    await searchFor(page, "tile[5][7]");
+    assert.equal(await text(page, "output"), answers[0][2]);
   }));
 
-test("findings stand beside their memory", () =>
-  withPage("compiled/quirks.hw.spv", async (page) => {
-    await press(page, "huge");
-    assert.match((await page.locator(".detail .finding").textContent()) ?? "", /error\[not-power-of-two\]/);
+test("a flagged memory shows the cause, its worst cycle against the ports, and the advice", () =>
+  withPage(ADVICE, async (page) => {
+    /** @type {Memory[]} */
+    const reported = jsonOf("report", ADVICE).modules[0].kernels.flatMap((/** @type {Kernel} */ kernel) => kernel.memories);
+    const name = (await texts(page, ".attention a"))[0];
+    const { verdict, reason, worst_cycle: cycle } = reported.find((memory) => memory.name === name)?.system ?? assert.fail(name);
+    assert.ok(verdict === "arbitrated" && cycle);
+    await page.locator(".attention a").first().click();
+    await page.locator(".detail").waitFor();
+    assert.ok((await text(page, ".verdict")).includes(reason.slice(1)));
+    const waiting = Math.max(0, cycle.writes - cycle.write_ports) + Math.max(0, cycle.reads - cycle.read_ports);
+    assert.equal(await page.locator(".waiting").count(), waiting);
+    assert.match(await text(page, ".ports"), /\d+ (loads|stores) for \d+ (read|write) ports?: \d+ too many/);
+    assert.match(await text(page, ".cycle-lines tbody"), /advice\.cpp:\d+/);
+
+    const advice = jsonOf("advise", ADVICE).modules[0].advice.find((/** @type {Named} */ each) => each.name === name);
+    const card = await text(page, ".card.advice");
+    assert.ok(card.includes(advice.attributes) && card.includes("[[intel::"), card);
+    assert.match(card, /Beforearbitrated.*Afterstall-free/);
   }));
 
-test("every memory of every fixture opens", () =>
+test("a profile's measurements stand beside the prediction", () =>
+  withPage(PROFILE, async (page) => {
+    await searchFor(page, "Consumer bins");
+    assert.equal(await text(page, ".memory .by-measured"), "65 / 74");
+    assert.match(await text(page, ".launches"), /^1 launch\. Time on the emulator, not on an FPGA: [\d.]+ .?s\.$/);
+    await press(page, "bins");
+    assert.deepEqual(await texts(page, ".measured .heat div"), ["bank 0 32 / 35", "bank 1 33 / 35", "bank 2 0 / 2", "bank 3 0 / 2"]);
+    assert.deepEqual(await texts(page, ".measured-lines tbody td:nth-child(3)"), ["10", "64", "0"]);
+    assert.equal(await page.locator(".addresses span").nth(9).getAttribute("title"), "[9]: up to 17 loads and 17 stores");
+    assert.deepEqual([await page.locator(".addresses .untouched").count(), await text(page, ".gaps")], [6, "[10] to [15]"]);
+    const [predicted, measured] = [await page.locator(".verdict").boundingBox(), await page.locator(".measured").boundingBox()];
+    assert.equal(predicted?.y, measured?.y);
+
+    await searchFor(page, "");
+    assert.match((await texts(page, ".attention li"))[0], /in Strays out of bounds/);
+    await page.locator(".attention a").first().click();
+    await page.locator(".measured .finding.error").first().waitFor();
+    assert.match(await text(page, ".measured .finding.error"), /out of bounds counts\.cpp:\d+: \d+ (load|store)s?, at byte/);
+    assert.match(await text(page, ".calls"), /receive\(\)counts\.cpp:\d+64/);
+  }));
+
+// Finding one's way
+
+test("a folder leads with what needs attention and what costs most", () =>
   withPage("compiled", async (page) => {
-    await page.evaluate(() => document.querySelectorAll("details").forEach((kernel) => (kernel.open = true)));
-    await page.waitForFunction(() => !document.querySelector("summary:only-child"));
-    await page.evaluate(() => document.querySelectorAll("tr").forEach((row) => row.matches(".memory") && row.click()));
-    assert.ok((await page.locator(".detail").count()) > 200);
-    assert.doesNotMatch((await page.locator("main").textContent()) ?? "", /undefined|NaN|\bnull\b/);
+    /** @type {Module[]} */
+    const modules = jsonOf("report", "compiled").modules;
+    const headings = await page.locator("h2").evaluateAll((all) => all.map((heading) => heading.firstChild?.textContent));
+    assert.deepEqual(headings.toSorted(), modules.map((module) => module.source).toSorted());
+
+    const kinds = ["error", "arbitrated", "warning", "advice", "unknown", "none"];
+    /** @param {string} selector */
+    const ranks = async (selector) => {
+      const gravest = await page.locator(selector).evaluateAll((all) => all.map((each) => each.querySelector(".badge")?.classList[1] ?? "none"));
+      return gravest.map((kind) => kinds.indexOf(kind));
+    };
+    for (const order of [await ranks(".attention li"), await ranks(".kernel:first-child > summary")]) {
+      assert.equal(order[0], 0);
+      assert.deepEqual(order, order.toSorted());
+    }
+    assert.ok((await page.locator(".kernel:not([open]) summary .badge").count()) > 0);
+
+    const costs = modules.flatMap((module) => module.kernels).flatMap((kernel) => kernel.memories.map((memory) => memory.estimate?.m20k ?? 0));
+    assert.equal((await texts(page, ".costs .number"))[0], `~${Math.max(...costs)} M20K`);
+    await page.locator(".costs a").first().click();
+    await page.locator(".detail").waitFor();
+    assert.deepEqual(await openMemories(page), (await texts(page, ".costs a")).slice(0, 1));
   }));
+
+test("the address holds the state, through a reload and Back", () =>
+  withPage(BANKING, async (page) => {
+    const state = async () => [await page.getByRole("searchbox").inputValue(), await memories(page), await openMemories(page)];
+    await press(page, "Memory");
+    await press(page, "tile");
+    await press(page, "bank 2");
+    await page.getByLabel("Find an element").fill("[5][7]");
+    await page.getByRole("searchbox").pressSequentially("numbanks(4)");
+    const [address, narrowed] = [page.url(), ["numbanks(4)", ["rows", "tile"], ["tile"]]];
+    assert.deepEqual(await state(), narrowed);
+
+    await page.goBack();
+    assert.deepEqual(await state(), ["", ["pairs", "plain", "rows", "tile"], ["tile"]]);
+    await page.goForward();
+    await page.reload();
+    assert.deepEqual(await state(), narrowed);
+
+    await page.goto("about:blank");
+    await page.goto(address);
+    assert.deepEqual(await state(), narrowed);
+    assert.match(await text(page, "output"), /bank 3, word 21/);
+    assert.deepEqual(await texts(page, ".sites tbody td:first-child"), ["banking.cpp:8", "banking.cpp:20"]);
+  }));
+
+test("a link shows its memory, however far down it is", () =>
+  withPage(kernelOf("big", upTo(300).map((at) => `m${at}`), "{numbanks:2}"), async (page) => {
+    await searchFor(page, "m250");
+    await press(page, "m250");
+    const link = await page.getByRole("link", { name: "Link to this memory" }).evaluate((it) => /** @type {HTMLAnchorElement} */ (it).href);
+    await page.goto("about:blank");
+    await page.goto(link);
+    assert.equal(await text(page, ":focus"), "m250");
+    const top = (await page.locator(".detail").boundingBox())?.y ?? -1;
+    assert.ok(top > 0 && top < 700, `${top}`);
+  }));
+
+test("a search takes source spellings, verdicts and several words", () =>
+  withPage(BANKING, async (page) => {
+    await press(page, "Memory");
+    await page.keyboard.press("Enter");
+    const all = ["tile", "rows", "plain", "pairs"];
+    const found = {
+      singlepump: ["rows"],
+      "{pump:2}": ["pairs"],
+      "[[intel::bank_bits(6, 5), intel::bankwidth(4)]]": ["rows"],
+      "DOUBLEPUMP numbanks": ["pairs"],
+      "stall-free": all,
+      arbitrated: [],
+      "banking.cpp:17": ["plain"],
+      // The kernel's name matches, so none of its rows is hidden.
+      transpose: all,
+      "transpose ro": ["rows"],
+      sizeinfo: [],
+    };
+    for (const [words, names] of Object.entries(found)) {
+      await searchFor(page, words);
+      assert.deepEqual(await memories(page), names, words);
+    }
+    assert.equal(await text(page, "main"), "Nothing found for “sizeinfo”.");
+  }));
+
+test("a search puts exact names first, and finds no short word inside another", () =>
+  withPage(kernelOf("main", ["window", "data_in", "bins", "input", "in"], "{numbanks:2}"), async (page) => {
+    await press(page, "Memory");
+    await searchFor(page, "in");
+    assert.deepEqual(await memories(page), ["in", "data_in", "input"]);
+  }));
+
+test("the focus stays in the list after Show more", () =>
+  withPage(kernelOf("big", upTo(250).map((at) => `m${at}`), "{numbanks:2}"), async (page) => {
+    await page.locator(".kernel .more").press("Enter");
+    assert.equal(await text(page, ":focus"), "Show more (50 left)");
+    await page.keyboard.press("Enter");
+    assert.equal(await text(page, ":focus"), (await memories(page))[200]);
+  }));
+
+// Nothing is lost
+
+test("every memory of every fixture opens, and fits a narrow screen", async () => {
+  for (const input of ["compiled", "report", PROFILE, unrolledByTemplates().module]) {
+    await withPage(input, async (page) => {
+      await openAll(page);
+      assert.equal(await page.locator(".detail").count(), (await memories(page)).length);
+      assert.doesNotMatch(await text(page, "main"), /undefined|NaN|\bnull\b|\[object/);
+      for (const width of [400, 1024]) {
+        await page.setViewportSize({ width, height: 700 });
+        assert.deepEqual(await lostText(page), [], `at ${width} px`);
+      }
+    });
+  }
+});
+
+test("paper gets every kernel, row and column, and the screen is as it was afterwards", () =>
+  withPage("compiled", async (page) => {
+    /** @type {Module[]} */
+    const modules = jsonOf("report", "compiled").modules;
+    const rows = modules.flatMap((module) => [...module.kernels, module.unreached]).flatMap((kernel) => kernel?.memories ?? []);
+    const onScreen = await memories(page);
+    assert.ok(onScreen.length < rows.length);
+
+    // The width of A4 inside its margins.
+    await page.setViewportSize({ width: 718, height: 1000 });
+    await page.emulateMedia({ media: "print" });
+    await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+    assert.equal(await page.locator(".memory:visible").count(), rows.length);
+    assert.equal(await page.locator(".verdict.arbitrated").count(), rows.filter((row) => row.system.verdict === "arbitrated").length);
+    assert.deepEqual(await lostText(page), []);
+    await page.evaluate(() => dispatchEvent(new Event("afterprint")));
+    assert.deepEqual(await memories(page), onScreen);
+  }));
+
+// Hard inputs
 
 test("hostile names stay text", () => {
   const hostile = `</div></script><img src="x" onerror="alert(1)">&amp;<!--`;
-  return withPage(moduleOf(hostile, [hostile, "a\u202eb"], `{merge:${hostile}:depth}`), async (page) => {
+  return withPage(kernelOf(hostile, [hostile, "a\u202eb"], `{merge:${hostile}:depth}`), async (page) => {
     assert.deepEqual(await memories(page), [hostile, "a\\u{202e}b"]);
     await press(page, "onerror");
-    assert.equal(await page.locator("dd code").textContent(), `{merge:${hostile}:depth}`);
+    await searchFor(page, hostile);
+    await page.reload();
+    assert.equal((await texts(page, ".facts code"))[0], `{merge:${hostile}:depth}`);
     assert.equal(await page.locator("img").count(), 0);
   });
 });
 
-test("thousands of memories with millions of banks are drawn a page at a time", () => {
-  const names = Array.from({ length: 5000 }, (_, index) => `m${index}`);
-  return withPage(moduleOf("big", names, "{bankwidth:4}{numbanks:4194304}"), async (page) => {
+test("thousands of memories with millions of banks are drawn a page at a time", () =>
+  withPage(kernelOf("big", upTo(5000).map((at) => `m${at}`), "{bankwidth:4}{numbanks:4194304}"), async (page) => {
     assert.equal((await memories(page)).length, 100);
-    await press(page, "4,900 left");
-    assert.equal((await memories(page)).length, 200);
-    await page.getByRole("searchbox").fill("m4999");
+    await searchFor(page, "m4999");
     await press(page, "m4999");
-    assert.match((await page.locator(".detail").textContent()) ?? "", /too many banks/);
+    await page.getByLabel("Find an element").fill("63");
+    assert.match(await text(page, "output"), /bank 63, word 0/);
     assert.ok((await page.locator("*").count()) < 500);
+  }));
+
+test("kernels that share their functions share their part of the page", () => {
+  const shared = upTo(300).map((at) => ({ name: `step${at}`, annotation: "hot", arrays: [{ name: `tile${at}`, annotation: "{numbanks:2}" }] }));
+  const kernels = upTo(40).map((at) => ({ name: `Kernel${at}`, isKernel: true, calls: upTo(300) }));
+  const module = moduleOf([...shared, ...kernels]);
+  return withPage(module, async (page, file) => {
+    assert.ok(statSync(file).size < 2 * module.length, `${statSync(file).size} bytes from ${module.length}`);
+    await searchFor(page, "Kernel39 tile299");
+    assert.deepEqual([await text(page, "summary b"), await memories(page)], ["Kernel39", ["tile299"]]);
+    assert.deepEqual((await texts(page, ".call")).slice(0, 2), ["Kernel39", "└ step0 hot"]);
   });
 });
