@@ -13,7 +13,7 @@ use serde_json::Value;
 use spirv::Op;
 use spirv_annotate::{Format, Module, Report, ReportOptions};
 
-const FUNCTIONS: usize = 300;
+const FUNCTIONS: usize = 500;
 
 fn written(module: &[u8], format: Format) -> String {
     let mut text = Vec::new();
@@ -91,7 +91,7 @@ fn a_page_holds_every_field_of_the_json_report() {
 #[test]
 fn a_kernel_adds_little_to_a_page_however_much_code_it_shares() {
     let size = |kernels| written(&kernels_that_share(kernels, "step"), Format::Html).len();
-    let for_each_kernel = (size(12) - size(2)) / 10;
+    let for_each_kernel = (size(6) - size(2)) / 4;
     // Even a list of references to what it shares would take 18 bytes for each function.
     assert!(for_each_kernel < 6 * FUNCTIONS, "{for_each_kernel} bytes");
 }

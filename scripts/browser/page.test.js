@@ -141,7 +141,8 @@ test("a profile's measurements stand beside the prediction", () =>
     await page.locator(".attention a").first().click();
     await page.locator(".measured .finding.error").first().waitFor();
     assert.match(await text(page, ".measured .finding.error"), /out of bounds counts\.cpp:\d+: \d+ (load|store)s?, at byte/);
-    assert.match(await text(page, ".calls"), /receive\(\)counts\.cpp:\d+64/);
+    assert.match(await text(page, ".calls"), /receive\(\) counts\.cpp:\d+64 calls/);
+    assert.deepEqual((await texts(page, ".times a")).slice(0, 2).toSorted(), ["Consumer", "Producer"]);
   }));
 
 // Finding one's way

@@ -12,7 +12,7 @@ export const isRegisters = (memory) => memory.system.kind === "registers";
 export const isBuilt = (memory) => !isRegisters(memory) && memory.estimate?.implemented_bytes !== 0;
 
 /** @param {Memory} memory @param {Figure} figure */
-export const figureOf = (memory, figure) => (isBuilt(memory) ? (memory.system[figure] ?? memory.geometry[figure]) : null);
+export const figureOf = (memory, figure) => (isRegisters(memory) ? null : (memory.system[figure] ?? memory.geometry[figure]));
 
 /** @param {string} text */
 export const predictedView = (text) => titled(make("span.predicted", `~${text}`), "Predicted: no attribute fixes it");
@@ -20,9 +20,8 @@ export const predictedView = (text) => titled(make("span.predicted", `~${text}`)
 /** @param {Memory} memory @param {Figure} figure @param {(number: number) => string} inWords */
 export function figureView(memory, figure, inWords = count) {
   const number = figureOf(memory, figure);
-  if (!isBuilt(memory)) return null;
   if (memory.geometry.is_irregular && figure !== "pump") return make("span.invalid", "invalid");
-  if (number === null) return titled(make("i", "open"), "No attribute fixes it, and it could not be predicted");
+  if (number === null) return isBuilt(memory) && titled(make("i", "open"), "No attribute fixes it, and it could not be predicted");
   return number === memory.geometry[figure] ? inWords(number) : predictedView(inWords(number));
 }
 

@@ -8,7 +8,7 @@ import { isPrinting, paged } from "./paging.js";
 import { sitesView } from "./sites.js";
 import { choose, isOpen } from "./state.js";
 import { tableView } from "./table.js";
-import { count, counted, dotted } from "./text.js";
+import { count, counted, dotted, m20kText } from "./text.js";
 
 /** @import {Match, Query} from "./search.js" */
 
@@ -65,7 +65,7 @@ function summaryView({ entry: { kernel }, hits }) {
   const totals = dotted(
     share + counted(kernel.memories.length, "memory", "memories"),
     kernel.bytes > 0 && counted(kernel.bytes, "byte"),
-    kernel.m20k > 0 && `~${count(kernel.m20k)}\u00a0M20K`,
+    kernel.m20k > 0 && m20kText(kernel.m20k),
     kernel.measured && counted(kernel.measured.launches, "launch", "launches"),
   );
   const name = titled(make("b", shortName(kernelName(kernel))), kernelName(kernel));

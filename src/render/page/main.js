@@ -3,7 +3,6 @@
 
 import { byId, make } from "./dom.js";
 import { hasContent, kernelView } from "./kernel.js";
-import { profileView } from "./measured.js";
 import { outline } from "./outline.js";
 import { overviewView, totalsText } from "./overview.js";
 import { focusOn, isPrinting, paged, setPrinting } from "./paging.js";
@@ -15,6 +14,7 @@ import { counted, dotted } from "./text.js";
 /** @import {Match, Query} from "./search.js" */
 
 const OPEN_KERNELS = 5;
+const INCOMPLETE = "The run could not grow its profile, so the measured counts are too low.";
 
 /** @type {MemoryReport} */
 const report = unpool(byId("report").textContent ?? "");
@@ -56,8 +56,9 @@ function draw() {
   const text = (chosen("q") ?? "").trim();
   const query = parseQuery(text);
   const matches = search(allEntries, query);
-  const top = text ? foundView(matches, text) : allEntries.length > 0 ? overviewView(allEntries) : make("p", "There is no kernel.");
-  byId("main").replaceChildren(make("div", top, !text && report.measured && profileView(report.measured), modulesView(matches, query)));
+  const top = text ? foundView(matches, text) : allEntries.length > 0 ? overviewView(allEntries, report.measured) : make("p", "There is no kernel.");
+  const caveat = report.measured?.is_complete === false && make("p.finding.error", make("b", "incomplete "), INCOMPLETE);
+  byId("main").replaceChildren(make("div", caveat, top, modulesView(matches, query)));
 }
 
 /** Draws again, and keeps a control focused and where it is on the screen. @param {string} id */

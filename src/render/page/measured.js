@@ -1,7 +1,7 @@
 // What a profile counted while the program ran.
 
 import { heatOfEach, heatView } from "./banks.js";
-import { make, nameView, placeView, section, shaded, titled } from "./dom.js";
+import { make, placeView, shaded, titled } from "./dom.js";
 import { subscriptsAt } from "./elements.js";
 import { paged, pagedTable } from "./paging.js";
 import { banksText } from "./sites.js";
@@ -100,13 +100,4 @@ export function launchesView({ launches, finished, total_ns, min_ns, max_ns }) {
   const range = finished > 1 && min_ns !== null && max_ns !== null ? `, from ${duration(min_ns)} to ${duration(max_ns)} each` : "";
   const times = finished > 0 && ` Time on the emulator, not on an FPGA: ${duration(total_ns)}${range}.`;
   return make("p.launches", `${counted(launches, "launch", "launches")}.`, unfinished, times);
-}
-
-/** @param {Profile} profile */
-export function profileView({ is_complete, functions }) {
-  const calls = pagedTable("calls", ["Function", "Line", "#Calls"], functions, (each) => [nameView(each.name), placeView(each.location), count(each.calls)]);
-  return [
-    !is_complete && make("p.finding.error", make("b", "incomplete "), "The run could not grow its profile, so the measured counts are too low."),
-    functions.length > 0 && section("Measured calls", calls),
-  ];
 }

@@ -5,7 +5,7 @@ import { gravity, kernelConcerns } from "./concerns.js";
 import { kernelName, nameOf, shortName } from "./names.js";
 import { once } from "./pool.js";
 
-/** @typedef {{module: Module, kernel: Kernel, path: string, gravity: number}} Entry A kernel where it stands in the report. */
+/** @typedef {{module: Module, kernel: Kernel, path: string, gravity: number, isOfOnlyModule: boolean}} Entry A kernel where it stands in the report. */
 
 /** The last step of each item's path. Namesakes are numbered: `tile`, `tile~2`. @param {string[]} names */
 function stepsOf(names) {
@@ -30,6 +30,7 @@ export function outline(report) {
     return (hasRest ? [...kernels, unreached] : kernels).map((kernel) => ({ module, kernel }));
   });
   const steps = stepsOf(listed.map(({ kernel }) => kernelName(kernel)));
-  const entries = listed.map((each, at) => ({ ...each, path: `/${steps[at]}`, gravity: gravity(kernelConcerns(each.kernel)) }));
+  const isOfOnlyModule = report.modules.length === 1;
+  const entries = listed.map((each, at) => ({ ...each, path: `/${steps[at]}`, gravity: gravity(kernelConcerns(each.kernel)), isOfOnlyModule }));
   return entries.sort((a, b) => b.gravity - a.gravity || b.kernel.m20k - a.kernel.m20k || b.kernel.bytes - a.kernel.bytes);
 }

@@ -1,13 +1,13 @@
 // The top of the page: what needs attention and what costs most, across all kernels.
 
 import { badge, concernsOf, findingConcern, gravity } from "./concerns.js";
-import { make, section, shaded } from "./dom.js";
+import { make, nameView, section, shaded } from "./dom.js";
 import { kernelName, nameOf, shortName } from "./names.js";
 import { memoryPath } from "./outline.js";
 import { paged } from "./paging.js";
 import { once } from "./pool.js";
 import { stepTo } from "./state.js";
-import { count, counted, dotted } from "./text.js";
+import { baseName, counted, dotted, duration, m20kText, shortPlace } from "./text.js";
 
 /** @import {Concern} from "./concerns.js" */
 /** @import {Entry} from "./outline.js" */
@@ -37,15 +37,21 @@ const subjectsOf = once((/** @type {Entry[]} */ entries) => {
   return [...subjects.values()].sort((a, b) => b.m20k - a.m20k);
 });
 
-/** @param {Subject} subject */
-function subjectLink({ name, entry, index, kernels }) {
+/** A link that opens a kernel, or a memory in it. @param {string} name @param {Entry} entry @param {number | null} index */
+function linkView(name, entry, index) {
   const link = make("a", shortName(name));
   const aim = () => link.setAttribute("href", stepTo(entry.path, index === null ? entry.path : memoryPath(entry, index)));
   aim();
   // Rows may have been opened since it was drawn.
   link.onclick = aim;
+  return link;
+}
+
+/** @param {Subject} subject */
+function subjectView({ name, entry, index, kernels }) {
   const others = kernels > 1 ? ` and ${counted(kernels - 1, "other")}` : "";
-  return [link, make("small", ` in ${shortName(kernelName(entry.kernel))}${others}`)];
+  const where = dotted(shortName(kernelName(entry.kernel)) + others, !entry.isOfOnlyModule && baseName(entry.module.source));
+  return make("span", linkView(name, entry, index), make("small", ` in ${where}`));
 }
 
 /** @param {Subject[]} subjects The costliest first. */
@@ -54,21 +60,50 @@ function attentionView(subjects) {
   /** @param {Subject} subject */
   const itemOf = (subject) => {
     const kinds = new Set(subject.concerns.map((concern) => concern.kind));
-    return make("li", subjectLink(subject), [...kinds].flatMap((kind) => [" ", badge(kind)]), make("div.note", subject.concerns[0].text));
+    return make("li", subjectView(subject), [...kinds].flatMap((kind) => [" ", badge(kind)]), make("div.note", subject.concerns[0].text));
   };
   const list = make("ol.attention");
   const more = paged(list, troubled, itemOf, { page: PAGE_OF_SUBJECTS });
   return section("Needs attention", troubled.length > 0 ? [list, more] : make("p", "Nothing: no memory is predicted to stall, and there is no finding."));
 }
 
-/** @param {Subject[]} subjects The costliest first. */
-function costView(subjects) {
-  const costly = subjects.filter((subject) => subject.m20k > 0);
-  /** @param {Subject} subject */
-  const itemOf = (subject) =>
-    make("li", make("span", subjectLink(subject)), make("span.number", `~${count(subject.m20k)}\u00a0M20K`), shaded(make("span.bar"), subject.m20k, costly[0].m20k));
-  const list = make("ol.costs");
-  return costly.length > 0 && section("Costs most", list, paged(list, costly, itemOf, { page: PAGE_OF_SUBJECTS }));
+/**
+ * Items with bars, the largest first. Those of no size are left out.
+ * @template Item
+ * @param {{kind: string, title: string, items: Item[], size: (item: Item) => number, label: (item: Item) => Child, inWords: (size: number) => string}} ranking
+ */
+function rankingView({ kind, title, items, size, label, inWords }) {
+  const ranked = items.filter((item) => size(item) > 0).sort((a, b) => size(b) - size(a));
+  /** @param {Item} item */
+  const itemOf = (item) => make("li", label(item), make("span.number", inWords(size(item))), shaded(make("span.bar"), size(item), size(ranked[0])));
+  const list = make(`ol.ranking.${kind}`);
+  return ranked.length > 0 && section(title, list, paged(list, ranked, itemOf, { page: PAGE_OF_SUBJECTS }));
+}
+
+/** @param {Subject[]} items */
+function costsView(items) {
+  return rankingView({ kind: "costs", title: "Costs most", items, size: (subject) => subject.m20k, label: subjectView, inWords: m20kText });
+}
+
+/** @param {Entry[]} entries @param {Profile} profile */
+function profileViews(entries, profile) {
+  const times = rankingView({
+    kind: "times",
+    title: "Ran longest on the emulator",
+    items: entries,
+    size: ({ kernel }) => kernel.measured?.total_ns ?? 0,
+    label: (entry) => linkView(kernelName(entry.kernel), entry, null),
+    inWords: duration,
+  });
+  const calls = rankingView({
+    kind: "calls",
+    title: "Called most",
+    items: profile.functions,
+    size: (each) => each.calls,
+    label: (each) => make("span", nameView(each.name), make("small", ` ${shortPlace(each.location)}`)),
+    inWords: (number) => counted(number, "call"),
+  });
+  return [times, calls];
 }
 
 /** @param {Entry[]} entries */
@@ -76,8 +111,11 @@ export function totalsText(entries) {
   const kernels = entries.map((entry) => entry.kernel).filter((kernel) => kernel.name !== null);
   const m20k = kernels.reduce((sum, kernel) => sum + kernel.m20k, 0);
   const memories = kernels.reduce((sum, kernel) => sum + kernel.memories.length, 0);
-  return dotted(counted(kernels.length, "kernel"), counted(memories, "memory", "memories"), m20k > 0 && `~${count(m20k)}\u00a0M20K`);
+  return dotted(counted(kernels.length, "kernel"), counted(memories, "memory", "memories"), m20k > 0 && m20kText(m20k));
 }
 
-/** @param {Entry[]} entries */
-export const overviewView = (entries) => make("div.overview.columns", attentionView(subjectsOf(entries)), costView(subjectsOf(entries)));
+/** @param {Entry[]} entries @param {Profile | undefined} profile */
+export function overviewView(entries, profile) {
+  const subjects = subjectsOf(entries);
+  return make("div.overview.columns", attentionView(subjects), costsView(subjects), profile && profileViews(entries, profile));
+}

@@ -68,7 +68,7 @@ export function focusOn(element) {
  * @param {string[]} headings One that starts with `#` heads numbers.
  * @param {Item[]} items
  * @param {(item: Item) => (Child | Child[])[]} cellsOf
- * @param {Child[]} [totals]
+ * @param {Child[]} [totals] The first cells of a last row.
  */
 export function pagedTable(kind, headings, items, cellsOf, totals) {
   /** @param {string} tag @param {(Child | Child[])[]} cells */

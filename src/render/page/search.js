@@ -71,8 +71,10 @@ const functionTexts = once((/** @type {Kernel["functions"][number]} */ each) => 
 /** Takes attributes and elements as they are pasted from the source. @param {string} text @returns {Query} */
 export function parseQuery(text) {
   const subscripts = /(?<=\w)(?:\[\s*\d+\s*\])+/;
-  const bare = text.toLowerCase().replace(subscripts, "").replace(/\[\[|\]\]|intel::|"/g, "");
-  const words = bare.replace(/\([^()]*\)/g, (values) => values.replaceAll(" ", "")).split(/,?\s+|(?<=\)),/);
+  const bare = text.toLowerCase().replace(subscripts, "").replace(/\[\[|\]\]|intel::/g, "");
+  /** @param {string} call @param {string} name */
+  const tightened = (call, name) => ([...SPELLINGS.values()].includes(name) ? call.replace(/[\s"]/g, "") : call);
+  const words = bare.replace(/(\w+)\([^()]*\)/g, tightened).split(/,?\s+|(?<=\)),/);
   return { words: words.filter(Boolean), element: text.match(subscripts)?.[0] ?? null };
 }
 

@@ -68,7 +68,7 @@ const COLUMNS = [
 /** @type {Column} */
 const MEASURED_COLUMN = {
   id: "measured",
-  title: "Loads\u00a0/\u00a0stores measured",
+  title: "Measured",
   holds: "number",
   key: ({ measured }) => (measured ? measured.loads + measured.stores : null),
   cell: ({ measured }) => measured && pairText(measured.loads, measured.stores),

@@ -29,6 +29,9 @@ export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) +
 /** Joins the parts that are there. @param {(string | false | null | undefined)[]} parts */
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
+/** @param {number} blocks */
+export const m20kText = (blocks) => `~${count(blocks)}\u00a0M20K`;
+
 /** Where attributes leave the kind of block open, either would do. @param {Blocks | null} blocks */
 export function blocksText(blocks) {
   const kinds = Object.entries({ M20K: blocks?.m20k, MLAB: blocks?.mlab });

@@ -44,6 +44,12 @@ struct Container {
     item: usize,
 }
 
+impl Container {
+    fn has_runs(&self) -> bool {
+        self.run > self.start + 1
+    }
+}
+
 #[derive(Default, Clone, Copy)]
 enum Position {
     #[default]
@@ -74,6 +80,9 @@ impl Pool {
             }
             b']' | b'}' => {
                 self.pool_string();
+                if self.containers.last().is_some_and(Container::has_runs) {
+                    self.pool_run();
+                }
                 self.text.push(byte);
                 if let Some(container) = self.containers.pop() {
                     self.replace_by_reference(container.start);
@@ -81,7 +90,9 @@ impl Pool {
             }
             b',' => {
                 self.pool_string();
-                self.pool_run();
+                if self.ends_run() {
+                    self.pool_run();
+                }
                 self.begin_item(byte);
             }
             b':' => self.begin_item(byte),
@@ -105,19 +116,22 @@ impl Pool {
         }
     }
 
-    /// Pools an array's latest items if the last of them ends a run.
-    fn pool_run(&mut self) {
-        let Some(&Container { start, run, item }) = self.containers.last() else { return };
+    /// Whether the latest item is one that ends a run of an array.
+    fn ends_run(&self) -> bool {
+        let Some(&Container { start, run, item }) = self.containers.last() else { return false };
         let is_long = self.text[start] == b'[' && self.text.len() - run >= SHORTEST_RUN;
-        if is_long && XxHash3_64::oneshot(&self.text[item..]).is_multiple_of(RUN_ODDS) {
-            self.text.splice(run..run, *b"[[");
-            self.text.push(b']');
-            self.replace_by_reference(run + 1);
-            self.text.push(b']');
-            if let Some(container) = self.containers.last_mut() {
-                container.run = self.text.len() + ",".len();
-            }
-        }
+        is_long && XxHash3_64::oneshot(&self.text[item..]).is_multiple_of(RUN_ODDS)
+    }
+
+    /// Turns an array's latest items `a,b` into `[[a,b]]`, and that into `[[n]]`.
+    fn pool_run(&mut self) {
+        let Some(mut container) = self.containers.pop() else { return };
+        self.text.splice(container.run..container.run, *b"[[");
+        self.text.push(b']');
+        self.replace_by_reference(container.run + 1);
+        self.text.push(b']');
+        container.run = self.text.len() + ",".len();
+        self.containers.push(container);
     }
 
     /// Makes an entry of the text from `start` on, unless there is one.
