@@ -29,6 +29,7 @@
 //! Work on a large module runs on rayon's current thread pool.
 
 mod access;
+mod advised_rules;
 mod analysis;
 mod annotation;
 mod banking;
@@ -54,9 +55,10 @@ mod source;
 mod text_file;
 mod words;
 
+pub use analysis::advise::Advice;
 pub use analysis::check::{Finding, Findings, Severity};
 pub use analysis::diff::Diff;
-pub use analysis::report::{Kernel, Memory, Report, ReportOptions};
+pub use analysis::report::{Kernel, Memory, Report, ReportOptions, Suggestion};
 pub use annotation::{Dialect, Form, LowerOptions, Sizeinfo};
 pub use banking::family::DeviceFamily;
 pub use banking::system::{MemoryKind, Verdict};

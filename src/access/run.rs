@@ -64,9 +64,10 @@ impl<'a> Machine<'a> {
                 return Value::DATA;
             }
             Role::Irreducible => Cause::Irreducible,
-            Role::External => Cause::Unfollowed,
+            Role::External => Cause::External,
         };
         self.skipped.push((function, self.doubt_here(cause)));
+        let outer = self.doubt.replace(self.doubt_here(cause));
         for &argument in arguments {
             let argument = self.value(caller, argument);
             if code.role == Role::External && argument.is_pointer() {
@@ -76,6 +77,7 @@ impl<'a> Machine<'a> {
             }
             self.lose(argument, cause);
         }
+        self.doubt = outer;
         if kind == Kind::Pointer { Value::Foreign(Reach::Untraced) } else { self.unknown(kind) }
     }
 

@@ -26,6 +26,8 @@ pub enum Cause {
     Stored,
     TooManyTargets,
     UnknownSize,
+    /// It is given to a function without a body.
+    External,
     UnknownTrips,
     UnrollLimit,
     Recursion,

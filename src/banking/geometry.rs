@@ -96,6 +96,11 @@ impl Banking {
         (shift.checked_add(exact_log2(banks)?)? < i64::BITS - 1).then_some(Self { banks, width, shift })
     }
 
+    /// The lowest bit of the word address that selects the bank.
+    pub fn lowest_bit(self) -> u32 {
+        self.shift - self.width.ilog2()
+    }
+
     /// The banks that hold any of this many bytes.
     pub fn filled(self, bytes: Option<u64>) -> u64 {
         bytes.map_or(self.banks, |bytes| bytes.div_ceil(1 << self.shift).min(self.banks))

@@ -4,6 +4,7 @@
 //! `workload` drops the accesses that the optimiser would, `words` fuses the rest into words of one
 //! width, `demand` counts those for each bank, `ports` turns counts into replicates, and `estimate`
 //! into blocks; `plan` holds one such choice. `predict` tries the choices that the attributes leave open.
+//! `search` tries other attributes, and `reshape` other layouts.
 
 pub mod banks;
 pub mod demand;
@@ -13,6 +14,8 @@ pub mod geometry;
 pub mod plan;
 pub mod ports;
 pub mod predict;
+pub mod reshape;
+pub mod search;
 pub mod system;
 pub mod words;
 pub mod workload;

@@ -16,7 +16,7 @@ use crate::access::number::low_bits;
 pub const SMALL_BYTES: u64 = 64;
 
 /// The widest word that fusing makes unasked.
-const WIDEST_FUSED: u64 = 128;
+pub const WIDEST_FUSED: u64 = 128;
 
 pub fn predict(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -> System {
     let setting = &workload.setting;
@@ -118,7 +118,7 @@ fn widths(workload: &Workload, geometry: &Geometry) -> Vec<(u64, Vec<Word>)> {
 }
 
 /// The bank counts that cover address bits from `shift` up that are known, and differ between words.
-pub fn useful_banks(words: &[Word], shift: u32, bytes: Option<u64>) -> impl Iterator<Item = u64> + use<> {
+fn useful_banks(words: &[Word], shift: u32, bytes: Option<u64>) -> impl Iterator<Item = u64> + use<> {
     let (mut ones, mut zeros) = (0, 0);
     for word in words {
         let known = low_bits((word.address.known >> shift).trailing_ones());
@@ -133,10 +133,6 @@ pub fn useful_banks(words: &[Word], shift: u32, bytes: Option<u64>) -> impl Iter
 
 fn ram(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -> System {
     let widths = widths(workload, geometry);
-    let (first_pump, last_pump) = match geometry.pump {
-        Some(pump) => (pump, pump),
-        None => (1, if family.double_pumps_unasked() { 2 } else { 1 }),
-    };
     let mut spreads = Vec::new();
     for (width, words) in widths.iter().rev() {
         let Some(single) = Banking::new(1, *width, geometry.stripe) else { continue };
@@ -152,15 +148,10 @@ fn ram(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -> System
         let costs = spreads.iter().filter_map(|spread| Some((spread.cost(geometry, ports)?, spread, ports)));
         costs.min_by_key(|&(cost, ..): &(Cost, _, _)| cost)
     };
-    // Double pumping is taken only in place of replicates, or of arbitration.
-    let best = match cheapest(first_pump) {
-        Some(best) if best.0.replicates == 1 || first_pump == last_pump => Some(best),
-        single => single.into_iter().chain(cheapest(last_pump)).min_by_key(|&(cost, ..)| cost),
-    };
-    if let Some((_, spread, ports)) = best {
+    if let Some((_, spread, ports)) = family.choose_pump(geometry.pump, cheapest, |&(cost, ..)| cost) {
         return built(spread, geometry, ports, Verdict::StallFree, Ground::Ports);
     }
-    let ports = Ports::new(geometry, last_pump);
+    let ports = Ports::new(geometry, geometry.pump.unwrap_or(family.highest_pump()));
     let (width, words) = &widths[0];
     let banks = geometry.banks.unwrap_or_else(|| banks_to_spread(workload, words, *width, ports));
     let Some(banking) = Banking::new(banks, *width, geometry.stripe) else {

@@ -1,12 +1,90 @@
-use super::Status;
-use anyhow::{Result, bail};
+use super::reading::Files;
+use super::report::Choice;
+use super::status::Status;
+use super::{sources, terminal};
+use anyhow::Result;
+use spirv_annotate::{Advice, Binary, Diff, Format, Module, Verdict};
 
+/// Find the cheapest attributes that make each memory stall-free
+///
+/// It says nothing of a memory that is fine. Where no attribute can help, it names the change to the
+/// source that would.
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  spirv-annotate advise fir.spv
+  spirv-annotate advise modules/ --format rules -o tuning.toml
+  spirv-annotate advise fir.o --variable window --format patch | git apply")]
+pub struct Args {
+    #[command(flatten)]
+    files: Files,
+
+    /// How to write the advice
+    #[arg(long, default_value = "text")]
+    format: FormatName,
+
+    #[command(flatten)]
+    choice: Choice,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum FormatName {
+    Text,
+    Json,
+    /// A rule file for `set` and `build`
+    Rules,
+    /// A unified diff of the C++
+    Patch,
+}
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        bail!("this command is not built yet")
+        let options = self.choice.options();
+        let keeps_module = self.format == FormatName::Patch;
+        let (results, status) = self.files.collect(|module| {
+            (module.advise(&options), if keeps_module { module.as_bytes().to_vec() } else { Vec::new() })
+        })?;
+        let (advice, modules): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+        if !Choice::matches_any(advice.iter().map(Advice::report)) {
+            return Ok(Status::Failed);
+        }
+        warn_of_unknowns(&advice);
+        let format = match self.format {
+            FormatName::Text => terminal::text_format(&self.files.output),
+            FormatName::Json => Format::Json,
+            FormatName::Rules => Format::Rules,
+            FormatName::Patch => return self.write_patch(&advice, &modules).map(|()| status),
+        };
+        self.files.write(advice, |advice, out| Advice::write(advice, format, out)).map(|()| status)
+    }
+
+    fn write_patch(&self, advice: &[Advice], modules: &[Vec<u8>]) -> Result<()> {
+        let (mut old, mut changes) = (Vec::new(), Vec::new());
+        for (advice, bytes) in advice.iter().zip(modules) {
+            let source = advice.report().source();
+            old.push(Module::parse(source, bytes)?);
+            changes.push(Binary::parse(source, bytes)?.set(&advice.rules(), None)?.changes().clone());
+            for (_, memory, suggestion) in advice.iter().filter(|(.., it)| it.attributes().is_none()) {
+                terminal::warning(format_args!(
+                    "`{}`: {}",
+                    memory.name().unwrap_or("?"),
+                    suggestion.message()
+                ));
+            }
+        }
+        sources::write_patch(&changes.into_iter().collect::<Diff>(), &old, &self.files.output)
+    }
+}
+
+/// Silence must not pass for "stall-free".
+fn warn_of_unknowns(advice: &[Advice]) {
+    let memories =
+        advice.iter().flat_map(|advice| advice.report().kernels()).flat_map(|kernel| kernel.memories());
+    match memories.filter(|memory| memory.verdict() == Verdict::Unknown).count() {
+        0 => {}
+        1 => terminal::warning("1 memory has no verdict, and so no advice; `report` says why"),
+        count => terminal::warning(format_args!(
+            "{count} memories have no verdict, and so no advice; `report` says why"
+        )),
     }
 }

@@ -19,13 +19,24 @@ pub struct Args {
     #[arg(long, default_value = "text")]
     format: FormatName,
 
+    /// Leave out the memories of fewer bytes
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    min_bytes: u64,
+
+    #[command(flatten)]
+    choice: Choice,
+}
+
+/// What to predict, and for which devices.
+#[derive(clap::Args)]
+pub struct Choice {
     /// Only the kernels with this name
     #[arg(long, value_name = "GLOB")]
     kernel: Option<String>,
 
-    /// Leave out the memories of fewer bytes
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    min_bytes: u64,
+    /// Only the memories with this name
+    #[arg(long, value_name = "GLOB")]
+    variable: Option<String>,
 
     #[command(flatten)]
     device: Device,
@@ -51,14 +62,31 @@ enum FormatName {
     Html,
 }
 
+impl Choice {
+    pub fn options(&self) -> ReportOptions {
+        let mut options = ReportOptions::default();
+        (options.kernel, options.variable) = (self.kernel.clone(), self.variable.clone());
+        options.family = self.device.family;
+        options
+    }
+
+    /// Whether the names match in any module. If not, it says why for each.
+    pub fn matches_any<'a>(reports: impl Iterator<Item = &'a Report>) -> bool {
+        let misses: Option<Vec<_>> = reports.map(Report::unmatched).collect();
+        misses.iter().flatten().for_each(|&miss| terminal::error(&miss.clone().into()));
+        misses.is_none()
+    }
+}
+
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let mut options = ReportOptions::default();
-        (options.kernel, options.family, options.min_bytes) =
-            (self.kernel, self.device.family, self.min_bytes);
-        let (reports, status) = self.files.collect(|module| module.report(&options))?;
-        if let Some(misses) = reports.iter().map(Report::unmatched).collect::<Option<Vec<_>>>() {
-            misses.into_iter().for_each(|miss| terminal::error(&miss.clone().into()));
+        let mut options = self.choice.options();
+        options.min_bytes = self.min_bytes;
+        let (reports, status) = self.files.collect(|module| match self.format {
+            FormatName::Html => module.advise(&options).into_report(),
+            _ => module.report(&options),
+        })?;
+        if !Choice::matches_any(reports.iter()) {
             return Ok(Status::Failed);
         }
         let format = match self.format {

@@ -1,5 +1,6 @@
 //! Formats results. Computes nothing.
 
+mod advice;
 mod controls;
 mod diff;
 mod findings;
@@ -15,6 +16,7 @@ mod sarif;
 mod source_patch;
 mod style;
 
+use crate::analysis::advise::Advice;
 use crate::analysis::check::Findings;
 use crate::analysis::diff::Diff;
 use crate::analysis::report::{Kernel, Report};
@@ -114,6 +116,23 @@ impl Report {
             #[cfg(feature = "html")]
             Format::Html => report_html::write(reports, &mut out),
             _ => Err(format.unsupported("a report")),
+        }
+    }
+}
+
+impl Advice {
+    /// Writes the advice on any number of modules as one text, JSON document or rule file. As text,
+    /// no advice is no output.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or the format is another.
+    pub fn write(modules: &[Self], format: Format, mut out: impl Write) -> io::Result<()> {
+        match format {
+            Format::Text | Format::ColoredText => advice::text(modules, format.palette(), &mut out),
+            Format::Json => advice::json(modules, &mut out),
+            Format::Rules => advice::rules(modules, &mut out),
+            _ => Err(format.unsupported("advice")),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A report as JSON, one memory to a line.
 
-use super::{findings, json};
+use super::{advice, findings, json};
 use crate::analysis::report::catalog::Text;
 use crate::analysis::report::memory::{Design, Holder, Memory};
 use crate::analysis::report::sites::Line;
@@ -53,6 +53,8 @@ struct MemoryView<'a> {
     member: Option<u32>,
     #[serde(flatten)]
     description: &'a Description,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    known_as: Option<&'a str>,
     storage: Option<Storage>,
     holders: &'a [Holder],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,6 +65,8 @@ struct MemoryView<'a> {
     annotations: Vec<Cow<'a, str>>,
     geometry: &'a Geometry,
     system: SystemView<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    advice: Option<advice::SuggestionView<'a>>,
     estimate: Option<&'a Estimate>,
     #[serde(flatten)]
     counts: Counts,
@@ -198,6 +202,7 @@ fn memory<'a>(report: &'a Report, memory: &'a Memory) -> MemoryView<'a> {
         id: memory.target.id.0,
         member: memory.target.member,
         description: &memory.description,
+        known_as: memory.known_as.as_deref(),
         storage: memory.storage,
         holders: &memory.holders,
         offset: memory.field.map(|field| field.start),
@@ -208,6 +213,7 @@ fn memory<'a>(report: &'a Report, memory: &'a Memory) -> MemoryView<'a> {
         geometry,
         estimate: memory.estimate.as_ref(),
         system: system(memory),
+        advice: memory.suggestion().map(advice::view),
         counts: memory.sites.counts,
         unresolved: memory.sites.unresolved,
         pressure: memory.system.pressure(),

@@ -9,7 +9,7 @@ use crate::banking::ports::Pressure;
 use crate::banking::system::{BankRun, Ground, MemoryKind, Verdict};
 use crate::escape::printable;
 use crate::source::demangle;
-use crate::source::place::{Description, Place, Storage};
+use crate::source::place::{Description, Place, Storage, TargetKind};
 use rustc_hash::FxHashMap;
 use std::io::{self, Write};
 
@@ -133,7 +133,10 @@ impl Section<'_> {
         for annotation in memory.design.annotations.iter() {
             self.line(6, Tone::Attribute, &printable(&annotation.bytes));
         }
-        if !memory.holders.is_empty() && memory.field.is_none() {
+        if memory.description.kind == TargetKind::Member
+            && memory.field.is_none()
+            && !memory.holders.is_empty()
+        {
             let names: Vec<_> =
                 memory.holders.iter().map(|holder| name(holder.name.as_deref(), holder.id)).collect();
             self.line(6, Tone::Quiet, &format!("counted in {}", names.join(", ")));
@@ -312,7 +315,7 @@ fn cells(memory: &Memory) -> [String; COLUMNS] {
         memory.estimate.iter().flat_map(|estimate| [(estimate.m20k, "M20K"), (estimate.mlab, "MLAB")]);
     let blocks: Vec<_> = blocks.filter_map(|(count, kind)| Some(format!("{} {kind}", count?))).collect();
     [
-        name(description.name.as_deref(), memory.target.id.0) + storage,
+        name(memory.name(), memory.target.id.0) + storage,
         description.location.as_ref().map_or_else(function, short_location),
         shape.unwrap_or_else(|| "?".into()),
         memory.verdict().to_string(),

@@ -7,7 +7,7 @@ use crate::banking::predict::SMALL_BYTES;
 use crate::module::decorations::Target;
 use crate::parallel;
 use crate::source::Module;
-use crate::source::place::{Member, Place, Storage};
+use crate::source::place::{Member, Place, Storage, TargetKind};
 use crate::words::{Id, Instruction};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -20,6 +20,7 @@ pub struct Catalog<'a> {
     annotated: FxHashMap<Place, Carriers>,
     /// Arrays, and the types that hold a member that is a memory.
     holders: FxHashMap<Id, Holds>,
+    references: FxHashMap<Id, Reference>,
 }
 
 /// What makes a type a memory, or splits it into some.
@@ -29,6 +30,36 @@ pub enum Holds {
     SmallArray,
     Array,
     AnnotatedMember,
+}
+
+/// `group_local_memory` makes an array of bytes with a name of the compiler's. The source knows it by
+/// a local that refers to it.
+#[derive(Debug, Clone, Copy)]
+pub struct Reference {
+    pub variable: Id,
+    /// What that local takes the bytes for.
+    pub type_id: Id,
+}
+
+fn references(module: &Module) -> FxHashMap<Id, Reference> {
+    let mut references = FxHashMap::default();
+    if module.variables_of(None).all(|global| module.storage(global) != Storage::WorkGroup) {
+        return references;
+    }
+    let reference = |variable: Id| {
+        let mut held = module.leading_types(module.pointee(variable)?);
+        let type_id = held.find_map(|t| module.definition_as(t, Op::TypePointer))?.id(2)?;
+        let is_own = !module.may_be_compiler_generated(variable)
+            && module.kind(Place::Variable(variable)) == TargetKind::Variable;
+        let memory = is_own.then(|| module.work_group_referent(variable))??;
+        let is_whole = module.size_of(type_id) == module.size_of(module.pointee(memory)?);
+        (is_whole && !module.is_declared(memory)).then_some((memory, Reference { variable, type_id }))
+    };
+    // A caller comes before what it calls, so the user's local is met before the library's.
+    for (memory, found) in module.each(&module.index.variables).filter_map(|it| reference(it.id(1)?)) {
+        references.entry(memory).or_insert(found);
+    }
+    references
 }
 
 pub fn member_place(structure: Id, index: u32) -> Place {
@@ -87,7 +118,8 @@ impl<'a> Catalog<'a> {
                 carriers.texts.push(texts);
             }
         }
-        let mut catalog = Self { module, annotated, holders: FxHashMap::default() };
+        let mut catalog =
+            Self { module, annotated, holders: FxHashMap::default(), references: references(module) };
         for definition in module.each(&module.index.types) {
             let holds = definition.id(0).and_then(|id| Some((id, catalog.judge(id, definition)?)));
             catalog.holders.extend(holds);
@@ -113,6 +145,11 @@ impl<'a> Catalog<'a> {
             holds => holds.filter(|&holds| holds > Holds::SmallArray),
         };
         (0..).zip(definition.ids(1)).take_while(|_| definition.is(Op::TypeStruct)).filter_map(in_member).max()
+    }
+
+    pub fn reference_to(&self, place: Place) -> Option<Reference> {
+        let Place::Variable(memory) = place else { return None };
+        self.references.get(&memory).copied()
     }
 
     pub fn holds(&self, type_id: Id) -> Option<Holds> {

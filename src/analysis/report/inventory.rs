@@ -172,7 +172,10 @@ impl Lister<'_> {
 
     fn workload(&self, row: &Row, built: &Built, is_merged: bool) -> Workload {
         let (catalog, declared) = (self.survey.catalog, row.design.shape.as_ref());
+        let referred_to =
+            catalog.reference_to(row.place).and_then(|it| parts::indexed_shape(catalog, it.type_id));
         let mut shape = match declared {
+            _ if referred_to.is_some() => referred_to,
             Some(declared) if declared.dimensions.is_empty() => {
                 row.part.type_id.and_then(|t| parts::indexed_shape(catalog, t))
             }
@@ -213,6 +216,12 @@ impl Lister<'_> {
             .map(|&member| Field { start: row.part.start, member });
         let holders = if storage.is_none() || field.is_some() { self.holders(&row) } else { Box::default() };
         let mut description = module.describe(place, target.id);
+        let reference =
+            catalog.reference_to(place).map(|it| module.describe(Place::Variable(it.variable), it.variable));
+        let known_as = reference.and_then(|reference| {
+            (description.function, description.location) = (reference.function, reference.location);
+            reference.name
+        });
         if field.is_some() {
             description = self.describe_field(description, &row.part);
         }
@@ -242,6 +251,8 @@ impl Lister<'_> {
                 && design.geometry.private_copies.is_none(),
             instances: workloads.len() as u64,
             workloads: if self.survey.keeps_workloads { workloads } else { Vec::new() },
+            suggestion: None,
+            known_as,
             place,
             target,
             description,

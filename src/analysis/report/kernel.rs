@@ -18,6 +18,7 @@ pub struct Kernel {
     pub(crate) call_tree: Vec<Call>,
     pub(crate) memories: Vec<Memory>,
     pub(crate) bytes: u64,
+    pub(super) m20k: u64,
     pub(crate) unresolved: Vec<Line>,
     pub(crate) merge_groups: BTreeMap<Merge, Vec<u32>>,
     /// Empty unless it is for weaving.
@@ -41,6 +42,7 @@ impl Kernel {
         inventory: Inventory,
     ) -> Self {
         let Inventory { memories, bytes, unresolved } = inventory;
+        let m20k = memories.iter().filter_map(Memory::m20k).fold(0, u64::saturating_add);
         let mut merge_groups = BTreeMap::<_, Vec<_>>::new();
         for memory in &memories {
             if let Some(merge) = &memory.design.geometry.merge {
@@ -49,6 +51,7 @@ impl Kernel {
         }
         Self {
             name,
+            m20k,
             functions,
             call_tree,
             memories,
@@ -71,7 +74,7 @@ impl Kernel {
 
     /// The estimated M20K blocks of its memories. One whose kind of block is open counts as M20K.
     pub fn m20k(&self) -> u64 {
-        self.memories.iter().filter_map(Memory::m20k).fold(0, u64::saturating_add)
+        self.m20k
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use super::catalog::Texts;
 use super::sites::{Line, Sites};
+use super::suggestion::Suggestion;
 use crate::annotation::operands;
 use crate::annotation::table::Key;
 use crate::annotation::text::{self, Group};
@@ -25,6 +26,8 @@ pub struct Memory {
     /// The variable, or a member's first annotated access.
     pub(crate) target: Target,
     pub(crate) description: Description,
+    /// The name of the reference to it, where its own is the compiler's.
+    pub(crate) known_as: Option<SmolStr>,
     /// `None` for a member.
     pub(crate) storage: Option<Storage>,
     /// The variables that a member is part of.
@@ -46,6 +49,7 @@ pub struct Memory {
     pub(crate) may_be_copied: bool,
     /// One for each instance, if advice is wanted.
     pub(crate) workloads: Vec<Workload>,
+    pub(crate) suggestion: Option<Box<Suggestion>>,
 }
 
 #[derive(Debug, Clone, serde::Serialize)]
@@ -93,7 +97,7 @@ impl Design {
 impl Memory {
     /// Its source name, such as `taps`, `Window::rows` or `ring.slots`.
     pub fn name(&self) -> Option<&str> {
-        self.description.name.as_deref()
+        self.known_as.as_deref().or(self.description.name.as_deref())
     }
 
     /// The demangled function that declares it.
@@ -170,6 +174,16 @@ impl Memory {
     /// alternative to [`Self::m20k`].
     pub fn mlab(&self) -> Option<u64> {
         self.estimate?.mlab
+    }
+
+    /// The advice on it, in the report of an [`Advice`](crate::Advice).
+    pub fn suggestion(&self) -> Option<&Suggestion> {
+        self.suggestion.as_deref()
+    }
+
+    /// What an attribute for it would go on.
+    pub(crate) fn declared_place(&self) -> Place {
+        self.field.map_or(self.place, |field| field.member)
     }
 
     /// `None` unless its accesses are known.

@@ -7,10 +7,12 @@ pub mod memory;
 mod parts;
 mod reason;
 pub mod sites;
+pub mod suggestion;
 pub mod tree;
 
 pub use kernel::Kernel;
 pub use memory::Memory;
+pub use suggestion::Suggestion;
 
 use super::check::{self, Finding};
 use crate::access::trace::Instance;
@@ -37,6 +39,8 @@ use tree::Calls;
 pub struct ReportOptions {
     /// Report only on the kernels whose name matches this glob.
     pub kernel: Option<String>,
+    /// Report only on the memories whose name matches this glob.
+    pub variable: Option<String>,
     /// The devices to predict for.
     pub family: DeviceFamily,
     /// Leave out the memories of fewer bytes. A kernel's totals still count them.
@@ -90,6 +94,16 @@ impl Module<'_> {
     }
 
     pub(crate) fn report_for(&self, wanted: Use, options: &ReportOptions) -> Report {
+        self.report_and(wanted, options, |_| {})
+    }
+
+    /// `complete` sees the kernels before `options` narrow them. For advice, it sees them all.
+    pub(crate) fn report_and(
+        &self,
+        wanted: Use,
+        options: &ReportOptions,
+        complete: impl FnOnce(&mut [Kernel]),
+    ) -> Report {
         let size = self.as_bytes().len();
         let annotations = Annotations::of(self);
         let targets = annotations.targets();
@@ -118,13 +132,15 @@ impl Module<'_> {
             Some(glob) => graph.kernels_matching(&Pattern::new(glob)),
             None => Ok(graph.kernels.iter().collect()),
         };
-        let mut kernels = parallel::map_large(size, selected.as_deref().unwrap_or_default(), |entry| {
-            reporter.kernel(entry)
-        });
+        let shown: FxHashSet<_> = selected.iter().flatten().map(|entry| entry.symbol).collect();
+        let traced: Vec<_> =
+            graph.kernels.iter().filter(|it| wanted == Use::Advice || shown.contains(it.symbol)).collect();
+        let mut kernels = parallel::map_large(size, &traced, |entry| reporter.kernel(entry));
+        complete(&mut kernels);
+        let mut entries = traced.iter();
+        kernels.retain(|_| entries.next().is_some_and(|entry| shown.contains(entry.symbol)));
         let mut unreached = options.kernel.is_none().then(|| reporter.unreached(&kernels));
-        for kernel in kernels.iter_mut().chain(&mut unreached) {
-            kernel.memories.retain(|memory| memory.bytes().is_none_or(|bytes| bytes >= options.min_bytes));
-        }
+        let miss = selected.err().or_else(|| narrow(kernels.iter_mut().chain(&mut unreached), options));
         let mut findings = FxHashMap::<_, Vec<_>>::default();
         for finding in all_findings {
             findings.entry(finding.place).or_default().push(finding);
@@ -136,9 +152,7 @@ impl Module<'_> {
             kernels,
             unreached,
             findings,
-            unmatched: selected
-                .err()
-                .map(|message| error!(NoMatch, "{}: {message}", printable(self.source()))),
+            unmatched: miss.map(|message| error!(NoMatch, "{}: {message}", printable(self.source()))),
         }
     }
 }
@@ -154,8 +168,8 @@ impl Report {
         &self.kernels
     }
 
-    /// Why the report is empty, if [`ReportOptions::kernel`] matches no kernel. That is no failure
-    /// in itself, since the kernel may be in another of a program's modules.
+    /// Why the report is empty, if a glob of the [`ReportOptions`] matches nothing. That is no failure
+    /// in itself, since the name may be in another of a program's modules.
     pub fn unmatched(&self) -> Option<&Error> {
         self.unmatched.as_ref()
     }
@@ -216,6 +230,26 @@ impl Reporter<'_> {
             self.calls.walk(&[&entries[..], &functions[..]].concat(), |function| !is_reached[function]).1;
         Kernel::new(None, self.calls.annotated(&functions), call_tree, self.survey.inventory(trace))
     }
+}
+
+/// Leaves out the memories that are not asked for. Says why, if a name matches none.
+fn narrow<'a>(kernels: impl Iterator<Item = &'a mut Kernel>, options: &ReportOptions) -> Option<String> {
+    let (pattern, mut has_matched) = (options.variable.as_deref().map(Pattern::new), false);
+    for kernel in kernels {
+        if let Some(pattern) = &pattern {
+            kernel.memories.retain(|it| {
+                pattern.target() == Some(it.target) || it.name().is_some_and(|name| pattern.matches(name))
+            });
+            has_matched |= !kernel.memories.is_empty();
+        }
+        kernel.memories.retain(|memory| memory.bytes().is_none_or(|bytes| bytes >= options.min_bytes));
+        let listed: FxHashSet<_> = kernel.memories.iter().map(|memory| memory.target.id.0).collect();
+        kernel.merge_groups.values_mut().for_each(|group| group.retain(|id| listed.contains(id)));
+        kernel.merge_groups.retain(|_, group| !group.is_empty());
+    }
+    pattern
+        .filter(|_| !has_matched)
+        .map(|it| format!("no memory matches `{}`; `report` lists them", printable(&it.typed)))
 }
 
 fn shared_device_globals(module: &Module, graph: &CallGraph) -> FxHashSet<Id> {

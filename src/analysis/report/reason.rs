@@ -115,6 +115,7 @@ fn doubted(module: &Module, Doubt { cause, at }: Doubt, home: Option<&Location>)
             format!("a pointer{at} is past the limit of {} targets, {escapes}", limits::AIMS)
         }
         Cause::UnknownSize => format!("an access{at} covers a number of bytes that is not known"),
+        Cause::External => format!("it is passed{at} to a function whose code is not in this module"),
         Cause::UnknownTrips => {
             format!("the loop{at} is to be fully unrolled, and no constant trip count was found for it")
         }

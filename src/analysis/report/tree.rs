@@ -73,9 +73,8 @@ impl<'a> Calls<'a> {
     /// Whether it only stands in front of another function of the same name, as an entry point does.
     fn is_wrapper(&self, index: usize) -> bool {
         let module = self.catalog.module;
-        let id = |index: usize| module.functions()[index].id;
-        let is_namesake = |callee| callee != index && module.symbol(id(callee)) == module.symbol(id(index));
-        !self.catalog.is_annotated(Place::Function(id(index))) && self.graph.callees(index).any(is_namesake)
+        let function = &module.functions()[index];
+        !self.catalog.is_annotated(Place::Function(function.id)) && module.wrapped_by(function).is_some()
     }
 
     pub fn annotated(&self, functions: &[usize]) -> Vec<AnnotatedFunction> {

@@ -1,0 +1,197 @@
+//! `advise`: the cheapest attributes that make each memory stall-free, or else the change to the source.
+
+mod group;
+pub mod selection;
+mod wording;
+
+use super::report::{Kernel, Memory, Report, ReportOptions, Suggestion, Use};
+use crate::annotation::Annotations;
+use crate::banking::family::DeviceFamily;
+use crate::parallel;
+use crate::select::selector::Selector;
+use crate::source::place::Place;
+use crate::source::{Module, demangle};
+use group::Group;
+use rustc_hash::FxHashMap;
+use selection::{Declared, Selection};
+
+/// What [`Module::advise`] found in one module. [`Advice::write`] shows it.
+#[derive(Debug, Clone)]
+pub struct Advice {
+    pub(crate) report: Report,
+    pub(crate) edits: Vec<AdvisedEdit>,
+}
+
+/// What one rule does.
+#[derive(Debug, Clone)]
+pub struct AdvisedEdit {
+    pub selection: Selection,
+    pub attributes: String,
+    pub remove: Vec<&'static str>,
+    /// The memories that it changes, by what a rule would select.
+    places: Vec<Place>,
+}
+
+/// A memory, by the positions of its kernel and of itself.
+#[derive(Clone, Copy)]
+struct Position {
+    kernel: usize,
+    memory: usize,
+}
+
+/// The advice on memories that change together.
+struct Advised {
+    positions: Vec<Position>,
+    suggestions: Vec<Option<Suggestion>>,
+    edit: Option<(String, Vec<&'static str>)>,
+}
+
+impl Module<'_> {
+    /// Looks for attributes for each memory that is predicted to be arbitrated, or to take clearly more
+    /// blocks than it needs. `docs/advice.md` says how.
+    ///
+    /// ```
+    /// use spirv_annotate::{Binary, Module, ReportOptions};
+    ///
+    /// let bytes = std::fs::read("fixtures/report/advice.hw.spv")?;
+    /// let advice = Module::parse("advice.hw.spv", &bytes)?.advise(&ReportOptions::default());
+    /// for (kernel, memory, suggestion) in advice.iter() {
+    ///     println!("{} in {}: {}", memory.name().unwrap_or("?"), kernel.name(), suggestion.message());
+    /// }
+    /// let tuned = Binary::parse("advice.hw.spv", &bytes)?.set(&advice.rules(), None)?;
+    /// assert!(!tuned.is_unchanged());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn advise(&self, options: &ReportOptions) -> Advice {
+        let mut edits = Vec::new();
+        let report =
+            self.report_and(Use::Advice, options, |kernels| edits = advise(self, kernels, options.family));
+        let shown =
+            report.kernels.iter().flat_map(|kernel| &kernel.memories).filter(|it| it.suggestion.is_some());
+        let shown: rustc_hash::FxHashSet<_> = shown.map(Memory::declared_place).collect();
+        edits.retain(|edit| edit.places.iter().any(|place| shown.contains(place)));
+        Advice { report, edits }
+    }
+}
+
+impl Advice {
+    /// Each memory that has advice, in the order of the report.
+    pub fn iter(&self) -> impl Iterator<Item = (&Kernel, &Memory, &Suggestion)> {
+        let memories =
+            self.report.kernels.iter().flat_map(|kernel| kernel.memories.iter().map(move |it| (kernel, it)));
+        memories.filter_map(|(kernel, memory)| Some((kernel, memory, memory.suggestion()?)))
+    }
+
+    /// The report that the advice rests on. Its JSON and its page show the advice too.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The same, by value.
+    pub fn into_report(self) -> Report {
+        self.report
+    }
+}
+
+fn advise(module: &Module, kernels: &mut [Kernel], family: DeviceFamily) -> Vec<AdvisedEdit> {
+    let all = &*kernels;
+    let advised = parallel::map_large(module.as_bytes().len(), &declarations(all), |it| {
+        advise_declaration(all, it, family)
+    });
+    let advised: Vec<_> = advised.into_iter().flatten().collect();
+    let edits =
+        if advised.iter().any(|it| it.edit.is_some()) { edits(module, all, &advised) } else { Vec::new() };
+    for Advised { positions, suggestions, .. } in advised {
+        for (at, suggestion) in positions.into_iter().zip(suggestions) {
+            kernels[at.kernel].memories[at.memory].suggestion = suggestion.map(Box::new);
+        }
+    }
+    kernels
+        .iter_mut()
+        .flat_map(|kernel| &mut kernel.memories)
+        .for_each(|memory| memory.workloads = Vec::new());
+    edits
+}
+
+/// The memories of each declaration in the source that may need advice, whatever kernels and
+/// instantiations they are in.
+fn declarations(kernels: &[Kernel]) -> Vec<Vec<Position>> {
+    let (mut declarations, mut known) = (Vec::<Vec<Position>>::new(), FxHashMap::default());
+    for (kernel, listed) in kernels.iter().enumerate() {
+        for (memory, it) in listed.memories.iter().enumerate() {
+            let key = match it.location().zip(it.name()).filter(|_| it.field.is_none()) {
+                Some((location, name)) => Ok((location, demangle::split_scope(name).1)),
+                None => Err(it.declared_place()),
+            };
+            let index = *known.entry(key).or_insert(declarations.len());
+            declarations.resize_with(declarations.len().max(index + 1), Vec::new);
+            declarations[index].push(Position { kernel, memory });
+        }
+    }
+    declarations.retain(|positions| positions.iter().any(|at| group::is_worth_a_search(at.of(kernels))));
+    declarations
+}
+
+impl Position {
+    fn of(self, kernels: &[Kernel]) -> &Memory {
+        &kernels[self.kernel].memories[self.memory]
+    }
+}
+
+/// The instantiations of a template get the same advice if that costs nothing, since only then can
+/// it be written in the source.
+fn advise_declaration(kernels: &[Kernel], positions: &[Position], family: DeviceFamily) -> Vec<Advised> {
+    let group =
+        |positions: &[Position]| Group::new(positions.iter().map(|at| at.of(kernels)).collect(), family);
+    let advised = |positions: &[Position], group: &Group| Advised {
+        positions: positions.to_vec(),
+        suggestions: group.suggestions(),
+        edit: group.choice.map(|choice| wording::edit(choice, &group.keys())),
+    };
+    let (mut instantiations, mut known) = (Vec::<Vec<Position>>::new(), FxHashMap::default());
+    for &at in positions {
+        let index = *known.entry(at.of(kernels).declared_place()).or_insert(instantiations.len());
+        instantiations.resize_with(instantiations.len().max(index + 1), Vec::new);
+        instantiations[index].push(at);
+    }
+    let apart: Vec<_> = instantiations.iter().map(|positions| group(positions)).collect();
+    if apart.len() > 1 && apart.iter().any(|group| group.choice.is_some()) {
+        let (together, blocks_apart) =
+            (group(positions), apart.iter().map(Group::blocks_after).sum::<Option<u64>>());
+        let is_as_plain = together.doubles_pump() <= apart.iter().all(Group::doubles_pump);
+        if is_as_plain && together.choice.is_some() && together.blocks_after() <= blocks_apart {
+            return vec![advised(positions, &together)];
+        }
+    }
+    instantiations.iter().zip(&apart).map(|(positions, group)| advised(positions, group)).collect()
+}
+
+fn edits(module: &Module, kernels: &[Kernel], advised: &[Advised]) -> Vec<AdvisedEdit> {
+    let annotations = Annotations::of(module);
+    let (selector, mut edits) = (Selector::new(&annotations), Vec::new());
+    for Advised { positions, edit, .. } in advised {
+        let Some((attributes, remove)) = edit else { continue };
+        let declared = |at: &Position| {
+            let memory = at.of(kernels);
+            let place = memory.declared_place();
+            let access = || match place {
+                Place::Member(member) => selector.member(member)?.targets.first().copied(),
+                _ => None,
+            };
+            Declared {
+                place,
+                known_as: memory.known_as.as_deref(),
+                id: access().unwrap_or(memory.target).id,
+                kernel: kernels[at.kernel].name(),
+            }
+        };
+        let declared: Vec<_> = positions.iter().map(declared).collect();
+        edits.extend(selection::select(&selector, &declared).into_iter().map(|selection| AdvisedEdit {
+            selection,
+            attributes: attributes.clone(),
+            remove: remove.clone(),
+            places: declared.iter().map(|it| it.place).collect(),
+        }));
+    }
+    edits
+}

@@ -1,0 +1,106 @@
+//! Choices as attributes, and as sentences.
+
+use crate::analysis::report::suggestion::{Outcome, Remedy};
+use crate::annotation::table::{Family, Key, Value};
+use crate::annotation::text;
+use crate::banking::estimate::Estimate;
+use crate::banking::reshape::Reshape;
+use crate::banking::search::Choice;
+use crate::banking::system::{System, Verdict};
+use crate::cpp::spelling;
+use crate::module::types::Shape;
+
+/// The worst verdict of some systems, and their blocks together.
+pub fn outcome<'a>(systems: impl Iterator<Item = &'a System> + Clone) -> Outcome {
+    let estimate = systems.clone().filter_map(|system| system.estimate).reduce(Estimate::plus);
+    Outcome {
+        verdict: systems.map(|system| system.verdict).max().unwrap_or(Verdict::StallFree),
+        m20k: estimate.and_then(|estimate| estimate.m20k),
+        mlab: estimate.and_then(|estimate| estimate.mlab),
+    }
+}
+
+pub fn blocks(outcome: Outcome) -> String {
+    match (outcome.m20k, outcome.mlab) {
+        (Some(m20k), _) => format!("{m20k} M20K"),
+        (None, Some(mlab)) => format!("{mlab} MLAB"),
+        (None, None) => "no block".to_owned(),
+    }
+}
+
+fn flag(key: Key) -> Vec<u8> {
+    let Value::Fixed(value) = key.row().value else { return Vec::new() };
+    text::group(key, value)
+}
+
+/// The attributes to add, and the keys to remove, where the declaration has the keys `present`.
+pub fn edit(choice: Choice, present: &[Key]) -> (String, Vec<&'static str>) {
+    let mut added = Vec::new();
+    let is_outdated: fn(Key) -> bool = match choice {
+        Choice::Registers => {
+            added.extend(flag(Key::Register));
+            |key| key.family() == Family::Memory && key != Key::Sizeinfo
+        }
+        Choice::Ram { banking, doubles_pump, max_replicates } => {
+            added.extend(if doubles_pump { flag(Key::Doublepump) } else { Vec::new() });
+            added.extend(text::group(Key::Bankwidth, banking.width));
+            added.extend(text::group(Key::Numbanks, banking.banks));
+            let lowest = banking.lowest_bit();
+            if banking.banks > 1 && (lowest > 0 || present.contains(&Key::BankBits)) {
+                let bits: Vec<_> =
+                    (lowest..lowest + banking.banks.ilog2()).rev().map(|bit| bit.to_string()).collect();
+                added.extend(text::group(Key::BankBits, bits.join(",")));
+            }
+            added.extend(max_replicates.into_iter().flat_map(|most| text::group(Key::MaxReplicates, most)));
+            match banking.banks {
+                1 => |key| matches!(key, Key::BankBits | Key::StrideSize | Key::WordSize),
+                _ => |key| matches!(key, Key::StrideSize | Key::WordSize),
+            }
+        }
+    };
+    let mut removed: Vec<_> = present.iter().filter(|&&key| is_outdated(key)).map(|key| key.name()).collect();
+    removed.dedup();
+    (String::from_utf8_lossy(&added).into_owned(), removed)
+}
+
+pub fn cpp(attributes: &str) -> String {
+    let groups = text::groups(attributes.as_bytes()).unwrap_or_default();
+    let spelled: Vec<_> =
+        groups.iter().filter_map(spelling::of_group).map(|it| format!("intel::{it}")).collect();
+    format!("[[{}]]", spelled.join(", "))
+}
+
+pub fn remedy(choice: Choice, present: &[Key], before: Outcome, after: Outcome) -> Remedy {
+    let (attributes, remove) = edit(choice, present);
+    let cpp = cpp(&attributes);
+    let instead =
+        if remove.is_empty() { String::new() } else { format!(" in place of {}", remove.join(", ")) };
+    let effect =
+        if before.verdict == Verdict::Arbitrated { "makes it stall-free" } else { "keeps it stall-free" };
+    let caveat = match choice {
+        Choice::Ram { doubles_pump: true, .. } => "; double pumping can halve the kernel's clock",
+        Choice::Registers => "; registers cost logic instead",
+        Choice::Ram { .. } => "",
+    };
+    let message =
+        format!("{cpp}{instead} {effect}, in {} instead of {}{caveat}.", blocks(after), blocks(before));
+    Remedy { attributes, remove, cpp, after, message }
+}
+
+/// `swap its dimensions and pad its rows to a power of two (a[500][8])`
+pub fn source_change(name: &str, shape: &Shape, reshape: Reshape) -> String {
+    let dimensions = reshape.dimensions(shape);
+    let swap = reshape.swaps.map(|first| match dimensions.len() {
+        2 => "swap its dimensions".to_owned(),
+        count => format!("swap its dimensions {} and {count}", first + 1),
+    });
+    let masks: Vec<_> = dimensions[1..].iter().map(|length| format!("`& {}`", length - 1)).collect();
+    let steps = [
+        swap,
+        reshape.pads.then(|| "pad its rows to a power of two".to_owned()),
+        reshape.masks.then(|| format!("mask each run-time index after the first with {}", masks.join(", "))),
+    ];
+    let steps: Vec<_> = steps.into_iter().flatten().collect();
+    let declared: String = dimensions.iter().map(|length| format!("[{length}]")).collect();
+    format!("{} (`{name}{declared}`)", steps.join(" and "))
+}

@@ -1,0 +1,156 @@
+//! Advice as text, JSON or a rule file.
+
+use super::json;
+use super::style::{Palette, Tone, line_name, short_location, short_name};
+use crate::analysis::advise::Advice;
+use crate::analysis::report::suggestion::{Outcome, Remedy};
+use crate::analysis::report::{Kernel, Memory, Suggestion};
+use crate::banking::family::DeviceFamily;
+use crate::banking::system::Verdict;
+use crate::escape::printable;
+use crate::source::Location;
+use serde::Serialize;
+use std::io::{self, Write};
+
+#[derive(Serialize)]
+pub struct SuggestionView<'a> {
+    attributes: Option<&'a str>,
+    remove: &'a [&'static str],
+    cpp: Option<&'a str>,
+    message: &'a str,
+    before: Outcome,
+    after: Option<Outcome>,
+    source_change: Option<&'a str>,
+    alternative: Option<RemedyView<'a>>,
+}
+
+#[derive(Serialize)]
+struct RemedyView<'a> {
+    attributes: &'a str,
+    remove: &'a [&'static str],
+    cpp: &'a str,
+    message: &'a str,
+    after: Outcome,
+}
+
+#[derive(Serialize)]
+struct Head<'a> {
+    source: &'a str,
+    family: DeviceFamily,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    kernel: &'a str,
+    name: Option<&'a str>,
+    id: u32,
+    function: Option<&'a str>,
+    location: Option<&'a Location>,
+    #[serde(flatten)]
+    suggestion: SuggestionView<'a>,
+}
+
+pub fn view(suggestion: &Suggestion) -> SuggestionView<'_> {
+    let remedy = suggestion.remedy.as_ref();
+    SuggestionView {
+        attributes: suggestion.attributes(),
+        remove: remedy.map_or(&[], |remedy| &remedy.remove),
+        cpp: remedy.map(|remedy| remedy.cpp.as_str()),
+        message: suggestion.message(),
+        before: suggestion.before,
+        after: remedy.map(|remedy| remedy.after),
+        source_change: suggestion.source_change.as_deref(),
+        alternative: suggestion.alternative.as_ref().map(
+            |Remedy { attributes, remove, cpp, after, message }| RemedyView {
+                attributes,
+                remove,
+                cpp,
+                message,
+                after: *after,
+            },
+        ),
+    }
+}
+
+pub fn json(modules: &[Advice], out: &mut dyn Write) -> io::Result<()> {
+    json::document(modules, out, |advice, out| {
+        let (head, all) = (
+            Head { source: advice.report.source(), family: advice.report.family },
+            Vec::from_iter(advice.iter()),
+        );
+        json::object_with_list(out, &head, "advice", &all, |&(kernel, memory, suggestion)| Entry {
+            kernel: kernel.name(),
+            name: memory.name(),
+            id: memory.target.id.0,
+            function: memory.function(),
+            location: memory.location(),
+            suggestion: view(suggestion),
+        })
+    })
+}
+
+/// No advice is no output.
+pub fn text(modules: &[Advice], palette: Palette, out: &mut dyn Write) -> io::Result<()> {
+    for advice in modules {
+        for (kernel, memory, suggestion) in advice.iter() {
+            let source = if modules.len() > 1 {
+                format!("{}: ", printable(advice.report.source()))
+            } else {
+                String::new()
+            };
+            writeln!(out, "{source}{}", palette.paint(Tone::Name, title(kernel, memory)))?;
+            let tone = if memory.verdict() == Verdict::Arbitrated { Tone::Bad } else { Tone::Caution };
+            for (index, sentence) in suggestion.sentences.iter().enumerate() {
+                writeln!(out, "  {}", palette.paint(if index == 0 { tone } else { Tone::Text }, sentence))?;
+            }
+            if let Some(alternative) = &suggestion.alternative {
+                writeln!(out, "  Or {}", alternative.message)?;
+            }
+            writeln!(out)?;
+        }
+    }
+    match modules.iter().find(|advice| advice.iter().next().is_some()) {
+        Some(advice) => {
+            let note = format!("These are predictions for {}; no back end was run.", advice.report.family);
+            writeln!(out, "{}", palette.paint(Tone::Quiet, note))
+        }
+        None => Ok(()),
+    }
+}
+
+fn title(kernel: &Kernel, memory: &Memory) -> String {
+    let name = memory.name().map_or_else(|| memory.target.to_string(), |name| short_name(name).into_owned());
+    let at = memory.location().map_or(String::new(), |location| format!(" at {}", short_location(location)));
+    format!("{name}{at}, in kernel {}", line_name(kernel.name()))
+}
+
+/// With several modules the rules are optional, since `set` takes one file at a time.
+pub fn rules(modules: &[Advice], out: &mut dyn Write) -> io::Result<()> {
+    let mut text = b"format = 1\n".to_vec();
+    for edit in modules.iter().flat_map(|advice| &advice.edits) {
+        text.extend_from_slice(b"\n[[rule]]\n");
+        push_field(&mut text, "variable", &edit.selection.variable);
+        edit.selection.inside.iter().for_each(|function| push_field(&mut text, "in", function));
+        edit.selection.kernel.iter().for_each(|kernel| push_field(&mut text, "kernel", kernel));
+        if !edit.remove.is_empty() {
+            push_field(&mut text, "remove", &edit.remove);
+        }
+        push_field(&mut text, "add", &edit.attributes);
+        if modules.len() > 1 {
+            push_field(&mut text, "optional", &true);
+        }
+    }
+    for advice in modules {
+        for (kernel, memory, suggestion) in advice.iter().filter(|(.., it)| it.remedy.is_none()) {
+            writeln!(text, "\n# {}\n# {}", title(kernel, memory), suggestion.sentences.join("\n# "))?;
+        }
+    }
+    out.write_all(&text)
+}
+
+/// JSON's strings, lists and booleans are TOML's too.
+fn push_field(text: &mut Vec<u8>, key: &str, value: &impl Serialize) {
+    text.extend_from_slice(format!("{key} = ").as_bytes());
+    json::push(text, value);
+    text.push(b'\n');
+}
