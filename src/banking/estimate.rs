@@ -4,7 +4,8 @@ use super::geometry::{Geometry, Resource};
 use serde::Serialize;
 
 /// The depths and widths in bits that a block can take, the widest first.
-const M20K: [(u64, u64); 6] = [(512, 40), (1024, 20), (2048, 10), (4096, 5), (8192, 2), (16384, 1)];
+/// An Arria 10 has narrower ones too, but the counts in the vendor's reports do not fit their use.
+const M20K: [(u64, u64); 3] = [(512, 40), (1024, 20), (2048, 10)];
 const MLAB: [(u64, u64); 1] = [(32, 20)];
 
 pub const M20K_BITS: u64 = 20_480;

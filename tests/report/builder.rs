@@ -6,6 +6,18 @@ use std::collections::HashMap;
 
 type Instructions = Vec<(u32, Vec<u32>)>;
 
+pub const UNROLL: &[u32] = &[0x1];
+pub const UNROLL_BY: u32 = 0x100;
+
+#[derive(Clone, Copy)]
+pub struct Repeat<'a> {
+    pub first: u32,
+    pub bound: u32,
+    pub step: u32,
+    pub control: &'a [u32],
+    pub has_phi: bool,
+}
+
 #[derive(Default)]
 pub struct Builder {
     entry_points: Instructions,
@@ -176,6 +188,71 @@ impl Builder {
         let label = self.id();
         self.push(Op::Label, &[label]);
         label
+    }
+
+    /// Ends the block with a branch to a new one, and gives its label.
+    pub fn next_block(&mut self) -> u32 {
+        let label = self.id();
+        self.push(Op::Branch, &[label]);
+        self.push(Op::Label, &[label]);
+        label
+    }
+
+    pub fn compare(&mut self, op: Op, a: u32, b: u32) -> u32 {
+        let boolean = self.intern(Op::TypeBool, &[], &[]);
+        self.value(op, boolean, &[a, b])
+    }
+
+    /// `if (condition) arm(true) else arm(false)`
+    pub fn branch(&mut self, condition: u32, mut arm: impl FnMut(&mut Self, bool)) {
+        let (then, otherwise, end) = (self.id(), self.id(), self.id());
+        self.push(Op::BranchConditional, &[condition, then, otherwise]);
+        for (label, holds) in [(then, true), (otherwise, false)] {
+            self.push(Op::Label, &[label]);
+            arm(self, holds);
+            self.push(Op::Branch, &[end]);
+        }
+        self.push(Op::Label, &[end]);
+    }
+
+    /// `for (i = first; i < bound; i += step) body(i)`, with the counter in a stack slot or in a phi.
+    /// `control` is the loop control's mask and operands, if it has one.
+    pub fn repeat(&mut self, it: Repeat, body: impl FnOnce(&mut Self, u32)) {
+        let (int, [inside, latch, end, next]) = (self.int(), [(); 4].map(|()| self.id()));
+        let slot = self.local(int);
+        self.store(slot, it.first);
+        let (before, header) = (self.next_block(), self.next_block());
+        let counter = if it.has_phi {
+            self.value(Op::Phi, int, &[it.first, before, next, latch])
+        } else {
+            self.load(slot)
+        };
+        let goes_on = self.compare(Op::SLessThan, counter, it.bound);
+        if !it.control.is_empty() {
+            self.push(Op::LoopMerge, &[&[end, latch], it.control].concat());
+        }
+        self.push(Op::BranchConditional, &[goes_on, inside, end]);
+        self.push(Op::Label, &[inside]);
+        body(self, counter);
+        self.push(Op::Branch, &[latch]);
+        self.push(Op::Label, &[latch]);
+        let step = self.constant(it.step);
+        self.push(Op::IAdd, &[int, next, counter, step]);
+        self.store(slot, next);
+        self.push(Op::Branch, &[header]);
+        self.push(Op::Label, &[end]);
+    }
+
+    /// `for (i = 0; i < bound; i++)`
+    pub fn up_to(&mut self, bound: u32, control: &[u32], body: impl FnOnce(&mut Self, u32)) {
+        let first = self.constant(0);
+        self.repeat(Repeat { first, bound, step: 1, control, has_phi: false }, body);
+    }
+
+    /// An integer that is related to no other.
+    pub fn unknown(&mut self) -> u32 {
+        let int = self.int();
+        self.value(Op::Undef, int, &[])
     }
 
     pub fn kernel(&mut self, name: &str) -> u32 {

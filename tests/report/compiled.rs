@@ -73,9 +73,10 @@ fn build_options_do_not_change_the_memories() {
 #[test]
 fn members_are_listed_once_and_counted_in_their_variables() {
     let kernel = kernel_of("compiled/line_buffer.hw");
-    assert_eq!(names(&kernel["memories"]).iter().filter(|name| name.ends_with("::rows")).count(), 2);
-    let rows = memory(&kernel, "Lines<short, 32>::rows");
-    assert_eq!((counts(rows), names(&rows["holders"])), ((2, 2), vec!["stages"]));
+    // `stages` has an attribute of its own, which overrides those of its members.
+    assert_eq!(names(&kernel["memories"]).iter().filter(|name| name.ends_with("::rows")).count(), 1);
+    let rows = memory(&kernel, "Lines<unsigned char, 64>::rows");
+    assert_eq!((counts(rows), names(&rows["holders"])), ((2, 2), vec!["y"]));
     assert_eq!(kernel["bytes"], 2 * 160 + 152);
 }
 

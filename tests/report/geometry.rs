@@ -4,13 +4,15 @@ use crate::builder::Builder;
 use crate::{first_kernel, items, memory, touched};
 use serde_json::{Value, json};
 
-/// An array of 32-bit integers, with loads and stores that may each touch any element.
+/// An array of 32-bit integers, with loads and stores of one cycle that may each touch any element.
 fn array(dimensions: &[u32], attributes: &str, loads: usize, stores: usize) -> Value {
     let (mut b, unknown) = Builder::in_kernel();
     let array = b.array("a", dimensions, attributes);
-    let element = b.element(array, &vec![unknown; dimensions.len()]);
-    (0..loads).for_each(|_| _ = b.load(element));
-    (0..stores).for_each(|_| b.store(element, unknown));
+    for is_store in (0..loads + stores).map(|access| access >= loads) {
+        let indexes: Vec<_> = dimensions.iter().map(|_| b.unknown()).collect();
+        let element = b.element(array, &indexes);
+        if is_store { b.store(element, unknown) } else { _ = b.load(element) }
+    }
     memory(&first_kernel(&b.finish()), "a").clone()
 }
 
@@ -107,14 +109,14 @@ fn what_the_attributes_leave_open_is_null() {
         ("{bankwidth:0}{numbanks:0}", json!([null, null, null])),
     ];
     for (attributes, expected) in cases {
-        let memory = array(&[64], attributes, 1, 0);
+        let memory = array(&[64], attributes, 1, 1);
         assert_eq!((size(&memory), &memory["bank_sites"]), (expected, &Value::Null), "{attributes}");
-        assert_eq!((&memory["bytes"], &memory["estimate"]["replicates"]), (&json!(256), &Value::Null));
+        assert_eq!(memory["bytes"], 256);
     }
 }
 
 #[test]
-fn banking_that_is_invalid_or_vast_gets_no_heat_map() {
+fn banking_that_is_invalid_or_vast_has_no_list_of_banks() {
     assert_eq!(items(&array(&[4096], "{bankwidth:4}{numbanks:1024}", 1, 0)["bank_sites"]).len(), 1024);
     for banking in [
         "{numbanks:2048}",
@@ -129,20 +131,37 @@ fn banking_that_is_invalid_or_vast_gets_no_heat_map() {
 }
 
 #[test]
+fn vast_banking_is_summed_up_and_invalid_banking_gets_no_verdict() {
+    let system =
+        |banking: &str| array(&[1 << 22], &format!("{{bankwidth:4}}{banking}"), 1, 1)["system"].clone();
+    let runs = json!([{"first": 0, "last": 1048575, "reads": 1, "writes": 1, "pressure": "fits"}]);
+    assert_eq!(system("{numbanks:1048576}")["bank_runs"], runs);
+    for banking in ["{numbanks:3}", "{numbanks:0}", "{bank_bits:1,3}"] {
+        assert_eq!(system(banking)["verdict"], "unknown", "{banking}");
+    }
+}
+
+#[test]
+fn private_copies_fill_a_power_of_two() {
+    let attributes = "{memory:BLOCK_RAM}{bankwidth:4}{private_copies:6}{numbanks:4}{true_dual_port}";
+    assert_eq!(array(&[4096], attributes, 1, 1)["estimate"]["m20k"], 64);
+}
+
+#[test]
 fn banks_past_the_end_stay_untouched() {
     assert_eq!(touched(&array(&[4], "{bankwidth:4}{numbanks:64}", 1, 0)), [0, 1, 2, 3]);
 }
 
 #[test]
-fn banks_are_marked_when_sites_exceed_ports() {
+fn banks_are_marked_when_accesses_exceed_ports() {
     let cases = [
         ("{pump:1}", 1, 1, "fits"),
         ("{pump:1}", 2, 1, "replicated"),
         ("{pump:1}", 1, 2, "arbitrated"),
         ("{pump:1}{max_replicates:2}", 3, 1, "arbitrated"),
-        ("{pump:1}{simple_dual_port:1}", 2, 0, "replicated"),
+        ("{pump:1}{simple_dual_port:1}", 2, 1, "replicated"),
         ("{pump:2}", 2, 2, "fits"),
-        ("", 3, 1, "fits"),
+        ("", 3, 1, "replicated"),
     ];
     for (ports, loads, stores, pressure) in cases {
         let memory = array(&[64], &format!("{ports}{{bankwidth:4}}{{numbanks:2}}"), loads, stores);

@@ -1,10 +1,15 @@
 //! `report`, through the library and the command.
 
+mod advice;
 mod builder;
 mod command;
 mod compiled;
+mod cycles;
 mod geometry;
+mod hostile;
+mod kernels;
 mod soundness;
+mod stated;
 #[path = "../support/mod.rs"]
 mod support;
 mod tracing;
@@ -54,4 +59,15 @@ fn bank_counts(memory: &Value) -> Vec<(u64, u64)> {
 /// The banks with any site.
 fn touched(memory: &Value) -> Vec<u64> {
     (0..).zip(bank_counts(memory)).filter(|&(_, counts)| counts != (0, 0)).map(|(bank, _)| bank).collect()
+}
+
+/// The memory `name` in the kernel whose name ends with `::kernel`.
+#[track_caller]
+fn memory_in<'a>(report: &'a Report, kernel: &str, name: &str) -> &'a spirv_annotate::Memory {
+    let kernel = report.kernels().iter().find(|it| it.name().ends_with(&format!("::{kernel}"))).unwrap();
+    kernel
+        .memories()
+        .iter()
+        .find(|it| it.name() == Some(name))
+        .unwrap_or_else(|| panic!("{name} is not in {}", kernel.name()))
 }

@@ -23,7 +23,7 @@ enum Term {
     /// From this width.
     Convert(Op, u32, Box<Term>),
     Select(Box<Term>, Box<Term>),
-    /// A stack slot that is given both.
+    /// A stack slot that is given one in each arm of a branch.
     Slot(Box<Term>, Box<Term>),
 }
 
@@ -92,12 +92,10 @@ impl Term {
             Self::Convert(op, from, x) => (*op, vec![x.emit(b, *from)]),
             Self::Select(x, y) => (Op::Select, vec![b.condition(), x.emit(b, width), y.emit(b, width)]),
             Self::Slot(x, y) => {
-                // The load stands between the stores, as it does in a loop.
                 let (slot, x, y) = (b.local(integer), x.emit(b, width), y.emit(b, width));
-                b.store(slot, x);
-                let loaded = b.value(Op::Load, integer, &[slot]);
-                b.store(slot, y);
-                return loaded;
+                let condition = b.condition();
+                b.branch(condition, |b, holds| b.store(slot, if holds { x } else { y }));
+                return b.value(Op::Load, integer, &[slot]);
             }
         };
         b.value(op, integer, &operands)

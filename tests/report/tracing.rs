@@ -1,6 +1,6 @@
 //! Pointers that travel: through slots, calls, loops and code that cannot be followed.
 
-use crate::builder::Builder;
+use crate::builder::{Builder, Repeat};
 use crate::{bank_counts, counts, first_kernel, items, memory, names, report, touched, written};
 use spirv::Op;
 use spirv_annotate::Format;
@@ -33,14 +33,56 @@ fn bank_bits_in_a_middle_dimension_are_honoured() {
 
 #[test]
 fn a_loop_counter_keeps_its_remainder() {
+    for has_phi in [false, true] {
+        let (mut b, bound) = Builder::in_kernel();
+        let (array, first) = (b.array("a", &[64], FOUR_BANKS), b.constant(1));
+        b.repeat(Repeat { first, bound, step: 2, control: &[], has_phi }, |b, counter| {
+            let element = b.element(array, &[counter]);
+            b.load(element);
+        });
+        assert_eq!(banks_touched(b), [1, 3]);
+    }
+}
+
+#[test]
+fn a_load_sees_a_later_store_only_in_a_loop() {
+    for (is_loop, banks) in [(false, vec![1]), (true, vec![1, 3])] {
+        let (mut b, bound) = Builder::in_kernel();
+        let (array, int, one, three) =
+            (b.array("a", &[64], FOUR_BANKS), b.int(), b.constant(1), b.constant(3));
+        let slot = b.local(int);
+        b.store(slot, one);
+        let body = |b: &mut Builder, _| {
+            let index = b.load(slot);
+            let element = b.element(array, &[index]);
+            b.load(element);
+            b.store(slot, three);
+        };
+        if is_loop {
+            b.up_to(bound, &[], body)
+        } else {
+            body(&mut b, 0)
+        }
+        assert_eq!(banks_touched(b), banks);
+    }
+}
+
+#[test]
+fn a_value_that_leaves_an_unrolled_loop_early_is_not_taken_for_the_last() {
     let (mut b, _) = Builder::in_kernel();
-    let (array, int, one, two) = (b.array("a", &[64], FOUR_BANKS), b.int(), b.constant(1), b.constant(2));
-    let (before, body, next) = (b.label(), b.label(), b.id());
-    let counter = b.value(Op::Phi, int, &[one, before, next, body]);
-    let element = b.element(array, &[counter]);
+    let (array, four, after) = (b.array("a", &[64], FOUR_BANKS), b.constant(4), b.id());
+    let mut found = 0;
+    b.up_to(four, crate::builder::UNROLL, |b, counter| {
+        let (stops, goes_on) = (b.condition(), b.id());
+        b.push(Op::BranchConditional, &[stops, after, goes_on]);
+        b.push(Op::Label, &[goes_on]);
+        found = counter;
+    });
+    b.push(Op::Return, &[]);
+    b.push(Op::Label, &[after]);
+    let element = b.element(array, &[found]);
     b.load(element);
-    b.push(Op::IAdd, &[int, next, counter, two]);
-    assert_eq!(banks_touched(b), [1, 3]);
+    assert_eq!(banks_touched(b), [0, 1, 2, 3]);
 }
 
 #[test]
@@ -48,9 +90,14 @@ fn a_pointer_is_found_though_its_block_comes_later() {
     let (mut b, _) = Builder::in_kernel();
     let (array, pointer, three, element) =
         (b.array("a", &[64], FOUR_BANKS), b.int_pointer(), b.constant(3), b.id());
+    let (user, maker) = (b.id(), b.id());
+    b.push(Op::Branch, &[maker]);
+    b.push(Op::Label, &[user]);
     b.load(element);
-    b.label();
+    b.push(Op::Return, &[]);
+    b.push(Op::Label, &[maker]);
     b.push(Op::AccessChain, &[pointer, element, array, three]);
+    b.push(Op::Branch, &[user]);
     assert_eq!(banks_touched(b), [3]);
 }
 
@@ -72,10 +119,10 @@ fn a_slot_with_two_pointers_leads_to_both() {
     let (first, second, pointer) =
         (b.array("a", &[64], FOUR_BANKS), b.array("b", &[64], FOUR_BANKS), b.int_pointer());
     let (slot, first, second) = (b.local(pointer), b.element_at(first, 1), b.element_at(second, 2));
-    b.store(slot, first);
+    let condition = b.condition();
+    b.branch(condition, |b, holds| b.store(slot, if holds { first } else { second }));
     let either = b.value(Op::Load, pointer, &[slot]);
     b.store(either, k);
-    b.store(slot, second);
     let kernel = first_kernel(&b.finish());
     assert_eq!([touched(memory(&kernel, "a")), touched(memory(&kernel, "b"))], [[1], [2]]);
     assert!(items(&kernel["unresolved_sites"]).is_empty());
@@ -221,10 +268,13 @@ fn a_chain_of_calls_may_be_very_deep() {
 }
 
 #[test]
-fn recursion_reaches_every_bank_that_its_step_allows() {
-    for (length, step, banks) in [(1, 2, vec![1, 3]), (1, 1, vec![0, 1, 2, 3]), (1001, 2, vec![1, 3])] {
-        let kernel = first_kernel(&chain(length, step, true));
-        assert_eq!((touched(memory(&kernel, "a")), counts(memory(&kernel, "a"))), (banks, (1, 0)));
+fn recursion_loses_no_bank_and_gets_no_verdict() {
+    for length in [1, 1001] {
+        let kernel = first_kernel(&chain(length, 2, true));
+        let a = memory(&kernel, "a");
+        assert_eq!((touched(a), counts(a)), (vec![0, 1, 2, 3], (1, 0)));
+        assert_eq!(a["system"]["verdict"], "unknown");
+        assert!(a["system"]["reason"].as_str().unwrap().contains("recursive"));
     }
 }
 
@@ -243,16 +293,22 @@ fn a_pointer_that_outruns_the_passes_is_unresolved_rather_than_lost() {
     let (mut b, _) = Builder::in_kernel();
     let (array, pointer) = (b.array("a", &[64], FOUR_BANKS), b.int_pointer());
     let slots: Vec<_> = (0..100).map(|_| b.local(pointer)).collect();
-    // Each pass moves the pointer on by one slot.
-    for pair in slots.windows(2) {
-        let moved = b.value(Op::Load, pointer, &[pair[1]]);
-        b.store(pair[0], moved);
-    }
-    let element = b.element_at(array, 2);
+    let (element, bound) = (b.element_at(array, 2), b.unknown());
     b.store(slots[99], element);
+    // Each iteration moves the pointer on by one slot.
+    b.up_to(bound, &[], |b, _| {
+        for pair in slots.windows(2) {
+            let moved = b.value(Op::Load, pointer, &[pair[1]]);
+            b.store(pair[0], moved);
+        }
+    });
     let arrived = b.value(Op::Load, pointer, &[slots[0]]);
     b.load(arrived);
-    assert!(banks_touched(b).contains(&2));
+    let kernel = first_kernel(&b.finish());
+    let a = memory(&kernel, "a");
+    assert_eq!((touched(a), &a["system"]["verdict"]), (vec![0, 1, 2, 3], &"unknown".into()));
+    assert!(a["unresolved"]["loads"].as_u64() > Some(0) && !items(&kernel["unresolved_sites"]).is_empty());
+    assert!(a["system"]["reason"].as_str().unwrap().contains("limit"), "{a}");
 }
 
 #[test]
@@ -263,7 +319,8 @@ fn a_pointer_with_very_many_targets_loses_none() {
     for index in 0..200 {
         let array = b.array(&format!("a{index}"), &[4], "");
         let element = b.element_at(array, 0);
-        b.store(slot, element);
+        let condition = b.condition();
+        b.branch(condition, |b, holds| holds.then(|| b.store(slot, element)).unwrap_or_default());
     }
     let any = b.value(Op::Load, pointer, &[slot]);
     b.load(any);

@@ -41,8 +41,11 @@ pub struct Reference {
     pub type_id: Id,
 }
 
+/// The local in which `group_local_memory` itself holds the memory.
+const LIBRARYS_LOCAL: &str = "AllocatedMem";
+
 fn references(module: &Module) -> FxHashMap<Id, Reference> {
-    let mut references = FxHashMap::default();
+    let mut references = FxHashMap::<Id, Reference>::default();
     if module.variables_of(None).all(|global| module.storage(global) != Storage::WorkGroup) {
         return references;
     }
@@ -51,11 +54,11 @@ fn references(module: &Module) -> FxHashMap<Id, Reference> {
         let type_id = held.find_map(|t| module.definition_as(t, Op::TypePointer))?.id(2)?;
         let is_own = !module.may_be_compiler_generated(variable)
             && module.kind(Place::Variable(variable)) == TargetKind::Variable;
+        let is_own = is_own && module.variable_name(variable).is_some_and(|name| name != LIBRARYS_LOCAL);
         let memory = is_own.then(|| module.work_group_referent(variable))??;
         let is_whole = module.size_of(type_id) == module.size_of(module.pointee(memory)?);
         (is_whole && !module.is_declared(memory)).then_some((memory, Reference { variable, type_id }))
     };
-    // A caller comes before what it calls, so the user's local is met before the library's.
     for (memory, found) in module.each(&module.index.variables).filter_map(|it| reference(it.id(1)?)) {
         references.entry(memory).or_insert(found);
     }

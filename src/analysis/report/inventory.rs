@@ -36,6 +36,8 @@ pub struct Inventory {
     /// Each variable once: a member is counted in the variables that hold it.
     pub bytes: u64,
     pub unresolved: Vec<Line>,
+    /// The sites of the variables that are traced but not listed.
+    pub unlisted: Vec<Site>,
 }
 
 /// One memory of the hardware.
@@ -60,6 +62,7 @@ struct Lister<'a> {
     survey: &'a Survey<'a>,
     arms: Arc<[Arm]>,
     unresolved: Vec<Site>,
+    unlisted: Vec<Site>,
     is_single_task: bool,
     /// By the annotations, and the shape that the type gives.
     designs: FxHashMap<(Texts, Option<Shape>), Arc<Design>>,
@@ -75,6 +78,7 @@ impl Survey<'_> {
             survey: self,
             arms: trace.arms.into(),
             unresolved: trace.unresolved,
+            unlisted: Vec::new(),
             is_single_task: trace.is_single_task,
             designs: FxHashMap::default(),
             rows: Vec::new(),
@@ -104,6 +108,7 @@ impl Survey<'_> {
         Inventory {
             memories,
             bytes,
+            unlisted: std::mem::take(&mut lister.unlisted),
             unresolved: sites::lines(module, lister.unresolved.iter().map(|&site| (site, None))),
         }
     }
@@ -125,6 +130,9 @@ impl Lister<'_> {
             .shared
             .contains(&variable)
             .then_some(Doubt { cause: Cause::SharedByKernels, at: Offset::default() });
+        if !is_listed {
+            self.unlisted.extend(instance.accesses.iter().map(|access| access.site));
+        }
         for part in parts::of(catalog, variable) {
             let member = part.path.last().copied().filter(|&member| catalog.is_annotated(member));
             if member.is_none() && !is_listed {

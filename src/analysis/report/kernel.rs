@@ -41,7 +41,7 @@ impl Kernel {
         call_tree: Vec<Call>,
         inventory: Inventory,
     ) -> Self {
-        let Inventory { memories, bytes, unresolved } = inventory;
+        let Inventory { memories, bytes, unresolved, .. } = inventory;
         let m20k = memories.iter().filter_map(Memory::m20k).fold(0, u64::saturating_add);
         let mut merge_groups = BTreeMap::<_, Vec<_>>::new();
         for memory in &memories {

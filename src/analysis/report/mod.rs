@@ -189,14 +189,16 @@ impl Reporter<'_> {
     fn kernel(&self, entry: &calls::Kernel) -> Kernel {
         let (functions, call_tree) = self.calls.walk(&[entry.function], |_| true);
         let mut trace = self.program.trace(&[entry.function]);
-        let pointers = match self.program.purpose {
-            Purpose::Strays => {
-                Pointers { unresolved: trace.unresolved.clone(), strays: std::mem::take(&mut trace.strays) }
-            }
-            _ => Pointers::default(),
-        };
+        let mut pointers = Pointers::default();
+        let is_for_weaving = self.program.purpose == Purpose::Strays;
+        if is_for_weaving {
+            pointers =
+                Pointers { unresolved: trace.unresolved.clone(), strays: std::mem::take(&mut trace.strays) };
+        }
+        let inventory = self.survey.inventory(trace);
+        pointers.strays.extend(inventory.unlisted.iter().filter(|_| is_for_weaving));
         let (name, annotated) = (demangle::signature(entry.symbol), self.calls.annotated(&functions));
-        Kernel { pointers, ..Kernel::new(Some(name), annotated, call_tree, self.survey.inventory(trace)) }
+        Kernel { pointers, ..Kernel::new(Some(name), annotated, call_tree, inventory) }
     }
 
     /// Treats the functions that no kernel calls as one more kernel, and gives it the unused globals.
