@@ -38,6 +38,20 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** @param {string} title @param {(Child | Child[])[]} children */
 export const section = (title, ...children) => make("section", make("h3", title), ...children);
 
+/** Code that one click selects. @param {string} code */
+export const codeView = (code) => make("code.copy", code);
+
+/** A message, with its `[[attributes]]` and what it has in backticks set as code. @param {string} message */
+export function proseView(message) {
+  const pieces = message.split(/(`[^`]+`|\[\[intel::[^\]]+\]\])/);
+  return pieces.map((piece, at) => (at % 2 === 0 ? piece : codeView(piece.replaceAll("`", ""))));
+}
+
+/** @typedef {[term: string, value: Child | Child[]]} Fact */
+
+/** Those without a value are left out. @param {string} selector @param {Fact[]} facts */
+export const factsView = (selector, facts) => make(selector, facts.flatMap(([term, value]) => (value ? [make("dt", term), make("dd", value)] : [])));
+
 /** @param {Place | null} place */
 export const placeView = (place) => (place ? titled(make("span", shortPlace(place)), placeText(place)) : make("i", "no line"));
 
@@ -60,5 +74,5 @@ export const nameView = (name) => (shortName(name) === name ? make("code", name)
 
 /** @param {Finding} finding */
 export function findingView({ severity, code, message, hint }) {
-  return make(`p.finding.${severity}`, make("b", `${severity}[${code}] `), message, " ", make("small", hint));
+  return make(`p.finding.${severity}`, make("b", `${severity}[${code}] `), proseView(message), " ", make("small", proseView(hint)));
 }

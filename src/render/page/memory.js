@@ -1,7 +1,7 @@
 // What an open memory shows.
 
 import { cycleHeatView, instructionsView } from "./banks.js";
-import { findingView, make, nameView, section } from "./dom.js";
+import { factsView, findingView, make, nameView, section } from "./dom.js";
 import { figureView, isBuilt, predictedView } from "./figures.js";
 import { layoutView } from "./layout.js";
 import { measuredView } from "./measured.js";
@@ -10,7 +10,7 @@ import { linkTo } from "./state.js";
 import { blocksText, count, counted, placeText } from "./text.js";
 import { adviceView, verdictView } from "./verdict.js";
 
-/** @typedef {[term: string, value: Child | Child[]]} Fact */
+/** @import {Fact} from "./dom.js" */
 
 const COPIES = "The back end may build one for each overlapping iteration or work-group, which multiplies the estimate. private_copies caps that.";
 
@@ -44,12 +44,11 @@ function builtFacts(memory) {
 }
 
 /** @param {Memory} memory @param {string} path */
-function factsView(memory, path) {
+function aboutView(memory, path) {
   const link = make("a.link", "Link to this memory");
   link.setAttribute("href", linkTo(path));
   const facts = [...declaredFacts(memory), ...(isBuilt(memory) ? builtFacts(memory) : [])];
-  const list = make("dl.facts", facts.flatMap(([term, value]) => (value ? [make("dt", term), make("dd", value)] : [])));
-  return section("Memory", list, link);
+  return section("Memory", factsView("dl.facts", facts), link);
 }
 
 /** @param {Memory} memory @param {string} path @param {string | null} searched The element in the search. */
@@ -58,9 +57,9 @@ export function memoryView(memory, path, searched) {
   const panels = [
     make("div", verdictView(memory), cycleHeatView(memory)),
     measured && measuredView(memory, measured),
-    advice && adviceView(advice),
+    advice && adviceView(advice, memory.system.reason),
     layoutView(memory, path, searched),
-    factsView(memory, path),
+    aboutView(memory, path),
     instructionsView(memory, path),
   ];
   return [...memory.findings.map(findingView), make("div.columns", panels)];

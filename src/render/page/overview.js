@@ -1,7 +1,7 @@
 // The top of the page: what needs attention and what costs most, across all kernels.
 
 import { badge, concernsOf, findingConcern, gravity } from "./concerns.js";
-import { make, nameView, section, shaded } from "./dom.js";
+import { make, nameView, proseView, section, shaded } from "./dom.js";
 import { kernelName, nameOf, shortName } from "./names.js";
 import { memoryPath } from "./outline.js";
 import { paged } from "./paging.js";
@@ -60,7 +60,7 @@ function attentionView(subjects) {
   /** @param {Subject} subject */
   const itemOf = (subject) => {
     const kinds = new Set(subject.concerns.map((concern) => concern.kind));
-    return make("li", subjectView(subject), [...kinds].flatMap((kind) => [" ", badge(kind)]), make("div.note", subject.concerns[0].text));
+    return make("li", subjectView(subject), [...kinds].flatMap((kind) => [" ", badge(kind)]), make("div.note", proseView(subject.concerns[0].text)));
   };
   const list = make("ol.attention");
   const more = paged(list, troubled, itemOf, { page: PAGE_OF_SUBJECTS });

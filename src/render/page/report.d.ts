@@ -68,14 +68,12 @@ type Outcome = Blocks & { verdict: Verdict };
 interface Remedy {
   attributes: string | null;
   remove: string[];
-  cpp: string | null;
   message: string;
   after: Outcome | null;
 }
 
 interface Advice extends Remedy {
   before: Outcome;
-  source_change: string | null;
   alternative: Remedy | null;
 }
 

@@ -1,7 +1,7 @@
 // Why a memory has its verdict, and what to do about it.
 
 import { verdictBadge } from "./concerns.js";
-import { make, placeView } from "./dom.js";
+import { codeView, factsView, make, placeView, proseView } from "./dom.js";
 import { pagedTable } from "./paging.js";
 import { blocksText, count, counted, placeText, sentence } from "./text.js";
 
@@ -48,30 +48,23 @@ export function verdictView({ system }) {
 const outcomeView = (outcome) => make("span", verdictBadge(outcome.verdict), ` ${blocksText(outcome) || "no blocks"}`);
 
 /** @param {Remedy} remedy @param {Outcome} before */
-function remedyView({ message, cpp, attributes, remove, after }, before) {
-  /** @param {string} term @param {Child} value */
-  const fact = (term, value) => (value ? [make("dt", term), make("dd", value)] : []);
-  return [
-    make("p", sentence(message)),
-    make(
-      "dl",
-      fact("Declare with", cpp && make("code.copy", cpp)),
-      fact("Or set", attributes && make("code.copy", attributes)),
-      fact("Remove", remove.length > 0 && make("code", remove.join(", "))),
-      fact("Before", outcomeView(before)),
-      fact("After", after && outcomeView(after)),
-    ),
+function remedyView({ message, attributes, remove, after }, before) {
+  /** @type {import("./dom.js").Fact[]} */
+  const facts = [
+    ["Before", outcomeView(before)],
+    ["After", after && outcomeView(after)],
+    ["In a rule", attributes && ["add ", codeView(attributes), remove.length > 0 && `, remove ${remove.join(", ")}`]],
   ];
+  return [make("p", proseView(sentence(message))), factsView("dl", facts)];
 }
 
-/** @param {Advice} advice */
-export function adviceView(advice) {
-  const { source_change, message, alternative, before } = advice;
+/** @param {Advice} advice @param {string} reason That of the verdict, which stands beside it and need not be repeated. */
+export function adviceView(advice, reason) {
+  const { message, alternative, before } = advice;
   return make(
     "section.card.advice",
     make("h3", "Advice"),
-    remedyView(advice, before),
-    source_change && !message.includes(source_change) && [make("h4", "Change the source"), make("p", sentence(source_change))],
+    remedyView({ ...advice, message: message.split(`${reason}. `).at(-1) ?? message }, before),
     alternative && [make("h4", "Alternative"), ...remedyView(alternative, before)],
   );
 }
