@@ -343,12 +343,12 @@ fn a_verdict_is_a_finding_only_on_request_and_once_for_all_kernels() {
     assert_eq!(results, *expected.as_array().unwrap());
 }
 
-/// 4096 words of 32 bits take seven M20Ks of 4096 by 5. Two kernels each have one more, and MLABs do not count.
+/// 4096 words of 32 bits take eight M20Ks of 2048 by 10. Two kernels each have one more, and MLABs do not count.
 #[test]
 fn the_budget_is_for_all_kernels_of_a_module_together() {
     for form in ["emu", "hw"] {
-        assert_eq!(predicted(form, &["--max-m20k", "9"], 0), [""; 0]);
-        assert_eq!(predicted(form, &["--max-m20k", "8"], 1), ["m20k-budget 20"]);
+        assert_eq!(predicted(form, &["--max-m20k", "10"], 0), [""; 0]);
+        assert_eq!(predicted(form, &["--max-m20k", "9"], 1), ["m20k-budget 20"]);
     }
     run(&["check", "rules/predicted.hw.spv", "--select", "m20k-budget"]).fails_with("--max-m20k");
 }

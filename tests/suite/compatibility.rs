@@ -84,6 +84,7 @@ fn json_fields_stay() {
         ["check", "compiled", "rules"],
         ["diff", "retune/before.hw.spv", "retune/after.hw.spv"],
         ["report", "compiled", "report"],
+        ["report", "built/untraced.spv", "built/groups.spv"],
     ] {
         add_fields(&run(&[command, first, second, "--format", "json"]).json(), command, &mut fields);
     }
