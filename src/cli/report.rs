@@ -1,5 +1,6 @@
 use super::reading::Files;
-use super::{Status, terminal};
+use super::status::Status;
+use super::terminal;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use spirv_annotate::{DeviceFamily, Format, Report, ReportOptions};

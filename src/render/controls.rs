@@ -32,8 +32,8 @@ impl Controls {
 }
 
 fn write_text(module: &Controls, palette: Palette, out: &mut dyn Write) -> io::Result<()> {
-    let kernels = super::counted(module.kernels.len(), "kernel", "kernels");
-    let loops = super::counted(module.loops.len(), "loop", "loops");
+    let kernels = style::counted(module.kernels.len(), "kernel", "kernels");
+    let loops = style::counted(module.loops.len(), "loop", "loops");
     writeln!(out, "{}: {kernels}, {loops}", printable(&module.source))?;
     let mut is_listed = vec![false; module.loops.len()];
     for kernel in &module.kernels {

@@ -1,7 +1,7 @@
 //! Changes as text and as JSON.
 
-use super::style::{self, Palette, Tone};
-use super::{counted, json};
+use super::json;
+use super::style::{self, Palette, Tone, counted};
 use crate::analysis::diff::meaning::KeyChange;
 use crate::analysis::diff::{Aspect, Change, ChangeKind, Diff};
 use crate::escape::{printable, quoted};
@@ -35,7 +35,7 @@ pub fn text(diff: &Diff, palette: Palette, out: &mut dyn Write) -> io::Result<()
 
 fn write_changes(changes: &[Change], palette: Palette, out: &mut dyn Write) -> io::Result<()> {
     let runs: Vec<_> = changes.chunk_by(|a, b| a.description.function == b.description.function).collect();
-    super::write_each(&runs, out, |run, text| {
+    super::batches::write_each(&runs, out, |run, text| {
         let function = run[0].description.function.as_deref();
         if let Some(function) = function {
             palette.push(text, Tone::Heading, &format!("function {}", printable(function)));

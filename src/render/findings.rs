@@ -1,7 +1,7 @@
 //! Findings as a compiler would print them, and as JSON.
 
-use super::style::{Palette, Tone};
-use super::{counted, json};
+use super::json;
+use super::style::{Palette, Tone, counted};
 use crate::analysis::check::{Finding, Findings, Severity};
 use crate::escape::printable;
 use crate::source::place::Description;

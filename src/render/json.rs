@@ -29,7 +29,7 @@ pub fn document<M: Sync>(
     module: impl Fn(&M, &mut dyn Write) -> io::Result<()> + Sync,
 ) -> io::Result<()> {
     write!(out, "{{\"format\":{FORMAT},\"modules\":[")?;
-    super::write_modules(modules, out, |each, out| {
+    super::batches::write_modules(modules, out, |each, out| {
         out.write_all(if std::ptr::eq(each, &modules[0]) { b"\n" } else { b",\n" })?;
         module(each, out)
     })?;
@@ -49,7 +49,7 @@ pub fn object_with_list<'i, T: Sync, S: Serialize>(
     text.pop();
     out.write_all(&text)?;
     write!(out, ",\"{name}\":[")?;
-    super::write_each(items, out, |each, text| {
+    super::batches::write_each(items, out, |each, text| {
         text.extend_from_slice(if std::ptr::eq(each, &items[0]) { b"\n  " } else { b",\n  " });
         push(text, &item(each));
     })?;

@@ -35,7 +35,7 @@ struct Row<'a> {
 
 pub fn write(listings: &[Listing], palette: Palette, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}", palette.paint(Tone::Quiet, format_args!("{SIGNATURE} {FORMAT}")))?;
-    super::write_modules(listings, out, |listing, out| {
+    super::batches::write_modules(listings, out, |listing, out| {
         writeln!(
             out,
             "\n{}",
@@ -50,7 +50,7 @@ pub fn write(listings: &[Listing], palette: Palette, out: &mut dyn Write) -> io:
         setting(out, "sizeinfo", Some(listing.options.sizeinfo).filter(|&s| s != Sizeinfo::default()))?;
         let rows = rows(&listing.entries);
         let sections: Vec<_> = rows.chunk_by(|a, b| a.section == b.section).collect();
-        super::write_each(&sections, out, |rows, text| push_section(text, rows, palette))
+        super::batches::write_each(&sections, out, |rows, text| push_section(text, rows, palette))
     })
 }
 

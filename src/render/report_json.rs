@@ -149,7 +149,7 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> io::Result<()> {
         json::push(&mut head, &report.family);
         head.extend_from_slice(b",\"kernels\":[");
         out.write_all(&head)?;
-        super::write_kernels(report, out, |kernel, text| {
+        super::batches::write_kernels(report, out, |kernel, text| {
             text.extend_from_slice(if std::ptr::eq(kernel, &report.kernels[0]) { b"\n " } else { b",\n " });
             push_kernel(report, kernel, text);
         })?;

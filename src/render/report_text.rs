@@ -1,6 +1,6 @@
 //! A report as one table for each kernel.
 
-use super::counted;
+use super::style::counted;
 use super::style::{Palette, Tone, column, line_name, short_location, short_name};
 use crate::analysis::check::Severity;
 use crate::analysis::report::{Kernel, Memory, Report};
@@ -44,7 +44,7 @@ pub fn write(reports: &[Report], palette: Palette, out: &mut dyn Write) -> io::R
             report.family
         )?;
         let section = |kernel: &Kernel, text: &mut Vec<u8>| Section { report, kernel, palette, text }.write();
-        super::write_kernels(report, out, section)?;
+        super::batches::write_kernels(report, out, section)?;
         let mut text = Vec::new();
         report.unreached.iter().filter(|rest| !rest.is_empty()).for_each(|rest| section(rest, &mut text));
         out.write_all(&text)?;

@@ -108,3 +108,8 @@ pub fn short_location(location: &Location) -> String {
     };
     [cut, &printable(file), ":", itoa::Buffer::new().format(location.line())].concat()
 }
+
+/// `1 error`, `2 errors`.
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}

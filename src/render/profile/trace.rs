@@ -108,10 +108,12 @@ impl Layout {
     }
 }
 
+type ProcessAndScope<'a> = (usize, Option<&'a str>);
+
 /// Pairs each end with the oldest open begin of its process and scope.
 #[derive(Default)]
 struct Pairs<'a> {
-    open: FxHashMap<(usize, Option<&'a str>), VecDeque<(u64, &'a Moment<'a>)>>,
+    open: FxHashMap<ProcessAndScope<'a>, VecDeque<(u64, &'a Moment<'a>)>>,
     last_id: u64,
 }
 
