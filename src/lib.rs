@@ -56,22 +56,22 @@ mod text_file;
 mod words;
 
 pub use analysis::advise::Advice;
+pub use analysis::check::predicted::CheckOptions;
 pub use analysis::check::{Finding, Findings, Severity};
-pub use analysis::diff::Diff;
+pub use analysis::controls::{Controls, KernelControls, LoopControls};
+pub use analysis::diff::{Aspect, Change, ChangeKind, Diff, DiffOptions, KeyChange, SourcePatch};
 pub use analysis::report::{Kernel, Memory, Report, ReportOptions, Suggestion};
-pub use annotation::{Dialect, Form, LowerOptions, Sizeinfo};
+pub use annotation::{Attribute, Dialect, Form, LowerOptions, Sizeinfo};
 pub use banking::family::DeviceFamily;
 pub use banking::system::{MemoryKind, Verdict};
 pub use binary::Binary;
 pub use edit::Edit;
 pub use edit::set::rule::Rule;
+pub use edit::set::unmatched::Unmatched;
+pub use edit::weave::Woven;
 pub use error::{Error, ErrorKind, Result};
 pub use listing::{Entry, Listing};
+pub use profile::Profile;
 pub use render::Format;
 pub use source::place::TargetKind;
 pub use source::{Location, Module};
-#[allow(unused_imports)]
-pub use {
-    analysis::controls::public::*, analysis::diff::public::*, annotation::public::*, cpp::public::*,
-    edit::set::public::*, edit::weave::public::*, profile::public::*,
-};

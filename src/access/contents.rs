@@ -212,7 +212,7 @@ impl Machine<'_> {
         let alignment = low_bits(self.symbols.number(offset).trailing_zeros()).saturating_add(1);
         let is_whole = |cell: &Cell| {
             size.is_some_and(|size| {
-                cell.end - cell.start == size && size <= alignment && cell.start % size == 0
+                cell.end - cell.start == size && size <= alignment && cell.start.is_multiple_of(size)
             })
         };
         if kind == Kind::Pointer && cells.iter().all(is_whole) {

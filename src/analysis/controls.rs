@@ -179,7 +179,3 @@ impl KernelControls {
         &self.loops
     }
 }
-
-pub mod public {
-    pub use super::{Controls, KernelControls, LoopControls};
-}

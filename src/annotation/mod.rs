@@ -21,8 +21,5 @@ pub mod text;
 
 pub use all::Annotations;
 pub use annotated::Annotated;
+pub use attribute::Attribute;
 pub use options::{Dialect, Form, LowerOptions, Sizeinfo};
-
-pub mod public {
-    pub use super::attribute::Attribute;
-}

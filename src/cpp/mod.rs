@@ -13,5 +13,3 @@ mod tokens;
 
 pub use declaration::TAKES_PROPERTIES;
 pub use source::Source;
-
-pub mod public {}

@@ -12,10 +12,6 @@ use run::{Accesses, Budget, Launches, Run};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
-pub mod public {
-    pub use super::Profile;
-}
-
 /// The C source that a woven program is linked with.
 pub const HOST_SOURCE: &str = include_str!("host.c");
 

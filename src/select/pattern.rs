@@ -91,11 +91,4 @@ impl Pattern {
         self.matches_name(&Name::new(name))
             || (!self.has_arguments() && self.matches_name(&Name::new(&demangle::without_arguments(name))))
     }
-
-    /// A function or kernel is matched by its symbol, its name, or its whole signature.
-    pub fn matches_symbol(&self, symbol: &[u8]) -> bool {
-        (self.is_mangled() && self.whole.matches(&String::from_utf8_lossy(symbol)))
-            || self.matches(&demangle::qualified_name(symbol))
-            || (self.has_parameters() && self.matches(&demangle::signature(symbol)))
-    }
 }

@@ -12,8 +12,11 @@ fn weave(module: &[u8]) -> spirv_annotate::Result<Vec<u8>> {
     Ok(Module::parse("test", module)?.weave()?.to_vec())
 }
 
-/// Each fixture that is a kernel for the emulator, before and after.
-static WOVEN_FIXTURES: LazyLock<Vec<(String, Vec<u8>, Vec<u8>)>> = LazyLock::new(|| {
+/// A name, and the module before and after.
+type WovenFixture = (String, Vec<u8>, Vec<u8>);
+
+/// Each fixture that is a kernel for the emulator.
+static WOVEN_FIXTURES: LazyLock<Vec<WovenFixture>> = LazyLock::new(|| {
     let names =
         modules().into_iter().filter(|name| name.ends_with(".emu.spv") || name.starts_with("profile"));
     let woven = names.map(|name| {

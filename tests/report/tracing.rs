@@ -320,7 +320,11 @@ fn a_pointer_with_very_many_targets_loses_none() {
         let array = b.array(&format!("a{index}"), &[4], "");
         let element = b.element_at(array, 0);
         let condition = b.condition();
-        b.branch(condition, |b, holds| holds.then(|| b.store(slot, element)).unwrap_or_default());
+        b.branch(condition, |b, holds| {
+            if holds {
+                b.store(slot, element);
+            }
+        });
     }
     let any = b.value(Op::Load, pointer, &[slot]);
     b.load(any);

@@ -38,12 +38,8 @@ fn run_blocks(page: &Path, fence: &str, folder: &Path) -> usize {
         };
         let command = lines[..length].join("\n");
         let script = format!("exec 2>&1\n{command}");
-        let output = Command::new("sh")
-            .args(["-c", &script])
-            .env("PATH", &path)
-            .current_dir(folder)
-            .output()
-            .unwrap();
+        let output =
+            Command::new("sh").args(["-c", &script]).env("PATH", &path).current_dir(folder).output().unwrap();
         let printed = String::from_utf8(output.stdout).unwrap().replace(&own_path, "/home/you/histogram");
         assert!(
             matches(&lines[length..], &printed.lines().collect::<Vec<_>>()),

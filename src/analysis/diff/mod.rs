@@ -13,14 +13,8 @@ mod side;
 mod source_patch;
 
 pub use change::{Aspect, Change, ChangeKind, Diff};
+pub use compare::DiffOptions;
+pub use meaning::KeyChange;
 pub use pairing::between;
 pub use side::{Side, changes};
 pub use source_patch::SourcePatch;
-
-pub mod public {
-    pub use super::change::{Aspect, Change, ChangeKind};
-    pub use super::compare::DiffOptions;
-    pub use super::meaning::KeyChange;
-    pub use super::source_patch::SourcePatch;
-    pub use crate::analysis::check::predicted::CheckOptions;
-}

@@ -148,7 +148,7 @@ impl Diff {
     /// use std::path::Path;
     ///
     /// let bytes = std::fs::read("fixtures/compiled/average.hw.spv")?;
-    /// let edit = Binary::parse("m", &bytes)?.set(&[Rule::variable("spare").with("{pump:2}")], None)?;
+    /// let edit = Binary::parse("m", &bytes)?.set(&[Rule::variable("ring").with("{pump:2}")], None)?;
     /// let folder = Path::new("fixtures/compiled");
     /// let read = |_: &Module, file: &str| Ok((folder.join(file), std::fs::read(folder.join(file))?));
     /// let patch = edit.changes().source_patch(&[Module::parse("m", &bytes)?], read);

@@ -4,7 +4,7 @@ use super::reach;
 use super::rule::Rule;
 use super::typed_controls::{self, Typed};
 use crate::analysis::diff::meaning::KeyChange;
-use crate::analysis::diff::public::{Aspect, Change};
+use crate::analysis::diff::{Aspect, Change};
 use crate::controls::read::{self, Kernel, Loop};
 use crate::controls::settings::{self, Control};
 use crate::controls::table::{self, Holder, Slot, Stored};

@@ -198,7 +198,3 @@ fn narrow_parameters(annotations: &Annotations, selection: &mut Vec<Selected>, s
         selection.retain(|selected| !matches!(selected.place, Place::Parameter(id) if is_covered(id)));
     }
 }
-
-pub mod public {
-    pub use super::unmatched::Unmatched;
-}

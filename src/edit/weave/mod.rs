@@ -33,10 +33,6 @@ use spirv::{AddressingModel, Capability, Op};
 use std::io::{self, Write};
 use twox_hash::XxHash3_64;
 
-pub mod public {
-    pub use super::Woven;
-}
-
 /// The `OpSourceExtension` that opens the debug section of a woven module.
 const MARK: &[u8] = b"spirv-annotate profile";
 
