@@ -1,5 +1,5 @@
-// A template-heavy design for the benchmark: many kernels, each a pipeline of banked stages.
-// icpx makes a module of more than 20 MB from it.
+// A template-heavy design for the benchmark: many kernels, each a pipeline of banked stages with
+// unrolled loops. icpx makes a module of more than 20 MB from it.
 
 #include <utility>
 
@@ -34,10 +34,16 @@ template <class T, int Kernel, int Index>
   [[intel::fpga_memory("MLAB"), intel::numbanks(4), intel::bankwidth(sizeof(S))]] S tile[8][16];
   [[intel::doublepump, intel::max_replicates(2)]] T gain[32];
   S history[64];
+  T taps[8];
   Window<S, 16 << Index % 3, Policy<Kernel, Index>> window;
   for (int i = 0; i < n; ++i) {
-    tile[i & 7][2] = window.push(io[i]);
-    gain[i & 31] = tile[i & 7][i & 15].re;
+    S sum = window.push(io[i]);
+#pragma unroll
+    for (int lane = 0; lane < 4; ++lane) tile[i & 7][4 * (i & 3) + lane] = io[i + lane];
+#pragma unroll
+    for (int tap = 7; tap > 0; --tap) taps[tap] = taps[tap - 1];
+    taps[0] = sum.re;
+    gain[i & 31] = tile[i & 7][i & 15].re + taps[7];
     history[i & 63] = tile[(i + 1) & 7][3] + history[(i + 1) & 63];
     io[i] = {gain[(i + 3) & 31], history[i & 63].im};
   }

@@ -28,9 +28,10 @@ pub fn predict(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -
     let is_read_only = !workload.is_written && !setting.is_host_writable;
     let is_free = !geometry.is_memory && (setting.is_private || setting.is_host_writable);
     let is_small = setting.is_single_task && workload.bytes().is_some_and(|bytes| bytes <= SMALL_BYTES);
+    let may_be_indexed = workload.has_run_time_index || setting.doubt.is_some();
     match setting.doubt {
         _ if geometry.resource == Some(Resource::Register) => registers(Ground::AskedForRegisters),
-        _ if is_free && is_small && workload.has_run_time_index && !is_read_only => registers(Ground::Small),
+        _ if is_free && is_small && may_be_indexed && !is_read_only => registers(Ground::Small),
         Some(doubt) => unknown(Ground::Doubt(doubt)),
         None if is_read_only && workload.requests.is_empty() => {
             plain(MemoryKind::Rom, Verdict::StallFree, Ground::NeverRead, Some(Estimate::nothing(geometry)))

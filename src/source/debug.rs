@@ -138,8 +138,17 @@ impl<'m> Node<'m> {
 
     /// The dimensions that a variable of `bytes` bytes was declared with.
     pub fn declared_shape(self, bytes: u64) -> Option<Shape> {
+        Self::shape_of(self.declared_type(), bytes)
+    }
+
+    /// The same for what a reference or pointer refers to.
+    pub fn referred_shape(self, bytes: u64) -> Option<Shape> {
+        Self::shape_of(self.declared_type()?.inner_type(), bytes)
+    }
+
+    fn shape_of(outermost: Option<Self>, bytes: u64) -> Option<Shape> {
         let mut shape = Shape { element: bytes, dimensions: Default::default() };
-        let types = std::iter::successors(self.declared_type(), |array| array.inner_type());
+        let types = std::iter::successors(outermost, |array| array.inner_type());
         for array in types.take_while(|node| node.code == code::ARRAY).take(limits::TRACE_STEPS) {
             // Counts may be followed by as many lower bounds, which C++ leaves empty.
             let counts =

@@ -2,6 +2,7 @@
 
 use super::Module;
 use super::debug::Node;
+use crate::module::types::Shape;
 use crate::words::{Id, Instruction};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Op, StorageClass};
@@ -60,6 +61,11 @@ impl Module<'_> {
             }
         }
         referent
+    }
+
+    /// The array of `bytes` bytes that a reference or pointer is declared to refer to.
+    pub(crate) fn referred_array(&self, variable: Id, bytes: u64) -> Option<Shape> {
+        self.declaration(variable)?.referred_shape(bytes).filter(|shape| !shape.dimensions.is_empty())
     }
 
     /// Whether a local variable is a pointer, a reference or a `multi_ptr`.

@@ -166,6 +166,13 @@ fn a_device_global_is_a_memory_only_if_its_data_is_on_the_chip() {
 }
 
 #[test]
+fn a_pipe_is_no_memory_and_a_scalar_that_kernels_share_is_a_register() {
+    let add = crate::first_kernel(&crate::support::read("report/host_pipe_nodebug.hw.spv"));
+    assert_eq!(crate::names(&add["memories"]), ["total"]);
+    assert_eq!(add["memories"][0]["system"]["kind"], "registers");
+}
+
+#[test]
 fn the_first_member_of_a_global_has_only_its_own_sites() {
     let kernel = crate::first_kernel(&crate::support::read("retune/first_after.hw.spv"));
     // `gains[k & 7]` may touch either bank, and `gains[3]` only the second.

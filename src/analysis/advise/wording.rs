@@ -82,8 +82,11 @@ pub fn remedy(choice: Choice, present: &[Key], before: Outcome, after: Outcome) 
         Choice::Registers => "; registers cost logic instead",
         Choice::Ram { .. } => "",
     };
-    let message =
-        format!("{cpp}{instead} {effect}, in {} instead of {}{caveat}.", blocks(after), blocks(before));
+    let cost = match (blocks(before), blocks(after)) {
+        (before, after) if before == after => format!("in {after} as now"),
+        (before, after) => format!("in {after} instead of {before}"),
+    };
+    let message = format!("{cpp}{instead} {effect}, {cost}{caveat}.");
     Remedy { attributes, remove, cpp, after, message }
 }
 

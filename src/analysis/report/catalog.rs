@@ -1,5 +1,6 @@
 //! What counts as a memory, and which annotations each has. Worked out once for all kernels.
 
+use super::work_group;
 use crate::annotation::lowering_cache::LoweringCache;
 use crate::annotation::table::Family;
 use crate::annotation::{Annotated, LowerOptions};
@@ -7,7 +8,7 @@ use crate::banking::predict::SMALL_BYTES;
 use crate::module::decorations::Target;
 use crate::parallel;
 use crate::source::Module;
-use crate::source::place::{Member, Place, Storage, TargetKind};
+use crate::source::place::{Member, Place, Storage};
 use crate::words::{Id, Instruction};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -20,7 +21,7 @@ pub struct Catalog<'a> {
     annotated: FxHashMap<Place, Carriers>,
     /// Arrays, and the types that hold a member that is a memory.
     holders: FxHashMap<Id, Holds>,
-    references: FxHashMap<Id, Reference>,
+    references: FxHashMap<Id, Id>,
 }
 
 /// What makes a type a memory, or splits it into some.
@@ -30,39 +31,6 @@ pub enum Holds {
     SmallArray,
     Array,
     AnnotatedMember,
-}
-
-/// `group_local_memory` makes an array of bytes with a name of the compiler's. The source knows it by
-/// a local that refers to it.
-#[derive(Debug, Clone, Copy)]
-pub struct Reference {
-    pub variable: Id,
-    /// What that local takes the bytes for.
-    pub type_id: Id,
-}
-
-/// The local in which `group_local_memory` itself holds the memory.
-const LIBRARYS_LOCAL: &str = "AllocatedMem";
-
-fn references(module: &Module) -> FxHashMap<Id, Reference> {
-    let mut references = FxHashMap::<Id, Reference>::default();
-    if module.variables_of(None).all(|global| module.storage(global) != Storage::WorkGroup) {
-        return references;
-    }
-    let reference = |variable: Id| {
-        let mut held = module.leading_types(module.pointee(variable)?);
-        let type_id = held.find_map(|t| module.definition_as(t, Op::TypePointer))?.id(2)?;
-        let is_own = !module.may_be_compiler_generated(variable)
-            && module.kind(Place::Variable(variable)) == TargetKind::Variable;
-        let is_own = is_own && module.variable_name(variable).is_some_and(|name| name != LIBRARYS_LOCAL);
-        let memory = is_own.then(|| module.work_group_referent(variable))??;
-        let is_whole = module.size_of(type_id) == module.size_of(module.pointee(memory)?);
-        (is_whole && !module.is_declared(memory)).then_some((memory, Reference { variable, type_id }))
-    };
-    for (memory, found) in module.each(&module.index.variables).filter_map(|it| reference(it.id(1)?)) {
-        references.entry(memory).or_insert(found);
-    }
-    references
 }
 
 pub fn member_place(structure: Id, index: u32) -> Place {
@@ -122,7 +90,7 @@ impl<'a> Catalog<'a> {
             }
         }
         let mut catalog =
-            Self { module, annotated, holders: FxHashMap::default(), references: references(module) };
+            Self { module, annotated, holders: FxHashMap::default(), references: work_group::references(module) };
         for definition in module.each(&module.index.types) {
             let holds = definition.id(0).and_then(|id| Some((id, catalog.judge(id, definition)?)));
             catalog.holders.extend(holds);
@@ -150,7 +118,8 @@ impl<'a> Catalog<'a> {
         (0..).zip(definition.ids(1)).take_while(|_| definition.is(Op::TypeStruct)).filter_map(in_member).max()
     }
 
-    pub fn reference_to(&self, place: Place) -> Option<Reference> {
+    /// The local by which the source knows a work-group memory that has no name of its own.
+    pub fn reference_to(&self, place: Place) -> Option<Id> {
         let Place::Variable(memory) = place else { return None };
         self.references.get(&memory).copied()
     }
@@ -211,7 +180,7 @@ impl<'a> Catalog<'a> {
         let module = self.module;
         match module.storage(variable) {
             Storage::WorkGroup => true,
-            Storage::DeviceGlobal => !self.points_off_chip(variable),
+            Storage::DeviceGlobal => !self.points_off_chip(variable) && !self.describes_pipe(variable),
             Storage::Interface => false,
             Storage::Local => !self.is_compiler_generated(variable),
             Storage::Constant | Storage::Global => {
@@ -234,6 +203,12 @@ impl<'a> Catalog<'a> {
             holder.id(0).and_then(|id| module.type_name(id)).is_none_or(is_base)
                 && holder.id(1).is_some_and(|first| module.definition_as(first, Op::TypePointer).is_some())
         })
+    }
+
+    /// The host can reach the descriptor of a host pipe, as it can a `device_global`.
+    fn describes_pipe(&self, global: Id) -> bool {
+        let name = self.module.pointee(global).and_then(|held| self.module.type_name(held));
+        name.is_some_and(|name| name.starts_with("ConstantPipeStorage"))
     }
 
     /// A closure's arrays are copies of those that it captured.

@@ -5,6 +5,7 @@ use super::memory::{Design, Field, Holder, Memory};
 use super::parts::{self, Part, Share};
 use super::reason;
 use super::sites::{self, Line};
+use super::work_group;
 use crate::access::trace::{Arm, Cause, Direction, Doubt, Instance, Site, Trace};
 use crate::banking::demand::Counts;
 use crate::banking::estimate::Estimate;
@@ -167,7 +168,10 @@ impl Lister<'_> {
                 _ if is_field => (Texts::default(), part.type_id.and_then(|t| catalog.module.shape(t))),
                 // The host chooses the size of a local accessor.
                 Place::Parameter(_) => (catalog.texts(place), None),
-                _ => (catalog.texts(place), catalog.module.source_shape(place)),
+                _ => (
+                    catalog.texts(place),
+                    work_group::shape(catalog, place).or_else(|| catalog.module.source_shape(place)),
+                ),
             };
             let design = self
                 .designs
@@ -180,11 +184,8 @@ impl Lister<'_> {
 
     fn workload(&self, row: &Row, built: &Built, is_merged: bool) -> Workload {
         let (catalog, declared) = (self.survey.catalog, row.design.shape.as_ref());
-        let referred_to =
-            catalog.reference_to(row.place).and_then(|it| parts::indexed_shape(catalog, it.type_id));
         let mut shape = match declared {
-            _ if referred_to.is_some() => referred_to,
-            Some(declared) if declared.dimensions.is_empty() => {
+            Some(declared) if declared.dimensions.is_empty() && catalog.reference_to(row.place).is_none() => {
                 row.part.type_id.and_then(|t| parts::indexed_shape(catalog, t))
             }
             _ => declared.cloned(),
@@ -225,7 +226,7 @@ impl Lister<'_> {
         let holders = if storage.is_none() || field.is_some() { self.holders(&row) } else { Box::default() };
         let mut description = module.describe(place, target.id);
         let reference =
-            catalog.reference_to(place).map(|it| module.describe(Place::Variable(it.variable), it.variable));
+            catalog.reference_to(place).map(|it| module.describe(Place::Variable(it), it));
         let known_as = reference.and_then(|reference| {
             (description.function, description.location) = (reference.function, reference.location);
             reference.name

@@ -9,6 +9,7 @@ mod reason;
 pub mod sites;
 pub mod suggestion;
 pub mod tree;
+mod work_group;
 
 pub use kernel::Kernel;
 pub use memory::Memory;

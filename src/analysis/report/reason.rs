@@ -12,11 +12,13 @@ use std::path::Path;
 /// Lines that a sentence names one by one.
 const NAMED_LINES: usize = 4;
 
+const NOT_ACCESSED: &str = "nothing accesses it";
+
 /// `home` is where the memory is declared, and `lines` are those of the worst cycle.
 pub fn sentence(module: &Module, system: &System, lines: &[Line], home: Option<&Location>) -> String {
     let worst = system.build.as_ref().and_then(|build| Some((build, build.worst.as_ref()?)));
     let ports = || {
-        worst.map_or("nothing accesses it".to_owned(), |(build, worst)| {
+        worst.map_or(NOT_ACCESSED.to_owned(), |(build, worst)| {
             against_ports(build, worst, lines, home)
         })
     };
@@ -61,8 +63,12 @@ fn against_ports(build: &Build, worst: &WorstCycle, lines: &[Line], home: Option
         );
     }
     if ports.replicates(demand) == Some(1) {
-        let (loads, stores) = (counted(demand.loads, "load"), counted(demand.stores, "store"));
-        return format!("its busiest bank has ports for its {loads} and {stores} a cycle");
+        let made = [(demand.loads, "load"), (demand.stores, "store")].into_iter().filter(|it| it.0 > 0);
+        let made: Vec<_> = made.map(|(count, noun)| counted(count, noun)).collect();
+        return match made.is_empty() {
+            true => NOT_ACCESSED.to_owned(),
+            false => format!("its busiest bank has ports for its {} a cycle", made.join(" and ")),
+        };
     }
     let loading = subject(lines.iter().filter(|line| line.counts.loads > 0), "load", home);
     let replicates = match (ports.replicates(demand), ports.max_replicates) {
