@@ -1,21 +1,23 @@
 #!/usr/bin/env bash
 # Usage: fuzz/run.sh SECONDS [TARGET]...
-# The library has no unsafe code, so no sanitizer is needed, and stable Rust will do.
+# The library has no unsafe code, so no sanitizer is needed, and stable Rust with a C++ compiler will do.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- reader editor strings listings containers profiles weaving
+[ $# -gt 0 ] || set -- reader editor strings listings containers analysis controls weaving profiles
 
 seed() {
   local corpus=fuzz/corpus/$1 line count=0
-  mkdir -p "$corpus"
+  mkdir -p "$corpus" "fuzz/artifacts/$1"
   case $1 in
     reader | editor) find fixtures -name '*.spv' -size -16k -exec cp -t "$corpus" {} + ;;
+    analysis) find fixtures/{report,rules,compiled} -name '*.spv' ! -name '*.emu.spv' -size -32k -exec cp -t "$corpus" {} + ;;
+    controls) find fixtures/{controls,report} -name '*.spv' -size -32k -exec cp -t "$corpus" {} + ;;
     weaving) find fixtures -name '*.spv' ! -name '*.hw.spv' -size -32k -exec cp -t "$corpus" {} + ;;
     profiles) cp fixtures/profile/stored/*.profile "$corpus" ;;
     containers) find fixtures/containers -type f -size -128k -exec cp -t "$corpus" {} + ;;
-    listings) cp tests/format-1/* fixtures/retune/retune.toml "$corpus" ;;
+    listings) cp tests/format-1/* fixtures/retune/retune.toml fixtures/controls/*.toml "$corpus" ;;
     strings)
       while read -r line; do
         count=$((count + 1))
@@ -25,7 +27,14 @@ seed() {
   esac
 }
 
+# Naming the target keeps these flags from build scripts, which have no fuzzer to report to.
+host=$(rustc --print host-tuple)
+coverage=(-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-{level=3,inline-8bit-counters,pc-table,trace-compares})
+RUSTFLAGS="--cfg fuzzing ${coverage[*]}" \
+  cargo build --release --manifest-path fuzz/Cargo.toml --target "$host" --target-dir fuzz/target
+
 for target in "$@"; do
   seed "$target"
-  cargo fuzz run --sanitizer none --debug-assertions --codegen-units 16 "$target" -- -max_total_time="$seconds" -timeout=20
+  "fuzz/target/$host/release/$target" "fuzz/corpus/$target" -artifact_prefix="fuzz/artifacts/$target/" \
+    -max_total_time="$seconds" -timeout=20
 done

@@ -177,6 +177,12 @@ fn a_control_on_the_wrong_target_names_the_right_command() {
 }
 
 #[test]
+fn a_control_changes_nothing_else_and_can_be_taken_back() {
+    let designs = ["loops", "kernels"].map(|name| ["emu", "hw"].map(|form| design(name, "before", form)));
+    assert!(designs.as_flattened().iter().all(|module| crate::laws::controlling(module) > 0));
+}
+
+#[test]
 fn a_listing_neither_shows_nor_erases_controls() {
     for name in ["loops", "kernels"] {
         let module = design(name, "after", "hw");

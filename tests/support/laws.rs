@@ -1,8 +1,8 @@
 //! What must hold for any input at all. The mutation tests and the fuzz targets both assert these.
 
 use spirv_annotate::{
-    Binary, Dialect, ErrorKind, Findings, Form, Format, Listing, LowerOptions, Module, Report, ReportOptions,
-    Rule, Sizeinfo,
+    Advice, Binary, Controls, Dialect, ErrorKind, Findings, Form, Format, Listing, LowerOptions, Memory,
+    Module, Report, ReportOptions, Rule, Sizeinfo, Verdict,
 };
 
 fn written(listing: Listing, format: Format) -> Vec<u8> {
@@ -69,30 +69,35 @@ pub fn reading(bytes: &[u8]) {
 pub fn editing(bytes: &[u8]) {
     let Ok(module) = Module::parse("m", bytes) else { return };
     let is_sound = !module.check().has_errors();
-    let assert_same_meaning = |edited: &[u8], edit: &str| {
-        let diff = binary(bytes).diff(&binary(edited)).unwrap();
-        let mut shown = Vec::new();
-        diff.write(Format::Text, &mut shown).unwrap();
-        assert!(
-            diff.is_empty() || !is_sound,
-            "{edit} changed the meaning:\n{}",
-            String::from_utf8_lossy(&shown)
-        );
-    };
     let stripped = binary(bytes).strip().unwrap().to_vec();
     assert_eq!(strings(&stripped), []);
     match binary(&stripped).apply(&written(module.lower(LowerOptions::default()), Format::Text), None) {
-        Ok(restored) => assert_same_meaning(&restored.to_vec(), "strip and apply"),
+        Ok(restored) => assert_same_meaning(bytes, &restored.to_vec(), is_sound, "strip and apply"),
         Err(error) => assert_ne!(error.kind(), ErrorKind::Syntax, "{error}"),
     }
-    for form in [Form::Native, Form::Strings] {
-        if let Ok(converted) = binary(bytes).convert(form) {
-            assert_same_meaning(&converted.to_vec(), "convert");
-        }
-    }
+    conversion(bytes, is_sound);
     if is_sound {
         idempotence(bytes);
     }
+}
+
+fn conversion(bytes: &[u8], is_sound: bool) {
+    for form in [Form::Native, Form::Strings] {
+        match binary(bytes).convert(form) {
+            Ok(edit) if !edit.is_unchanged() => {
+                assert_same_meaning(bytes, &edit.to_vec(), is_sound, "convert")
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A module with errors has no meaning to keep, but it too can be compared.
+fn assert_same_meaning(bytes: &[u8], edited: &[u8], is_sound: bool, edit: &str) {
+    let diff = binary(bytes).diff(&binary(edited)).unwrap();
+    let mut shown = Vec::new();
+    diff.write(Format::Text, &mut shown).unwrap();
+    assert!(diff.is_empty() || !is_sound, "{edit} changed the meaning:\n{}", String::from_utf8_lossy(&shown));
 }
 
 /// Rules that `set` takes for a module without errors change nothing the second time. Returns
@@ -123,12 +128,13 @@ pub fn typed_file(module: &[u8], text: &[u8]) {
     }
 }
 
-/// Any string that is marked as text is stored exactly; unmarked, it is stored or refused.
+/// Any string that is marked as text is stored exactly; unmarked, it is stored or refused. What is stored
+/// can be listed and applied again, and keeps its meaning in the other form.
 pub fn string(module: &[u8], id: u32, string: &[u8]) {
-    let header =
-        String::from_utf8(written(parse(module).lower(LowerOptions::default()), Format::Text)).unwrap();
-    let header = header.lines().take(3).collect::<Vec<_>>().join("\n");
+    let listed = |module: &[u8]| written(parse(module).lower(LowerOptions::default()), Format::Text);
+    let header = String::from_utf8(listed(module)).unwrap().lines().take(3).collect::<Vec<_>>().join("\n");
     let escaped: String = string.iter().map(|byte| format!("\\x{byte:02x}")).collect();
+    let mut stored = Vec::new();
     for (mark, form) in [("text", Form::Strings), ("", Form::Strings), ("", Form::Native)] {
         let listing = format!("{header}\n%{id} = {mark} \"{escaped}\"\n");
         let Ok(edit) = binary(module).apply(listing.as_bytes(), Some(form)) else {
@@ -137,9 +143,125 @@ pub fn string(module: &[u8], id: u32, string: &[u8]) {
         };
         let edited = edit.to_vec();
         assert!(mark.is_empty() || strings(&edited) == [(id, None, vec![string.to_vec()])]);
-        reading(&edited);
-        editing(&edited);
+        stored.push(edited);
     }
+    stored.dedup();
+    for edited in &stored {
+        assert!(binary(edited).apply(&listed(edited), None).unwrap().is_unchanged());
+        conversion(edited, !parse(edited).check().has_errors());
+    }
+}
+
+/// Any module gets a report and advice, which agree. In one without errors, the advice can be followed,
+/// and then keeps its promise and changes no other verdict.
+pub fn predicting(bytes: &[u8]) {
+    let Ok(module) = Module::parse("m", bytes) else { return };
+    let options = ReportOptions::default();
+    let advice = [module.advise(&options)];
+    for format in [Format::Text, Format::Json] {
+        let mut text = Vec::new();
+        Report::write(std::slice::from_ref(advice[0].report()), format, &mut text).unwrap();
+        Advice::write(&advice, format, &mut text).unwrap();
+        assert_inert(&text);
+    }
+    let memories = |report: &Report| -> Vec<Memory> {
+        report.kernels().iter().flat_map(|kernel| kernel.memories().to_vec()).collect()
+    };
+    let before = memories(advice[0].report());
+    let systems = |memories: &[Memory]| -> Vec<_> {
+        memories.iter().map(|it| (it.verdict(), it.reads(), it.writes(), it.banks(), it.m20k())).collect()
+    };
+    assert_eq!(systems(&before), systems(&memories(&module.report(&options))), "advice changed the report");
+    for memory in &before {
+        assert!(!memory.reason().is_empty());
+        assert!(memory.verdict() != Verdict::Unknown || memory.suggestion().is_none(), "advice is a guess");
+    }
+    if advice[0].rules().is_empty() || module.check().has_errors() {
+        return;
+    }
+    let mut rule_file = Vec::new();
+    Advice::write(&advice, Format::Rules, &mut rule_file).unwrap();
+    let rules = Rule::from_toml(&rule_file).expect("our own rule file can be read");
+    let tuned = binary(bytes).set(&rules, None).expect("our own advice is taken").to_vec();
+    assert!(!parse(&tuned).check().has_errors(), "the advice made an error");
+    let after = memories(&parse(&tuned).report(&options));
+    let stalling = |memories: &[Memory], is_mended: fn(&Memory) -> bool| {
+        memories.iter().filter(|it| it.verdict() == Verdict::Arbitrated && !is_mended(it)).count()
+    };
+    let left = stalling(&before, |memory| memory.suggestion().is_some_and(|it| it.attributes().is_some()));
+    assert_eq!(stalling(&after, |_| false), left, "the advice did not keep its promise");
+}
+
+/// The controls of any module can be listed. Setting one is refused, or changes that control alone,
+/// and removing it undoes that. Returns how many were set.
+pub fn controlling(bytes: &[u8]) -> usize {
+    const ON_LOOPS: [&str; 6] = [
+        "{unroll:4}",
+        "{initiation_interval:2}",
+        "{nofusion}",
+        "{loop_count_avg:7}",
+        "{loop_coalesce}",
+        "{disable_loop_pipelining}",
+    ];
+    const ON_KERNELS: [&str; 4] = [
+        "{scheduler_target_fmax_mhz:480}",
+        "{max_concurrency:3}",
+        "{reqd_work_group_size:2,4,8}",
+        "{loop_fuse:2}",
+    ];
+    let Ok(module) = Module::parse("m", bytes) else { return 0 };
+    let controls = [module.controls()];
+    for format in [Format::Text, Format::Json] {
+        let mut text = Vec::new();
+        Controls::write(&controls, format, &mut text).unwrap();
+        assert_inert(&text);
+    }
+    let (loops, kernels) = (controls[0].loops(), controls[0].kernels());
+    // The input chooses, so that a finding can be run again.
+    let choice = bytes.iter().map(|&byte| usize::from(byte)).sum::<usize>();
+    let mut set = 0;
+    if let Some(place) = choice.checked_rem(loops.len()) {
+        let rule = Rule::loop_at(&format!("%{}", loops[place].id()));
+        set += usize::from(control(bytes, place, rule, ON_LOOPS[choice / loops.len() % ON_LOOPS.len()]));
+    }
+    if let Some(place) = choice.checked_rem(kernels.len()) {
+        let name = kernels[place].name();
+        let is_alone = kernels.iter().filter(|other| other.name().contains(name)).count() == 1;
+        if is_alone && !name.contains(['*', '?', '[', '\\']) {
+            let text = ON_KERNELS[choice / kernels.len() % ON_KERNELS.len()];
+            set += usize::from(control(bytes, loops.len() + place, Rule::kernel_named(name), text));
+        }
+    }
+    set
+}
+
+/// The controls of each loop, and then of each kernel.
+fn all_controls(module: &[u8]) -> Vec<Option<String>> {
+    let controls = parse(module).controls();
+    let kernels = controls.kernels().iter().map(|kernel| Some(kernel.controls()));
+    controls.loops().iter().map(|it| it.controls()).chain(kernels).map(|it| it.map(str::to_owned)).collect()
+}
+
+/// Sets `text` on what `rule` selects, which is at `place` in [`all_controls`]. Returns whether it was set.
+fn control(bytes: &[u8], place: usize, rule: Rule, text: &str) -> bool {
+    let adding = [rule.clone().with(text)];
+    let Ok(edit) = binary(bytes).set(&adding, None) else { return false };
+    if edit.is_unchanged() {
+        return false;
+    }
+    let edited = edit.to_vec();
+    assert_eq!(strings(&edited), strings(bytes), "a control changed an annotation");
+    assert!(binary(&edited).set(&adding, None).unwrap().is_unchanged(), "a second run changed something");
+    let (before, mut after) = (all_controls(bytes), all_controls(&edited));
+    assert!(after[place].as_ref().is_some_and(|all| all.contains(text)), "{text} is not in {after:?}");
+    after[place].clone_from(&before[place]);
+    assert_eq!(after, before, "{text} changed another's controls");
+    if before[place].as_deref() == Some("") {
+        let key = text[1..].split([':', '}']).next().unwrap();
+        let undone = binary(&edited).set(&[rule.without(key)], None).expect("what was set can be removed");
+        assert_eq!(all_controls(&undone.to_vec()), before, "removing {text} did not undo it");
+    }
+    true
 }
 
 /// The modules of any container obey the laws, and stripping it strips them all.

@@ -1,0 +1,7 @@
+#![no_main]
+
+use spirv_annotate_fuzz::{laws, stay_on_this_thread};
+
+const MODULE: &[u8] = include_bytes!("../../../fixtures/built/groups.spv");
+
+libfuzzer_sys::fuzz_target!(init: stay_on_this_thread(), |data: &[u8]| laws::typed_file(MODULE, data));

@@ -1,0 +1,8 @@
+#![no_main]
+
+use spirv_annotate_fuzz::{mutate_module, profile_laws, stay_on_this_thread};
+
+libfuzzer_sys::fuzz_target!(init: stay_on_this_thread(), |data: &[u8]| profile_laws::weaving(data));
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    mutate_module(data, size, most, seed)
+});
