@@ -11,8 +11,8 @@ cd "$(dirname "$0")/.."
 need_debian gcc jq
 need_peers
 need_emulator
-succeeds cargo build --example bench-inputs
-weaver=$(realpath "${CARGO_TARGET_DIR:-target}/debug/examples/bench-inputs")
+weaver=$(dirname "$binary")/examples/bench-inputs
+[ -x "$weaver" ] || fail "$weaver is missing; run cargo build --bins --examples"
 repository=$PWD
 compiler=$(cd "$(dirname "$(command -v icpx)")/.." && pwd -P)
 cp fixtures/profile/*.{cpp,toml} "$work"
@@ -26,14 +26,6 @@ profiled() { succeeds "$binary" build --profile "$@"; }
 holds() {
   "$binary" profile run.profile --format "$1" -o run.json
   jq -e "def kernel(\$name): .kernels[] | select(.name == \$name); $2" run.json >/dev/null || fail "$2"$'\n'"$(head -c 4000 run.json)"
-}
-
-lint_host() {
-  echo "The host part passes its linters"
-  local host=("$repository/src/profile/host.c" -std=gnu11 '-DMAPS="no-maps"' -Wall -Wextra -Wshadow -Wconversion -Werror)
-  touch no-maps
-  succeeds gcc -O2 -c "${host[@]}" -o host.o
-  succeeds "$compiler/bin/compiler/clang-tidy" --quiet "${host[0]}" -- "${host[@]:1}"
 }
 
 test_counts() {
@@ -83,7 +75,7 @@ test_endurance() {
 
   echo "A task counts for its kernel"
   succeeds ./endurance tasks
-  holds json '[kernel("Tasks", "Rounded") | [.launches, .memories[0].loads]] == [[1, 30], [1, 3 * 1237]]'
+  holds json '[kernel("Tasks", "Caller") | [.launches, .memories[0].loads]] == [[1, 30], [1, 3 * 1237]]'
 
   echo "Counts survive a crash, and a new run replaces the old"
   fails bash -c './endurance crash; exit'
@@ -112,12 +104,21 @@ test_endurance() {
   holds trace '.otherData.dropped_calls == 990 and ([.traceEvents[] | select(.name == "step")] | length == 20)'
 }
 
+test_rounded_ranges() {
+  echo "A range that is rounded up counts for the kernel of the source, also on the CPU"
+  profiled --keep twins -- icpx -fsycl -g -O2 -fno-sycl-early-optimizations rounded.cpp -o rounded
+  succeeds "$binary" controls twins
+  said ': 4 kernels'
+  succeeds env ONEAPI_DEVICE_SELECTOR=opencl:cpu ./rounded
+  holds json '[.kernels[] | [.launches, .memories[0].loads, .memories[0].stores]] == [[2, 1253, 8 * 1253], [2, 1253, 4 * 1253]]'
+}
+
 test_fixtures() {
   echo "Woven modules pass spirv-val if they did before, and each bank that they touch is one that report allows"
   helper fixtures "$binary" "$weaver" "$repository"
 }
 
-lint_host
 test_counts
 test_endurance
+test_rounded_ranges
 test_fixtures

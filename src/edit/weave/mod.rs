@@ -10,6 +10,7 @@ mod probes;
 mod roles;
 mod targets;
 mod traced;
+mod twins;
 
 use super::result::Edit;
 use crate::analysis::report::Use;
@@ -119,6 +120,7 @@ fn weave(module: &Module, woven: &mut Woven) -> Result<()> {
     ensure_weavable(&annotations)?;
     let (report, graph) = (module.report_for(Use::Weaving, &ReportOptions::default()), CallGraph::of(module));
     let mut probes = probes::plan(module, &graph, targets::of(&report));
+    twins::fold(&mut probes.map);
     let traced = traced::find(&annotations, &graph.reached_by_kernels(), &mut probes.warnings);
     let positions =
         traced.iter().enumerate().map(|(position, &(function, _))| (function, position)).collect();

@@ -77,8 +77,6 @@ pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targ
         }
     }
     let (mut map, mut positions, mut homes) = (Map::default(), FxHashMap::default(), Vec::new());
-    let by_name: FxHashMap<_, _> =
-        kernels.iter().enumerate().map(|(at, kernel)| (&kernel.name[..], at)).collect();
     for kernel in &kernels {
         let position = |memory: &targets::Memory| {
             *positions.entry(memory.home).or_insert_with(|| {
@@ -88,11 +86,7 @@ pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targ
             })
         };
         let listed = kernel.memories.iter().map(position).collect();
-        map.kernels.push(map::Kernel {
-            name: kernel.name.clone(),
-            memories: listed,
-            stands_for: rounded_kernel(&kernel.name).and_then(|name| by_name.get(name).copied()),
-        });
+        map.kernels.push(map::Kernel { name: kernel.name.clone(), memories: listed, stands_for: None });
     }
     let mut planner = Planner {
         module,
@@ -114,11 +108,6 @@ pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targ
     }
     planner.add_missed_sites();
     planner.finish()
-}
-
-/// To round a range up, the runtime launches a twin of the kernel. This gives the name of the original.
-fn rounded_kernel(name: &str) -> Option<&str> {
-    Some(name.strip_prefix("sycl::_V1::detail::__pf_kernel_wrapper<")?.strip_suffix('>')?.trim_end())
 }
 
 impl Planner<'_> {

@@ -123,6 +123,10 @@ pub fn measured_report(profile: &Profile) -> Vec<u8> {
                 add(predicted, memory_view(run, position, memory).measured);
             }
         }
+        if let Some(kernels) = report.get_mut("kernels").and_then(serde_json::Value::as_array_mut) {
+            let mut listed = run.map.kernels.iter();
+            kernels.retain(|_| listed.next().is_none_or(|kernel| kernel.stands_for.is_none()));
+        }
         modules.push(report);
     }
     let mut text = Vec::new();
