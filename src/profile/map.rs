@@ -154,6 +154,8 @@ pub enum Phase {
     FlowOut,
     #[serde(rename = "f")]
     FlowIn,
+    #[serde(rename = "X")]
+    Whole,
 }
 
 /// Where the host part puts the hooks of the module with this id. Linux on x86-64 places nothing of

@@ -3,7 +3,7 @@
 use crate::laws;
 use crate::support::{Scratch, read, run};
 use serde_json::{Value, json};
-use spirv_annotate::{ErrorKind, Profile};
+use spirv_annotate::{ErrorKind, Format, Profile};
 use std::collections::HashMap;
 
 const PROFILE: &str = "profile/stored/counts.profile";
@@ -116,32 +116,40 @@ fn the_trace_nests_and_pairs_each_send_with_its_receipt() {
     assert!(trace["otherData"]["clock"].as_str().unwrap().contains("not of an FPGA"));
     let (mut stacks, mut counts, mut open) =
         (HashMap::<_, Vec<_>>::new(), HashMap::<_, u32>::new(), HashMap::new());
-    let mut time = 0.0;
+    let (mut time, mut slice) = (0.0, (&Value::Null, 0.0..=0.0));
     for event in list(&trace["traceEvents"]).iter().filter(|event| event["ph"] != "M") {
         let (name, phase) = (event["name"].as_str().unwrap(), event["ph"].as_str().unwrap());
         assert!(event["ts"].as_f64().unwrap() >= time);
         time = event["ts"].as_f64().unwrap();
         *counts.entry((name, phase)).or_default() += 1;
         let stack = stacks.entry(event["tid"].as_u64()).or_default();
+        // Perfetto joins events only if all of these are equal.
+        let key = ["id", "name", "cat", "scope"].map(|field| event[field].to_string());
         match phase {
             "B" => stack.push(name),
             "E" => assert_eq!(stack.pop(), Some(name)),
-            "b" => assert!(
-                event["scope"] == "sample" && open.insert(("span", event["id"].as_u64()), time).is_none()
-            ),
-            "e" => {
-                assert!(event["scope"] == "sample" && open.remove(&("span", event["id"].as_u64())).is_some())
-            }
-            _ => {}
+            "X" => slice = (&event["tid"], time..=time + event["dur"].as_f64().unwrap()),
+            "b" | "s" => assert!(open.insert((phase, key), time).is_none()),
+            "e" => assert!(event["scope"] == "sample" && open.remove(&("b", key)).is_some()),
+            // A receiver may be there before any sender.
+            "f" if name == "receive" => assert!(open.keys().all(|&(phase, _)| phase != "s")),
+            _ => assert!(phase == "f" && open.remove(&("s", key)).is_some()),
+        }
+        if matches!(phase, "s" | "f") {
+            assert!(*slice.0 == event["tid"] && slice.1.contains(&time), "an arrow needs a slice: {event}");
+        }
+        if matches!(phase, "e" | "f") && name == "send" {
+            assert_eq!(event["args"]["function"], "receive");
         }
     }
-    assert!(open.is_empty() && stacks.values().all(Vec::is_empty));
+    assert!(open.keys().all(|&(phase, _)| phase == "s") && stacks.values().all(Vec::is_empty));
     let expected = [
         ("Reverse", "B", 2),
         ("blend<float>", "E", 12),
         ("find", "E", 3),
         ("send", "b", 64),
-        ("receive", "e", 64),
+        ("send", "e", 64),
+        ("receive", "X", 64),
         ("send", "s", 64),
     ];
     for (name, phase, count) in expected {
@@ -170,6 +178,29 @@ fn the_page_has_the_measurement_beside_the_prediction() {
     let bins = memory(&report["modules"][0], "Consumer", "bins");
     assert_eq!((&bins["geometry"]["banks"], &bins["measured"]["stores"]), (&json!(4), &json!(74)));
     assert_eq!(named(&report["modules"][0]["kernels"], "Reverse")["measured"]["launches"], 2);
+}
+
+/// Whether `today` has all that `released` has. It may have more fields.
+fn keeps(today: &Value, released: &Value) -> bool {
+    match (today, released) {
+        (Value::Object(today), Value::Object(released)) => {
+            released.iter().all(|(name, old)| today.get(name).is_some_and(|new| keeps(new, old)))
+        }
+        (Value::Array(today), Value::Array(released)) => {
+            today.len() == released.len() && today.iter().zip(released).all(|(new, old)| keeps(new, old))
+        }
+        _ => today == released,
+    }
+}
+
+/// Users keep profiles, and scripts that read the JSON. So these two files are never made anew.
+#[test]
+fn a_profile_of_format_1_reads_as_it_did_when_released() {
+    let profile = Profile::parse("p", include_bytes!("format-1/counts.profile")).unwrap();
+    let released = serde_json::from_slice(include_bytes!("format-1/counts.json")).unwrap();
+    assert!(keeps(&laws::json(&profile, Format::Json), &released));
+    assert!(list(&laws::json(&profile, Format::Trace)["traceEvents"]).len() > 300);
+    assert!(laws::written(&profile, Format::Html).contains("Consumer"));
 }
 
 #[test]

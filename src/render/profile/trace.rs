@@ -16,6 +16,7 @@ const NO_SCOPE: &str = "default";
 
 static BEGIN: Mark = Mark { phase: Phase::Begin, at_exit: false, scope: None };
 static END: Mark = Mark { phase: Phase::End, at_exit: true, scope: None };
+static WHOLE: Mark = Mark { phase: Phase::Whole, at_exit: false, scope: None };
 
 #[derive(Serialize)]
 struct TraceEvent<'a> {
@@ -24,6 +25,8 @@ struct TraceEvent<'a> {
     ph: Phase,
     /// In microseconds.
     ts: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dur: Option<f64>,
     pid: usize,
     tid: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,11 +36,21 @@ struct TraceEvent<'a> {
     /// Ties the end of a flow to the slice around it.
     #[serde(skip_serializing_if = "Option::is_none")]
     bp: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    args: Option<Origin<'a>>,
+}
+
+/// For an event that has taken the name of the one that it ends.
+#[derive(Serialize)]
+struct Origin<'a> {
+    function: &'a str,
 }
 
 /// One mark of one launch or call.
 struct Moment<'a> {
     time: u64,
+    /// Of the whole launch or call, or 0 if it never returned.
+    duration: u64,
     mark: &'a Mark,
     name: &'a str,
     category: &'a str,
@@ -77,8 +90,9 @@ impl Layout {
     fn place(&mut self, profile: &Profile, event: &Event) -> (usize, usize) {
         let next = self.processes.len() + 1;
         let process = *self.processes.entry((event.source, event.process)).or_insert_with(|| {
-            let name = format!("{}, process {} (emulator time)", profile.sources[event.source], event.process);
-            self.names.push(json!({"name": "process_name", "ph": "M", "ts": 0, "pid": next, "tid": 0, "args": {"name": name}}));
+            let source = &profile.sources[event.source];
+            let name = format!("{source}, process {} (emulator time)", event.process);
+            self.names.push(naming("process_name", next, 0, &name));
             next
         });
         let run = event.run;
@@ -98,10 +112,12 @@ impl Layout {
         let next = self.tracks.len() + 1;
         let track = *self.tracks.entry((process, track)).or_insert_with(|| {
             let name = match track {
-                Track::Kernel { kernel, .. } => format!("kernel {}", profile.runs[run].map.kernels[kernel].name),
+                Track::Kernel { kernel, .. } => {
+                    format!("kernel {}", profile.runs[run].map.kernels[kernel].name)
+                }
                 Track::Lane { lane, .. } => format!("work-item lane {lane}"),
             };
-            self.names.push(json!({"name": "thread_name", "ph": "M", "ts": 0, "pid": process, "tid": next, "args": {"name": name}}));
+            self.names.push(naming("thread_name", process, next, &name));
             next
         });
         (process, track)
@@ -109,6 +125,10 @@ impl Layout {
 }
 
 type ProcessAndScope<'a> = (usize, Option<&'a str>);
+
+fn naming(what: &str, process: usize, track: usize, name: &str) -> serde_json::Value {
+    json!({"name": what, "ph": "M", "ts": 0, "pid": process, "tid": track, "args": {"name": name}})
+}
 
 /// Pairs each end with the oldest open begin of its process and scope.
 #[derive(Default)]
@@ -126,12 +146,13 @@ impl<'a> Pairs<'a> {
     }
 
     /// Returns the id and the begin, or for an end with no begin a new id and itself.
-    fn end(&mut self, moment: &'a Moment<'a>) -> (u64, &'a Moment<'a>) {
+    fn end(&mut self, moment: &'a Moment<'a>) -> (Option<u64>, &'a Moment<'a>) {
         let open = self.open.get_mut(&(moment.process, moment.mark.scope.as_deref()));
-        open.and_then(VecDeque::pop_front).unwrap_or_else(|| {
-            self.last_id += 1;
-            (self.last_id, moment)
-        })
+        if let Some((id, begin)) = open.and_then(VecDeque::pop_front) {
+            return (Some(id), begin);
+        }
+        self.last_id += 1;
+        (Some(self.last_id), moment)
     }
 }
 
@@ -153,16 +174,13 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let (mut spans, mut flows) = (Pairs::default(), Pairs::default());
     for moment in &moments {
         let Mark { phase, scope, .. } = moment.mark;
-        // A viewer draws an arrow only between events of one name and category.
+        // A viewer joins only events of one name and category, whatever their ids say.
         let (id, namesake) = match phase {
-            Phase::Begin | Phase::End => (None, moment),
+            Phase::Begin | Phase::End | Phase::Whole => (None, moment),
             Phase::AsyncBegin => (Some(spans.begin(moment)), moment),
-            Phase::AsyncEnd => (Some(spans.end(moment).0), moment),
+            Phase::AsyncEnd => spans.end(moment),
             Phase::FlowOut => (Some(flows.begin(moment)), moment),
-            Phase::FlowIn => {
-                let (id, source) = flows.end(moment);
-                (Some(id), source)
-            }
+            Phase::FlowIn => flows.end(moment),
         };
         let is_async = matches!(phase, Phase::AsyncBegin | Phase::AsyncEnd);
         let event = TraceEvent {
@@ -170,11 +188,13 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
             cat: namesake.category,
             ph: *phase,
             ts: (moment.time - origin) as f64 / 1000.0,
+            dur: (*phase == Phase::Whole).then_some(moment.duration as f64 / 1000.0),
             pid: moment.process,
             tid: moment.track,
             scope: is_async.then(|| scope.as_deref().unwrap_or(NO_SCOPE)),
             id,
             bp: (*phase == Phase::FlowIn).then_some("e"),
+            args: (namesake.name != moment.name).then_some(Origin { function: moment.name }),
         };
         text.clear();
         text.extend_from_slice(b",\n");
@@ -198,16 +218,24 @@ fn moments<'a>(profile: &'a Profile, layout: &mut Layout) -> Vec<Moment<'a>> {
                 (
                     short_name,
                     location.as_ref().map_or("function", |location| &location.file),
-                    marks.iter().collect(),
+                    with_slice(marks),
                 )
             }
         };
         let (process, track) = layout.place(profile, event);
+        let duration = event.end.map_or(0, |end| end - event.start);
         for mark in marks {
             let time = if mark.at_exit { event.end } else { Some(event.start) };
-            moments.extend(time.map(|time| Moment { time, mark, name, category, process, track }));
+            moments.extend(time.map(|time| Moment { time, duration, mark, name, category, process, track }));
         }
     }
     moments.sort_by_key(|moment| moment.time);
     moments
+}
+
+/// An arrow needs a slice at each end, so a call with a flow gets one if its pointcut opens none.
+fn with_slice(marks: &[Mark]) -> Vec<&Mark> {
+    let has = |phase| marks.iter().any(|mark| mark.phase == phase);
+    let needs_slice = (has(Phase::FlowIn) || has(Phase::FlowOut)) && !has(Phase::Begin);
+    needs_slice.then_some(&WHOLE).into_iter().chain(marks).collect()
 }
