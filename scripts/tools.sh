@@ -4,15 +4,27 @@
 
 tools=${SPIRV_ANNOTATE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/spirv-annotate-tools}
 
-need_debian() {
-  dpkg -s "$@" >/dev/null 2>&1 && return
+# Scripts may run side by side, but installers may not.
+alone() {
+  mkdir -p "$tools"
+  {
+    flock 9
+    "$@"
+  } 9>"$tools/.lock"
+}
+
+need_debian() { dpkg -s "$@" >/dev/null 2>&1 || alone install_debian "$@"; }
+
+install_debian() {
   local sudo=()
   [ "$(id -u)" = 0 ] || sudo=(sudo)
   "${sudo[@]}" apt-get update -qq
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null
 }
 
-need_conda() {
+need_conda() { [ -e "$tools/$1/.complete" ] || alone install_conda "$@"; }
+
+install_conda() {
   local name=$1
   shift
   [ -e "$tools/$name/.complete" ] && return
@@ -35,15 +47,24 @@ need_icpx() {
 
 # Python packages, in an environment whose programs come first on PATH.
 need_python() {
+  alone install_python "$@"
+  PATH=$tools/python/bin:$PATH
+}
+
+install_python() {
   [ -x "$tools/python/bin/pip" ] || python3 -m venv "$tools/python"
   "$tools/python/bin/pip" install -q --disable-pip-version-check "$@"
-  PATH=$tools/python/bin:$PATH
 }
 
 # icpx with the FPGA emulator, which only the vendor's Python package holds. Programs then run on
 # it and on the CPU.
 need_emulator() {
   need_icpx
+  alone install_emulator
+  export OCL_ICD_VENDORS=$tools/emulator/vendors LD_LIBRARY_PATH=$tools/icpx/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+install_emulator() {
   local runtime=$tools/icpx/lib/intel-ocl-cpu home=$tools/emulator
   if [ ! -e "$runtime/cl.fpga_emu.cfg" ]; then
     rm -rf "$home"
@@ -54,7 +75,6 @@ need_emulator() {
     echo "$runtime/libintelocl_emu.so" >"$home/vendors/emulator.icd"
     cp "$home"/lib/{libintelocl_emu.so,cl.fpga_emu.cfg} "$runtime"
   fi
-  export OCL_ICD_VENDORS=$home/vendors LD_LIBRARY_PATH=$tools/icpx/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
 
 # A later icpx, for the file layouts that it added. It is not put on the PATH.
