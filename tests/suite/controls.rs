@@ -178,8 +178,11 @@ fn a_control_on_the_wrong_target_names_the_right_command() {
 
 #[test]
 fn a_control_changes_nothing_else_and_can_be_taken_back() {
-    let designs = ["loops", "kernels"].map(|name| ["emu", "hw"].map(|form| design(name, "before", form)));
-    assert!(designs.as_flattened().iter().all(|module| crate::laws::controlling(module) > 0));
+    for (name, form) in [("loops", "emu"), ("kernels", "hw")] {
+        let module = design(name, "before", form);
+        let set: usize = (0..20).map(|step| crate::laws::controlling(&module, step * 5)).sum();
+        assert!(set >= 10, "{name}: {set}");
+    }
 }
 
 #[test]

@@ -125,7 +125,7 @@ fn mutated_modules_listings_and_containers_obey_the_laws() {
         laws::reading(&damaged);
         laws::editing(&damaged);
         laws::predicting(&damaged);
-        laws::controlling(&damaged);
+        laws::controlling(&damaged, rng.usize(..));
         laws::typed_file(module, &mutated(&mut rng, text_listing(module).as_bytes()));
         if let Some(container) = rng.choice(&containers).filter(|_| seed % 10 == 0) {
             laws::container(&mutated(&mut rng, container));

@@ -193,8 +193,8 @@ pub fn predicting(bytes: &[u8]) {
 }
 
 /// The controls of any module can be listed. Setting one is refused, or changes that control alone,
-/// and removing it undoes that. Returns how many were set.
-pub fn controlling(bytes: &[u8]) -> usize {
+/// and removing it undoes that. `choice` picks a loop, a kernel and their controls. Returns how many were set.
+pub fn controlling(bytes: &[u8], choice: usize) -> usize {
     const ON_LOOPS: [&str; 6] = [
         "{unroll:4}",
         "{initiation_interval:2}",
@@ -217,8 +217,6 @@ pub fn controlling(bytes: &[u8]) -> usize {
         assert_inert(&text);
     }
     let (loops, kernels) = (controls[0].loops(), controls[0].kernels());
-    // The input chooses, so that a finding can be run again.
-    let choice = bytes.iter().map(|&byte| usize::from(byte)).sum::<usize>();
     let mut set = 0;
     if let Some(place) = choice.checked_rem(loops.len()) {
         let rule = Rule::loop_at(&format!("%{}", loops[place].id()));
