@@ -68,6 +68,9 @@ Examples:
   spirv-annotate advise out --format rules -o tuning.toml
   spirv-annotate build --rules tuning.toml --check -- make report
 
+  spirv-annotate build --profile -- make -B fpga_emu
+  ./fir.fpga_emu && spirv-annotate profile *.profile
+
 `spirv-annotate help COMMAND` tells more. `-` is standard input or output.
 Exit status: 0 done, 1 `check` found an error or `diff` a difference, 2 failure.";
 

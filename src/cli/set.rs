@@ -6,7 +6,7 @@ use clap::ArgGroup;
 use spirv_annotate::Rule;
 use std::path::PathBuf;
 
-/// Change attributes, loop controls and kernel attributes by name or line, with the result of a recompile
+/// Change attributes and loop controls by name or line, as a recompile would
 ///
 /// Attributes merge into what a target has, and free text is added once. Globs take `*`, `?` and
 /// `[abc]`; scopes, template arguments and parameters can be left out of a name. Attributes are
