@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Proves `diff --format patch` with the compiler: patch the source, recompile, and find no
-# difference from what `set` made. Usage: patch.sh PROGRAM
+# Proves the patches of `diff` and `advise` with the compiler: patch the source, recompile, and find
+# no difference from what `set` made. Usage: patch.sh PROGRAM
 set -euo pipefail
 program=$(realpath "$1")
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -10,44 +10,79 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 . "$root/scripts/expect.sh"
 need_icpx
 need_debian git patch
-cd "$work"
+fixtures=$root/fixtures/patch
+
+# Below the top of a repository, `git apply` skips in silence what it takes for another folder's files.
+git init -q "$work"
+mkdir -p "$work/project/sources/my design"
+cd "$work/project"
 
 compile() {
   local target=()
-  [ "$1" = emu ] || target=(-Xshardware)
-  succeeds icpx -fsycl -fintelfpga -fsycl-device-only -fsycl-device-obj=spirv "${target[@]}" "$2" -o "$3"
+  [ "$form" = emu ] || target=(-Xshardware)
+  succeeds icpx -fsycl -fintelfpga -fsycl-device-only -fsycl-device-obj=spirv "${target[@]}" "sources/$1" -o "$2"
 }
 
-# Patches the source with `git apply`, and a copy with `patch`; the module must then equal `wanted`.
+# Applies change.patch with `git apply`, and to a copy with `patch`. The source must then compile to `wanted`.
 prove() {
-  local form=$1 source=$2 old=$3 wanted=$4
-  fails "$program" diff "$old" "$wanted" --format patch -o change.patch
-  never_said .
-  cp "$source" original
-  succeeds patch -p1 --fuzz=0 -i change.patch
-  mv "$source" by-patch
-  cp original "$source"
+  local source=$1 wanted=$2
+  rm -rf copy
+  mkdir copy
+  cp -r sources copy
+  succeeds patch -d copy -p1 --fuzz=0 <change.patch
   succeeds git apply change.patch
-  succeeds cmp "$source" by-patch
-  compile "$form" "$source" recompiled.spv
+  succeeds diff -r sources copy/sources
+  compile "$source" recompiled.spv
   succeeds "$program" diff "$wanted" recompiled.spv
 }
 
-styles=$root/fixtures/patch/styles.cpp
-mkdir 'my design'
+prove_diff() {
+  local source=$1 old=$2 new=$3
+  fails "$program" diff "$old" "$new" --format patch -o change.patch
+  never_said .
+  prove "$source" "$new"
+}
+
+prove_advice() {
+  local source=$1 gate=(check --select arbitrated-memory)
+  compile "$source" old.spv
+  fails "$program" "${gate[@]}" old.spv
+  said arbitrated-memory
+  succeeds "$program" advise old.spv --format rules -o advice.toml
+  succeeds "$program" set old.spv --rules advice.toml -o tuned.spv
+  succeeds "$program" advise old.spv --format patch -o change.patch
+  never_said .
+  prove "$source" tuned.spv
+  succeeds "$program" "${gate[@]}" recompiled.spv
+  succeeds "$program" advise recompiled.spv
+  never_said .
+}
+
+# As an editor on Windows saves it: a byte-order mark, CRLF, and no line end after the last line.
+save_on_windows() {
+  printf '\xef\xbb\xbf'
+  sed 's/$/\r/' "$1" | head -c -2
+}
+
 for form in emu hw; do
-  cp "$styles" plain.cpp
-  # As an editor on Windows saves it: a byte-order mark, CRLF, and no line end after the last line.
-  { printf '\xef\xbb\xbf'; sed 's/$/\r/' "$styles" | head -c -2; } >'my design/saved.cpp'
-  cp "$styles" 'déjà vu.cpp'
+  cp "$fixtures/styles.cpp" sources/plain.cpp
+  save_on_windows "$fixtures/styles.cpp" >'sources/my design/saved.cpp'
+  cp "$fixtures/styles.cpp" 'sources/déjà vu.cpp'
   for source in plain.cpp 'my design/saved.cpp' 'déjà vu.cpp'; do
-    compile "$form" "$source" old.spv
-    succeeds "$program" set old.spv --rules "$root/fixtures/patch/tuning.toml" -o tuned.spv
-    prove "$form" "$source" old.spv tuned.spv
+    compile "$source" old.spv
+    succeeds "$program" set old.spv --rules "$fixtures/tuning.toml" -o tuned.spv
+    prove_diff "$source" old.spv tuned.spv
   done
 
   # And back again, from two separate builds.
   cp recompiled.spv new.spv
-  prove "$form" "$source" new.spv old.spv
+  prove_diff "$source" new.spv old.spv
+
+  for name in advised.cpp advised.h; do
+    cp "$fixtures/$name" sources
+    save_on_windows "$fixtures/$name" >"sources/my design/$name"
+  done
+  prove_advice advised.cpp
+  prove_advice 'my design/advised.cpp'
 done
 echo "patches recompile to what set gives"

@@ -3,7 +3,7 @@
 use super::output::{self, Content};
 use super::terminal;
 use anyhow::Result;
-use spirv_annotate::{Diff, Findings, Location, Module};
+use spirv_annotate::{Diff, Findings, Location, Module, SourcePatch};
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -44,18 +44,24 @@ pub fn write_patch(changes: &Diff, old: &[Module], output: &Path) -> Result<()> 
         read(module.source(), file).inspect(|(path, _)| sources.push(path.clone()))
     });
     output::ensure_not_an_input(output, sources.iter().map(PathBuf::as_path))?;
-    // Neither `git apply` nor `patch` follows a path out of the directory that it runs in.
     let here = std::env::current_dir()?.canonicalize()?;
-    let holds_all = |folder: &&Path| patch.files().all(|file| file.starts_with(folder));
-    let above_first = patch.files().take(1).flat_map(|file| file.ancestors().skip(1));
-    let root = std::iter::once(here.as_path()).chain(above_first).find(holds_all).unwrap_or(&here);
+    let root = root_of(&patch, &here);
     output::write(output, Content::Text, |out| patch.write(root, out))?;
     patch.by_hand().iter().for_each(terminal::warning);
     if root != here {
         terminal::warning(format_args!(
-            "the sources are not under this directory; apply the patch in {}",
+            "the sources are not under this directory; give the patch to `git apply` or `patch -p1` in {}",
             root.display()
         ));
     }
     Ok(())
+}
+
+/// Where a patch applies: neither `git apply` nor `patch` follows a path out of the directory that it
+/// runs in. From a build directory, that is the project's; from an unrelated one, the sources' own.
+fn root_of<'a>(patch: &'a SourcePatch, here: &'a Path) -> &'a Path {
+    let above_here = here.ancestors().filter(|&folder| folder == here || folder.parent().is_some());
+    let above_sources = patch.files().take(1).flat_map(|file| file.ancestors().skip(1));
+    let holds_all = |folder: &&Path| patch.files().all(|file| file.starts_with(folder));
+    above_here.chain(above_sources).find(holds_all).unwrap_or(here)
 }

@@ -14,7 +14,8 @@ fn is_blank(byte: &u8) -> bool {
 }
 
 impl Source<'_> {
-    /// `stands_above` is whether the declaration already has attributes, which then set the style.
+    /// The attributes get lines of their own if `token` starts its line, and the declaration has others
+    /// above it (`stands_above`) or the line would grow too long.
     pub(super) fn insert_before(&self, token: Token, attributes: &[String], stands_above: bool) -> Splice {
         let line = self.line_around(token.start);
         let indentation = &self.bytes[line.start..token.start];
@@ -43,30 +44,28 @@ impl Source<'_> {
 
     /// Puts `text` in the place of the first token, and deletes the others.
     pub(super) fn replace(&self, tokens: &[Token], text: &str) -> Vec<Splice> {
-        let runs = self.runs(tokens).into_iter().enumerate();
-        runs.map(|(index, range)| Splice {
-            range,
-            text: if index == 0 { text.to_owned() } else { String::new() },
-        })
-        .collect()
+        let texts = std::iter::once(text).chain(std::iter::repeat(""));
+        self.runs(tokens)
+            .into_iter()
+            .zip(texts)
+            .map(|(range, text)| Splice { range, text: text.to_owned() })
+            .collect()
     }
 
-    /// Deletes the attributes that `goes` says, with their commas, or the whole specifier with its last.
-    pub(super) fn delete(&self, specifier: &Specifier, goes: &[bool], is_leading: bool) -> Vec<Splice> {
-        let Some(last_kept) = goes.iter().rposition(|goes| !goes) else {
-            return self
-                .runs(specifier.tokens)
-                .into_iter()
-                .map(|run| self.with_its_blanks(run, is_leading))
-                .collect();
-        };
+    /// Deletes the tokens of whole specifiers, which stand before or after the declared `name`.
+    pub(super) fn delete_specifiers(&self, tokens: &[Token], name: Token) -> Vec<Splice> {
+        self.runs(tokens).into_iter().map(|run| self.with_its_blanks(run, name)).collect()
+    }
+
+    /// Deletes the attributes that `goes` says, with their commas, from a specifier that keeps some.
+    pub(super) fn delete_attributes(&self, specifier: &Specifier, goes: &[bool]) -> Vec<Splice> {
         let position = |token: &Token| specifier.tokens.partition_point(|other| other.start < token.start);
         let start = |index: usize| position(&specifier.attributes[index].tokens[0]);
         let end = |index: usize| start(index) + specifier.attributes[index].tokens.len();
         let mut splices = Vec::new();
         for index in (0..goes.len()).filter(|&index| goes[index]) {
             // Before the last that stays, the comma after it goes too; further on, the comma before it.
-            let takes_next_comma = index < last_kept;
+            let takes_next_comma = goes[index..].contains(&false);
             let tokens =
                 if takes_next_comma { start(index)..start(index + 1) } else { end(index - 1)..end(index) };
             for mut range in self.runs(&specifier.tokens[tokens]) {
@@ -87,7 +86,8 @@ impl Source<'_> {
     }
 
     /// A deletion that leaves no empty line and no stray blank.
-    fn with_its_blanks(&self, run: Range<usize>, is_leading: bool) -> Splice {
+    fn with_its_blanks(&self, run: Range<usize>, name: Token) -> Splice {
+        let is_leading = run.start < name.start;
         let (line_start, line_end) = (self.line_around(run.start).start, self.line_around(run.end).end);
         let (before, after) = (&self.bytes[line_start..run.start], &self.bytes[run.end..line_end]);
         let (starts_line, ends_line) = (before.iter().all(is_blank), after.trim_ascii().is_empty());

@@ -1,4 +1,13 @@
 //! Gives one declaration other attributes: all of them, or none and the reason why.
+//!
+//! Each attribute in the source gets a fate from its old and new value, and the rest are added:
+//!
+//! ```text
+//! old     {pump:1}{numbanks:2}{max_replicates:1}
+//! new     {bankwidth:4}{numbanks:8}{max_replicates:1}
+//! source  [[intel::singlepump, intel::numbanks(2), intel::max_replicates(kOne)]] int a[64];
+//!           goes               becomes numbanks(8)  stays                        + bankwidth(4)
+//! ```
 
 use super::declaration::Declaration;
 use super::source::{Source, Splice};
@@ -51,17 +60,18 @@ impl Retune {
     pub fn splices(&self, source: &Source) -> Result<Vec<Splice>, String> {
         let (old, new) =
             (text::groups(&self.old).unwrap_or_default(), text::groups(&self.new).unwrap_or_default());
-        let differs = |group: &&Group| old.contains(group) != new.contains(group) && !group.is(Key::Sizeinfo);
-        if let Some(group) =
-            old.iter().chain(&new).filter(differs).find(|group| spelling::of_group(group).is_none())
-        {
-            return Err(format!("no C++ attribute gives `{}`", printable(group.text)));
+        for group in old.iter().chain(&new) {
+            let changes = old.contains(group) != new.contains(group) && !group.is(Key::Sizeinfo);
+            if changes && spelling::of_group(group).is_none() {
+                return Err(format!("no C++ attribute gives `{}`", printable(group.text)));
+            }
         }
         if find(&new, Key::BankBits).is_some() && find(&new, Key::Numbanks).is_none() {
             return Err("the compiler gives `bank_bits` a `numbanks` in any case".to_owned());
         }
         let declaration = Declaration::find(source, self.line as usize, &self.name)?;
         let mut draft = Draft::new(source, &declaration);
+        // The two pumps are one key, which is settled once.
         for row in TABLE.iter().filter(|row| !row.cpp.is_empty() && row.key != Key::Doublepump) {
             draft.settle(row.key, &old, &new)?;
         }
@@ -156,10 +166,11 @@ impl<'d> Draft<'d> {
     }
 
     fn add_text(&mut self, text: &[u8]) -> Result<(), String> {
-        // The compiler looks for attributes inside a text.
-        let attribute = spelling::of_text(text).filter(|_| !text.contains(&b'{'));
-        self.added
-            .push(attribute.ok_or_else(|| format!("the compiler would not keep {} as it is", quoted(text)))?);
+        match spelling::of_text(text) {
+            // The compiler looks for attributes inside a text.
+            Some(attribute) if !text.contains(&b'{') => self.added.push(attribute),
+            _ => return Err(format!("the compiler would not keep {} as it is", quoted(text))),
+        }
         Ok(())
     }
 
@@ -169,9 +180,10 @@ impl<'d> Draft<'d> {
                 && spelling::is_annotate(written.attribute)
                 && spelling::string(written.attribute.arguments).is_some_and(|own| own == text)
         };
-        let written = self.written.iter_mut().find(gives_it);
-        written.ok_or_else(|| format!("{} is not spelt out at the declaration", quoted(text)))?.fate =
-            Fate::Goes;
+        let Some(written) = self.written.iter_mut().find(gives_it) else {
+            return Err(format!("{} is not spelt out at the declaration", quoted(text)));
+        };
+        written.fate = Fate::Goes;
         Ok(())
     }
 
@@ -185,7 +197,7 @@ impl<'d> Draft<'d> {
             return Err(format!("`{shown}` also belongs to another name in the same declaration"));
         }
         let source = self.source;
-        let mut splices = Vec::new();
+        let (mut splices, mut emptied) = (Vec::new(), Vec::new());
         let mut first_staying = None;
         let mut rest = &self.written[..];
         for specifier in declaration.leading.iter().chain(&declaration.trailing) {
@@ -193,8 +205,10 @@ impl<'d> Draft<'d> {
             (own, rest) = rest.split_at(specifier.attributes.len());
             let is_leading = specifier.tokens[0].start < declaration.name.start;
             let goes: Vec<_> = own.iter().map(|written| written.fate == Fate::Goes).collect();
-            if goes.contains(&true) {
-                splices.extend(source.delete(specifier, &goes, is_leading));
+            if goes.contains(&false) {
+                splices.extend(source.delete_attributes(specifier, &goes));
+            } else if !goes.is_empty() {
+                emptied.extend(specifier.tokens);
             }
             if goes.contains(&false) && specifier.has_brackets() && is_leading {
                 first_staying.get_or_insert(specifier);
@@ -205,7 +219,7 @@ impl<'d> Draft<'d> {
                 }
             }
         }
-
+        splices.extend(source.delete_specifiers(&emptied, declaration.name));
         splices.extend(insertions(source, declaration, first_staying, self.comes_first, self.added));
         Ok(splices)
     }

@@ -36,6 +36,9 @@ impl Token<'_> {
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
+/// It comes with code that is copied from a web page, and the compiler takes it for a space.
+const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
+
 /// The bytes that a run of one token or more covers.
 pub fn span(tokens: &[Token]) -> Range<usize> {
     tokens[0].start..tokens[tokens.len() - 1].end()
@@ -68,7 +71,7 @@ fn blank(text: &[u8]) -> Option<usize> {
         [b'/', b'/', ..] => Some(up_to(b'\n', text)),
         [b'\\', ..] => splice(text),
         [first, ..] if first.is_ascii_whitespace() => Some(1),
-        _ => None,
+        _ => text.starts_with(NO_BREAK_SPACE).then_some(NO_BREAK_SPACE.len()),
     }
 }
 
@@ -112,7 +115,8 @@ fn token(text: &[u8]) -> (Kind, usize) {
             (Kind::Number, text.iter().take_while(is_in_number).count())
         }
         [first, ..] if is_in_word(*first) => {
-            let length = text.iter().take_while(|&&byte| is_in_word(byte)).count();
+            let ends_word = |&at: &usize| !is_in_word(text[at]) || text[at..].starts_with(NO_BREAK_SPACE);
+            let length = (1..text.len()).find(ends_word).unwrap_or(text.len());
             match text.split_at(length) {
                 (b"R" | b"LR" | b"uR" | b"UR" | b"u8R", [b'"', rest @ ..]) => {
                     (Kind::Quoted, length + 1 + raw_string(rest))

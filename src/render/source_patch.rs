@@ -34,9 +34,11 @@ fn name(side: &str, path: &Path) -> String {
     let escape =
         |&byte: &u8| if is_plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") };
     let escaped: String = bytes.iter().map(escape).collect();
-    match escaped.len() == bytes.len() {
-        false => format!("\"{escaped}\""),
-        true if bytes.contains(&b' ') => format!("{escaped}\t"),
-        true => escaped,
+    if !bytes.iter().copied().all(is_plain) {
+        format!("\"{escaped}\"")
+    } else if bytes.contains(&b' ') {
+        format!("{escaped}\t")
+    } else {
+        escaped
     }
 }

@@ -1,7 +1,8 @@
 //! Carrying changes back to the C++. `scripts/patch.sh` does the same with the compiler and git.
 
-use crate::support::{Scratch, apply, binary, read, run, text_listing};
+use crate::support::{Scratch, apply, binary, read, run_with, text_listing};
 use spirv_annotate::{Diff, Module, Rule, SourcePatch};
+use std::ops::Range;
 use std::path::Path;
 
 fn source(name: &str) -> String {
@@ -16,32 +17,41 @@ fn patch_of(changes: &Diff, module: &[u8], source: &[u8]) -> SourcePatch {
     changes.source_patch(&[Module::parse("m", module).unwrap()], |_, file| Ok((file.into(), source.to_vec())))
 }
 
-/// Applies the patch as strictly as `git apply`: every old line must be where its hunk says.
+/// Applies the patch as strictly as the format allows: every line must be where its hunk says, in the
+/// old file and in the new, and each hunk must be as long as it says.
 fn patched(patch: &SourcePatch, old: &[u8]) -> Vec<u8> {
     let mut text = Vec::new();
     patch.write(Path::new(""), &mut text).unwrap();
-    let lines = |bytes| <[u8]>::split_inclusive(bytes, |&byte| byte == b'\n');
-    let (old, mut new, mut done): (Vec<_>, _, _) = (lines(old).collect(), Vec::new(), 0);
-    let mut hunks = lines(&text).skip(2).peekable();
-    while let Some(line) = hunks.next() {
-        let lacks_end = hunks.next_if(|next| next.starts_with(b"\\")).is_some();
-        let content = &line[1..line.len() - usize::from(lacks_end)];
-        if let Some(ranges) = line.strip_prefix(b"@@ -") {
-            let first: usize =
-                str::from_utf8(ranges).unwrap().split([',', ' ']).next().unwrap().parse().unwrap();
-            new.extend(old[done..first - 1].concat());
-            done = first - 1;
-            continue;
+    let lines_of = |bytes| <[u8]>::split_inclusive(bytes, |&byte| byte == b'\n');
+    let (old, mut new, mut done): (Vec<_>, Vec<&[u8]>, _) = (lines_of(old).collect(), Vec::new(), 0);
+    let mut lines = lines_of(&text).skip(2).peekable();
+    while let Some(header) = lines.next() {
+        let ranges: Vec<_> = str::from_utf8(header).unwrap().split(' ').collect();
+        let (from, to) = (hunk_range(ranges[1]), hunk_range(ranges[2]));
+        new.extend(&old[done..from.start]);
+        done = from.start;
+        assert_eq!(new.len(), to.start);
+        while let Some(line) = lines.next_if(|line| !line.starts_with(b"@@")) {
+            let lacks_end = lines.next_if(|next| next.starts_with(b"\\")).is_some();
+            let content = &line[1..line.len() - usize::from(lacks_end)];
+            if line[0] != b'+' {
+                assert_eq!(old[done], content);
+                done += 1;
+            }
+            if line[0] != b'-' {
+                new.push(content);
+            }
         }
-        if line[0] != b'+' {
-            assert_eq!(old[done], content);
-            done += 1;
-        }
-        if line[0] != b'-' {
-            new.extend(content);
-        }
+        assert_eq!((done, new.len()), (from.end, to.end));
     }
-    [new, old[done..].concat()].concat()
+    [new.concat(), old[done..].concat()].concat()
+}
+
+/// The lines of `-3,7` or `+3`, counted from 0.
+fn hunk_range(text: &str) -> Range<usize> {
+    let (first, count) = text[1..].split_once(',').unwrap_or((&text[1..], "1"));
+    let start = first.parse::<usize>().unwrap() - 1;
+    start..start + count.parse::<usize>().unwrap()
 }
 
 #[test]
@@ -67,7 +77,8 @@ fn the_patched_source_is_one_that_compiles_to_what_set_gives() {
 fn a_file_stays_as_it_was_saved() {
     let module = read("patch/styles.hw.spv");
     let edit = binary(&module).set(&tuning(), None).unwrap();
-    let savings: [fn(&str) -> Vec<u8>; 5] = [
+    let savings: [fn(&str) -> Vec<u8>; 6] = [
+        |text| text.replace("int bare", "int\u{a0}bare\u{a0}").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace("\n    ", "\n\t").into(),
@@ -180,6 +191,19 @@ fn attributes_after_a_name_go_with_their_blanks() {
 }
 
 #[test]
+fn a_line_that_loses_all_its_attributes_goes() {
+    let (module, styles) = (read("patch/styles.hw.spv"), source("styles.cpp"));
+    let rule = Rule::variable("listed").without("numbanks").without("bankwidth").with("{memory:MLAB}");
+    let edit = binary(&module).set(&[rule], None).unwrap();
+    // The declaration stays on its line, and the attributes take the place of the one before.
+    let start = styles.find("const char *quoted").unwrap();
+    let with = |text: &str| [&styles[..start], text, &styles[styles.find("int listed").unwrap()..]].concat();
+    let old = with("[[intel::numbanks(2)]] [[intel::bankwidth(4)]]\n    ");
+    let new = patched(&patch_of(edit.changes(), &module, old.as_bytes()), old.as_bytes());
+    assert_eq!(String::from_utf8(new).unwrap(), with("[[intel::fpga_memory(\"MLAB\")]]\n    "));
+}
+
+#[test]
 fn the_compilers_headers_are_never_patched() {
     let module = read("compiled/histogram.hw.spv");
     let edit = binary(&module).set(&[Rule::variable("*").inside("sycl::*").with("hot")], None).unwrap();
@@ -233,11 +257,42 @@ fn the_command_finds_sources_and_names_them_from_where_the_patch_applies() {
         .run(&[&diff[..], &["-o", "my design/styles.cpp"]].concat())
         .fails_with("would overwrite an input");
 
-    let [old, new] = [diff[1], diff[2]].map(|name| scratch.path(name).to_str().unwrap().to_owned());
-    let elsewhere = run(&["diff", &old, &new, "--format", "patch"]).exits(1);
-    assert!(
-        elsewhere.text().starts_with("--- a/styles.cpp\n")
-            && elsewhere.stderr.trim_end().ends_with("my design")
-    );
-    assert_eq!(run(&["diff", &old, &old, "--format", "patch"]).exits(0).text(), "");
+    assert_eq!(scratch.run(&["diff", diff[1], diff[1], "--format", "patch"]).exits(0).text(), "");
+
+    std::fs::create_dir(scratch.path("build")).unwrap();
+    let from_build = ["diff", "../my design/old.spv", "../my design/new.spv", "--format", "patch"];
+    let from_build = run_with(&scratch.path("build"), &from_build, b"").exits(1);
+    let project = scratch.path("").canonicalize().unwrap();
+    assert_eq!(from_build.text(), found.text());
+    assert!(from_build.stderr.ends_with(&format!(" in {}\n", project.display())), "{}", from_build.stderr);
+}
+
+#[test]
+fn advice_becomes_a_patch_of_each_file_that_declares_a_memory() {
+    let files = ["advised.hw.spv", "advised.emu.spv", "advised.cpp", "advised.h"];
+    let scratch = Scratch::with(&[]);
+    for name in files {
+        scratch.write(name, read(&format!("patch/{name}")));
+    }
+    // Two builds of one source ask for each change twice, and it is made once.
+    for modules in [&files[..1], &files[1..2], &files[..2]] {
+        let run = scratch.run(&[&["advise", "--format", "patch"], modules].concat()).exits(0);
+        assert_eq!(run.stderr, "");
+        let text = run.text();
+        let added: Vec<_> = text.lines().filter_map(|line| line.strip_prefix('+')).map(str::trim).collect();
+        assert_eq!(
+            added,
+            [
+                "++ b/advised.cpp",
+                "[[intel::numbanks(4), intel::bankwidth(4)]] int each[Rows][4];",
+                "[[intel::numbanks(4)]] [[intel::bankwidth(4)]] int member[256][4];",
+                "[[intel::bank_bits(1, 0), intel::bankwidth(4)]] int moved[256][4];",
+                "[[intel::numbanks(1)]]",
+                "[[intel::doublepump]] [[intel::bankwidth(4)]] [[intel::numbanks(1)]] int pumped[1024];",
+                "[[intel::fpga_register]] int few[8];",
+                "++ b/advised.h",
+                "[[intel::numbanks(4)]] [[intel::bankwidth(4)]] int shared[512][4];",
+            ]
+        );
+    }
 }

@@ -1,4 +1,7 @@
 //! Carries a diff back to the C++ that the old build was compiled from.
+//!
+//! Changes are sorted by the declaration that they stem from. Each declaration then gets one edit,
+//! if that is right for all that is compiled from it, or else a sentence for a person.
 
 use super::change::{Aspect, Change, Diff};
 use super::declarations::{self, Declaration, Identity, Instance, Namesakes, declared_name};
@@ -38,60 +41,37 @@ impl SourcePatch {
         &self.by_hand
     }
 
-    /// Sorts changes and instances by their declaration, and leaves the changes that have none.
-    fn gather<'a>(
+    /// Sorts the changes by their declaration, and leaves those that have none.
+    fn sort_by_site<'a>(
         &mut self,
         changes: &'a [Change],
         instances: &'a [Instance<'a>],
-        files: &mut Files<impl FnMut(&Module, &str) -> io::Result<(PathBuf, Vec<u8>)>>,
-    ) -> BTreeMap<Site<'a>, (&'a Location, Declaration<'a>)> {
+        files: &mut Files,
+    ) -> Sites<'a> {
         let mut by_identity = FxHashMap::<Identity, Namesakes>::default();
         for instance in instances {
             by_identity.entry(Identity::of(&instance.description)).or_default().add(instance);
         }
-
-        let mut sites = BTreeMap::<Site, (&Location, Declaration)>::new();
+        let mut sites = Sites::new();
         for change in changes {
+            let keys = written_keys(change);
             if change.aspect != Aspect::Annotations {
-                // A verdict follows from the rest, and is nothing that one could write.
-                let is_written = |key: &&KeyChange| {
-                    change.aspect == Aspect::Controls || key.key() == Some(memories::SHAPE)
-                };
-                let keys: Vec<_> = change.keys.iter().filter(is_written).collect();
                 if !keys.is_empty() {
                     self.leave(change, change.location(), &keys, "only annotations are patched");
                 }
                 continue;
             }
             let namesakes = by_identity.entry(Identity::of(&change.description)).or_default();
-            let own_keys = || change.keys.iter().filter(|key| !key.is_implied_size()).collect::<Vec<_>>();
-            let (instance, at) = match namesakes.origin(change) {
-                Ok(origin) => origin,
-                Err(reason) => {
-                    self.leave(change, change.location(), &own_keys(), reason);
-                    continue;
-                }
-            };
-            match files.path(instance.module, at) {
-                Ok(path) => {
-                    let site = Site { path, line: at.line(), name: declared_name(&change.description) };
-                    let (_, declaration) = sites.entry(site).or_insert((at, Declaration::default()));
-                    declaration.changes.push(change);
-                }
-                Err(reason) => self.leave(change, Some(at), &own_keys(), &reason),
-            }
-        }
-        let lines: FxHashSet<_> = sites.keys().map(|site| (site.line, site.name)).collect();
-        for instance in instances {
-            let name = declared_name(&instance.description);
-            let Some(at) =
-                instance.description.location.as_ref().filter(|at| lines.contains(&(at.line(), name)))
-            else {
-                continue;
-            };
-            let Ok(path) = files.path(instance.module, at) else { continue };
-            if let Some((_, declaration)) = sites.get_mut(&Site { path, line: at.line(), name }) {
-                declaration.instances.push(instance);
+            match namesakes.origin(change) {
+                Err(reason) => self.leave(change, change.location(), &keys, reason),
+                Ok((instance, at)) => match files.path(instance.module, at) {
+                    Err(reason) => self.leave(change, Some(at), &keys, &reason),
+                    Ok(path) => {
+                        let site = Site { path, line: at.line(), name: declared_name(&change.description) };
+                        let (_, declaration) = sites.entry(site).or_insert((at, Declaration::default()));
+                        declaration.changes.push(change);
+                    }
+                },
             }
         }
         sites
@@ -108,14 +88,42 @@ impl SourcePatch {
     }
 }
 
+/// Those that a person would write. A verdict follows from the rest, as a sizeinfo may.
+fn written_keys(change: &Change) -> Vec<&KeyChange> {
+    let is_written = |key: &&KeyChange| match change.aspect {
+        Aspect::Annotations => !key.is_implied_size(),
+        Aspect::Controls => true,
+        _ => key.key() == Some(memories::SHAPE),
+    };
+    change.keys.iter().filter(is_written).collect()
+}
+
+/// Gives each declaration all that was compiled from it, changed or not.
+fn add_instances<'a>(sites: &mut Sites<'a>, instances: &'a [Instance<'a>], files: &mut Files) {
+    // No file is read for an instance that cannot be at a site.
+    let lines: FxHashSet<_> = sites.keys().map(|site| (site.line, site.name)).collect();
+    for instance in instances {
+        let name = declared_name(&instance.description);
+        if let Some(at) = &instance.description.location
+            && lines.contains(&(at.line(), name))
+            && let Ok(path) = files.path(instance.module, at)
+            && let Some((_, declaration)) = sites.get_mut(&Site { path, line: at.line(), name })
+        {
+            declaration.instances.push(instance);
+        }
+    }
+}
+
+type Read<'r> = &'r mut dyn FnMut(&Module, &str) -> io::Result<(PathBuf, Vec<u8>)>;
+
 /// The files that modules name, each read once however it is named.
-struct Files<R> {
-    read: R,
+struct Files<'r> {
+    read: Read<'r>,
     paths: FxHashMap<(String, String), Result<PathBuf, String>>,
     texts: BTreeMap<PathBuf, Vec<u8>>,
 }
 
-impl<R: FnMut(&Module, &str) -> io::Result<(PathBuf, Vec<u8>)>> Files<R> {
+impl Files<'_> {
     fn path(&mut self, module: &Module, location: &Location) -> Result<PathBuf, String> {
         let entry = self.paths.entry((module.source().to_owned(), location.file().to_owned()));
         let path = entry.or_insert_with(|| {
@@ -135,6 +143,9 @@ struct Site<'a> {
     line: u32,
     name: &'a str,
 }
+
+/// Each declaration that is to change, with its location as the module spells it.
+type Sites<'a> = BTreeMap<Site<'a>, (&'a Location, Declaration<'a>)>;
 
 impl Diff {
     /// The edits to the C++ after which a recompile has these changes. `old` are the modules before
@@ -161,12 +172,13 @@ impl Diff {
     pub fn source_patch(
         &self,
         old: &[Module],
-        read: impl FnMut(&Module, &str) -> io::Result<(PathBuf, Vec<u8>)>,
+        mut read: impl FnMut(&Module, &str) -> io::Result<(PathBuf, Vec<u8>)>,
     ) -> SourcePatch {
         let mut patch = SourcePatch::default();
-        let mut files = Files { read, paths: FxHashMap::default(), texts: BTreeMap::new() };
+        let mut files = Files { read: &mut read, paths: FxHashMap::default(), texts: BTreeMap::new() };
         let instances = declarations::instances(old, &self.changes);
-        let sites = patch.gather(&self.changes, &instances, &mut files);
+        let mut sites = patch.sort_by_site(&self.changes, &instances, &mut files);
+        add_instances(&mut sites, &instances, &mut files);
         let mut sites = sites.iter().peekable();
         for (path, old) in files.texts {
             let source = Source::new(&old);
@@ -182,7 +194,9 @@ impl Diff {
                     }
                 }
             }
-            if let Some(new) = source.ok().map(|source| source.spliced(splices)).filter(|new| *new != old) {
+            let Ok(source) = source else { continue };
+            let new = source.spliced(splices);
+            if new != old {
                 patch.files.push(PatchedFile { path, old, new });
             }
         }
