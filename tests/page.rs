@@ -62,9 +62,8 @@ fn expanded(entry: &Value, entries: &[Value]) -> Value {
         Some(number) => expanded(&entries[number as usize], entries),
         None => value.clone(),
     };
-    let items_of = |item: &Value| match item[0].is_array() {
-        true => resolved(&item[0]).as_array().unwrap().clone(),
-        false => vec![resolved(item)],
+    let items_of = |item: &Value| {
+        if item[0].is_array() { resolved(&item[0]).as_array().unwrap().clone() } else { vec![resolved(item)] }
     };
     match entry {
         Value::Array(items) => items.iter().flat_map(items_of).collect(),

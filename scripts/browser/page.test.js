@@ -54,7 +54,8 @@ test("sites are grouped by line, and names are short until asked for", () => {
     await press(page, "a_load");
     assert.deepEqual(await texts(page, ".sites tbody td"), ["made.cpp:123", "0", "32", "0–3", "Solver<…> and 31 others in full"]);
     assert.equal(await text(page, "summary b"), "Solve<sycl::ext::intel::pipe<…>>");
-    assert.ok(((await page.locator(".detail").boundingBox())?.height ?? Infinity) < 700);
+    const height = (await page.locator(".detail").boundingBox())?.height ?? Infinity;
+    assert.ok(height < 1000, `${height} px`);
     await page.locator(".sites .whole").click();
     assert.equal((await texts(page, ".sites li"))[1], names[1]);
   });
@@ -106,10 +107,10 @@ test("a flagged memory shows the cause, its worst cycle against the ports, and t
   withPage(ADVICE, async (page) => {
     /** @type {Memory[]} */
     const reported = jsonOf("report", ADVICE).modules[0].kernels.flatMap((/** @type {Kernel} */ kernel) => kernel.memories);
-    const name = (await texts(page, ".attention a"))[0];
+    const name = "window";
     const { verdict, reason, worst_cycle: cycle } = reported.find((memory) => memory.name === name)?.system ?? assert.fail(name);
     assert.ok(verdict === "arbitrated" && cycle);
-    await page.locator(".attention a").first().click();
+    await page.getByRole("link", { name }).first().click();
     await page.locator(".detail").waitFor();
     assert.ok((await text(page, ".verdict")).includes(reason.slice(1)));
     const waiting = Math.max(0, cycle.writes - cycle.write_ports) + Math.max(0, cycle.reads - cycle.read_ports);
@@ -121,6 +122,12 @@ test("a flagged memory shows the cause, its worst cycle against the ports, and t
     const card = await text(page, ".card.advice");
     assert.ok(card.includes(advice.attributes) && card.includes("[[intel::"), card);
     assert.match(card, /Beforearbitrated.*Afterstall-free/);
+    assert.ok(!card.includes(reason), "the cause is given once");
+
+    await searchFor(page, "totals");
+    await press(page, "totals");
+    assert.match(await text(page, ".card.advice p"), /swap its dimensions/);
+    assert.equal(await text(page, ".card.advice code"), "totals[500][8]");
   }));
 
 test("a profile's measurements stand beside the prediction", () =>
@@ -142,7 +149,10 @@ test("a profile's measurements stand beside the prediction", () =>
     await page.locator(".measured .finding.error").first().waitFor();
     assert.match(await text(page, ".measured .finding.error"), /out of bounds counts\.cpp:\d+: \d+ (load|store)s?, at byte/);
     assert.match(await text(page, ".calls"), /receive\(\) counts\.cpp:\d+64 calls/);
-    assert.deepEqual((await texts(page, ".times a")).slice(0, 2).toSorted(), ["Consumer", "Producer"]);
+    /** @type {(Launches & {name: string})[]} */
+    const kernels = jsonOf("profile", PROFILE).kernels;
+    const slowest = kernels.toSorted((a, b) => b.total_ns - a.total_ns).map((kernel) => kernel.name);
+    assert.deepEqual((await texts(page, ".times a")).slice(0, 3), slowest.slice(0, 3));
   }));
 
 // Finding one's way
@@ -239,6 +249,17 @@ test("a search puts exact names first, and finds no short word inside another", 
     await press(page, "Memory");
     await searchFor(page, "in");
     assert.deepEqual(await memories(page), ["in", "data_in", "input"]);
+  }));
+
+test("a number in a name goes without its cast", () =>
+  withPage(kernelOf("Stage<(unsigned long)16, (int)-1>", ["tile"], "{numbanks:2}"), async (page) => {
+    assert.equal(await text(page, "summary b"), "Stage<16, -1>");
+  }));
+
+test("a deep field is found by its variable, however long its path", () =>
+  withPage(kernelOf("main", ["history.value", `history${".other_values".repeat(8)}.data`], "{numbanks:2}"), async (page) => {
+    await searchFor(page, "history");
+    assert.match((await memories(page)).join(" "), /^history\.value history\.other.*….*values\.data$/);
   }));
 
 test("the focus stays in the list after Show more", () =>

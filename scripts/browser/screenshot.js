@@ -5,8 +5,8 @@ import { withPage } from "./harness.js";
 
 test("the picture", () =>
   withPage("report/advice.hw.spv", async (page) => {
-    await page.locator(".attention a").first().click();
-    const end = await page.locator(".detail .layout").evaluate((it) => (it.closest(".detail") ?? it).getBoundingClientRect().bottom + scrollY);
+    await page.getByRole("link", { name: "window" }).first().click();
+    const end = await page.locator(".detail .per-cycle").evaluate((it) => it.getBoundingClientRect().bottom + scrollY + 12);
     await page.getByRole("heading", { level: 1 }).click();
     await page.screenshot({ path: process.env.PICTURE, fullPage: true, clip: { x: 0, y: 0, width: 1200, height: end } });
   }));

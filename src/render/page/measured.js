@@ -43,7 +43,7 @@ function addressHeatView(memory, measured) {
     const square = accesses ? shaded(make("span"), accesses, busiest) : make("span.untouched");
     return titled(square, `${stretchText(memory, cell)}: ${accesses ? `up to ${accessesText(cell)}` : "never touched"}`);
   });
-  const legend = `Each square is ${counted(cells[0].bytes, "byte")}. The darkest had ${counted(busiest, "access", "accesses")} to one byte; striped ones had none.`;
+  const legend = `Each square is ${counted(cells[0].bytes, "byte")}. The strongest in colour had ${counted(busiest, "access", "accesses")} to one byte; striped ones had none.`;
   return [make("h4", "By address"), make("div.addresses", squares), make("p.note", legend)];
 }
 

@@ -3,6 +3,10 @@
 import { once } from "./pool.js";
 
 const LONGEST_NAME = 56;
+const KEPT_START = 24;
+
+/** The cast in `Kernel<(unsigned long)4>`. */
+const CAST_OF_NUMBER = /\((?:unsigned |signed )?(?:char|short|int|long|long long)\)(?=-?\d)/g;
 
 /** An operator whose sign looks like a bracket, a bracket, or other text. */
 const NAME_PIECES = /operator(?:\(\)|<=>|<<=?|>>=?|[<>]=?|->\*?)|[<>(){}]|(?:(?!operator)[^<>(){}])+|operator/g;
@@ -26,12 +30,14 @@ function bareName(outline) {
 }
 
 /** The longest form of a name that fits in a table. */
-export const shortName = once((/** @type {string} */ name) => {
+export const shortName = once((/** @type {string} */ whole) => {
+  const name = whole.replace(CAST_OF_NUMBER, "");
   if (name.length <= LONGEST_NAME) return name;
   const outline = collapsed(name, 0);
   const forms = [collapsed(name, 1), outline].filter((form) => !form.includes("{"));
   const short = forms.find((form) => form.length <= LONGEST_NAME) ?? (bareName(outline) || outline);
-  return short.length > LONGEST_NAME ? `…${short.slice(1 - LONGEST_NAME).toWellFormed()}` : short;
+  // The middle goes: a field's path starts with its variable, and a function's ends with its own name.
+  return short.length > LONGEST_NAME ? `${short.slice(0, KEPT_START)}…${short.slice(KEPT_START + 1 - LONGEST_NAME)}`.toWellFormed() : short;
 });
 
 /** @param {Named} named */

@@ -4,7 +4,7 @@ import { badge, concernsOf, findingConcern, gravity } from "./concerns.js";
 import { make, nameView, proseView, section, shaded } from "./dom.js";
 import { kernelName, nameOf, shortName } from "./names.js";
 import { memoryPath } from "./outline.js";
-import { paged } from "./paging.js";
+import { isPrinting, paged } from "./paging.js";
 import { once } from "./pool.js";
 import { stepTo } from "./state.js";
 import { baseName, counted, dotted, duration, m20kText, shortPlace } from "./text.js";
@@ -18,6 +18,9 @@ import { baseName, counted, dotted, duration, m20kText, shortPlace } from "./tex
  */
 
 const PAGE_OF_SUBJECTS = 5;
+
+/** The tables that follow have every cost. */
+const PRINTED_COSTS = 10;
 
 const subjectsOf = once((/** @type {Entry[]} */ entries) => {
   /** @type {Map<Named, Subject>} */
@@ -80,8 +83,9 @@ function rankingView({ kind, title, items, size, label, inWords }) {
   return ranked.length > 0 && section(title, list, paged(list, ranked, itemOf, { page: PAGE_OF_SUBJECTS }));
 }
 
-/** @param {Subject[]} items */
-function costsView(items) {
+/** @param {Subject[]} subjects The costliest first. */
+function costsView(subjects) {
+  const items = isPrinting() ? subjects.slice(0, PRINTED_COSTS) : subjects;
   return rankingView({ kind: "costs", title: "Costs most", items, size: (subject) => subject.m20k, label: subjectView, inWords: m20kText });
 }
 

@@ -47,11 +47,11 @@ export function verdictView({ system }) {
 /** @param {Outcome} outcome */
 const outcomeView = (outcome) => make("span", verdictBadge(outcome.verdict), ` ${blocksText(outcome) || "no blocks"}`);
 
-/** @param {Remedy} remedy @param {Outcome} before */
+/** @param {Remedy} remedy @param {Outcome} [before] */
 function remedyView({ message, attributes, remove, after }, before) {
   /** @type {import("./dom.js").Fact[]} */
   const facts = [
-    ["Before", outcomeView(before)],
+    ["Before", before && outcomeView(before)],
     ["After", after && outcomeView(after)],
     ["In a rule", attributes && ["add ", codeView(attributes), remove.length > 0 && `, remove ${remove.join(", ")}`]],
   ];
@@ -65,6 +65,6 @@ export function adviceView(advice, reason) {
     "section.card.advice",
     make("h3", "Advice"),
     remedyView({ ...advice, message: message.split(`${reason}. `).at(-1) ?? message }, before),
-    alternative && [make("h4", "Alternative"), ...remedyView(alternative, before)],
+    alternative && [make("h4", "Alternative"), ...remedyView(alternative)],
   );
 }
