@@ -224,8 +224,9 @@ pub fn controlling(bytes: &[u8], choice: usize) -> usize {
     }
     if let Some(place) = choice.checked_rem(kernels.len()) {
         let name = kernels[place].name();
+        let name = name.rsplit_once("::").map_or(name, |(_, last)| last);
         let is_alone = kernels.iter().filter(|other| other.name().contains(name)).count() == 1;
-        if is_alone && !name.contains(['*', '?', '[', '\\']) {
+        if is_alone && name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             let text = ON_KERNELS[choice / kernels.len() % ON_KERNELS.len()];
             set += usize::from(control(bytes, loops.len() + place, Rule::kernel_named(name), text));
         }
