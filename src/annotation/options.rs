@@ -38,7 +38,7 @@ pub enum Sizeinfo {
     Derive,
 }
 
-/// Choices for [`Module::lower`].
+/// Choices for [`Module::lower`](crate::Module::lower).
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LowerOptions {
