@@ -63,7 +63,7 @@ fn write_text(module: &Controls, palette: Palette, out: &mut dyn Write) -> io::R
     }
     for function in &module.irreducible {
         let note =
-            format!("The loops of {} are unknown: a `goto` leads into one.", style::line_name(function));
+            format!("The loops of {} are unknown: a `goto` leads into one.", style::function_name(function));
         writeln!(out, "\n{}", palette.paint(Tone::Caution, note))?;
     }
     Ok(())
@@ -72,7 +72,8 @@ fn write_text(module: &Controls, palette: Palette, out: &mut dyn Write) -> io::R
 fn write_loops(loops: &[&LoopControls], palette: Palette, out: &mut dyn Write) -> io::Result<()> {
     for in_function in loops.chunk_by(|a, b| a.function_id == b.function_id) {
         let first = in_function[0];
-        let name = first.function().map_or_else(|| first.function_id.to_string().into(), style::line_name);
+        let name =
+            first.function().map_or_else(|| first.function_id.to_string().into(), style::function_name);
         writeln!(out, "  in {name}")?;
         let rows: Vec<_> = in_function.iter().map(|found| cells(found)).collect();
         let widths: [usize; 3] = std::array::from_fn(|column| {

@@ -38,7 +38,7 @@ fn write_changes(changes: &[Change], palette: Palette, out: &mut dyn Write) -> i
     super::batches::write_each(&runs, out, |run, text| {
         let function = run[0].description.function.as_deref();
         if let Some(function) = function {
-            palette.push(text, Tone::Heading, &format!("function {}", printable(function)));
+            palette.push(text, Tone::Heading, &format!("function {}", style::function_name(function)));
             text.push(b'\n');
         }
         // A vector takes any bytes.
@@ -89,7 +89,7 @@ struct Line<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    aspect: Option<Aspect>,
+    aspect: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     kernel: Option<&'a str>,
     old_id: Option<u32>,
@@ -116,7 +116,11 @@ fn line(change: &Change, names_module: bool) -> Line<'_> {
     Line {
         change: verb(change).0,
         source: names_module.then(|| change.source()),
-        aspect: (change.aspect != Aspect::Annotations).then_some(change.aspect),
+        aspect: match change.aspect {
+            Aspect::Annotations => None,
+            Aspect::Controls => Some("controls"),
+            Aspect::Memory => Some("memory"),
+        },
         kernel: change.kernel(),
         old_id: change.old_id(),
         new_id: change.new_id(),

@@ -1,7 +1,7 @@
 //! Findings as a compiler would print them, and as JSON.
 
 use super::json;
-use super::style::{Palette, Tone, counted};
+use super::style::{Palette, Tone, counted, function_name};
 use crate::analysis::check::{Finding, Findings, Severity};
 use crate::escape::printable;
 use crate::source::place::Description;
@@ -52,7 +52,7 @@ fn write_finding(finding: &Finding, source: &str, palette: Palette, out: &mut dy
         )?;
     }
     let site = match (finding.occurrences, &finding.description.function) {
-        (1, Some(function)) => format!(" in {}", printable(&**function)),
+        (1, Some(function)) => format!(" in {}", function_name(function)),
         (1, None) => String::new(),
         (accesses, _) => format!(" and {}", counted(accesses - 1, "more access", "more accesses")),
     };

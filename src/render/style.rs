@@ -1,7 +1,7 @@
 //! Colour and alignment for text output.
 
 use crate::escape::printable;
-use crate::source::{Location, demangle};
+use crate::source::{Location, demangle, scopes};
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
@@ -97,6 +97,25 @@ pub fn short_name(name: &str) -> Cow<'_, str> {
 /// A name for a line of its own. The properties of an `fpga_mem` would fill several.
 pub fn line_name(name: &str) -> Cow<'_, str> {
     if name.len() > WIDEST_LINE_NAME { short_name(name) } else { printable(name) }
+}
+
+/// A function for a line of its own: without parameters if they make it too wide, and then without
+/// template arguments.
+pub fn function_name(name: &str) -> Cow<'_, str> {
+    if name.len() <= WIDEST_LINE_NAME {
+        return printable(name);
+    }
+    let mut parts = scopes::parts(name);
+    for part in parts.iter_mut().filter(|part| part.name.starts_with("{lambda")) {
+        part.name = "{lambda}";
+    }
+    parts.dedup_by(|inner, outer| outer.name == "{lambda}" && inner.name == "operator()");
+    let mut short = scopes::joined(&parts, |part| [part.name, part.arguments]);
+    if short.len() > WIDEST_LINE_NAME {
+        short =
+            scopes::joined(&parts, |part| [part.name, if part.arguments.is_empty() { "" } else { "<…>" }]);
+    }
+    printable(&short).into_owned().into()
 }
 
 /// A location for a table: without its folders if they make it too wide.

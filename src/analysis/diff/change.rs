@@ -79,8 +79,7 @@ pub struct Change {
 }
 
 /// What a [`Change`] compares. Only [`DiffOptions::all`](crate::DiffOptions::all) gives more than annotations.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Aspect {
     /// Attributes and texts.
