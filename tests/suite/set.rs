@@ -207,7 +207,7 @@ fn a_caller_can_judge_for_itself_what_matched_nothing() {
     let module = read("compiled/fir.hw.spv");
     let (edit, unmatched) = binary(&module).set_matching(&rules, None).unwrap();
     assert_eq!((edit.changes().len(), edit.warnings().len(), unmatched.len()), (1, 0, 1));
-    assert_eq!((unmatched[0].index(), unmatched[0].is_optional(), rules[1].line()), (1, false, Some(4)));
+    assert!(unmatched[0].index() == 1 && !rules[1].is_optional());
     assert_eq!(unmatched[0].to_string(), set(&module, &rules).unwrap_err().to_string());
 }
 

@@ -116,11 +116,6 @@ impl Rule {
         self.optional
     }
 
-    /// The line at which it starts, if it was read from a rule file.
-    pub fn line(&self) -> Option<usize> {
-        self.line
-    }
-
     pub(super) fn scope(&self) -> Scope<'_> {
         Scope { inside: self.inside.as_ref(), kernel: self.kernel.as_ref() }
     }

@@ -9,12 +9,13 @@ pub struct Unmatched {
     index: usize,
     line: Option<usize>,
     is_optional: bool,
+    /// What was not found, with the nearest names.
     reason: String,
 }
 
 impl Unmatched {
     pub(crate) fn new(index: usize, rule: &Rule, reason: String) -> Self {
-        Self { index, line: rule.line(), is_optional: rule.is_optional(), reason }
+        Self { index, line: rule.line, is_optional: rule.is_optional(), reason }
     }
 
     /// The rule's position among those that were run, from 0.
@@ -23,13 +24,8 @@ impl Unmatched {
     }
 
     /// Whether the rule may match nothing.
-    pub fn is_optional(&self) -> bool {
+    pub(crate) fn is_optional(&self) -> bool {
         self.is_optional
-    }
-
-    /// What was not found, with the nearest names.
-    pub fn reason(&self) -> &str {
-        &self.reason
     }
 }
 
