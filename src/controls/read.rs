@@ -92,7 +92,8 @@ fn loops_of(module: &Module, function: &Function) -> Option<Vec<Loop>> {
             structure: structure(module, &blocks, natural),
         }
     };
-    Some(in_tree_order(&loops).into_iter().map(read).collect())
+    let is_in_source = |found: &Loop| !found.markers.is_empty() || !module.is_compilers_loop(found.header);
+    Some(in_tree_order(&loops).into_iter().map(read).filter(is_in_source).collect())
 }
 
 /// The branch into a loop has the line of its statement, and so has the branch back but in a `do`.

@@ -14,6 +14,12 @@ pub struct Control {
     pub value: String,
 }
 
+impl Control {
+    fn arguments(&self) -> Vec<&str> {
+        if self.value.is_empty() { Vec::new() } else { self.value.split(',').collect() }
+    }
+}
+
 impl fmt::Display for Control {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let colon = if self.value.is_empty() { "" } else { ":" };
@@ -41,8 +47,9 @@ fn decode(row: &Row, operands: &[u32]) -> Option<String> {
             (number, _) => Some(number.to_string()),
         },
         Value::Count(position) => {
-            let &[low, high] = operands.as_chunks().0.get(position).filter(|&&count| count != NO_COUNT)?;
-            Some((u64::from(high) << 32 | u64::from(low)).to_string())
+            let &[low, high] = operands.as_chunks().0.get(position)?;
+            let count = (u64::from(high) << 32 | u64::from(low)).cast_signed();
+            (count >= 0).then(|| count.to_string())
         }
         Value::Sizes { least } => {
             let used = operands.iter().rposition(|&size| size != 1).map_or(0, |last| last + 1).max(least);
@@ -75,8 +82,9 @@ fn expected(row: &Row) -> String {
     match row.value {
         Value::Fixed(_) => "no value".to_owned(),
         Value::Number { least, most, .. } if most < 16 => format!("a number from {least} to {most}"),
-        Value::Number { least: 0, .. } | Value::Count(_) => "a number of 0 or more".to_owned(),
-        Value::Number { .. } => "a positive number".to_owned(),
+        Value::Number { least: 0, .. } => "a number of 0 or more, below 2^31".to_owned(),
+        Value::Number { .. } => "a positive number below 2^31".to_owned(),
+        Value::Count(_) => "a number of 0 or more, below 2^32".to_owned(),
         Value::Sizes { least: 3 } => "three positive sizes".to_owned(),
         Value::Sizes { .. } => "one to three positive sizes".to_owned(),
     }
@@ -91,8 +99,7 @@ pub fn set(
     stored: &mut Stored,
     control: &Control,
 ) -> Result<(), String> {
-    let arguments: Vec<_> =
-        control.value.split(',').map(str::trim).filter(|_| !control.value.is_empty()).collect();
+    let arguments = control.arguments();
     let (name, arguments) = match (control.key.as_str(), &arguments[..]) {
         (IVDEP, _) => return ivdep::set(module, compiled, stored, &arguments).map_err(str::to_owned),
         ("unroll", ["0"]) => ("nounroll", &[][..]),
@@ -115,10 +122,10 @@ pub fn set(
 }
 
 /// Takes away the control with this key, if it has this value or none is given.
-pub fn remove(module: &Module, holder: Holder, stored: &mut Stored, control: &Control) {
+pub fn remove(module: &Module, holder: Holder, stored: &mut Stored, control: &Control) -> Result<(), String> {
     let fits = |value: &String| control.value.is_empty() || *value == control.value;
-    if control.key == IVDEP && ivdep::arguments(module, stored).iter().any(fits) {
-        ivdep::remove(stored);
+    if control.key == IVDEP {
+        return ivdep::remove(module, stored, &control.arguments()).map_err(str::to_owned);
     }
     for row in table::named(&control.key, holder) {
         let Some(operands) =
@@ -128,15 +135,16 @@ pub fn remove(module: &Module, holder: Holder, stored: &mut Stored, control: &Co
         };
         if let Value::Count(position) = row.value {
             operands.as_chunks_mut().0[position] = NO_COUNT;
-            if operands.iter().any(|&word| word != u32::MAX) {
+            if operands.as_chunks().0.iter().any(|&[_, high]| high.cast_signed() >= 0) {
                 continue;
             }
         }
         stored.remove(&row.slot);
     }
+    Ok(())
 }
 
-/// Why the compiler would refuse these controls together.
+/// Why these controls cannot stand together.
 pub fn conflict(module: &Module, stored: &Stored) -> Option<String> {
     let controls = shown(module, stored);
     let find = |key: &str| controls.iter().find(|control| control.key == key);
@@ -157,6 +165,16 @@ pub fn conflict(module: &Module, stored: &Stored) -> Option<String> {
             "`{}` does not divide the last size in `{}`",
             find("num_simd_work_items")?,
             required_text?
+        ));
+    }
+    if let &[dimensions] = mode(ExecutionMode::MaxWorkDimINTEL)
+        && dimensions > 0
+        && required.iter().skip(dimensions as usize).any(|&size| size != 1)
+    {
+        return Some(format!(
+            "`{}` has more dimensions than `{}`",
+            required_text?,
+            find("max_global_work_dim")?
         ));
     }
     let is_single_task = mode(ExecutionMode::MaxWorkDimINTEL) == [0];

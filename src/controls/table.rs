@@ -35,7 +35,7 @@ pub enum Value {
         /// The operands after it.
         then: &'static [u32],
     },
-    /// One of three 64-bit numbers that share a slot, each all ones if it is not given.
+    /// One of three 64-bit numbers that share a slot, each negative if it is not given.
     Count(usize),
     /// Up to three sizes, stored with the last dimension first.
     Sizes { least: usize },

@@ -25,7 +25,7 @@ impl<'m> Symbols<'m> {
         Self { symbols, qualified, by_name, by_symbol, by_signature, by_enclosing_scope, suggestions }
     }
 
-    /// The positions of those that [`Pattern::matches_symbol`], in order.
+    /// The positions of those that match by their name, their symbol or their whole signature, in order.
     pub fn named(&self, pattern: &Pattern) -> Vec<usize> {
         let table = |spell: fn(&[u8]) -> String| {
             NameTable::new(parallel::map(&self.symbols, |symbol| spell(symbol)).into_iter().zip(0..))

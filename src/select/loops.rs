@@ -10,6 +10,9 @@ use rustc_hash::FxHashMap;
 /// The lines that a message suggests.
 const NEAREST: usize = 4;
 
+/// The letters by which a suggested file may differ from the one that was typed.
+const TYPING_SLIPS: usize = 2;
+
 /// The end of a path and a line, as in `src/fir.cpp:23`.
 pub struct SourceLine<'p> {
     file: &'p str,
@@ -18,7 +21,11 @@ pub struct SourceLine<'p> {
 
 impl<'p> SourceLine<'p> {
     pub fn parse(typed: &'p str) -> Option<Self> {
-        let (file, line) = typed.rsplit_once(':')?;
+        let (mut file, mut line) = typed.rsplit_once(':')?;
+        // A compiler's message adds the column.
+        if let Some(before) = file.rsplit_once(':').filter(|(_, line)| line.parse::<u32>().is_ok()) {
+            (file, line) = before;
+        }
         // `controls` shortens a long path to `…/fir.cpp`.
         let file = file.trim().trim_start_matches("…/").trim_start_matches("./");
         Some(Self { file, line: line.trim().parse().ok()? }).filter(|_| !file.is_empty())
@@ -82,6 +89,8 @@ impl LoopTable {
             format!("the nearest are at line {}", nearest.join(", "))
         } else if self.by_line.is_empty() && !loops.is_empty() {
             "the module has no line information, so select by an id that `controls` shows".to_owned()
+        } else if let Some(file) = self.file_like(wanted.file) {
+            format!("did you mean the file `{}`?", printable(file))
         } else {
             "the module has no loop from that file; `controls` lists them all".to_owned()
         };
@@ -92,4 +101,17 @@ impl LoopTable {
         };
         Err(format!("no loop starts at `{}`; {advice}{hidden}", printable(&pattern.typed)))
     }
+
+    /// The name of a file with loops that differs little from the end of `typed`.
+    fn file_like(&self, typed: &str) -> Option<&str> {
+        let typed = file_name(typed).to_lowercase();
+        let locations = self.found.loops.iter().filter_map(|found| found.location.as_ref());
+        let mut names: Vec<_> = locations.map(|location| file_name(location.file())).collect();
+        names.dedup();
+        names.into_iter().find(|name| strsim::osa_distance(&name.to_lowercase(), &typed) <= TYPING_SLIPS)
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }

@@ -18,6 +18,9 @@ const NAMES: [&str; 11] = [
     "retval",
 ];
 
+/// How it names the first block of a loop that constructs, initialises or destroys an array.
+const ARRAY_LOOPS: [&str; 3] = ["arrayctor.loop", "arrayinit.body", "arraydestroy.body"];
+
 /// The functions that the compiler adds for profilers.
 const INSTRUMENTATION: &[u8] = b"__itt_";
 
@@ -41,6 +44,13 @@ impl Module<'_> {
         self.variable_name(variable).map_or(function.is_none(), |name| is_reserved(&name))
             || function.is_some_and(|function| self.is_declared(function.id) && !self.is_declared(variable))
             || self.is_compiler_generated(variable)
+    }
+
+    /// Whether the loop that starts at this label is surely not in the source. The optimiser can
+    /// inline one that is into it.
+    pub(crate) fn is_compilers_loop(&self, header: Id) -> bool {
+        let is_for_array = |name: &[u8]| ARRAY_LOOPS.iter().any(|start| name.starts_with(start.as_bytes()));
+        self.stored_name(header).is_some_and(is_for_array) && !self.is_optimised()
     }
 
     /// Whether a struct type holds what a lambda captured, which the source cannot annotate.

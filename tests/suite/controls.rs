@@ -41,7 +41,7 @@ fn assert_same(ours: &[u8], compilers: &[u8]) {
 
 #[test]
 fn setting_equals_a_recompile_in_both_forms() {
-    for name in ["loops", "kernels"] {
+    for name in ["loops", "kernels", "arrays"] {
         for form in ["emu", "hw"] {
             let (before, after) = (design(name, "before", form), design(name, "after", form));
             assert_ne!(skeleton(&before), skeleton(&after));
@@ -148,6 +148,9 @@ fn what_no_recompile_would_give_is_refused_with_the_reason() {
         (on_loop(8, "{max_interleaving:2}"), ErrorKind::Refused, "from 0 to 1"),
         (on_loop(8, "{unroll:many}"), ErrorKind::Refused, "no value, or a positive number"),
         (on_loop(11, "{disable_loop_pipelining}"), ErrorKind::Refused, "cannot stand beside"),
+        (on_loop(8, "{unroll:1 6}"), ErrorKind::Refused, "no value, or a positive number"),
+        (on_kernel("Flat", "{reqd_work_group_size:2,4}"), ErrorKind::Refused, "more dimensions"),
+        (("loops", Rule::loop_at("Loop.h:8").with("{unroll}")), ErrorKind::NoMatch, "the file `loops.h`?"),
         (on_loop(8, "{unrol:2}"), ErrorKind::Syntax, "did you mean `unroll`?"),
         (on_loop(8, "go faster"), ErrorKind::Syntax, "is not a control"),
         (on_loop(13, "{unroll}"), ErrorKind::NoMatch, "the nearest are at line 12, 11"),
@@ -231,4 +234,50 @@ fn a_load_store_unit_is_at_the_users_line() {
     let mut lines: Vec<_> = units.map(|entry| entry.location().unwrap().to_string()).collect();
     lines.sort();
     assert_eq!(lines, [26, 27, 27, 28, 37].map(|line| format!("lsu_stream.cpp:{line}")));
+}
+
+fn listed(module: &[u8]) -> Vec<(u32, String)> {
+    let controls = Module::parse("test", module).unwrap().controls();
+    let loops = controls.loops().iter();
+    loops.map(|found| (found.location().unwrap().line(), found.controls().unwrap().to_owned())).collect()
+}
+
+#[test]
+fn a_pragma_and_a_line_are_taken_as_people_write_them() {
+    let module = design("loops", "before", "hw");
+    for line in ["loops.h:8", " ./loops.h : 8 ", "loops.h:8:33"] {
+        for text in
+            ["#pragma\tunroll\t4", " # pragma unroll (4)", "#pragma\u{a0}unroll 4 // why", "{UNROLL: 4}"]
+        {
+            let edited = set(&module, &[Rule::loop_at(line).with(text)]).unwrap();
+            assert_eq!(listed(&edited)[0], (8, "{unroll:4}".to_owned()), "{line} {text}");
+        }
+    }
+}
+
+#[test]
+fn the_loop_that_constructs_an_array_is_not_in_the_source() {
+    let lines: Vec<_> = listed(&design("arrays", "before", "hw")).iter().map(|(line, _)| *line).collect();
+    assert_eq!(lines, [14, 15, 16, 17, 18]);
+}
+
+/// The compiler writes -1, but the extension allows any negative number.
+#[test]
+fn a_negative_loop_count_is_none() {
+    let mut module = Raw::parse(&design("loops", "after", "hw"));
+    let is_counted = |(opcode, operands): &&mut (u32, Vec<u32>)| {
+        *opcode == Op::LoopMerge as u32 && operands[2] == spirv::LoopControl::LOOP_COUNT_ALTERA.bits()
+    };
+    let (_, operands) = module.instructions.iter_mut().find(is_counted).unwrap();
+    assert_eq!(operands[5..7], [u32::MAX; 2]);
+    operands[5] -= 1;
+    assert!(listed(&module.bytes()).contains(&(34, "{loop_count_min:2}{loop_count_avg:11}".to_owned())));
+}
+
+#[test]
+fn text_shortens_a_long_function_and_json_does_not() {
+    let file = "compiled/lsu_stream.hw.spv";
+    assert!(run(&["controls", file]).text().contains("\n  in gather::{lambda}::{lambda}\n"));
+    let json = run(&["controls", file, "--format", "json"]).json();
+    assert!(json["modules"][0]["loops"][0]["function"].as_str().unwrap().starts_with("gather(sycl::"));
 }

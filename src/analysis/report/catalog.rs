@@ -89,8 +89,12 @@ impl<'a> Catalog<'a> {
                 carriers.texts.push(texts);
             }
         }
-        let mut catalog =
-            Self { module, annotated, holders: FxHashMap::default(), references: work_group::references(module) };
+        let mut catalog = Self {
+            module,
+            annotated,
+            holders: FxHashMap::default(),
+            references: work_group::references(module),
+        };
         for definition in module.each(&module.index.types) {
             let holds = definition.id(0).and_then(|id| Some((id, catalog.judge(id, definition)?)));
             catalog.holders.extend(holds);

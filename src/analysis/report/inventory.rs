@@ -225,8 +225,7 @@ impl Lister<'_> {
             .map(|&member| Field { start: row.part.start, member });
         let holders = if storage.is_none() || field.is_some() { self.holders(&row) } else { Box::default() };
         let mut description = module.describe(place, target.id);
-        let reference =
-            catalog.reference_to(place).map(|it| module.describe(Place::Variable(it), it));
+        let reference = catalog.reference_to(place).map(|it| module.describe(Place::Variable(it), it));
         let known_as = reference.and_then(|reference| {
             (description.function, description.location) = (reference.function, reference.location);
             reference.name

@@ -17,11 +17,8 @@ const NOT_ACCESSED: &str = "nothing accesses it";
 /// `home` is where the memory is declared, and `lines` are those of the worst cycle.
 pub fn sentence(module: &Module, system: &System, lines: &[Line], home: Option<&Location>) -> String {
     let worst = system.build.as_ref().and_then(|build| Some((build, build.worst.as_ref()?)));
-    let ports = || {
-        worst.map_or(NOT_ACCESSED.to_owned(), |(build, worst)| {
-            against_ports(build, worst, lines, home)
-        })
-    };
+    let ports =
+        || worst.map_or(NOT_ACCESSED.to_owned(), |(build, worst)| against_ports(build, worst, lines, home));
     match system.ground {
         Ground::AskedForRegisters => "its attribute asks for registers".to_owned(),
         Ground::ConstantIndexes => "every index is a constant after unrolling".to_owned(),

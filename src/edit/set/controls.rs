@@ -15,7 +15,7 @@ use crate::patch::Patch;
 use crate::select::loops::LoopTable;
 use crate::select::selector::{Miss, Selector};
 use crate::source::place::{Description, TargetKind};
-use crate::source::{Module, demangle};
+use crate::source::{Location, Module, demangle};
 use crate::words::Id;
 use std::cell::OnceCell;
 
@@ -129,6 +129,12 @@ impl<'m> ControlDrafts<'m> {
             true
         });
         warnings.truncate(1);
+        let file = |position: usize| loops[position].location.as_ref().map(Location::file);
+        if let Some(&other) = positions.iter().find(|&&position| file(position) != file(positions[0])) {
+            let [first, other] = [positions[0], other].map(|position| loop_title(&loops[position]));
+            warnings
+                .push(format!("both {first} and {other} are edited; give more of the path to select one"));
+        }
         let functions: Vec<_> = positions.iter().map(|&position| loops[position].function).collect();
         warnings
             .extend(rule.kernel.as_ref().and_then(|kernels| reach::sharing(selector, kernels, &functions)));
@@ -192,7 +198,10 @@ impl<'m> ControlDrafts<'m> {
         let module = self.module;
         let mut changes = Vec::new();
         for Draft { id, description, compiled, wanted } in self.drafts() {
-            if let Some(conflict) = settings::conflict(module, wanted) {
+            // One that the compiler has let through is not this edit's doing.
+            if let Some(conflict) = settings::conflict(module, wanted)
+                && settings::conflict(module, compiled).as_ref() != Some(&conflict)
+            {
                 let place = description.location.as_ref().map(|location| format!("the loop at {location}"));
                 return Err(error!(
                     Refused,
@@ -259,11 +268,15 @@ fn edited(
     added: &Typed,
 ) -> Result<Stored> {
     let mut wanted = so_far.clone();
-    removed.controls.iter().for_each(|control| settings::remove(module, holder, &mut wanted, control));
+    let refusal = |control: &Control, reason| {
+        error!(Refused, "`{}` is refused: {reason}", printable(&control.to_string()))
+    };
+    for control in &removed.controls {
+        settings::remove(module, holder, &mut wanted, control).map_err(|reason| refusal(control, reason))?;
+    }
     for control in &added.controls {
-        settings::set(module, holder, compiled, &mut wanted, control).map_err(|reason| {
-            error!(Refused, "`{}` is refused: {reason}", printable(&control.to_string()))
-        })?;
+        settings::set(module, holder, compiled, &mut wanted, control)
+            .map_err(|reason| refusal(control, reason))?;
     }
     Ok(wanted)
 }

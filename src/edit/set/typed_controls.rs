@@ -19,6 +19,10 @@ fn key(group: &Group) -> String {
     group.name.trim_ascii().to_str_lossy().to_lowercase()
 }
 
+fn value(group: &Group) -> String {
+    group.value.unwrap_or_default().to_str_lossy().split(',').map(str::trim).collect::<Vec<_>>().join(",")
+}
+
 fn command(holder: Holder) -> &'static str {
     match holder {
         Holder::Loop => "a loop control; use `set --loop SOURCE:LINE`",
@@ -26,13 +30,20 @@ fn command(holder: Holder) -> &'static str {
     }
 }
 
+/// What follows `#pragma`, without a comment.
+fn pragma(typed: &str) -> Option<&str> {
+    let rest = typed.trim_start().strip_prefix('#')?.trim_start().strip_prefix("pragma")?;
+    rest.split("//").next().map(str::trim)
+}
+
 /// `#pragma unroll 4` as `{unroll:4}`, and a key alone as `{key}`.
 fn braced(typed: &str) -> String {
     let typed = typed.trim();
-    match typed.strip_prefix("#pragma").map(str::trim_start) {
+    match pragma(typed) {
         Some(pragma) => {
-            let (name, count) = pragma.split_once([' ', '(']).unwrap_or((pragma, ""));
-            format!("{{{name}:{}}}", count.trim_matches([' ', '(', ')']))
+            let is_gap = |c: char| c.is_whitespace() || c == '(' || c == ')';
+            let (name, count) = pragma.split_once(is_gap).unwrap_or((pragma, ""));
+            format!("{{{name}:{}}}", count.trim_matches(is_gap))
         }
         None if typed.starts_with('{') => typed.to_owned(),
         None => format!("{{{typed}}}"),
@@ -48,7 +59,7 @@ pub fn read(texts: &[String], holder: Holder) -> Result<Typed> {
             error!(Syntax, "`{}` is not a control; one is written as in '{{unroll:4}}' or '{{scheduler_target_fmax_mhz:480}}'", printable(text))
         })?;
         for group in &groups {
-            let (key, value) = (key(group), group.value.unwrap_or_default().to_str_lossy().replace(' ', ""));
+            let (key, value) = (key(group), value(group));
             let other = if holder == Holder::Loop { Holder::Kernel } else { Holder::Loop };
             if table::is_control(&key, holder) {
                 typed.controls.push(Control { key, value });
@@ -82,7 +93,7 @@ fn unknown(key: &str, holder: Holder) -> crate::error::Error {
 
 /// A warning for each control in a text that is added to a variable or function.
 pub fn misplaced(text: &str) -> Vec<String> {
-    let braced = if text.trim_start().starts_with("#pragma") { braced(text) } else { text.to_owned() };
+    let braced = if pragma(text).is_some() { braced(text) } else { text.to_owned() };
     let (joined, _) = text::leading_groups(braced.as_bytes());
     let warning = |group: &Group| {
         let key = key(group);
