@@ -81,6 +81,11 @@ pub enum Action {
         from: Operand,
         size: Option<u64>,
     },
+    /// A load whose value is known without it.
+    Forward {
+        kind: Kind,
+        value: Operand,
+    },
     Store {
         to: Operand,
         value: Operand,

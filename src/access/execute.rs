@@ -16,6 +16,7 @@ impl Machine<'_> {
         let value = |operand| self.value(frame, operand);
         match *action {
             Action::Load { kind, from, size } => return self.load(value(from), size, kind, Manner::Plain),
+            Action::Forward { kind, value: stored } => return self.taken_for(kind, value(stored)),
             Action::Store { to, value: stored, size } => {
                 self.store(value(to), size, value(stored), Manner::Plain)
             }

@@ -13,8 +13,9 @@ use spirv::StorageClass;
 impl Program<'_> {
     /// Runs the functions that the host enters, and any that they start as tasks.
     pub fn trace(&self, entries: &[usize]) -> Trace {
+        let functions = self.functions_for(entries);
         let mut machine =
-            Machine::new(self, entries.first().map(|&entry| self.modes(entry)).unwrap_or_default());
+            Machine::new(&functions, entries.first().map(|&entry| self.modes(entry)).unwrap_or_default());
         let mut started = FxHashSet::default();
         let mut pending: Vec<_> = entries.iter().rev().map(|&entry| (entry, Reach::Outside)).collect();
         while let Some((function, reach)) = pending.pop() {
@@ -23,7 +24,7 @@ impl Program<'_> {
             }
             if pending.is_empty() {
                 let taken =
-                    machine.functions().into_iter().flat_map(|function| &self.code(function).address_taken);
+                    machine.functions_run().into_iter().flat_map(|function| &functions.code(function).address_taken);
                 pending
                     .extend(taken.filter(|task| !started.contains(task)).map(|&task| (task, Reach::Escaped)));
             }
@@ -36,8 +37,8 @@ impl Program<'_> {
 }
 
 impl Machine<'_> {
-    /// Those that have run, in module order.
-    fn functions(&self) -> Vec<usize> {
+    /// In module order.
+    fn functions_run(&self) -> Vec<usize> {
         let mut functions: Vec<_> = self.is_running.keys().copied().collect();
         functions.sort_unstable();
         functions
@@ -48,7 +49,7 @@ impl Machine<'_> {
         self.at = definition.start;
         self.when.stretch = self.next_number();
         self.when.phase = self.when.stretch;
-        match self.program.code(function).role {
+        match self.functions.code(function).role {
             Role::Ordinary => {
                 let arguments: Vec<_> =
                     self.module.parameters(definition).map(|id| self.argument(id, reach)).collect();
@@ -112,7 +113,7 @@ impl Machine<'_> {
             if !swept.insert(function) {
                 continue;
             }
-            let code = self.program.code(function);
+            let code = self.functions.code(function);
             for local in code.locals.iter().filter(|local| local.may_be_memory) {
                 let instance = self.instance(local.variable.unwrap_or(Id(0)), CallPath::default(), false);
                 self.trace.instances[instance].escape = Some(doubt);
@@ -152,7 +153,7 @@ impl Machine<'_> {
         let mut listed: FxHashSet<_> =
             self.trace.instances.iter().map(|instance| instance.variable).collect();
         listed.extend(&self.adopted);
-        for code in self.functions().into_iter().map(|function| self.program.code(function)) {
+        for code in self.functions_run().into_iter().map(|function| self.functions.code(function)) {
             let doubt = Doubt { cause: Cause::Stored, at: Offset::default() };
             code.stored_globals.iter().for_each(|&id| self.escape(Object::Global(id), doubt));
             let locals =

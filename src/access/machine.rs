@@ -1,10 +1,10 @@
 //! The state of one kernel's run. The files beside this one each give it one ability.
 
-use super::address::Sums;
 use super::code::{Code, Local, Operand};
 use super::number::Number;
-use super::program::{Modes, Program};
+use super::program::{Functions, Modes, Program};
 use super::state::{Cells, State};
+use super::sums::Sums;
 use super::symbols::{Int, Symbols};
 use super::trace::{Access, Arm, Cause, Doubt, Site, Trace, When};
 use super::value::{Object, Pointer, Source, Targets, Value};
@@ -71,6 +71,7 @@ impl AccessFacts {
 
 pub struct Machine<'a> {
     pub program: &'a Program<'a>,
+    pub functions: &'a Functions<'a>,
     pub module: &'a Module<'a>,
     pub modes: Modes,
     /// Which SIMD lane a work-item is in.
@@ -120,12 +121,14 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(program: &'a Program<'a>, modes: Modes) -> Self {
+    pub fn new(functions: &'a Functions<'a>, modes: Modes) -> Self {
+        let program = functions.program;
         let (module, mut symbols) = (program.context.module, Symbols::new());
         let last_lane = i64::from(modes.simd_lanes.unwrap_or(1)) - 1;
         let lane = symbols.fresh(Number::between(0, last_lane), 64, true);
         Self {
             program,
+            functions,
             module,
             modes,
             lane,

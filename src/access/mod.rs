@@ -6,7 +6,7 @@
 //!
 //! | Files | Job |
 //! |---|---|
-//! | `number`, `symbols`, `address`, `value`, `state` | What is known of values, and of locals |
+//! | `number`, `symbols`, `sums`, `address`, `value`, `state` | What is known of values, and of locals |
 //! | `code`, `decode`, `program` | Functions, in the form in which they are run |
 //! | `machine`, `execute`, `contents`, `record` | Single steps |
 //! | `run`, `paths`, `join` | Branches and calls |
@@ -29,6 +29,7 @@ mod record;
 mod repeat;
 mod run;
 mod state;
+mod sums;
 mod symbols;
 pub mod trace;
 mod trips;
@@ -45,7 +46,8 @@ use rustc_hash::FxHashMap;
 
 /// By the label of its header, how often each loop runs, where that is one constant for all its callers.
 pub fn trip_counts(module: &Module) -> FxHashMap<Offset, u64> {
-    let (program, graph) = (Program::new(module, Purpose::Trips, &|_| false), CallGraph::of(module));
+    let graph = CallGraph::of(module);
+    let program = Program::new(module, &graph, Purpose::Trips, &|_| false);
     let entries = graph.kernels.iter().map(|kernel| kernel.function).chain(graph.unreached_entries());
     let entries: Vec<_> = entries.collect();
     let mut all = FxHashMap::<Offset, Option<u64>>::default();

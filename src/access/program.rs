@@ -3,6 +3,7 @@
 use super::code::Code;
 use super::decode::{Context, decode};
 use super::types::Types;
+use crate::flow::calls::CallGraph;
 use crate::source::Module;
 use crate::words::{Id, Instruction, numbers};
 use rustc_hash::FxHashMap;
@@ -27,10 +28,29 @@ pub struct Modes {
     pub simd_lanes: Option<u32>,
 }
 
+type Decoded = OnceLock<Box<Code>>;
+
+/// The code for one run. What only this run reaches is freed with it, while it is still in the cache.
+pub struct Functions<'a> {
+    pub program: &'a Program<'a>,
+    own: FxHashMap<usize, Decoded>,
+}
+
+impl Functions<'_> {
+    pub fn code(&self, function: usize) -> &Code {
+        let Program { context, shared, .. } = self.program;
+        let decoded = self.own.get(&function).unwrap_or(&shared[function]);
+        decoded.get_or_init(|| decode(context, &context.module.functions()[function]).into())
+    }
+}
+
 pub struct Program<'a> {
     pub context: Context<'a>,
     pub purpose: Purpose,
-    functions: Box<[OnceLock<Box<Code>>]>,
+    graph: &'a CallGraph<'a>,
+    /// For each function, whether more than one run may reach it.
+    is_shared: Vec<bool>,
+    shared: Box<[Decoded]>,
     modes: FxHashMap<Id, Modes>,
     built_ins: OnceLock<FxHashMap<Id, BuiltIn>>,
 }
@@ -38,21 +58,29 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn new(
         module: &'a Module<'a>,
+        graph: &'a CallGraph<'a>,
         purpose: Purpose,
         may_be_memory: &'a (dyn Fn(Id) -> bool + Sync),
     ) -> Self {
         Self {
             context: Context { module, types: Types::of(module), may_be_memory },
             purpose,
-            functions: module.functions().iter().map(|_| OnceLock::new()).collect(),
+            graph,
+            is_shared: graph.reached_from(graph.with_several_callers()),
+            shared: module.functions().iter().map(|_| OnceLock::new()).collect(),
             modes: modes(module),
             built_ins: OnceLock::new(),
         }
     }
 
-    pub fn code(&self, function: usize) -> &Code {
-        let decoded = || decode(&self.context, &self.context.module.functions()[function]).into();
-        self.functions[function].get_or_init(decoded)
+    pub fn functions_for(&self, entries: &[usize]) -> Functions<'_> {
+        let (mut own, mut pending) = (FxHashMap::default(), entries.to_vec());
+        while let Some(function) = pending.pop() {
+            if !self.is_shared[function] && own.insert(function, Decoded::new()).is_none() {
+                pending.extend(self.graph.callees(function));
+            }
+        }
+        Functions { program: self, own }
     }
 
     pub fn built_in(&self, variable: Id) -> Option<BuiltIn> {

@@ -48,7 +48,7 @@ pub fn leaves(code: &Code, scope: Scope, target: usize) -> bool {
 
 impl<'a> Machine<'a> {
     pub fn call(&mut self, caller: Frame, function: usize, arguments: &[Operand], kind: Kind) -> Value {
-        let code = self.program.code(function);
+        let code = self.functions.code(function);
         let mut values = arguments.iter().map(|&argument| self.value(caller, argument));
         let cause = match code.role {
             Role::Ordinary if self.is_running.get(&function) == Some(&true) => Cause::Recursion,
@@ -83,7 +83,7 @@ impl<'a> Machine<'a> {
 
     /// Runs a function, and returns its result.
     pub fn enter(&mut self, function: usize, arguments: &[Value]) -> Value {
-        let code = self.program.code(function);
+        let code = self.functions.code(function);
         let frame =
             Frame { code, first_register: self.registers.len(), first_local: self.stack.len() as u32 };
         let (outer_path, arm, at) = (self.call_path, self.when.arm, self.at);

@@ -6,8 +6,9 @@
 
 use super::number::Number;
 use crate::limits::report as limits;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use spirv::Op;
+use std::hash::BuildHasher;
 
 /// A position among the [`Symbols`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -92,7 +93,8 @@ pub struct Facts {
 
 pub struct Symbols {
     facts: Vec<Facts>,
-    known: FxHashMap<Origin, Symbol>,
+    /// By the hash of their origin, which is a sixth of its size. A clash only makes one value two.
+    known: FxHashMap<u64, Symbol>,
 }
 
 /// What stands for some symbols in [`Symbols::substitute`], and for what was worked out from them.
@@ -140,13 +142,15 @@ impl Symbols {
         inputs: &[Int],
         number: impl Fn(&Self) -> Number,
     ) -> Int {
-        if let Some(&symbol) = self.known.get(&origin) {
-            return Int { symbol, plus: 0 };
+        let hash = FxBuildHasher.hash_one(origin);
+        let known = self.known.get(&hash).map(|&symbol| Int { symbol, plus: 0 });
+        if let Some(known) = known.filter(|&known| self.facts(known).origin == origin) {
+            return known;
         }
         let varies = inputs.iter().any(|&input| self.facts(input).varies);
         let int = self.add(Facts { origin, width, number: number(self), varies });
         if int.value().is_none() {
-            self.known.insert(origin, int.symbol);
+            self.known.insert(hash, int.symbol);
         }
         int
     }

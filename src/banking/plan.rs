@@ -149,13 +149,11 @@ impl<'a> Spread<'a> {
         let strain =
             |demand: Counts| (ports.replicates(demand).unwrap_or(u64::MAX), demand.loads + demand.stores);
         let (words, bank, demand) = banks.min_by_key(|&(_, _, demand)| std::cmp::Reverse(strain(demand)))?;
-        let mut sites = BTreeMap::new();
-        for word in
-            words.iter().filter(|word| bank.is_none_or(|bank| Pattern::of(word, self.banking).allows(bank)))
-        {
-            *sites.entry(word.site).or_default() += 1;
-        }
+        let meets = |word: &&Word| bank.is_none_or(|bank| Pattern::of(word, self.banking).allows(bank));
+        let mut sites: Vec<_> = words.iter().filter(meets).map(|word| word.site).collect();
+        sites.sort_unstable();
+        let sites = sites.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u64)).collect();
         let bank = bank.or((self.banking.banks == 1).then_some(0));
-        Some(WorstCycle { bank, demand, sites: sites.into_iter().collect() })
+        Some(WorstCycle { bank, demand, sites })
     }
 }

@@ -56,6 +56,14 @@ impl<'m> CallGraph<'m> {
         self.graph.neighbors(NodeIndex::new(function)).map(NodeIndex::index)
     }
 
+    fn callers(&self, function: usize) -> impl Iterator<Item = usize> {
+        self.graph.neighbors_directed(NodeIndex::new(function), Incoming).map(NodeIndex::index)
+    }
+
+    pub fn with_several_callers(&self) -> impl Iterator<Item = usize> {
+        (0..self.graph.node_count()).filter(|&function| self.callers(function).nth(1).is_some())
+    }
+
     /// For each function, whether it is one of `roots` or is called from one, however indirectly.
     pub fn reached_from(&self, roots: impl IntoIterator<Item = usize>) -> Vec<bool> {
         self.marks(self.search(roots).iter(&self.graph))
@@ -69,8 +77,7 @@ impl<'m> CallGraph<'m> {
     /// The functions that no kernel reaches and that none of their kind calls.
     pub fn unreached_entries(&self) -> Vec<usize> {
         let is_reached = self.reached_by_kernels();
-        let has_caller =
-            |function| self.graph.neighbors_directed(NodeIndex::new(function), Incoming).next().is_some();
+        let has_caller = |function| self.callers(function).next().is_some();
         (0..is_reached.len()).filter(|&function| !is_reached[function] && !has_caller(function)).collect()
     }
 

@@ -44,6 +44,8 @@ pub struct Decoder<'a> {
     /// That block, as `loops` numbers it.
     pub block: usize,
     pub at: Offset,
+    /// For each local, whether its address is used other than to load or store through it.
+    pub has_address_taken: Vec<bool>,
     operands: FxHashMap<Id, Operand>,
     definitions: Vec<Definition>,
 }
@@ -60,6 +62,7 @@ impl<'a> Decoder<'a> {
             steps: Vec::new(),
             block: 0,
             at: Offset::default(),
+            has_address_taken: Vec::new(),
             operands: FxHashMap::with_capacity_and_hasher(words / 8, Default::default()),
             definitions: vec![nowhere],
         }
@@ -107,6 +110,7 @@ impl<'a> Decoder<'a> {
 
     pub fn local(&mut self, local: Local) -> u32 {
         self.code.locals.push(local);
+        self.has_address_taken.push(false);
         self.code.locals.len() as u32 - 1
     }
 
@@ -129,7 +133,20 @@ impl<'a> Decoder<'a> {
         instruction.id(position).map_or(Operand::DATA, |id| self.operand(id))
     }
 
+    /// An operand that is only gone through, or cast.
+    pub fn place_at(&mut self, instruction: Instruction, position: usize) -> Operand {
+        instruction.id(position).map_or(Operand::DATA, |id| self.look_up(id))
+    }
+
     pub fn operand(&mut self, id: Id) -> Operand {
+        let operand = self.look_up(id);
+        if let Operand::Local(local) = operand {
+            self.has_address_taken[local as usize] = true;
+        }
+        operand
+    }
+
+    fn look_up(&mut self, id: Id) -> Operand {
         match self.operands.get(&id) {
             Some(&Operand::Register(register)) => Operand::Register(self.out_of_its_loop(register)),
             Some(&operand) => operand,

@@ -1,6 +1,7 @@
 //! The blocks, branches and loops of a function's [`Code`].
 
 use super::decoder::{Context, Decoder};
+use super::forward::forward_stores;
 use crate::access::code::{Action, Block, Code, Edge, Exit, Loop, Operand, Role, Unroll};
 use crate::access::symbols::wrap;
 use crate::access::value::Kind;
@@ -49,7 +50,9 @@ pub fn decode(context: &Context, function: &Function) -> Code {
     order.iter().for_each(|&block| layout.block(block));
     let all_loops = loops.iter().flat_map(|loops| &loops.all);
     layout.decoder.code.loops = all_loops.map(|each| layout.controlled(each)).collect();
-    layout.decoder.code
+    let Decoder { mut code, has_address_taken, .. } = layout.decoder;
+    forward_stores(&mut code, &has_address_taken);
+    code
 }
 
 impl<'a> Layout<'a> {

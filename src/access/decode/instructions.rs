@@ -44,7 +44,7 @@ impl Decoder<'_> {
             Op::ExtInst => self.extended(instruction),
             Op::Variable | Op::UntypedVariableKHR => self.variable(instruction),
             Op::LifetimeStart | Op::LifetimeStop => {
-                if let Operand::Local(local) = self.operand_at(instruction, 0) {
+                if let Operand::Local(local) = self.place_at(instruction, 0) {
                     let starts = op == Op::LifetimeStart;
                     self.push(if starts {
                         Action::LifetimeStart(local)
@@ -55,11 +55,11 @@ impl Decoder<'_> {
             }
             Op::ControlBarrier => self.push(Action::Barrier),
             Op::Load | Op::AtomicLoad => {
-                let (loaded, from) = (self.result_type(instruction), self.operand_at(instruction, 2));
+                let (loaded, from) = (self.result_type(instruction), self.place_at(instruction, 2));
                 self.define(instruction, Action::Load { kind: loaded.kind, from, size: loaded.size });
             }
             Op::Store => {
-                let (to, value) = (self.operand_at(instruction, 0), self.operand_at(instruction, 1));
+                let (to, value) = (self.place_at(instruction, 0), self.operand_at(instruction, 1));
                 self.push(Action::Store { to, value, size: self.type_of(instruction.id(1)).size });
             }
             Op::CopyMemory | Op::CopyMemorySized => {
@@ -75,7 +75,7 @@ impl Decoder<'_> {
             _ => match self.computation(instruction, op) {
                 Some(action) => self.define(instruction, action),
                 None if self.passes_value_on(instruction, op) => {
-                    let operand = self.operand_at(instruction, 2);
+                    let operand = self.place_at(instruction, 2);
                     self.alias(instruction, operand);
                 }
                 None => self.other(instruction, op),

@@ -1,6 +1,7 @@
 //! Turns a function into [`Code`](super::code::Code).
 
 mod decoder;
+mod forward;
 mod function;
 mod instructions;
 

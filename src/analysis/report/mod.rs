@@ -119,16 +119,15 @@ impl Module<'_> {
         let may_be_memory = |variable| catalog.may_be_memory(variable);
         let purpose = if wanted == Use::Weaving { Purpose::Strays } else { Purpose::Accesses };
         let reporter = Reporter {
-            program: Program::new(self, purpose, &may_be_memory),
+            program: Program::new(self, &graph, purpose, &may_be_memory),
             survey: Survey {
                 catalog: &catalog,
                 family: options.family,
                 keeps_workloads: wanted == Use::Advice,
                 shared: shared_device_globals(self, &graph),
             },
-            calls: Calls::new(&catalog, graph),
+            calls: Calls::new(&catalog, &graph),
         };
-        let graph = &reporter.calls.graph;
         let selected = match &options.kernel {
             Some(glob) => graph.kernels_matching(&Pattern::new(glob)),
             None => Ok(graph.kernels.iter().collect()),
@@ -204,7 +203,7 @@ impl Reporter<'_> {
 
     /// Treats the functions that no kernel calls as one more kernel, and gives it the unused globals.
     fn unreached(&self, kernels: &[Kernel]) -> Kernel {
-        let (catalog, graph) = (self.survey.catalog, &self.calls.graph);
+        let (catalog, graph) = (self.survey.catalog, self.calls.graph);
         let module = catalog.module;
         let is_reached = graph.reached_by_kernels();
         let functions: Vec<_> = (0..is_reached.len()).filter(|&function| !is_reached[function]).collect();

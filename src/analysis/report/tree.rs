@@ -25,13 +25,13 @@ pub struct AnnotatedFunction {
 }
 
 pub struct Calls<'a> {
-    pub graph: CallGraph<'a>,
+    pub graph: &'a CallGraph<'a>,
     catalog: &'a Catalog<'a>,
     leads_to_annotation: Vec<bool>,
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(catalog: &'a Catalog<'a>, graph: CallGraph<'a>) -> Self {
+    pub fn new(catalog: &'a Catalog<'a>, graph: &'a CallGraph<'a>) -> Self {
         let functions = catalog.module.functions().iter().enumerate();
         let annotated = functions.filter(|(_, function)| catalog.is_annotated(Place::Function(function.id)));
         Self { leads_to_annotation: graph.leading_to(annotated.map(|(index, _)| index)), graph, catalog }
