@@ -43,6 +43,7 @@ mod edit;
 mod error;
 mod escape;
 mod flow;
+mod grouping;
 mod limits;
 mod listing;
 mod module;

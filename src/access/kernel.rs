@@ -23,8 +23,10 @@ impl Program<'_> {
                 machine.start(function, reach);
             }
             if pending.is_empty() {
-                let taken =
-                    machine.functions_run().into_iter().flat_map(|function| &functions.code(function).address_taken);
+                let taken = machine
+                    .functions_run()
+                    .into_iter()
+                    .flat_map(|function| &functions.code(function).address_taken);
                 pending
                     .extend(taken.filter(|task| !started.contains(task)).map(|&task| (task, Reach::Escaped)));
             }

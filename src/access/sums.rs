@@ -104,7 +104,9 @@ impl Sums {
                 let sum = if sum.factors.len() <= TERMS { sum } else { Sum::of_one(int.symbol) };
                 Some(self.of_additions.entry(int.symbol).or_insert(sum).clone())
             }
-            Origin::Conversion { from, to, a, .. } if from.min(to) >= BITS || keeps_value(symbols, int, a) => {
+            Origin::Conversion { from, to, a, .. }
+                if from.min(to) >= BITS || keeps_value(symbols, int, a) =>
+            {
                 Some(self.of(symbols, a, depth))
             }
             _ => None,

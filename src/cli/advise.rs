@@ -4,6 +4,8 @@ use super::status::Status;
 use super::{sources, terminal};
 use anyhow::Result;
 use spirv_annotate::{Advice, Binary, Diff, Format, Module, Verdict};
+use std::collections::BTreeSet;
+use std::io::IsTerminal;
 
 /// Find the cheapest attributes that make each memory stall-free
 ///
@@ -49,6 +51,10 @@ impl Args {
             return Ok(Status::Failed);
         }
         warn_of_unknowns(&advice);
+        // Scripts take silence for "fine", but to a person it looks like a failure.
+        if std::io::stderr().is_terminal() && advice.iter().all(|it| it.iter().next().is_none()) {
+            terminal::note("no memory has advice");
+        }
         let format = match self.format {
             FormatName::Text => terminal::text_format(&self.files.output),
             FormatName::Json => Format::Json,
@@ -64,16 +70,20 @@ impl Args {
             let source = advice.report().source();
             old.push(Module::parse(source, bytes)?);
             changes.push(Binary::parse(source, bytes)?.set(&advice.rules(), None)?.changes().clone());
-            for (_, memory, suggestion) in advice.iter().filter(|(.., it)| it.attributes().is_none()) {
-                terminal::warning(format_args!(
-                    "`{}`: {}",
-                    memory.name().unwrap_or("?"),
-                    suggestion.message()
-                ));
-            }
         }
+        warn_of_source_changes(advice);
         sources::write_patch(&changes.into_iter().collect::<Diff>(), &old, &self.files.output)
     }
+}
+
+/// A patch changes only attributes.
+fn warn_of_source_changes(advice: &[Advice]) {
+    let left = advice.iter().flat_map(Advice::iter).filter(|(.., it)| it.attributes().is_none());
+    let warnings = left.map(|(_, memory, suggestion)| {
+        let at = memory.location().map_or(String::new(), |location| format!("{location}: "));
+        format!("{at}`{}`: {}", memory.name().unwrap_or("?"), suggestion.message())
+    });
+    warnings.collect::<BTreeSet<_>>().into_iter().for_each(terminal::warning);
 }
 
 /// Silence must not pass for "stall-free".

@@ -1,13 +1,14 @@
 //! Advice as text, JSON or a rule file.
 
 use super::json;
-use super::style::{Palette, Tone, line_name, short_location, short_name};
+use super::style::{Palette, Tone, counted, line_name, short_location, short_name};
 use crate::analysis::advise::Advice;
 use crate::analysis::report::suggestion::{Outcome, Remedy};
 use crate::analysis::report::{Kernel, Memory, Suggestion};
 use crate::banking::family::DeviceFamily;
 use crate::banking::system::Verdict;
 use crate::escape::printable;
+use crate::grouping::grouped;
 use crate::source::Location;
 use serde::Serialize;
 use std::io::{self, Write};
@@ -92,13 +93,13 @@ pub fn json(modules: &[Advice], out: &mut dyn Write) -> io::Result<()> {
 /// No advice is no output.
 pub fn text(modules: &[Advice], palette: Palette, out: &mut dyn Write) -> io::Result<()> {
     for advice in modules {
-        for (kernel, memory, suggestion) in advice.iter() {
+        for Paragraph { title, memory, suggestion } in paragraphs(advice) {
             let source = if modules.len() > 1 {
                 format!("{}: ", printable(advice.report.source()))
             } else {
                 String::new()
             };
-            writeln!(out, "{source}{}", palette.paint(Tone::Name, title(kernel, memory)))?;
+            writeln!(out, "{source}{}", palette.paint(Tone::Name, title))?;
             let tone = if memory.verdict() == Verdict::Arbitrated { Tone::Bad } else { Tone::Caution };
             for (index, sentence) in suggestion.sentences.iter().enumerate() {
                 writeln!(out, "  {}", palette.paint(if index == 0 { tone } else { Tone::Text }, sentence))?;
@@ -116,6 +117,29 @@ pub fn text(modules: &[Advice], palette: Palette, out: &mut dyn Write) -> io::Re
         }
         None => Ok(()),
     }
+}
+
+struct Paragraph<'a> {
+    title: String,
+    memory: &'a Memory,
+    suggestion: &'a Suggestion,
+}
+
+/// What holds for several kernels or instantiations of one declaration is said once.
+fn paragraphs(advice: &Advice) -> Vec<Paragraph<'_>> {
+    let groups = grouped(advice.iter(), |&(_, memory, suggestion)| {
+        let declaration = (memory.location().ok_or(memory.target), memory.name());
+        (declaration, suggestion.message(), suggestion.alternative.as_ref().map(|it| &it.message))
+    });
+    let paragraph = |alike: Vec<(&Kernel, _, _)>| {
+        let (kernel, memory, suggestion) = alike[0];
+        let others = match alike.len() - 1 {
+            0 => String::new(),
+            count => format!(", and {} of that declaration", counted(count, "more use", "more uses")),
+        };
+        Paragraph { title: title(kernel, memory) + &others, memory, suggestion }
+    };
+    groups.into_iter().map(paragraph).collect()
 }
 
 fn title(kernel: &Kernel, memory: &Memory) -> String {
@@ -141,8 +165,8 @@ pub fn rules(modules: &[Advice], out: &mut dyn Write) -> io::Result<()> {
         }
     }
     for advice in modules {
-        for (kernel, memory, suggestion) in advice.iter().filter(|(.., it)| it.remedy.is_none()) {
-            writeln!(text, "\n# {}\n# {}", title(kernel, memory), suggestion.sentences.join("\n# "))?;
+        for it in paragraphs(advice).into_iter().filter(|it| it.suggestion.remedy.is_none()) {
+            writeln!(text, "\n# {}\n# {}", it.title, it.suggestion.sentences.join("\n# "))?;
         }
     }
     out.write_all(&text)

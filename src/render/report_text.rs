@@ -61,7 +61,7 @@ struct Section<'a> {
 
 impl Section<'_> {
     fn write(mut self) {
-        let Kernel { name, memories, bytes, .. } = self.kernel;
+        let Kernel { name, memories, memory_count, bytes, .. } = self.kernel;
         let title =
             name.as_ref().map_or("reached by no kernel".into(), |name| format!("kernel {}", line_name(name)));
         let unsized_ones = match memories.iter().filter(|memory| memory.bytes().is_none()).count() {
@@ -69,11 +69,13 @@ impl Section<'_> {
             count => format!(" and {count} of unknown size"),
         };
         self.palette.push(self.text, Tone::Heading, &title);
-        self.line(
-            0,
-            Tone::Quiet,
-            &format!("  {}, {bytes} bytes{unsized_ones}", counted(memories.len(), "memory", "memories")),
-        );
+        let all = counted(*memory_count, "memory", "memories");
+        let shown = if memories.len() < *memory_count {
+            format!("; {} shown", memories.len())
+        } else {
+            String::new()
+        };
+        self.line(0, Tone::Quiet, &format!("  {all}, {bytes} bytes{unsized_ones}{shown}"));
         self.table();
         self.merge_groups();
         self.unresolved();

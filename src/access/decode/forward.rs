@@ -4,6 +4,7 @@
 //! see if the store is in the same block, or is the only one and in the entry, as that of a parameter is.
 
 use crate::access::code::{Action, Block, Code, Operand};
+use crate::access::value::Kind;
 
 #[derive(Clone, Copy, Default)]
 struct Slot {
@@ -29,6 +30,7 @@ pub fn forward_stores(code: &mut Code, has_address_taken: &[bool]) {
             Action::Store { to: Operand::Local(local), .. }
             | Action::LifetimeStart(local)
             | Action::LifetimeStop(local) => is_needed(local),
+            Action::Forward { kind: Kind::Data, value: Operand::DATA } => false,
             _ => true,
         });
     }
@@ -60,7 +62,8 @@ fn forward_in(block: &mut Block, position: usize, entry_runs_once: bool, slots: 
             }
             Action::Load { from: Operand::Local(local), kind, .. } => {
                 let slot = &mut slots[local as usize];
-                let is_sure = |block| block == position || (block == 0 && entry_runs_once && slot.stores == 1);
+                let is_sure =
+                    |block| block == position || (block == 0 && entry_runs_once && slot.stores == 1);
                 match slot.stored.filter(|&(_, block)| slot.is_plain && is_sure(block)) {
                     Some((value, _)) => step.action = Action::Forward { kind, value },
                     None => slot.is_loaded = true,

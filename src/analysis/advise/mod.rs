@@ -7,13 +7,15 @@ mod wording;
 use super::report::{Kernel, Memory, Report, ReportOptions, Suggestion, Use};
 use crate::annotation::Annotations;
 use crate::banking::family::DeviceFamily;
+use crate::grouping::grouped;
 use crate::parallel;
 use crate::select::selector::Selector;
 use crate::source::place::Place;
 use crate::source::{Module, demangle};
 use group::Group;
-use rustc_hash::FxHashMap;
-use selection::{Declared, Selection};
+use rustc_hash::FxHashSet;
+use selection::{Declared, Selection, Trials};
+use std::sync::Arc;
 
 /// What [`Module::advise`] found in one module. [`Advice::write`] shows it.
 #[derive(Debug, Clone)]
@@ -29,7 +31,7 @@ pub struct AdvisedEdit {
     pub attributes: String,
     pub remove: Vec<&'static str>,
     /// The memories that it changes, by what a rule would select.
-    places: Vec<Place>,
+    places: Arc<[Place]>,
 }
 
 /// A memory, by the positions of its kernel and of itself.
@@ -68,7 +70,7 @@ impl Module<'_> {
             self.report_and(Use::Advice, options, |kernels| edits = advise(self, kernels, options.family));
         let shown =
             report.kernels.iter().flat_map(|kernel| &kernel.memories).filter(|it| it.suggestion.is_some());
-        let shown: rustc_hash::FxHashSet<_> = shown.map(Memory::declared_place).collect();
+        let shown: FxHashSet<_> = shown.map(Memory::declared_place).collect();
         edits.retain(|edit| edit.places.iter().any(|place| shown.contains(place)));
         Advice { report, edits }
     }
@@ -116,18 +118,13 @@ fn advise(module: &Module, kernels: &mut [Kernel], family: DeviceFamily) -> Vec<
 /// The memories of each declaration in the source that may need advice, whatever kernels and
 /// instantiations they are in.
 fn declarations(kernels: &[Kernel]) -> Vec<Vec<Position>> {
-    let (mut declarations, mut known) = (Vec::<Vec<Position>>::new(), FxHashMap::default());
-    for (kernel, listed) in kernels.iter().enumerate() {
-        for (memory, it) in listed.memories.iter().enumerate() {
-            let key = match it.location().zip(it.name()).filter(|_| it.field.is_none()) {
-                Some((location, name)) => Ok((location, demangle::split_scope(name).1)),
-                None => Err(it.declared_place()),
-            };
-            let index = *known.entry(key).or_insert(declarations.len());
-            declarations.resize_with(declarations.len().max(index + 1), Vec::new);
-            declarations[index].push(Position { kernel, memory });
-        }
-    }
+    let in_kernel =
+        |kernel: usize| (0..kernels[kernel].memories.len()).map(move |memory| Position { kernel, memory });
+    let mut declarations = grouped((0..kernels.len()).flat_map(in_kernel), |at| {
+        let memory = at.of(kernels);
+        let named = memory.location().zip(memory.name()).filter(|_| memory.field.is_none());
+        named.map(|(location, name)| (location, demangle::split_scope(name).1)).ok_or(memory.declared_place())
+    });
     declarations.retain(|positions| positions.iter().any(|at| group::is_worth_a_search(at.of(kernels))));
     declarations
 }
@@ -148,12 +145,7 @@ fn advise_declaration(kernels: &[Kernel], positions: &[Position], family: Device
         suggestions: group.suggestions(),
         edit: group.choice.map(|choice| wording::edit(choice, &group.keys())),
     };
-    let (mut instantiations, mut known) = (Vec::<Vec<Position>>::new(), FxHashMap::default());
-    for &at in positions {
-        let index = *known.entry(at.of(kernels).declared_place()).or_insert(instantiations.len());
-        instantiations.resize_with(instantiations.len().max(index + 1), Vec::new);
-        instantiations[index].push(at);
-    }
+    let instantiations = grouped(positions.iter().copied(), |at| at.of(kernels).declared_place());
     let apart: Vec<_> = instantiations.iter().map(|positions| group(positions)).collect();
     if apart.len() > 1 && apart.iter().any(|group| group.choice.is_some()) {
         let (together, blocks_apart) =
@@ -168,7 +160,8 @@ fn advise_declaration(kernels: &[Kernel], positions: &[Position], family: Device
 
 fn edits(module: &Module, kernels: &[Kernel], advised: &[Advised]) -> Vec<AdvisedEdit> {
     let annotations = Annotations::of(module);
-    let (selector, mut edits) = (Selector::new(&annotations), Vec::new());
+    let selector = Selector::new(&annotations);
+    let (mut trials, mut edits) = (Trials::new(&selector), Vec::new());
     for Advised { positions, edit, .. } in advised {
         let Some((attributes, remove)) = edit else { continue };
         let declared = |at: &Position| {
@@ -186,11 +179,12 @@ fn edits(module: &Module, kernels: &[Kernel], advised: &[Advised]) -> Vec<Advise
             }
         };
         let declared: Vec<_> = positions.iter().map(declared).collect();
-        edits.extend(selection::select(&selector, &declared).into_iter().map(|selection| AdvisedEdit {
+        let places: Arc<[Place]> = declared.iter().map(|it| it.place).collect();
+        edits.extend(trials.select(&declared).into_iter().map(|selection| AdvisedEdit {
             selection,
             attributes: attributes.clone(),
             remove: remove.clone(),
-            places: declared.iter().map(|it| it.place).collect(),
+            places: places.clone(),
         }));
     }
     edits

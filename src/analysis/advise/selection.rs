@@ -1,13 +1,14 @@
 //! The names by which a rule selects some declarations, and nothing else.
 
 use crate::select::pattern::Pattern;
+use crate::select::selected::Selected;
 use crate::select::selector::{Scope, Selector};
 use crate::source::place::{Place, TargetKind};
 use crate::source::{Module, demangle};
 use crate::words::Id;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Selection {
     pub variable: String,
     pub inside: Option<String>,
@@ -23,25 +24,73 @@ pub struct Declared<'a> {
     pub kernel: &'a str,
 }
 
-/// One selection for all if there is one, and else one for each. A selection says where the name is,
-/// even if the name is alone in this module, since it may not be in another.
-pub fn select(selector: &Selector, all: &[Declared]) -> Vec<Selection> {
-    let module = selector.module;
-    let together = candidates(module, all).into_iter().find(|it| selects_just(selector, it, all));
-    together.map_or_else(|| each_alone(selector, all), |selection| vec![selection])
+type Places = FxHashSet<Place>;
+
+/// Tries selections on a module. A template may have thousands of instantiations, each with a
+/// variable of one name, so no search is made twice.
+pub struct Trials<'a> {
+    selector: &'a Selector<'a>,
+    selected: FxHashMap<Selection, Places>,
+    /// For each name, what has it in each function.
+    namesakes: FxHashMap<String, FxHashMap<usize, Vec<Place>>>,
 }
 
-fn each_alone(selector: &Selector, all: &[Declared]) -> Vec<Selection> {
-    let mut seen = FxHashSet::default();
-    let alone = all.iter().filter(|declared| seen.insert(declared.place)).map(|declared| {
-        let one = std::slice::from_ref(declared);
-        let by_name = candidates(selector.module, one).into_iter().find(|it| selects_just(selector, it, one));
-        by_name.unwrap_or_else(|| Selection { variable: declared.id.to_string(), inside: None, kernel: None })
-    });
-    alone.collect()
+impl<'a> Trials<'a> {
+    pub fn new(selector: &'a Selector<'a>) -> Self {
+        Self { selector, selected: FxHashMap::default(), namesakes: FxHashMap::default() }
+    }
+
+    /// One selection for all if there is one, and else one for each. A selection says where the name
+    /// is, even if the name is alone in this module, since it may not be in another.
+    pub fn select(&mut self, all: &[Declared]) -> Vec<Selection> {
+        if let Some(together) = self.by_name(all) {
+            return vec![together];
+        }
+        let by_id = |it: &Declared| Selection { variable: it.id.to_string(), inside: None, kernel: None };
+        let mut seen = FxHashSet::default();
+        let each = all.iter().filter(|declared| seen.insert(declared.place));
+        each.map(|it| self.by_name(std::slice::from_ref(it)).unwrap_or_else(|| by_id(it))).collect()
+    }
+
+    fn by_name(&mut self, wanted: &[Declared]) -> Option<Selection> {
+        let places: Places = wanted.iter().map(|it| it.place).collect();
+        candidates(self.selector.module, wanted).into_iter().find(|selection| {
+            if !self.selected.contains_key(selection) {
+                let selected = self.search(selection);
+                self.selected.insert(selection.clone(), selected);
+            }
+            self.selected[selection] == places
+        })
+    }
+
+    fn search(&mut self, Selection { variable, inside, kernel }: &Selection) -> Places {
+        let selector = self.selector;
+        let Some(inside) = inside else {
+            return named(selector, variable, kernel.as_deref()).iter().map(|it| it.place).collect();
+        };
+        let namesakes = self.namesakes.entry(variable.clone()).or_insert_with(|| {
+            let mut by_function = FxHashMap::<_, Vec<_>>::default();
+            for found in named(selector, variable, None) {
+                let functions = found.targets.iter().flat_map(|target| selector.functions_with(target.id));
+                functions.for_each(|function| by_function.entry(function).or_default().push(found.place));
+            }
+            by_function
+        });
+        let functions = selector.inside(&Pattern::new(inside)).unwrap_or_default();
+        functions.iter().filter_map(|function| namesakes.get(function)).flatten().copied().collect()
+    }
 }
 
-/// The plainest first.
+/// What a rule with a memory attribute would select. It passes by the parameters that share the name.
+fn named(selector: &Selector, variable: &str, kernel: Option<&str>) -> Vec<Selected> {
+    let kernel = kernel.map(Pattern::new);
+    let scope = Scope { inside: None, kernel: kernel.as_ref() };
+    let mut found = selector.variables(&Pattern::new(variable), scope).unwrap_or_default();
+    found.retain(|it| selector.module.kind(it.place) != TargetKind::Parameter);
+    found
+}
+
+/// The plainest first. None has both a function and a kernel.
 fn candidates(module: &Module, all: &[Declared]) -> Vec<Selection> {
     let first = &all[0];
     let kernel = all.iter().all(|other| other.kernel == first.kernel).then_some(first.kernel);
@@ -62,21 +111,12 @@ fn candidates(module: &Module, all: &[Declared]) -> Vec<Selection> {
     let symbol = module.function_of(first.id).and_then(|function| module.symbol(function.id));
     let functions = symbol.into_iter().flat_map(|symbol| {
         let qualified = demangle::qualified_name(symbol);
-        [demangle::without_arguments(&qualified), qualified, String::from_utf8_lossy(symbol).into_owned()]
+        let plain = demangle::without_arguments(&qualified);
+        let around_lambdas = plain.split("::{lambda").next().unwrap_or_default().to_owned();
+        [around_lambdas, plain, qualified, String::from_utf8_lossy(symbol).into_owned()]
     });
     let mut candidates: Vec<_> = kernel.iter().map(|&kernel| selection(&name, None, Some(kernel))).collect();
     candidates.extend(functions.map(|function| selection(&name, Some(&function), None)));
     candidates.push(selection(&name, None, None));
     candidates
-}
-
-fn selects_just(selector: &Selector, selection: &Selection, wanted: &[Declared]) -> bool {
-    let (inside, kernel) =
-        (selection.inside.as_deref().map(Pattern::new), selection.kernel.as_deref().map(Pattern::new));
-    let scope = Scope { inside: inside.as_ref(), kernel: kernel.as_ref() };
-    let found = selector.variables(&Pattern::new(&selection.variable), scope).unwrap_or_default();
-    // A memory attribute passes by the parameters that share the array's name.
-    let places =
-        found.iter().map(|it| it.place).filter(|&place| selector.module.kind(place) != TargetKind::Parameter);
-    places.collect::<FxHashSet<_>>() == wanted.iter().map(|it| it.place).collect()
 }

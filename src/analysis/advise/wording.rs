@@ -33,14 +33,20 @@ fn flag(key: Key) -> Vec<u8> {
     text::group(key, value)
 }
 
+/// Whether a key has to go, to make way for a choice.
+fn is_outdated(key: Key, choice: Choice) -> bool {
+    match (choice, key) {
+        (Choice::Registers, _) => key.family() == Family::Memory && key != Key::Sizeinfo,
+        (Choice::Ram { banking, .. }, Key::BankBits) => banking.banks == 1,
+        (Choice::Ram { .. }, _) => matches!(key, Key::StrideSize | Key::WordSize),
+    }
+}
+
 /// The attributes to add, and the keys to remove, where the declaration has the keys `present`.
 pub fn edit(choice: Choice, present: &[Key]) -> (String, Vec<&'static str>) {
     let mut added = Vec::new();
-    let is_outdated: fn(Key) -> bool = match choice {
-        Choice::Registers => {
-            added.extend(flag(Key::Register));
-            |key| key.family() == Family::Memory && key != Key::Sizeinfo
-        }
+    match choice {
+        Choice::Registers => added.extend(flag(Key::Register)),
         Choice::Ram { banking, doubles_pump, max_replicates } => {
             added.extend(if doubles_pump { flag(Key::Doublepump) } else { Vec::new() });
             added.extend(text::group(Key::Bankwidth, banking.width));
@@ -52,13 +58,10 @@ pub fn edit(choice: Choice, present: &[Key]) -> (String, Vec<&'static str>) {
                 added.extend(text::group(Key::BankBits, bits.join(",")));
             }
             added.extend(max_replicates.into_iter().flat_map(|most| text::group(Key::MaxReplicates, most)));
-            match banking.banks {
-                1 => |key| matches!(key, Key::BankBits | Key::StrideSize | Key::WordSize),
-                _ => |key| matches!(key, Key::StrideSize | Key::WordSize),
-            }
         }
-    };
-    let mut removed: Vec<_> = present.iter().filter(|&&key| is_outdated(key)).map(|key| key.name()).collect();
+    }
+    let outdated = present.iter().filter(|&&key| is_outdated(key, choice));
+    let mut removed: Vec<_> = outdated.map(|key| key.name()).collect();
     removed.dedup();
     (String::from_utf8_lossy(&added).into_owned(), removed)
 }
@@ -73,8 +76,10 @@ pub fn cpp(attributes: &str) -> String {
 pub fn remedy(choice: Choice, present: &[Key], before: Outcome, after: Outcome) -> Remedy {
     let (attributes, remove) = edit(choice, present);
     let cpp = cpp(&attributes);
+    let in_source = |key: &Key| if key.row().cpp.is_empty() { key.name() } else { key.row().cpp };
+    let outdated: Vec<_> = present.iter().filter(|&&key| is_outdated(key, choice)).map(in_source).collect();
     let instead =
-        if remove.is_empty() { String::new() } else { format!(" in place of {}", remove.join(", ")) };
+        if outdated.is_empty() { String::new() } else { format!(" in place of {}", outdated.join(", ")) };
     let effect =
         if before.verdict == Verdict::Arbitrated { "makes it stall-free" } else { "keeps it stall-free" };
     let caveat = match choice {
@@ -83,6 +88,7 @@ pub fn remedy(choice: Choice, present: &[Key], before: Outcome, after: Outcome) 
         Choice::Ram { .. } => "",
     };
     let cost = match (blocks(before), blocks(after)) {
+        (before, _) if choice == Choice::Registers => format!("and frees {before}"),
         (before, after) if before == after => format!("in {after} as now"),
         (before, after) => format!("in {after} instead of {before}"),
     };

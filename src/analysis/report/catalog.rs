@@ -211,8 +211,8 @@ impl<'a> Catalog<'a> {
 
     /// The host can reach the descriptor of a host pipe, as it can a `device_global`.
     fn describes_pipe(&self, global: Id) -> bool {
-        let name = self.module.pointee(global).and_then(|held| self.module.type_name(held));
-        name.is_some_and(|name| name.starts_with("ConstantPipeStorage"))
+        let symbol = self.module.symbol(global).unwrap_or_default();
+        symbol.starts_with(b"_ZN4sycl") && symbol.ends_with(b"9m_StorageE")
     }
 
     /// A closure's arrays are copies of those that it captured.

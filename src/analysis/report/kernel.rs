@@ -17,6 +17,8 @@ pub struct Kernel {
     pub(crate) functions: Vec<AnnotatedFunction>,
     pub(crate) call_tree: Vec<Call>,
     pub(crate) memories: Vec<Memory>,
+    /// With those that the options leave out, as in `bytes` and `m20k`.
+    pub(crate) memory_count: usize,
     pub(crate) bytes: u64,
     pub(super) m20k: u64,
     pub(crate) unresolved: Vec<Line>,
@@ -54,6 +56,7 @@ impl Kernel {
             m20k,
             functions,
             call_tree,
+            memory_count: memories.len(),
             memories,
             bytes,
             unresolved,
