@@ -2,10 +2,14 @@
 
 use super::Module;
 use super::debug::Node;
+use super::place::{Place, Storage, TargetKind};
 use crate::module::types::Shape;
 use crate::words::{Id, Instruction};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Op, StorageClass};
+
+/// The local in which `group_local_memory` itself holds the memory.
+const LIBRARYS_LOCAL: &str = "AllocatedMem";
 
 impl Module<'_> {
     pub(crate) fn is_reference(&self, variable: Id) -> bool {
@@ -29,6 +33,27 @@ impl Module<'_> {
     /// Whether this is the SYCL class of the given name.
     fn is_sycl_class(&self, type_id: Id, class: &str) -> bool {
         self.type_name(type_id).is_some_and(|name| name.strip_prefix("sycl::_V1::") == Some(class))
+    }
+
+    /// `group_local_memory` makes an array of bytes with a name of the compiler's. For each of those,
+    /// this gives the first local that refers to it, by which the source knows it.
+    pub(crate) fn work_group_references(&self) -> FxHashMap<Id, Id> {
+        let mut references = FxHashMap::default();
+        if self.variables_of(None).all(|global| self.storage(global) != Storage::WorkGroup) {
+            return references;
+        }
+        let is_users_address = |&variable: &Id| {
+            self.holds_address(variable)
+                && !self.may_be_compiler_generated(variable)
+                && self.kind(Place::Variable(variable)) == TargetKind::Variable
+                && self.variable_name(variable).is_some_and(|name| name != LIBRARYS_LOCAL)
+        };
+        for variable in self.each(&self.index.variables).filter_map(|it| it.id(1)).filter(is_users_address) {
+            if let Some(memory) = self.work_group_referent(variable).filter(|&it| !self.is_declared(it)) {
+                references.entry(memory).or_insert(variable);
+            }
+        }
+        references
     }
 
     /// The work-group memory that a local reference, pointer or `multi_ptr` refers to, if no other

@@ -1,7 +1,7 @@
 //! The names by which a rule selects some declarations, and nothing else.
 
+use crate::select::Selected;
 use crate::select::pattern::Pattern;
-use crate::select::selected::Selected;
 use crate::select::selector::{Scope, Selector};
 use crate::source::place::{Place, TargetKind};
 use crate::source::{Module, demangle};

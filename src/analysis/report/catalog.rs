@@ -1,6 +1,5 @@
 //! What counts as a memory, and which annotations each has. Worked out once for all kernels.
 
-use super::work_group;
 use crate::annotation::lowering_cache::LoweringCache;
 use crate::annotation::table::Family;
 use crate::annotation::{Annotated, LowerOptions};
@@ -93,7 +92,7 @@ impl<'a> Catalog<'a> {
             module,
             annotated,
             holders: FxHashMap::default(),
-            references: work_group::references(module),
+            references: module.work_group_references(),
         };
         for definition in module.each(&module.index.types) {
             let holds = definition.id(0).and_then(|id| Some((id, catalog.judge(id, definition)?)));

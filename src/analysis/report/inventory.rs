@@ -5,7 +5,6 @@ use super::memory::{Design, Field, Holder, Memory};
 use super::parts::{self, Part, Share};
 use super::reason;
 use super::sites::{self, Line};
-use super::work_group;
 use crate::access::trace::{Arm, Cause, Direction, Doubt, Instance, Site, Trace};
 use crate::banking::demand::Counts;
 use crate::banking::estimate::Estimate;
@@ -170,7 +169,7 @@ impl Lister<'_> {
                 Place::Parameter(_) => (catalog.texts(place), None),
                 _ => (
                     catalog.texts(place),
-                    work_group::shape(catalog, place).or_else(|| catalog.module.source_shape(place)),
+                    parts::referred_shape(catalog, place).or_else(|| catalog.module.source_shape(place)),
                 ),
             };
             let design = self

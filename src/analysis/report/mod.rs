@@ -9,7 +9,6 @@ mod reason;
 pub mod sites;
 pub mod suggestion;
 pub mod tree;
-mod work_group;
 
 pub use kernel::Kernel;
 pub use memory::Memory;

@@ -120,6 +120,18 @@ pub fn indexed_shape(catalog: &Catalog, mut type_id: Id) -> Option<Shape> {
     Some(shape)
 }
 
+/// What the reference to a work-group memory takes its bytes for. The declaration comes first, since
+/// the translator only infers what a pointer points at, and falls back on bytes.
+pub fn referred_shape(catalog: &Catalog, place: Place) -> Option<Shape> {
+    let (module, reference) = (catalog.module, catalog.reference_to(place)?);
+    let bytes = module.size_of(module.memory_type(place)?)?;
+    module.referred_array(reference, bytes).or_else(|| {
+        let mut held = module.leading_types(module.pointee(reference)?);
+        let pointee = held.find_map(|t| module.definition_as(t, Op::TypePointer))?.id(2)?;
+        indexed_shape(catalog, pointee).filter(|shape| shape.bytes() == Some(bytes))
+    })
+}
+
 impl Part {
     /// Its share of the accesses to the variable, with addresses from its own start. If the arrays
     /// around it have only constant indexes, each of their elements has a memory of its own.
