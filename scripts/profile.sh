@@ -77,6 +77,11 @@ test_endurance() {
   succeeds ./endurance tasks
   holds json '[kernel("Tasks", "Caller") | [.launches, .memories[0].loads]] == [[1, 30], [1, 3 * 1237]]'
 
+  echo "A member of a memory is no memory of its own"
+  succeeds ./endurance nested
+  holds json 'kernel("Nested").memories | map({(.name): [.loads, .stores]}) | add | del(.all)
+    == {"Rack::inner": [1, 1], "whole": [1, 2], "Channel::taps": [1, 3]}'
+
   echo "Counts survive a crash, and a new run replaces the old"
   fails bash -c './endurance crash; exit'
   holds json 'kernel("Fill").memories[0].loads == 100 and kernel("Wide").launches == 0'

@@ -69,7 +69,6 @@ pub struct Line {
 pub struct Object {
     /// `None` for a local accessor.
     pub bytes: Option<u64>,
-    /// The whole variable comes before its members.
     pub views: Vec<View>,
     /// Where a work-item keeps its address, if some probe has to look for it.
     #[serde(skip)]

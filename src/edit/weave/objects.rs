@@ -20,6 +20,8 @@ pub struct Objects<'m> {
     own_views: FxHashMap<Id, Vec<View>>,
     /// By memory, those variables.
     owners: Vec<SmallVec<[Id; 1]>>,
+    /// The variables that are one memory each.
+    pub wholes: FxHashSet<Id>,
     /// The parameters that stand for local accessors, whose size the host chooses.
     accessors: FxHashSet<Id>,
     /// For each type, where the members that are memories lie in it.
@@ -47,6 +49,7 @@ impl<'m> Objects<'m> {
             module,
             own_views: FxHashMap::default(),
             owners: Vec::new(),
+            wholes: FxHashSet::default(),
             accessors: FxHashSet::default(),
             views: FxHashMap::default(),
             copied_types: by_value.iter().filter_map(|&parameter| module.pointee(parameter)).collect(),
@@ -85,6 +88,9 @@ impl<'m> Objects<'m> {
                 };
                 view.map(|view| self.own_views.entry(owner).or_default().push(view)).is_some()
             });
+            if home.field.is_none() {
+                self.wholes.extend(&owners);
+            }
             self.owners.push(owners);
         }
     }
@@ -114,7 +120,11 @@ impl<'m> Objects<'m> {
             for ((index, part), &start) in (0..).zip(definition.ids(1)).zip(&layout.offsets) {
                 is_copied |= self.copied_types.contains(&part);
                 let member = memories.get(&Place::Member(Member { structure: id, index, through: None }));
-                views.extend(member.map(|&memory| View { memory, start, repeats: Vec::new() }));
+                // As in the report, a member that is a memory is kept whole.
+                if let Some(&memory) = member {
+                    views.push(View { memory, start, repeats: Vec::new() });
+                    continue;
+                }
                 let inner = self.views_in(part).iter().take((MOST_VIEWS + 1).saturating_sub(views.len()));
                 views.extend(
                     inner.map(|inner| View { start: start.saturating_add(inner.start), ..inner.clone() }),
@@ -133,9 +143,12 @@ impl<'m> Objects<'m> {
         self.views.get(&type_id).map_or(&[], Vec::as_slice)
     }
 
-    /// The members inside a variable that are memories.
+    /// The members inside a variable that are memories, unless it is one as a whole.
     pub fn members_of(&self, variable: Id) -> &[View] {
-        self.module.pointee(variable).map_or(&[], |type_id| self.views_in(type_id))
+        match self.module.pointee(variable) {
+            Some(type_id) if !self.wholes.contains(&variable) => self.views_in(type_id),
+            _ => &[],
+        }
     }
 
     /// A function's variables, and the copies that it is passed, that have such members.

@@ -10,7 +10,7 @@ use crate::profile::map::{self, Access, Aim, Map};
 use crate::source::place::Place;
 use crate::source::{Location, Module};
 use crate::words::{Id, Offset};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::Op;
 
@@ -180,9 +180,7 @@ impl Planner<'_> {
     /// A load or store that names a memory's variable needs no analysis. If that has missed one, as
     /// by taking it for dead code, the run will show it.
     fn add_missed_sites(&mut self) {
-        let module = self.module;
-        let wholes = (0..self.homes.len()).filter(|&memory| self.homes[memory].field.is_none());
-        let wholes: FxHashSet<_> = wholes.flat_map(|memory| self.objects.owners(memory)).copied().collect();
+        let (module, wholes) = (self.module, &self.objects.wholes);
         let reached: Vec<_> =
             module.functions().iter().zip(&self.kernel_counts).filter(|(_, kernels)| **kernels > 0).collect();
         let known = &self.probes.counts;
