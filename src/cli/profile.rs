@@ -2,11 +2,9 @@ use super::input::{self, Input};
 use super::output::{self, Content};
 use super::status::Status;
 use super::terminal;
-use anyhow::{Context, Result, ensure};
-use spirv_annotate::{Format, Profile, Woven};
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use anyhow::{Context, Result};
+use spirv_annotate::{Format, Profile};
+use std::path::PathBuf;
 
 /// Show what a program made by `build --profile` measured when it ran
 #[derive(clap::Args)]
@@ -69,26 +67,4 @@ impl Args {
         output::write(&self.output, Content::Text, |out| profile.write(format, out))?;
         Ok(Status::Done)
     }
-}
-
-/// Compiles the host part to bitcode. That names the file of maps, so `folder` must last until the link ends.
-pub fn host_bitcode(clang: &Path, maps: &[u8], folder: &Path) -> Result<PathBuf> {
-    let folder = std::path::absolute(folder)?;
-    let [source, maps_file, bitcode] = ["host.c", "maps", "host.bc"].map(|name| folder.join(name));
-    for (path, contents) in [(&source, Woven::HOST_SOURCE.as_bytes()), (&maps_file, maps)] {
-        fs::write(path, contents).with_context(|| format!("{}: cannot write", path.display()))?;
-    }
-    // Octal escapes for the assembler, in a string of C, take any path through both.
-    let path: String =
-        maps_file.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\\\{byte:03o}")).collect();
-    let mut compile = Command::new(clang);
-    compile.args(["-std=gnu11", "-O2", "-fPIC", "-emit-llvm", "-c", &format!("-DMAPS=\"{path}\"")]);
-    let outcome = compile.arg(&source).arg("-o").arg(&bitcode).output();
-    let outcome = outcome.with_context(|| format!("{}: cannot run", clang.display()))?;
-    ensure!(
-        outcome.status.success(),
-        "the host part of the profile does not compile: {}",
-        String::from_utf8_lossy(&outcome.stderr)
-    );
-    Ok(bitcode)
 }

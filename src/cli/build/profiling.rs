@@ -6,9 +6,10 @@
 use super::caller::Caller;
 use super::program::Program;
 use super::session::Session;
-use crate::cli::{profile, terminal, vendor};
+use crate::cli::{terminal, vendor};
 use anyhow::{Context, Result, ensure};
-use spirv_annotate::Module;
+use spirv_annotate::{Module, Woven};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -26,7 +27,7 @@ pub fn weave(session: &Session, caller: &Caller, program: &Program, module: &Mod
     let map = woven.map();
     if !map.is_empty() {
         let path = new_folder(session)?.join("map");
-        std::fs::write(&path, map).with_context(|| format!("{}: cannot write", path.display()))?;
+        fs::write(&path, map).with_context(|| format!("{}: cannot write", path.display()))?;
         session.with_journal(|journal| {
             journal.link_of(caller, program).waiting_maps.push(path.into());
             Ok(())
@@ -48,8 +49,8 @@ pub fn add_host_part(
     if paths.is_empty() {
         return Ok(());
     }
-    let maps = paths.iter().map(std::fs::read).collect::<Result<Vec<_>, _>>()?.concat();
-    let host = profile::host_bitcode(&tool("clang")?, &maps, &new_folder(session)?)?;
+    let maps = paths.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?.concat();
+    let host = host_bitcode(&tool("clang")?, &maps, &new_folder(session)?)?;
     vendor::run(Command::new(tool("llvm-link")?).arg(wrapper).arg(host).arg("-o").arg(wrapper))?;
     session.with_journal(|journal| {
         if let Some(link) = journal.known_link(caller) {
@@ -57,6 +58,28 @@ pub fn add_host_part(
         }
         Ok(())
     })
+}
+
+/// Compiles the host part to bitcode. That names the file of maps, so `folder` must last until the link ends.
+fn host_bitcode(clang: &Path, maps: &[u8], folder: &Path) -> Result<PathBuf> {
+    let folder = std::path::absolute(folder)?;
+    let [source, maps_file, bitcode] = ["host.c", "maps", "host.bc"].map(|name| folder.join(name));
+    for (path, contents) in [(&source, Woven::HOST_SOURCE.as_bytes()), (&maps_file, maps)] {
+        fs::write(path, contents).with_context(|| format!("{}: cannot write", path.display()))?;
+    }
+    // Octal escapes for the assembler, in a string of C, take any path through both.
+    let path: String =
+        maps_file.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\\\{byte:03o}")).collect();
+    let mut compile = Command::new(clang);
+    compile.args(["-std=gnu11", "-O2", "-fPIC", "-emit-llvm", "-c", &format!("-DMAPS=\"{path}\"")]);
+    let outcome = compile.arg(&source).arg("-o").arg(&bitcode).output();
+    let outcome = outcome.with_context(|| format!("{}: cannot run", clang.display()))?;
+    ensure!(
+        outcome.status.success(),
+        "the host part of the profile does not compile: {}",
+        String::from_utf8_lossy(&outcome.stderr)
+    );
+    Ok(bitcode)
 }
 
 /// It goes when the session does.

@@ -5,7 +5,7 @@ use crate::profile::Profile;
 use crate::profile::heat::{Counts, Heat, Stray, Stretch};
 use crate::profile::map::{Access, Line, Map, Memory};
 use crate::profile::run::{Launches, Run};
-use crate::render::style::{Palette, Tone, column, line_name};
+use crate::render::style::{Palette, Tone, column, counted, line_name};
 use std::io::{self, Write};
 use std::ops::Range;
 use std::time::Duration;
@@ -172,10 +172,6 @@ impl Text {
             self.row(6, Tone::Quiet, &[std::mem::take(&mut label), &line.join("  ")], &[LABEL]);
         }
     }
-}
-
-fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }
 
 fn pair(counts: Counts) -> String {
