@@ -1,9 +1,10 @@
 //! Reads and edits the Intel FPGA memory attributes and `UserSemantic` annotations of SPIR-V.
 //!
 //! Everything works on byte slices. [`Module`] reads one module: [`lower`](Module::lower),
-//! [`check`](Module::check) and [`report`](Module::report). [`Binary`] finds the modules in any
-//! file and edits them: [`apply`](Binary::apply), [`set`](Binary::set),
-//! [`convert`](Binary::convert) and [`strip`](Binary::strip).
+//! [`check`](Module::check), [`controls`](Module::controls), [`report`](Module::report) and
+//! [`advise`](Module::advise). [`Binary`] finds the modules in any file and edits them:
+//! [`apply`](Binary::apply), [`set`](Binary::set), [`convert`](Binary::convert) and
+//! [`strip`](Binary::strip). [`Module::weave`] prepares a module to record a [`Profile`].
 //!
 //! ```
 //! use spirv_annotate::{Binary, Format, Listing, LowerOptions, Module};
