@@ -1,10 +1,13 @@
-//! What the first release offered. Add to this file and to `tests/format-1/`; never edit what is there.
+//! What every release has offered. Add to this file and to `tests/format-1/`; never edit what is there.
 
 use crate::support::{lowering, root, run, strings_of};
 use serde_json::Value;
 use spirv_annotate::{
-    Binary, Dialect, Diff, Edit, Entry, Error, ErrorKind, Finding, Findings, Form, Format, Listing, Location,
-    LowerOptions, Module, Report, ReportOptions, Result, Rule, Severity, Sizeinfo, TargetKind,
+    Advice, Aspect, Attribute, Binary, Change, ChangeKind, CheckOptions, Controls, DeviceFamily, Dialect,
+    Diff, DiffOptions, Edit, Entry, Error, ErrorKind, Finding, Findings, Form, Format, Kernel,
+    KernelControls, KeyChange, Listing, Location, LoopControls, LowerOptions, Memory, MemoryKind, Module,
+    Profile, Report, ReportOptions, Result, Rule, Severity, Sizeinfo, SourcePatch, Suggestion, TargetKind,
+    Unmatched, Verdict, Woven,
 };
 use std::collections::BTreeSet;
 
@@ -88,6 +91,16 @@ fn json_fields_stay() {
     ] {
         add_fields(&run(&[command, first, second, "--format", "json"]).json(), command, &mut fields);
     }
+    for line in [
+        "advise report/advice.hw.spv report/stated.hw.spv",
+        "controls controls",
+        "diff --all controls/loops_before.hw.spv controls/loops_after.hw.spv",
+        "diff --all retune patch",
+        "profile profile/stored/counts.profile",
+    ] {
+        let arguments: Vec<_> = line.split(' ').chain(["--format", "json"]).collect();
+        add_fields(&run(&arguments).json(), arguments[0], &mut fields);
+    }
     // Each line has an object's path, then its fields.
     for line in String::from_utf8(stored("json-fields.txt")).unwrap().lines() {
         let (object, names) = line.split_once(' ').unwrap();
@@ -115,6 +128,17 @@ fn flags_and_their_values_stay() {
         ("extract", "-o --output"),
         ("man", "-o --output"),
         ("completions", "bash elvish fish powershell zsh"),
+        ("lower", "--icpx"),
+        ("set", "--loop"),
+        ("check", "--select --max-m20k --family"),
+        ("diff", "--all --family patch"),
+        ("report", "--variable --min-bytes --family agilex7 agilex5 stratix10 arria10 cyclone10gx"),
+        ("advise", "-o --output --format text json rules patch --kernel --variable --family"),
+        ("controls", "-o --output --format text json"),
+        #[cfg(target_os = "linux")]
+        ("build", "--rules --check --deny-warnings --allow --keep --profile -q --quiet"),
+        ("cmake", "-o --output"),
+        ("profile", "-o --output --format text json html trace"),
     ] {
         let help = run(&[command, "-h"]).exits(0);
         let options = help.text().split("Examples:").next().unwrap();
@@ -129,6 +153,9 @@ fn rule_codes_stay() {
         bank-bits-not-consecutive bank-bits-count register-conflict pump-conflict repeated-attribute misplaced-attribute \
         missing-capability missing-extension banks-exceed-array bank-bits-beyond-address sizeinfo-mismatch \
         merge-mixed-directions merge-single-member damaged-text misspelt-key attribute-on-function critical-path-arguments";
+    assert!(codes.split(' ').all(|code| Findings::codes().any(|known| known == code)));
+    let codes = "bank-narrower-than-element stride-not-multiple-of-word surplus-operands wasted-blocks \
+        arbitrated-memory unknown-verdict m20k-budget";
     assert!(codes.split(' ').all(|code| Findings::codes().any(|known| known == code)));
 }
 
@@ -240,5 +267,150 @@ fn the_editing_api_stays() -> Result<()> {
     }
     let boxed: Box<dyn std::error::Error + Send + Sync> = error.into();
     assert!(boxed.to_string().starts_with("m: "));
+    Ok(())
+}
+
+#[test]
+fn a_stored_rule_file_with_controls_opens_whole() -> Result<()> {
+    let bytes = stored("controls.spv");
+    let edited = Binary::parse("m", &bytes)?.set(&Rule::from_toml(&stored("controls.toml"))?, None)?.to_vec();
+    assert_eq!(strings_of(&edited, "a"), ["{memory:DEFAULT}{sizeinfo:4,4}{numbanks:2}"]);
+
+    let controls: Controls = Module::parse("m", &edited)?.controls();
+    let kernel: &KernelControls = &controls.kernels()[0];
+    assert_eq!(
+        (kernel.name(), kernel.controls()),
+        ("loops(int*, int)::Loops", "{scheduler_target_fmax_mhz:480}")
+    );
+    let first: &LoopControls = &controls.loops()[kernel.loops()[0]];
+    assert_eq!(first.controls(), Some("{unroll:4}{initiation_interval:2}{nofusion}"));
+    assert_eq!((first.id(), first.depth(), first.trip_count()), (50, 1, Some(16)));
+    assert!(first.function().unwrap().starts_with("loops(") && first.location().unwrap().line() == 8);
+    assert_eq!((controls.source(), controls.loops()[15].controls()), ("m", Some("")));
+    assert!(written(|out| Controls::write(&[controls], Format::Json, out)).contains("\"loop_ids\""));
+    Ok(())
+}
+
+fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
+    let mut out = Vec::new();
+    write(&mut out).unwrap();
+    String::from_utf8(out).unwrap()
+}
+
+#[test]
+fn the_prediction_api_stays() -> Result<()> {
+    let bytes = crate::support::read("rules/predicted.hw.spv");
+    let module = Module::parse("m", &bytes)?;
+    let mut options = ReportOptions::default();
+    (options.family, options.min_bytes, options.variable) =
+        (DeviceFamily::Agilex7, 128, Some("crowded".into()));
+    options.kernel = Some("First".into());
+    let advice: Advice = module.advise(&options);
+    let (kernel, memory, suggestion): (&Kernel, &Memory, &Suggestion) = advice.iter().next().unwrap();
+    assert_eq!((kernel.name(), kernel.m20k(), kernel.memories().len()), ("run(int*, int)::First", 1, 1));
+    assert_eq!((memory.name(), memory.function()), (Some("crowded"), Some("three_stores(int*, int)")));
+    assert_eq!((memory.location().unwrap().line(), memory.annotations().len()), (8, 1));
+    assert_eq!((memory.bytes(), memory.dimensions()), (Some(2048), Some(&[512][..])));
+    assert_eq!((memory.kind(), memory.verdict()), (MemoryKind::Ram, Verdict::Arbitrated));
+    let figures = [memory.reads(), memory.writes(), memory.banks(), memory.bank_width(), memory.replicates()];
+    assert_eq!((figures, memory.m20k(), memory.mlab()), ([1, 3, 1, 4, 1].map(Some), Some(1), Some(32)));
+    assert!(
+        memory.reason().contains("line 11")
+            && memory.suggestion().is_some()
+            && !suggestion.message().is_empty()
+    );
+    assert_eq!(advice.rules().len(), usize::from(suggestion.attributes().is_some()));
+    assert!(suggestion.remove().all(|key| ["numbanks", "bankwidth"].contains(&key)));
+    assert_eq!((advice.report().source(), advice.clone().into_report().kernels().len()), ("m", 1));
+    assert!(written(|out| Advice::write(&[advice], Format::Rules, out)).contains("format = 1"));
+
+    assert_eq!([MemoryKind::Rom, MemoryKind::Registers].map(|kind| kind.to_string()), ["ROM", "registers"]);
+    assert_eq!([Verdict::StallFree, Verdict::Unknown].map(|it| it.to_string()), ["stall-free", "unknown"]);
+    for (family, name) in [
+        (DeviceFamily::default(), "agilex7"),
+        (DeviceFamily::Agilex5, "agilex5"),
+        (DeviceFamily::Stratix10, "stratix10"),
+        (DeviceFamily::Arria10, "arria10"),
+        (DeviceFamily::Cyclone10Gx, "cyclone10gx"),
+    ] {
+        assert!(family.name() == name && DeviceFamily::all().any(|known| known.to_string() == name));
+    }
+
+    let mut options = CheckOptions::default();
+    (options.select, options.max_m20k, options.family) =
+        (vec!["arbitrated-memory".into()], None, DeviceFamily::Agilex7);
+    let findings = module.check_with(&options);
+    let finding = findings.iter().next().unwrap();
+    assert_eq!((finding.name(), finding.kind()), (Some("crowded"), TargetKind::Variable));
+    assert!(finding.function() == Some("three_stores(int*, int)") && finding.hint().contains("advise"));
+    Ok(())
+}
+
+#[test]
+fn the_api_for_changes_stays() -> Result<()> {
+    let bytes = stored("controls.spv");
+    let binary = Binary::parse("m", &bytes)?.with_translations([]);
+    assert_eq!(binary.bitcode().count(), 0);
+    let rules = [
+        Rule::loop_at("loops.h:36").with("{ivdep:8}"),
+        Rule::kernel_named("Loops").with("{max_concurrency:2}"),
+        Rule::variable("absent").with("x").optional(),
+    ];
+    let (edit, unmatched): (Edit, Vec<Unmatched>) = binary.set_matching(&rules, None)?;
+    assert!(rules[unmatched[0].index()].is_optional() && unmatched[0].to_string().contains("`absent`"));
+
+    let (edited, mut options) = (edit.to_vec(), DiffOptions::default());
+    (options.all, options.family) = (true, DeviceFamily::Arria10);
+    let (old, new) = ([Module::parse("m", &bytes)?], [Module::parse("m", &edited)?]);
+    let diff: Diff = [Diff::between(&old, &new, &options)].into_iter().collect();
+    assert!(diff.iter().any(|it| (it.target_kind(), it.kind()) == (TargetKind::Kernel, ChangeKind::Added)));
+    let change: &Change = (&diff).into_iter().find(|it| it.target_kind() == TargetKind::Loop).unwrap();
+    assert_eq!(
+        (change.aspect(), change.kind(), change.source()),
+        (Aspect::Controls, ChangeKind::Changed, "m")
+    );
+    assert_eq!([change.old_id(), change.new_id(), change.member()], [Some(135), Some(135), None]);
+    assert_eq!((change.name(), change.kernel(), change.location().unwrap().line()), (None, None, 36));
+    assert!(change.function().unwrap().starts_with("loops("));
+    let key: &KeyChange = &change.keys()[0];
+    assert_eq!(
+        (key.key(), key.old_value(), key.new_value()),
+        (Some("ivdep"), Some(&b"4"[..]), Some(&b"8"[..]))
+    );
+
+    let patch: SourcePatch = diff.source_patch(&old, |_, _| Err(std::io::ErrorKind::NotFound.into()));
+    assert!(patch.files().len() == 0 && !written(|out| patch.write(root(), out)).contains("+++"));
+    assert_eq!(patch.by_hand().len(), 2);
+
+    let plain = stored("module.spv");
+    let stripped = Binary::parse("m", &plain)?.strip()?.to_vec();
+    let diff = Diff::between(&[Module::parse("m", &plain)?], &[Module::parse("m", &stripped)?], &options);
+    let removed = diff.iter().find(|change| change.aspect() != Aspect::Memory).unwrap();
+    assert_eq!((removed.aspect(), removed.kind()), (Aspect::Annotations, ChangeKind::Removed));
+
+    let parsed: Vec<Attribute> = Attribute::parse(b"{bank_bits:4,3}").unwrap();
+    let bits = &parsed[0];
+    assert_eq!(
+        (bits.key(), bits.value(), bits.numbers()),
+        ("bank_bits", Some(&b"4,3"[..]), Some(&[4, 3][..]))
+    );
+    assert_eq!(Module::parse("m", &[&bytes[..20], &[0; 4]].concat()).unwrap_err().offset(), Some(20));
+    Ok(())
+}
+
+#[test]
+fn the_profiling_api_stays() -> Result<()> {
+    let bytes = crate::support::read("compiled/average.emu.spv");
+    let woven: Woven = Module::parse("m", &bytes)?.weave()?;
+    let mut streamed = Vec::new();
+    woven.write(&mut streamed).unwrap();
+    assert!(streamed == woven.to_vec() && streamed.len() > bytes.len() && woven.warnings().is_empty());
+    assert!(!woven.map().is_empty() && Woven::HOST_SOURCE.contains("SPIRV_ANNOTATE_PROFILE"));
+
+    let run = crate::support::read("profile/stored/counts.profile");
+    let profile: Profile = Profile::parse("first", &run)?.plus("second", &run)?;
+    assert!(
+        profile.is_complete() && written(|out| profile.write(Format::Trace, out)).contains("traceEvents")
+    );
     Ok(())
 }
