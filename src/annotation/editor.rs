@@ -60,9 +60,20 @@ impl<'m> Editor<'m> {
         items: &'p [T],
         plan: impl Fn(&'p T) -> Result<Option<Plan<'p>>> + Sync + Send,
     ) -> Result<()> {
+        self.carry_out_each_with(items, |(), item| plan(item))
+    }
+
+    /// The same, where neighbouring items share a cache.
+    pub fn carry_out_each_with<'p, T: Sync, C: Default>(
+        &mut self,
+        items: &'p [T],
+        plan: impl Fn(&mut C, &'p T) -> Result<Option<Plan<'p>>> + Sync + Send,
+    ) -> Result<()> {
         for batch in items.chunks(BATCH) {
-            for plan in parallel::filter_map(batch, |item| plan(item).transpose()) {
-                self.carry_out(plan?)?;
+            for plan in parallel::map_with(batch, &plan) {
+                if let Some(plan) = plan? {
+                    self.carry_out(plan)?;
+                }
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 
 use super::annotated::Annotated;
 use crate::source::place::Place;
-use crate::words::Word;
+use crate::words::{Id, Word};
 use rustc_hash::FxHashMap;
 
 /// Results that depend only on what [`Annotated::lower`] reads.
@@ -21,7 +21,21 @@ impl<T> Default for LoweringCache<T> {
 impl<T: Clone> LoweringCache<T> {
     /// `place` is the target's.
     pub fn get(&mut self, annotated: &Annotated, place: Place, make: impl FnOnce() -> T) -> T {
-        let memory_type = annotated.module.memory_type(place).map_or(0, |id| id.0);
+        self.get_for_type(annotated, annotated.module.memory_type(place), make)
+    }
+
+    /// For a result that derives nothing from the target's type.
+    pub fn get_stored(&mut self, annotated: &Annotated, make: impl FnOnce() -> T) -> T {
+        self.get_for_type(annotated, None, make)
+    }
+
+    fn get_for_type(
+        &mut self,
+        annotated: &Annotated,
+        memory_type: Option<Id>,
+        make: impl FnOnce() -> T,
+    ) -> T {
+        let memory_type = memory_type.map_or(0, |id| id.0);
         self.key.clear();
         self.key.extend([annotated.holds_memory().into(), memory_type].map(u32::to_le_bytes));
         for decoration in annotated.decorations {

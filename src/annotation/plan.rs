@@ -94,6 +94,7 @@ pub enum Slot {
 }
 
 /// The edit of one target.
+#[derive(Clone)]
 pub struct Plan<'m> {
     pub annotated: Annotated<'m>,
     /// One for each of its decorations.
@@ -108,6 +109,11 @@ impl<'m> Plan<'m> {
     pub fn new(annotated: Annotated<'m>, fate: Fate) -> Self {
         let fates = vec![fate; annotated.decorations.len()];
         Self { annotated, fates, inserts: Vec::new(), warnings: Vec::new(), taken: SmallVec::new() }
+    }
+
+    /// The same edit of another target, whose decorations say the same.
+    pub fn moved_to(self, annotated: Annotated<'m>) -> Self {
+        Self { annotated, ..self }
     }
 
     /// Turns the target's `old` strings into the `wanted` ones. Those in both keep their words.

@@ -62,21 +62,28 @@ impl<'a> Group<'a> {
 
     /// The value as integers of any sign and size, as the front end may print them.
     pub fn integers(&self) -> Option<SmallVec<[i128; 4]>> {
-        let integer = |digits: &[u8]| match digits.strip_prefix(b"-") {
-            Some(digits) => decimal::<i128>(digits).map(|n| -n),
-            None => decimal(digits),
-        };
-        self.value?.split_str(",").map(integer).collect()
+        self.value?.split(is_comma).map(signed).collect()
     }
 
     /// The value of a sizeinfo.
     pub fn shape(&self) -> Option<Shape> {
-        let mut numbers = self.value?.split_str(",").map(decimal);
+        let mut numbers = self.value?.split(is_comma).map(decimal);
         Some(Shape { element: numbers.next()??, dimensions: numbers.collect::<Option<_>>()? })
     }
 
     pub fn integer(&self) -> Option<i128> {
-        self.integers().filter(|all| all.len() == 1).map(|all| all[0])
+        signed(self.value?)
+    }
+}
+
+fn is_comma(byte: &u8) -> bool {
+    *byte == b','
+}
+
+fn signed(digits: &[u8]) -> Option<i128> {
+    match digits.strip_prefix(b"-") {
+        Some(digits) => decimal::<i128>(digits).map(|n| -n),
+        None => decimal(digits),
     }
 }
 
@@ -158,7 +165,7 @@ pub fn stored_sizeinfo(text: &[u8]) -> Option<&[u8]> {
     let value = inside.unwrap_or(text).strip_prefix(Key::Sizeinfo.name().as_bytes())?.strip_prefix(b":")?;
     let is_value = match inside {
         Some(_) => !value.iter().any(|byte| matches!(byte, b'{' | b'}')),
-        None => value.split_str(",").all(|number| decimal::<u64>(number).is_some()),
+        None => value.split(is_comma).all(|number| decimal::<u64>(number).is_some()),
     };
     is_value.then_some(value)
 }

@@ -3,6 +3,7 @@
 use crate::annotation::editor::{Edited, Editor};
 use crate::annotation::encode::{self, Body};
 use crate::annotation::lower::Lowered;
+use crate::annotation::lowering_cache::LoweringCache;
 use crate::annotation::plan::{Fate, Plan, Slot};
 use crate::annotation::table::{Family, Key};
 use crate::annotation::{Annotated, Annotations, Form, LowerOptions, operands};
@@ -12,7 +13,13 @@ use crate::source::Module;
 pub fn convert(module: &Module, to: Form) -> Result<Edited> {
     let annotations = Annotations::of(module);
     let mut editor = Editor::new(module);
-    editor.carry_out_each(&annotations.targets(), |&annotated| converted(annotated, to))?;
+    editor.carry_out_each_with(&annotations.targets(), |known: &mut LoweringCache<_>, &annotated| {
+        match known.get_stored(&annotated, || converted(annotated, to).ok()) {
+            Some(plan) => Ok(plan.map(|plan| plan.moved_to(annotated))),
+            // The error names its own target.
+            None => converted(annotated, to),
+        }
+    })?;
     if to == Form::Strings {
         let families = Family::ALL.into_iter().filter(|family| family.follows_form());
         families.for_each(|family| editor.requirements.remove(Some(family)));

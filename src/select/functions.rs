@@ -81,6 +81,10 @@ impl<'m> Symbols<'m> {
 }
 
 fn enclosing_scopes(name: &str) -> Vec<String> {
+    // Functions, lambdas and call operators all have parentheses.
+    if !name.contains('(') {
+        return Vec::new();
+    }
     let parts = scopes::parts(name);
     let spell = |scope| scopes::joined(scope, |part| [part.name, part.arguments, part.parameters]);
     scopes::enclosing(&parts).take(crate::limits::TRACE_STEPS).map(spell).collect()

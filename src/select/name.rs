@@ -8,7 +8,12 @@ const INLINE_NAMESPACES: [&str; 3] = ["_V1", "__1", "__cxx11"];
 
 /// People and demanglers space template arguments differently, so blanks never count.
 pub fn unspaced(name: &str) -> String {
-    name.split_whitespace().collect()
+    let mut text = String::with_capacity(name.len());
+    match name.is_ascii() {
+        true => text.extend(name.split_ascii_whitespace()),
+        false => text.extend(name.split_whitespace()),
+    }
+    text
 }
 
 /// The name, template arguments and parameters of each scope, without blanks.

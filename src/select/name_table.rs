@@ -4,18 +4,19 @@
 //! template arguments are gone. Most patterns need only those. The others are tried on the names
 //! that have the pattern's rarest word.
 
-use super::name::Name;
+use super::name::{self, Name};
 use super::pattern::Pattern;
 use crate::parallel;
 use crate::source::demangle;
 use rustc_hash::FxHashMap;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 /// Names, each with the position of what it names. One thing can have several.
 pub struct NameTable {
     names: Vec<Entry>,
     bare: OnceCell<WordIndex>,
     full: OnceCell<WordIndex>,
+    has_scanned: Cell<bool>,
     found: RefCell<FxHashMap<String, Vec<usize>>>,
 }
 
@@ -38,6 +39,7 @@ impl NameTable {
             names: distinct(names),
             bare: OnceCell::new(),
             full: OnceCell::new(),
+            has_scanned: Cell::new(false),
             found: RefCell::default(),
         }
     }
@@ -54,11 +56,25 @@ impl NameTable {
             self.bare().search(pattern, &mut owners);
         }
         if pattern.has_arguments() || pattern.has_parameters() || pattern.is_glob() {
-            self.full.get_or_init(|| WordIndex::new(&self.names)).search(pattern, &mut owners);
+            // Indexing whole names takes several times as long as one look at each.
+            match self.has_scanned.replace(true) {
+                false => self.scan(pattern, &mut owners),
+                true => self.full.get_or_init(|| WordIndex::new(&self.names)).search(pattern, &mut owners),
+            }
         }
         owners.sort_unstable();
         owners.dedup();
         owners
+    }
+
+    fn scan(&self, pattern: &Pattern, owners: &mut Vec<usize>) {
+        let fragments: Vec<_> = fragments(pattern).map(|fragment| fragment.text).collect();
+        let matched = parallel::filter_map(&self.names, |entry| {
+            let text = name::unspaced(&entry.name);
+            let may_match = fragments.iter().all(|fragment| text.contains(fragment));
+            (may_match && pattern.matches_name(&Name::new(&entry.name))).then_some(&entry.owners)
+        });
+        owners.extend(matched.into_iter().flatten());
     }
 
     fn bare(&self) -> &WordIndex {
@@ -174,7 +190,8 @@ mod tests {
             "unroll<dsp::fir<8>(int*)::{lambda()#1}>::step",
             "sycl::_V1::vec<int, 4>::operator[]",
         ];
-        let table = NameTable::new(names.iter().map(|&name| name.to_owned()).zip(0..));
+        let fresh = || NameTable::new(names.iter().map(|&name| name.to_owned()).zip(0..));
+        let table = fresh();
         for (typed, expected) in [
             ("*", &[0, 1, 2, 3, 4, 5, 6, 7][..]),
             ("taps", &[1]),
@@ -196,6 +213,7 @@ mod tests {
             let pattern = Pattern::new(typed);
             let tried: Vec<_> = (0..names.len()).filter(|&index| pattern.matches(names[index])).collect();
             assert_eq!((&tried[..], &table.find(&pattern)[..]), (expected, expected), "{typed}");
+            assert_eq!(fresh().find(&pattern), expected, "{typed}");
         }
     }
 }

@@ -371,3 +371,19 @@ fn blocks_are_wasted_only_if_many_are_nearly_empty() {
         assert_eq!(edit.warnings().len(), usize::from(is_wasteful), "{attributes}");
     }
 }
+
+#[test]
+fn locals_with_the_same_decorations_are_each_judged_by_their_own_type() {
+    let module = read("compiled/average.hw.spv");
+    let rules = ["ring", "unused", "recent"]
+        .map(|name| Rule::variable(name).without("memory").without("pump").with("{numbanks:16}"));
+    let edited = binary(&module).set(&rules, None).unwrap().to_vec();
+    let listing = crate::support::text_listing(&edited);
+    let bare = ["{sizeinfo:4,16}", "{sizeinfo:4,8}", "{sizeinfo:2,4,2}"]
+        .iter()
+        .fold(listing, |listing, sizeinfo| listing.replace(sizeinfo, ""));
+    let edited = crate::support::apply(&edited, &bare).unwrap();
+    let findings = Module::parse("test", &edited).unwrap().check();
+    let faulty: Vec<_> = findings.iter().map(|finding| (finding.name().unwrap(), finding.code())).collect();
+    assert_eq!(faulty, [("recent", "banks-exceed-array"), ("unused", "banks-exceed-array")]);
+}

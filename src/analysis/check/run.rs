@@ -4,12 +4,13 @@ use super::finding::{Finding, Findings};
 use super::rule::Fault;
 use super::subject::Subject;
 use super::{merge, storage};
+use crate::annotation::lowering_cache::LoweringCache;
 use crate::annotation::table::Family;
 use crate::annotation::{Annotated, Annotations, LowerOptions};
 use crate::module::decorations::Target;
 use crate::parallel;
 use crate::source::Module;
-use crate::source::place::Place;
+use crate::source::place::{Place, Storage, TargetKind};
 use rustc_hash::FxHashMap;
 
 impl Module<'_> {
@@ -39,8 +40,15 @@ pub fn findings(module: &Module, targets: &[Annotated]) -> Vec<Finding> {
         let (mut faults, mut merges) = (Vec::new(), Vec::new());
         // The accesses to a member repeat its annotations, and one without fault stands for the rest.
         let mut faultless = FxHashMap::<Place, Annotated>::default();
+        // So does a local for all of its type with the same decorations.
+        let mut unremarkable = LoweringCache::default();
         for &annotated in targets {
             let place = module.place(annotated.target);
+            if is_plain_local(module, place)
+                && unremarkable.get(&annotated, place, || is_unremarkable(annotated, place))
+            {
+                continue;
+            }
             if faultless.get(&place).is_some_and(|other| other.has_same_words(&annotated)) {
                 continue;
             }
@@ -61,6 +69,18 @@ pub fn findings(module: &Module, targets: &[Annotated]) -> Vec<Finding> {
     faults.extend(Family::ALL.into_iter().flat_map(|family| storage::undeclared(targets, family)));
     faults.sort_by_key(|fault| fault.target);
     described(module, &faults)
+}
+
+/// Whether the rules can tell nothing of a place but its type.
+fn is_plain_local(module: &Module, place: Place) -> bool {
+    matches!(place, Place::Variable(id) if module.storage(id) == Storage::Local)
+        && module.kind(place) == TargetKind::Variable
+}
+
+fn is_unremarkable(annotated: Annotated, place: Place) -> bool {
+    let strings = annotated.lower(LowerOptions::STORED);
+    let subject = Subject::stored(annotated, place, &strings);
+    subject.faults().is_empty() && merge::memberships(&subject).next().is_none()
 }
 
 /// A fault that several accesses to one member have.
