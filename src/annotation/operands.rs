@@ -143,6 +143,17 @@ pub fn expected(key: Key) -> String {
     }
 }
 
+/// Whether it is a memory attribute by name with numbers as they print, as nearly all are.
+fn is_plain_number(group: &Group) -> bool {
+    let takes_numbers = |key: Key| {
+        key.family() == Family::Memory && matches!(key.row().value, Value::Numbers(_) | Value::List)
+    };
+    let is_plain = |digits: &[u8]| !digits.starts_with(b"0") && digits.iter().all(u8::is_ascii_digit);
+    group.key.is_some_and(takes_numbers)
+        && group.number().is_none()
+        && group.value.is_some_and(|value| value.split(|&byte| byte == b',').all(is_plain))
+}
+
 /// An attribute string as the front end would spell it: known keys by name, in lower case and
 /// without stray blanks. Unknown keys, and values that make no sense, stay as they are.
 pub fn tidy(text: &[u8]) -> Cow<'_, [u8]> {
@@ -153,6 +164,10 @@ pub fn tidy(text: &[u8]) -> Cow<'_, [u8]> {
     let load_store = groups.iter().any(is_params);
     let mut out = Vec::with_capacity(text.len());
     for group in &groups {
+        if is_plain_number(group) {
+            out.extend_from_slice(group.text);
+            continue;
+        }
         let name: SmallVec<[u8; 32]> = group.name.trim_ascii().iter().map(u8::to_ascii_lowercase).collect();
         let numeric = text::decimal::<u32>(&name).is_some();
         let key = text::key_of(&name, group.value.map(<[u8]>::trim_ascii));

@@ -34,11 +34,13 @@ const SAMPLED_FUNCTIONS: usize = 64;
 
 impl Module<'_> {
     pub(crate) fn folded_address(&self, mut pointer: Id) -> Option<Address> {
+        // Few pointers lead to a global, and the way there is cheaper than its sizes.
+        let global = self.global_under(pointer)?;
         let mut byte = 0u64;
-        for _ in 0..limits::TRACE_STEPS {
+        loop {
             pointer = self.without_casts(pointer);
-            if self.variable(pointer).is_some() {
-                return self.function_of(pointer).is_none().then_some(Address { global: pointer, byte });
+            if pointer == global {
+                return Some(Address { global, byte });
             }
             let chain = self.chain(pointer)?;
             let mut current = chain.base_type?;
@@ -58,13 +60,31 @@ impl Module<'_> {
             }
             pointer = chain.base;
         }
+    }
+
+    /// The global that `pointer` is made from by casts and access chains alone.
+    fn global_under(&self, mut pointer: Id) -> Option<Id> {
+        for _ in 0..limits::TRACE_STEPS {
+            let definition = self.definition(pointer)?;
+            pointer = match grammar::operation(definition)? {
+                (op, _) if grammar::is_variable(op) => {
+                    return self.function_of(pointer).is_none().then_some(pointer);
+                }
+                (op, first) if grammar::is_cast(op) => definition.id(first)?,
+                (op, _) if grammar::is_chain(op) => self.chain(pointer)?.base,
+                _ => return None,
+            };
+        }
         None
     }
 
     /// The member that `pointer` stands for, if that lies deeper than its last access chain leads.
     pub(crate) fn folded_member(&self, pointer: Id) -> Option<Member> {
+        if self.variable(pointer).is_some() {
+            return None;
+        }
         let is_constant = self.folded_address(pointer).is_some();
-        if self.variable(pointer).is_some() || !(is_constant || self.is_optimised()) {
+        if !is_constant && !self.is_optimised() {
             return None;
         }
         let mut members = self.leading_members(pointer);

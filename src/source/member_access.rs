@@ -56,7 +56,7 @@ impl Module<'_> {
     /// A constant takes the type of its initial value. Where that differs from the declared type, it
     /// is a nameless struct of pieces: the members of all its bases, or the start and zeros of an array.
     pub(crate) fn is_pieces(&self, type_id: Id) -> bool {
-        self.definition_as(type_id, Op::TypeStruct).is_some() && self.stored_name(type_id).is_none()
+        self.definition_as(type_id, Op::TypeStruct).is_some() && !self.is_named(type_id)
     }
 
     /// The optimiser folds a constant path to a count of bytes from `holder`, and the front end does

@@ -133,7 +133,7 @@ impl Module<'_> {
             if part.code == code::MEMBER && (bit, bits) == (0, size) {
                 found = Some((outer, part));
                 // A piece that has a class of its own leads on to that class's members.
-                if self.leading_types(piece_type).any(|inner| self.stored_name(inner).is_some()) {
+                if self.leading_types(piece_type).any(|inner| self.is_named(inner)) {
                     break;
                 }
             }

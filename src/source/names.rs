@@ -6,7 +6,7 @@ use crate::limits;
 use crate::module::Function;
 use crate::module::buckets::Buckets;
 use crate::module::decorations::Target;
-use crate::words::Id;
+use crate::words::{Id, Word, split_string};
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -56,15 +56,24 @@ impl Module<'_> {
 
     /// What `OpName` or `OpMemberName` says.
     pub(crate) fn stored_name(&self, target: impl Into<Target>) -> Option<&[u8]> {
-        let (Names { named, buckets, members, .. }, target) = (self.names(), target.into());
-        let name = match target.member {
-            Some(_) => self.instruction(*members.get(&target)?).string(2),
+        self.name_words(target.into()).map(|words| split_string(words).0)
+    }
+
+    /// Whether it has such a name, which can take kilobytes to read.
+    pub(crate) fn is_named(&self, id: Id) -> bool {
+        self.name_words(id.into()).is_some()
+    }
+
+    fn name_words(&self, target: Target) -> Option<&[Word]> {
+        let Names { named, buckets, members, .. } = self.names();
+        let words = match target.member {
+            Some(_) => self.instruction(*members.get(&target)?).tail(2),
             None => {
                 let found = named.get(buckets.search(named, target.id.0, |&(id, _)| id < target.id));
-                self.instruction(found.filter(|&&(id, _)| id == target.id)?.1).string(1)
+                self.instruction(found.filter(|&&(id, _)| id == target.id)?.1).tail(1)
             }
         };
-        Some(name).filter(|name| !name.is_empty())
+        (words.first()?[0] != 0).then_some(words)
     }
 
     /// The linker's name for a function or global.

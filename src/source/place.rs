@@ -190,7 +190,7 @@ impl Module<'_> {
         matches!(place, Place::Variable(id) if !matches!(self.storage(id), Storage::Local | Storage::DeviceGlobal))
             && types
                 .find(|&t| self.definition_as(t, Op::TypeStruct).is_some())
-                .is_some_and(|s| self.stored_name(s).is_none())
+                .is_some_and(|s| !self.is_named(s))
     }
 
     pub(crate) fn storage(&self, variable: Id) -> Storage {

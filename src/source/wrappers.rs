@@ -18,7 +18,7 @@ impl Module<'_> {
     /// The function that `wrapper` only stands in front of. The compiler makes each entry point a
     /// nameless function that calls the one with the kernel's name.
     pub(crate) fn wrapped_by(&self, wrapper: &Function) -> Option<&Function> {
-        if self.stored_name(wrapper.id).is_some() {
+        if self.is_named(wrapper.id) {
             return None;
         }
         let symbol = self.symbol(wrapper.id)?;
