@@ -24,6 +24,7 @@ LOSSY = {
     "lookalikes": "it cannot escape a brace",
     "unusual": "it loses the attributes of a constant expression",
     "attribute-on-function": "it loses a function's attributes",
+    "surplus-operands": "it joins the strings of a decoration that may have only one",
     "misplaced-attribute": "it loses a parameter's attributes",
 }
 
