@@ -112,6 +112,21 @@ fn new_ids_are_under_the_bound_and_no_type_is_declared_again() {
 }
 
 #[test]
+fn work_items_are_kept_from_lockstep_unless_they_could_tell() {
+    let hints = |raw: &Raw| {
+        let woven = Raw::parse(&weave(&raw.bytes()).unwrap());
+        woven
+            .each(Op::ExecutionMode)
+            .filter(|mode| mode[1] == spirv::ExecutionMode::VecTypeHint as u32)
+            .count()
+    };
+    let mut raw = Raw::parse(&read("built/plain_kernel.spv"));
+    assert_eq!(hints(&raw), 1);
+    raw.instructions.insert(0, (Op::Capability as u32, vec![spirv::Capability::Groups as u32]));
+    assert_eq!(hints(&raw), 0);
+}
+
+#[test]
 fn an_unknown_instruction_and_the_byte_order_stay() {
     let mut raw = Raw::parse(&read("compiled/average.emu.spv"));
     let unknown = (0xfff0, vec![0xdead_beef, 7, 0]);

@@ -4,6 +4,7 @@ mod builder;
 mod functions;
 mod hooks;
 mod launch;
+mod lockstep;
 mod objects;
 mod operands;
 mod probes;
@@ -182,7 +183,9 @@ fn insert_hooks(
     let hooked = counting.chain(traced.keys().copied()).chain(kept_by_function.keys().flatten().copied());
     let roles = roles::assign(module, graph, hooked);
 
-    let mut builder = builder::Builder::new(new_patch(module)?);
+    let mut builder = builder::Builder::new(new_patch(module));
+    lockstep::discourage(module, &mut builder)?;
+    put_mark(&mut builder.patch)?;
     let launch = launch::Launch::declare(module, &mut builder)?;
     let mut weaver = Weaver { module, roles: &roles, launch, hooks: hooks::Hooks::new(builder, page) };
     let mut rest = &probes.counts[..];
@@ -221,13 +224,16 @@ fn insert_hooks(
     Ok(splices)
 }
 
-fn new_patch<'m>(module: &'m Module<'m>) -> Result<Patch<'m>> {
+fn new_patch<'m>(module: &'m Module<'m>) -> Patch<'m> {
     let mut patch = Patch::new(module);
     for capability in [Capability::Addresses, Capability::Int64] {
         patch.require_capability(capability);
     }
+    patch
+}
+
+fn put_mark(patch: &mut Patch) -> Result<()> {
     let (start, mut mark) = (patch.end_of(Section::ExecutionModes), Vec::new());
     words::push_string(&mut mark, MARK);
-    patch.put(start..start, Op::SourceExtension as u32, &[], &mark)?;
-    Ok(patch)
+    patch.put(start..start, Op::SourceExtension as u32, &[], &mark)
 }
