@@ -34,7 +34,7 @@ impl<'m> Annotated<'m> {
 
     /// The groups of a string, if it is an attribute string on this target.
     pub fn attributes<'s>(&self, string: &'s Lowered) -> Option<Groups<'s>> {
-        text::groups(&string.text).filter(|_| string.joined || self.holds_memory())
+        if string.joined || self.holds_memory() { text::groups(&string.text) } else { None }
     }
 
     /// The family of the first known key in an attribute string.
@@ -133,8 +133,10 @@ impl<'m> Annotated<'m> {
     }
 
     pub fn derived_sizeinfo(&self) -> Option<Vec<u8>> {
-        let shape =
-            self.module.derived_shape(self.module.place(self.target)).filter(|_| self.holds_memory())?;
+        if !self.holds_memory() {
+            return None;
+        }
+        let shape = self.module.derived_shape(self.module.place(self.target))?;
         Some(text::group(Key::Sizeinfo, shape))
     }
 

@@ -83,8 +83,10 @@ fn arguments(mut value: &[u8]) -> Option<Vec<Vec<u8>>> {
 
 /// The text of `{5635:"…"}`, the numeric spelling of a UserSemantic.
 pub fn user_semantic(group: &Group) -> Option<Vec<u8>> {
-    let value = group.value.filter(|_| group.number() == Some(USER_SEMANTIC))?;
-    <[_; 1]>::try_from(arguments(value)?).ok().map(|[text]| text)
+    if group.number() != Some(USER_SEMANTIC) {
+        return None;
+    }
+    <[_; 1]>::try_from(arguments(group.value?)?).ok().map(|[text]| text)
 }
 
 /// The operands that say what `group` says; `None` if the decoration cannot.

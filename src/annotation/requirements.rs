@@ -2,12 +2,10 @@
 
 use super::table::{self, Family};
 use crate::module::decorations;
-use crate::patch::Patch;
+use crate::patch::{Patch, extensions};
 use crate::source::Module;
 use crate::words::{Instruction, header};
 use spirv::{Capability, Decoration, Op};
-
-const VENDORS: [&str; 2] = ["SPV_INTEL_", "SPV_ALTERA_"];
 
 /// Lets a module older than 1.4 hold a UserSemantic.
 pub const SEMANTIC_EXTENSION: &str = "SPV_GOOGLE_hlsl_functionality1";
@@ -19,20 +17,10 @@ pub struct Requirements {
     removed: Vec<Option<Family>>,
 }
 
-/// The extension as this module would spell it: with ALTERA if it uses that name already.
-pub fn extension_name(module: &Module, family: Family) -> String {
-    let renamed =
-        module.each(&module.index.extensions).any(|e| e.string(0).starts_with(VENDORS[1].as_bytes()));
-    [VENDORS[usize::from(renamed)], family.needs().1].concat()
-}
-
 fn declares(extension: Instruction, family: Option<Family>) -> bool {
-    let name = extension.string(0);
     match family {
-        Some(family) => {
-            VENDORS.iter().any(|v| name.strip_prefix(v.as_bytes()) == Some(family.needs().1.as_bytes()))
-        }
-        None => name == SEMANTIC_EXTENSION.as_bytes(),
+        Some(family) => extensions::declares(extension, family.needs().1),
+        None => extension.string(0) == SEMANTIC_EXTENSION.as_bytes(),
     }
 }
 
@@ -76,7 +64,8 @@ impl Requirements {
             }
             if lacks_extension(module, family) {
                 patch.require_extension(
-                    &family.map_or(SEMANTIC_EXTENSION.to_owned(), |f| extension_name(module, f)),
+                    &family
+                        .map_or(SEMANTIC_EXTENSION.to_owned(), |f| extensions::spelling(module, f.needs())),
                 );
             }
         }

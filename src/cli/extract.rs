@@ -49,7 +49,7 @@ impl Args {
             output::create_folder(&self.output)?;
             output::ensure_not_an_input(&path, [&*self.file])?;
             output::write(&path, Content::Binary, |out| out.write_all(module.as_bytes()))?;
-            written += &format!("{}\n", terminal::printable(path.display()));
+            written += &format!("{}\n", terminal::disarmed(path.display()));
         }
         output::write(Path::new("-"), Content::Text, |out| out.write_all(written.as_bytes())).map(|()| status)
     }

@@ -68,7 +68,7 @@ pub fn show(write: impl FnOnce(Format, &mut dyn Write) -> std::io::Result<()>) {
 }
 
 /// Disarms control characters, which a file's name can hold.
-pub fn printable(text: impl Display) -> String {
+pub fn disarmed(text: impl Display) -> String {
     let mut line = String::new();
     for c in text.to_string().chars() {
         if c.is_ascii_graphic() { line.push(c) } else { line.extend(c.escape_debug()) }
@@ -78,7 +78,7 @@ pub fn printable(text: impl Display) -> String {
 
 fn say(label: &str, style: Style, message: impl Display) {
     // One write, so that the lines of parallel links do not mix.
-    let line = format!("{style}{label}:{style:#} {}\n", printable(message));
+    let line = format!("{style}{label}:{style:#} {}\n", disarmed(message));
     // With standard error closed there is nobody left to tell.
     let _ = anstream::stderr().write_all(line.as_bytes());
 }

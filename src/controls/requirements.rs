@@ -1,20 +1,13 @@
 //! The capabilities and extensions that controls need.
 
-use super::table::Need;
 use crate::module::Indexed;
 use crate::patch::Patch;
-use crate::words::Instruction;
+use crate::patch::extensions::{Need, declares, spelling};
 use spirv::Capability;
 
 /// Capabilities that share an extension with another, or serve execution modes that are no controls.
 const SHARED: [Capability; 2] =
     [Capability::FPGAKernelAttributesINTEL, Capability::FPGAClusterAttributesV2ALTERA];
-
-fn declares(extension: Instruction, name: &str) -> bool {
-    ["SPV_INTEL_", "SPV_ALTERA_"]
-        .iter()
-        .any(|vendor| extension.string(0).strip_prefix(vendor.as_bytes()) == Some(name.as_bytes()))
-}
 
 /// Declares what `gained` needs, and withdraws what only `lost` did. `kept` is all that is still needed.
 pub fn write(module: &Indexed, patch: &mut Patch, gained: &[Need], lost: &[Need], kept: &[Need]) {
@@ -22,7 +15,7 @@ pub fn write(module: &Indexed, patch: &mut Patch, gained: &[Need], lost: &[Need]
     for &(capability, name) in gained {
         patch.require_capability(capability);
         if !extensions().any(|extension| declares(extension, name)) {
-            patch.require_extension(&format!("SPV_INTEL_{name}"));
+            patch.require_extension(&spelling(module, (capability, name)));
         }
     }
     for &(capability, name) in lost.iter().filter(|need| !kept.contains(need) && !SHARED.contains(&need.0)) {

@@ -1,5 +1,6 @@
 //! Every control, once. Reading, printing, parsing and writing all work from this table.
 
+use crate::patch::extensions::Need;
 use spirv::{Capability, Decoration, ExecutionMode, LoopControl};
 
 /// What a control is on.
@@ -151,9 +152,6 @@ pub fn decorated(number: u32) -> Option<Slot> {
     let mut slots = ROWS.iter().map(|row| row.slot);
     slots.find(|&slot| slot == Slot::Decoration(number) || slot == Slot::HardwareDecoration(number))
 }
-
-/// A capability, and its extension's name after `SPV_INTEL_`.
-pub type Need = (Capability, &'static str);
 
 /// What `OpLoopControlINTEL` itself needs.
 pub const UNSTRUCTURED: Need = (Capability::UnstructuredLoopControlsINTEL, "unstructured_loop_controls");

@@ -2,9 +2,10 @@
 
 use super::read::{self, FoundLoops, Kernel, Loop};
 use super::requirements;
-use super::table::{self, Need, Slot, Stored};
+use super::table::{self, Slot, Stored};
 use crate::error::{Result, error};
 use crate::module::decorations::{self, Decoration};
+use crate::patch::extensions::Need;
 use crate::patch::{Patch, Section};
 use crate::source::Module;
 use crate::words::{Id, Offset, numbers};
@@ -107,7 +108,9 @@ impl Writer<'_, '_> {
         };
         let own_need = is_unstructured.then_some(table::UNSTRUCTURED);
         let has_marker = !wanted.is_empty() || (old.is_empty() && !found.markers.is_empty());
-        note(&mut self.kept, needs(wanted).chain(own_need.filter(|_| has_marker)));
+        if has_marker {
+            note(&mut self.kept, needs(wanted).chain(own_need));
+        }
         if wanted == old {
             return Ok(());
         }

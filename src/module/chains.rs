@@ -26,7 +26,7 @@ impl Indexed<'_> {
         Some(Chain {
             base: definition.id(base_at)?,
             base_type,
-            element: definition.id(base_at + 1).filter(|_| has_element),
+            element: if has_element { definition.id(base_at + 1) } else { None },
             indexes: definition.tail(base_at + 1 + usize::from(has_element)),
         })
     }
@@ -63,7 +63,7 @@ impl Indexed<'_> {
     pub(crate) fn cast_operand(&self, id: Id) -> Option<Id> {
         let definition = self.definition(id)?;
         let (op, first) = grammar::operation(definition)?;
-        definition.id(first).filter(|_| grammar::is_cast(op))
+        if grammar::is_cast(op) { definition.id(first) } else { None }
     }
 
     pub(crate) fn without_casts(&self, mut id: Id) -> Id {

@@ -108,7 +108,7 @@ impl Indexed<'_> {
             definition.op()?,
             Op::TypeArray | Op::TypeRuntimeArray | Op::TypeVector | Op::TypeMatrix
         );
-        definition.id(1).filter(|_| indexed)
+        if indexed { definition.id(1) } else { None }
     }
 
     /// The type, then each type that starts where it does: first members and elements.

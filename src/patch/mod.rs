@@ -2,6 +2,7 @@
 
 mod code;
 mod declarations;
+pub mod extensions;
 mod ids;
 mod requirements;
 mod sections;

@@ -28,7 +28,7 @@ impl<'p> SourceLine<'p> {
         }
         // `controls` shortens a long path to `…/fir.cpp`.
         let file = file.trim().trim_start_matches("…/").trim_start_matches("./");
-        Some(Self { file, line: line.trim().parse().ok()? }).filter(|_| !file.is_empty())
+        (!file.is_empty()).then_some(Self { file, line: line.trim().parse().ok()? })
     }
 
     /// The compiler may have recorded more of the path than was typed, or less.

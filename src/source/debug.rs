@@ -59,7 +59,7 @@ impl<'m> Node<'m> {
 
     /// The linkage name of a function or global.
     pub fn symbol(self) -> Option<&'m [u8]> {
-        self.text(6).filter(|_| self.code != code::LOCAL)
+        if self.code == code::LOCAL { None } else { self.text(6) }
     }
 
     /// Where a declaration or a `DebugLine` points.
@@ -120,7 +120,7 @@ impl<'m> Node<'m> {
     /// The offset and size of a member, in bits.
     pub fn member_bits(self) -> Option<(u64, u64)> {
         let bits = |argument| self.constant(self.after_class_link(argument));
-        bits(5).zip(bits(6)).filter(|_| self.code == code::MEMBER)
+        if self.code == code::MEMBER { bits(5).zip(bits(6)) } else { None }
     }
 
     /// The member or base class that holds the given bit, with its offset and size in bits.
@@ -169,7 +169,10 @@ impl Module<'_> {
     #[inline]
     pub(super) fn debug_node<'m>(&'m self, instruction: Instruction<'m>) -> Option<Node<'m>> {
         let extended = instruction.is(Op::ExtInst) || instruction.is(Op::ExtInstWithForwardRefsKHR);
-        let (sets, import) = (&self.index.debug_sets, instruction.id(2).filter(|_| extended)?);
+        if !extended {
+            return None;
+        }
+        let (sets, import) = (&self.index.debug_sets, instruction.id(2)?);
         let set = sets[sets.binary_search_by_key(&import, |&(id, _)| id).ok()?].1;
         Some(Node { module: self, instruction, code: instruction.operand(3)?, set })
     }

@@ -281,3 +281,15 @@ fn text_shortens_a_long_function_and_json_does_not() {
     let json = run(&["controls", file, "--format", "json"]).json();
     assert!(json["modules"][0]["loops"][0]["function"].as_str().unwrap().starts_with("gather(sycl::"));
 }
+
+#[test]
+fn a_module_that_uses_the_newer_extension_names_gets_them_where_they_exist() {
+    let rule = Rule::kernel_named("main").with("{scheduler_target_fmax_mhz:480}{max_concurrency:2}");
+    let edited = set(&read("built/altera.spv"), &[rule]).unwrap();
+    let expected = [
+        "SPV_ALTERA_fpga_invocation_pipelining_attributes",
+        "SPV_ALTERA_fpga_memory_attributes",
+        "SPV_INTEL_kernel_attributes",
+    ];
+    assert_eq!(Raw::parse(&edited).extensions(), expected);
+}

@@ -51,7 +51,9 @@ pub const BANKS: Rule = Rule {
                 continue;
             };
             // A width must be a power of two, so the next one up is as near as it can get.
-            if let Some(width) = width.filter(|_| word / 2 >= bytes) {
+            if let Some(width) = width
+                && word / 2 >= bytes
+            {
                 report(format!("`{}` is wider than all its {bytes} bytes", shown(width)));
             } else if let Some(banks) = banks.filter(|banks| banks.integer() > Some(words)) {
                 report(format!("`{}` is more than its {words} words of {word} bytes", shown(banks)));

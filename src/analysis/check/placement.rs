@@ -44,7 +44,10 @@ pub const ON_FUNCTION: Rule = Rule {
     reason: "The arrays of the function are built as if it were not there.",
     hint: "put it on the array; for hardware, the compiler turns text that looks like one into a decoration",
     check: Check::EachTarget(|subject, report| {
-        for string in subject.strings.iter().filter(|_| subject.is_function()) {
+        if !subject.is_function() {
+            return;
+        }
+        for string in &subject.strings {
             let groups = text::groups(string.text).unwrap_or_default();
             if groups.iter().any(|group| group.family() == Some(Family::Memory)) {
                 report(format!("`{}` has no effect on a function", printable(string.text)));

@@ -81,7 +81,10 @@ fn over_budget(report: &Report, budget: u64, family: DeviceFamily) -> Option<Fin
     };
     let built: Vec<_> = memories(report).filter(is_built).collect();
     let total = built.iter().filter_map(|memory| memory.m20k()).fold(0, u64::saturating_add);
-    let largest = built.iter().min_by_key(|memory| Reverse(memory.m20k())).filter(|_| total > budget)?;
+    if total <= budget {
+        return None;
+    }
+    let largest = built.iter().min_by_key(|memory| Reverse(memory.m20k()))?;
     let message = format!(
         "it takes the most, {}, of the {total} M20K blocks that the module is estimated to take on {family}; the limit is {budget}",
         largest.m20k()?

@@ -4,6 +4,7 @@ use super::rule::{Check, Fault, Rule, Severity};
 use crate::annotation::table::{Family, Key};
 use crate::annotation::{Annotated, requirements};
 use crate::escape::{as_plain, quoted};
+use crate::patch::extensions;
 use crate::words::split_string;
 
 pub const CAPABILITY: Rule = Rule {
@@ -28,8 +29,11 @@ pub const SURPLUS: Rule = Rule {
     reason: "Readers take the first operand or refuse the module, so what the words say is lost.",
     hint: "give each text a decoration of its own; `strip` and then `apply` the listing to drop the words",
     check: Check::EachTarget(|subject, report| {
+        if !subject.is_stored {
+            return;
+        }
         let annotated = subject.annotated;
-        for (index, decoration) in annotated.decorations.iter().enumerate().filter(|_| subject.is_stored) {
+        for (index, decoration) in annotated.decorations.iter().enumerate() {
             let surplus = annotated.surplus(index);
             if surplus.is_empty() {
                 continue;
@@ -60,7 +64,7 @@ pub fn undeclared(targets: &[Annotated], family: Family) -> Vec<Fault> {
         lacking.push((&CAPABILITY, format!("the capability {capability:?} ({})", capability as u32)));
     }
     if requirements::lacks_extension(module, Some(family)) {
-        lacking.push((&EXTENSION, format!("the extension {}", requirements::extension_name(module, family))));
+        lacking.push((&EXTENSION, format!("the extension {}", extensions::spelling(module, family.needs()))));
     }
     let mut users =
         targets.iter().filter(|annotated| annotated.natives().any(|(_, key)| key.family() == family));

@@ -74,7 +74,8 @@ impl<'a> Subject<'a> {
 
     /// Every group. The compiler does not judge what lands on a function, so neither do we.
     pub fn groups(&self) -> impl Iterator<Item = &Group<'a>> + Clone {
-        self.strings.iter().filter(|_| !self.is_function()).flat_map(|string| &string.groups)
+        let judged = if self.is_function() { &[] } else { &self.strings[..] };
+        judged.iter().flat_map(|string| &string.groups)
     }
 
     pub fn each(&self, key: Key) -> impl Iterator<Item = &Group<'a>> + Clone {
@@ -105,8 +106,10 @@ impl<'a> Subject<'a> {
         // The native form has mixed the members' attributes up, and which was whose is lost.
         let shared = self.each(Key::Sizeinfo).count() > 1
             || self.memory_type().is_some_and(|t| self.module().is_union(t));
-        let mixed = shared && self.annotated.natives().next().is_some();
-        self.strings.iter().filter(|_| !mixed).map(|string| string.groups.iter().collect()).collect()
+        if shared && self.annotated.natives().next().is_some() {
+            return SmallVec::new();
+        }
+        self.strings.iter().map(|string| string.groups.iter().collect()).collect()
     }
 
     /// The same, but quickly none if no group has this key, as is usual.

@@ -29,7 +29,10 @@ pub const DAMAGED: Rule = Rule {
                 ));
             }
         }
-        for (index, text) in subject.annotated.texts().filter(|_| subject.is_stored) {
+        if !subject.is_stored {
+            return;
+        }
+        for (index, text) in subject.annotated.texts() {
             if text.len() == subject.annotated.operands(index).len() * 4 && str::from_utf8(text).is_ok() {
                 report(format!("{} has no terminating zero byte", quoted(text)));
             }

@@ -88,7 +88,10 @@ pub fn change(old: Option<&Record>, new: Option<&Record>) -> Option<Change> {
             keys.push(KeyChange { key: Some(key.clone()), old: old.cloned(), new: new.cloned() });
         }
     }
-    let shown = new.or(old).filter(|_| !keys.is_empty())?;
+    if keys.is_empty() {
+        return None;
+    }
+    let shown = new.or(old)?;
     let target = |record: Option<&Record>| {
         record.filter(|record| !record.facts.is_empty()).map(|record| record.target)
     };

@@ -22,7 +22,10 @@ pub fn changes<'s, 'm: 's>(pairs: &[(Option<&'s Side<'m>>, Option<&'s Side<'m>>)
     let described = parallel::filter_map(pairs, |&(old, new)| {
         let meaning = |side: Option<&'s Side>| side.map_or(&nothing, |side| &side.meaning);
         let keys = meaning(old).changes_to(meaning(new));
-        let shown = new.or(old).filter(|_| !keys.is_empty())?;
+        if keys.is_empty() {
+            return None;
+        }
+        let shown = new.or(old)?;
         let target =
             |side: Option<&Side>| side.filter(|side| !side.meaning.is_empty()).map(|side| side.target);
         let description = shown.module.describe(shown.place, shown.target.id);

@@ -1,7 +1,7 @@
 //! The strings of one variable or access while rules change them, kept as a recompile would leave them.
 
 use crate::annotation::plan::{Revision, Wanted};
-use crate::annotation::table::{Family, Key};
+use crate::annotation::table::{DEFAULT_MEMORY, Family, Key};
 use crate::annotation::text::{self, Group, Groups};
 use crate::annotation::{Annotated, Form, LowerOptions, operands};
 use crate::error::{Result, error};
@@ -9,8 +9,6 @@ use crate::escape::printable;
 use crate::module::decorations::Target;
 use crate::source::place::Place;
 use std::borrow::Cow;
-
-const DEFAULT_MEMORY: &[u8] = b"DEFAULT";
 
 /// One id and the strings that it should end up with.
 #[derive(Clone)]

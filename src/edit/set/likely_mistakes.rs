@@ -18,7 +18,7 @@ pub fn only_parameters(module: &Module, rule: &Rule, selected: &[Selected]) -> O
 }
 
 pub fn in_texts(rule: &Rule) -> impl Iterator<Item = String> {
-    let on_variables = rule.add.iter().filter(|_| rule.selects == Selects::Variables);
+    let on_variables = if rule.selects == Selects::Variables { rule.add.iter() } else { [].iter() };
     let removed = rule.remove.iter().filter_map(|unwanted| misspelt(unwanted));
     let controls = rule.add.iter().flat_map(|text| typed_controls::misplaced(text));
     removed.chain(on_variables.filter_map(|text| meant_as_attribute(text))).chain(controls)

@@ -54,7 +54,10 @@ pub fn destinations(
             _ => found.direct.push(selected),
         }
     }
-    if let Some(reason) = passed_by.filter(|_| found.direct.is_empty() && found.memories.is_empty()) {
+    if let Some(reason) = passed_by
+        && found.direct.is_empty()
+        && found.memories.is_empty()
+    {
         return Err(format!("`{}` is {reason}", printable(&rule.name.typed)));
     }
     if sets_memory || rule.removes_memory() {
@@ -66,7 +69,7 @@ pub fn destinations(
             .memory_type(selected.place)
             .is_some_and(|own| annotations.module.wrapped_memory(own).is_some())
     };
-    if let Some(wrapper) = found.direct.iter().find(is_bare_wrapper).filter(|_| sets_memory) {
+    if sets_memory && let Some(wrapper) = found.direct.iter().find(is_bare_wrapper) {
         found.warnings.push(format!(
             "{} has no properties in this module, as in any for the emulator, so it gets plain attributes",
             annotations.module.title(wrapper.targets[0])

@@ -41,7 +41,9 @@ pub fn partly_edited(annotations: &Annotations, selection: &[Selected]) -> Vec<S
         }
         _ => false,
     };
-    if let Some(optimised) = selection.iter().find(may_hide).filter(|_| module.is_optimised()) {
+    if let Some(optimised) = selection.iter().find(may_hide)
+        && module.is_optimised()
+    {
         warnings.push(format!(
             "{} may have accesses that the optimiser has hidden, which are not edited; to be sure, compile \
              with `-fno-sycl-early-optimizations`",

@@ -79,6 +79,7 @@ impl Rule {
     }
 
     /// Selects kernels by a glob over their names. The rule's texts are kernel attributes.
+    /// To edit what is inside a kernel, narrow another rule with [`kernel`](Self::kernel).
     pub fn kernel_named(glob: &str) -> Self {
         Self::new(Selects::Kernels, glob)
     }
@@ -88,7 +89,8 @@ impl Rule {
         Self { inside: Some(Pattern::new(function_glob)), ..self }
     }
 
-    /// Keeps only what the kernels that match reach.
+    /// Keeps only what the kernels that match reach. To edit a kernel itself, start with
+    /// [`kernel_named`](Self::kernel_named).
     pub fn kernel(self, glob: &str) -> Self {
         Self { kernel: Some(Pattern::new(glob)), ..self }
     }
