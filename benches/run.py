@@ -14,7 +14,7 @@ OURS, HELPER, FOLDER = (Path(argument).resolve() for argument in sys.argv[1:4])
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures" / "compiled"
 ROUNDS = 3
 INPUTS = {"1 MB": "g1.spv", "10 MB": "g10.spv", "100 MB": "g100.spv", "compiled": "compiled.spv"}
-COMMANDS = ["lower", "lower (JSON)", "apply", "set", "convert", "check", "diff", "report"]
+COMMANDS = ["lower", "lower (JSON)", "apply", "set", "convert", "check", "diff", "controls", "report", "advise"]
 PEERS = ["llvm-spirv-19 -r", "spirv-dis", "rspirv"]
 
 
@@ -64,7 +64,9 @@ def measure_module(module: str) -> dict[str, Figure]:
         f"convert {module} --to strings -o out",
         f"check {module}",
         f"diff {module} edited.spv",
+        f"controls {module} -o out",
         f"report {module} --format json -o out",
+        f"advise {module} --format json -o out",
     ]
     ours = {name: f"{OURS} {each}" for name, each in zip(COMMANDS, arguments, strict=True)}
     figures = measure({"cp": f"cp {module} out"} | ours, runs=3)
@@ -112,6 +114,8 @@ def large_modules() -> None:
         for name, peer in pairs
     }
     table("Times faster", list(INPUTS), speedups)
+    advising = [f"{each['advise'].milliseconds / each['report'].milliseconds:.1f}" for each in results.values()]
+    table("Times as long", list(INPUTS), {"`advise` as `report`": advising})
 
 
 def whole_module_edits() -> None:
@@ -161,11 +165,16 @@ def small_modules() -> None:
     )
 
 
-def profiling() -> None:
-    subprocess.run([OURS, "convert", "g100.spv", "--to", "strings", "-o", "strings.spv"], cwd=FOLDER, check=True)
-    woven = "env SPIRV_ANNOTATE_PROFILE=out ./woven"
+def building_and_profiling() -> None:
+    for megabytes in (10, 100):
+        to_strings = ["convert", f"g{megabytes}.spv", "--to", "strings", "-q", "-o", f"strings{megabytes}.spv"]
+        subprocess.run([OURS, *to_strings], cwd=FOLDER, check=True)
+    link, woven = "icpx -fsycl -fintelfpga accesses.o -o out", "env SPIRV_ANNOTATE_PROFILE=out ./woven"
+    weave = {megabytes: f"{HELPER} weave strings{megabytes}.spv out out.map" for megabytes in (10, 100)}
     pairs = {
-        "Weaving 100 MB, against `cp`": ("cp strings.spv out", f"{HELPER} weave strings.spv out out.map"),
+        "An emulator link under `build --check`, against the link alone": (link, f"{OURS} build --check -- {link}"),
+        "Weaving 100 MB, against `cp`": ("cp strings100.spv out", weave[100]),
+        "Weaving 100 MB, against 10 MB": (weave[10], weave[100]),
         "A woven single task, against the plain one": ("./plain", woven),
         "A woven NDRange kernel, against the plain one": ("./plain group", f"{woven} group"),
     }
@@ -173,12 +182,12 @@ def profiling() -> None:
     for name, (plain, ours) in pairs.items():
         figures = measure({"plain": plain, "ours": ours}, runs=2)
         before, after = figures["plain"].milliseconds, figures["ours"].milliseconds
-        rows[name] = [f"{before:,.1f}", f"{after:,.1f}", f"{after / before:.1f}"]
-    table("Profiling", ["Milliseconds without", "Milliseconds", "Times"], rows)
+        rows[name] = [f"{before:,.1f}", f"{after:,.1f}", f"{after / before:.2f}"]
+    table("Building and profiling", ["Milliseconds against", "Milliseconds", "Times"], rows)
 
 
 if __name__ == "__main__":
     large_modules()
     whole_module_edits()
     small_modules()
-    profiling()
+    building_and_profiling()

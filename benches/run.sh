@@ -19,7 +19,8 @@ done
 if [ ! "$folder/compiled.spv" -nt benches/large.cpp ]; then
   icpx -fsycl -fintelfpga -fsycl-device-only -fsycl-device-obj=spirv -Xshardware benches/large.cpp -o "$folder/compiled.spv"
 fi
-icpx -fsycl -fintelfpga benches/accesses.cpp -o "$folder/plain"
-"$release/spirv-annotate" build --profile -- icpx -fsycl -fintelfpga benches/accesses.cpp -o "$folder/woven"
+icpx -fsycl -fintelfpga -c benches/accesses.cpp -o "$folder/accesses.o"
+icpx -fsycl -fintelfpga "$folder/accesses.o" -o "$folder/plain"
+"$release/spirv-annotate" build --profile -- icpx -fsycl -fintelfpga "$folder/accesses.o" -o "$folder/woven"
 sync
 python3 benches/run.py "$release/spirv-annotate" "$release/examples/bench-inputs" "$folder"

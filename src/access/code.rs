@@ -81,6 +81,12 @@ pub enum Action {
         from: Operand,
         size: Option<u64>,
     },
+    /// A volatile or atomic load.
+    OrderedLoad {
+        kind: Kind,
+        from: Operand,
+        size: Option<u64>,
+    },
     /// A load whose value is known without it.
     Forward {
         kind: Kind,
@@ -126,6 +132,7 @@ pub enum Action {
         variable: Id,
     },
     Barrier,
+    Fence,
 }
 
 #[derive(Debug)]

@@ -1,17 +1,13 @@
 //! Reads and writes the bytes of locals.
 
-use super::decode::initial_value;
 use super::machine::Machine;
 use super::number::{Number, low_bits};
 use super::state::{Cell, Cells, overlapping};
-use super::symbols::{Int, wrap};
+use super::symbols::{Bytes, Int, wrap};
 use super::trace::Cause;
 use super::types;
-use super::value::{Kind, Object, Pointer, Reach, Source, Value};
+use super::value::{Kind, Object, Pointer, Source, Value};
 use crate::limits::report as limits;
-use crate::source::place::Storage;
-use crate::words::Id;
-use spirv::BuiltIn;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -19,11 +15,6 @@ use std::rc::Rc;
 enum Extent {
     Exactly(Range<u64>),
     Somewhere(Range<u64>),
-}
-
-/// Tells apart the bytes that [`super::symbols::Symbols::read`] is asked about.
-fn name_of(kind: u64, number: u32) -> u64 {
-    kind << 32 | u64::from(number)
 }
 
 impl Machine<'_> {
@@ -158,6 +149,9 @@ impl Machine<'_> {
 
     /// Unless the pointer `is_certain`, what was there may still be.
     pub fn write(&mut self, pointer: Pointer, size: Option<u64>, value: Value, is_certain: bool) {
+        if pointer.object == Object::OffChip {
+            self.clobber_off_chip();
+        }
         let Some(local) = self.followed(pointer.object) else { return self.lose(value, Cause::Stored) };
         match self.extent(local, pointer, size) {
             Extent::Exactly(bytes) if is_certain => self.write_local(local, bytes, value),
@@ -180,8 +174,10 @@ impl Machine<'_> {
     }
 
     pub fn read(&mut self, pointer: Pointer, size: Option<u64>, kind: Kind) -> Value {
-        if let Object::Global(variable) = pointer.object {
-            return self.read_global(variable, pointer.offset, kind);
+        match pointer.object {
+            Object::Global(variable) => return self.read_global(variable, pointer.offset, kind),
+            Object::OffChip => return self.read_off_chip(pointer.offset, kind),
+            Object::Local(_) => {}
         }
         let Some(local) = self.followed(pointer.object) else { return self.unknown(kind) };
         let Some(contents) = self.state.get(local).cloned() else {
@@ -226,125 +222,6 @@ impl Machine<'_> {
             _ => Number::ANY,
         });
         let number = numbers.reduce(Number::union).unwrap_or(Number::ANY);
-        Value::Int(self.symbols.read(name_of(0, version), offset, width, number, true))
+        Value::Int(self.symbols.read(Bytes::Version(version), offset, width, number, true))
     }
-
-    fn read_global(&mut self, variable: Id, offset: Int, kind: Kind) -> Value {
-        let module = self.module;
-        let source = match module.variable(variable).map(|definition| (module.storage(variable), definition))
-        {
-            Some((Storage::Interface, _)) => Some(Source::BuiltIn(variable)),
-            Some((Storage::Constant, definition)) => initial_value(definition).map(Source::Constant),
-            _ => None,
-        };
-        self.has_work_items |= matches!(source, Some(Source::BuiltIn(_)));
-        match (source, offset.value(), kind) {
-            (Some(source), Some(offset), _) => {
-                self.taken_for(kind, Value::Bytes { source, offset: offset as u64 })
-            }
-            (Some(Source::Constant(table)), None, Kind::Int(width)) => {
-                Value::Int(self.symbols.read(name_of(1, table.0), offset, width, Number::ANY, false))
-            }
-            _ => self.unknown(kind),
-        }
-    }
-
-    pub fn unknown(&mut self, kind: Kind) -> Value {
-        match kind {
-            Kind::Int(width) => Value::Int(self.unknown_int(width)),
-            Kind::Pointer => Value::Foreign(Reach::Escaped),
-            Kind::Aggregate => self.unknown_bytes(true),
-            Kind::Data => Value::DATA,
-        }
-    }
-
-    /// A value as an instruction with this kind of result sees it.
-    #[inline]
-    pub fn taken_for(&mut self, kind: Kind, value: Value) -> Value {
-        match (kind, value) {
-            (Kind::Aggregate, _) | (Kind::Int(64) | Kind::Pointer, Value::Pointer(_) | Value::Either(_)) => {
-                value
-            }
-            (Kind::Int(64) | Kind::Pointer, Value::Foreign(_)) | (Kind::Pointer, Value::Int(Int::ZERO)) => {
-                value
-            }
-            (Kind::Int(width), _) => Value::Int(self.int(value, width)),
-            (Kind::Pointer, Value::Bytes { .. }) => Value::Foreign(Reach::Escaped),
-            (Kind::Pointer | Kind::Data, _) => {
-                self.lose(value, Cause::Unfollowed);
-                if kind == Kind::Data { Value::DATA } else { Value::Foreign(Reach::Untraced) }
-            }
-        }
-    }
-
-    /// A value as an integer. Arithmetic on an address loses track of it.
-    #[inline]
-    pub fn int(&mut self, value: Value, width: u32) -> Int {
-        match value {
-            Value::Int(int) if int.value().is_some() => Int::constant(wrap(int.plus, width)),
-            Value::Int(int) if self.symbols.facts(int).width == width => int,
-            _ => self.reinterpreted(value, width),
-        }
-    }
-
-    fn reinterpreted(&mut self, value: Value, width: u32) -> Int {
-        let known = match value {
-            Value::Int(int) => {
-                let from = self.symbols.facts(int).width;
-                (from > width).then(|| self.symbols.convert(true, from, width, int))
-            }
-            Value::Bytes { source, offset } => self.int_in(source, offset, width),
-            Value::Aggregate(index) => constant_in(&self.aggregates[index as usize], width),
-            _ => None,
-        };
-        known.unwrap_or_else(|| {
-            self.lose(value, Cause::Unfollowed);
-            self.unknown_int(width)
-        })
-    }
-
-    fn int_in(&mut self, source: Source, offset: u64, width: u32) -> Option<Int> {
-        let at = Int::constant(offset as i64);
-        match source {
-            Source::Anonymous => None,
-            Source::Named { name, varies } => {
-                Some(self.symbols.read(name_of(0, name), at, width, Number::ANY, varies))
-            }
-            Source::Constant(constant) => types::integer_in(self.module, constant, offset, width),
-            Source::BuiltIn(variable) => Some(self.built_in(variable, offset, width)),
-        }
-    }
-
-    /// The lanes of a SIMD kernel are work-items that follow each other in the first dimension.
-    fn built_in(&mut self, variable: Id, offset: u64, width: u32) -> Int {
-        use BuiltIn::{GlobalInvocationId, GlobalLinearId, LocalInvocationId, LocalInvocationIndex};
-        let (lanes, built_in) = (self.modes.simd_lanes.unwrap_or(1), self.program.built_in(variable));
-        let (in_first_lane, counts_lanes) = match built_in.filter(|_| offset == 0) {
-            Some(LocalInvocationId | LocalInvocationIndex) => (Number::aligned(lanes.trailing_zeros()), true),
-            Some(GlobalInvocationId | GlobalLinearId) => (Number::ANY, true),
-            _ => (Number::ANY, false),
-        };
-        let varies = built_in == Some(BuiltIn::SubgroupLocalInvocationId);
-        let id = self.symbols.read(
-            name_of(2, variable.0),
-            Int::constant(offset as i64),
-            64,
-            in_first_lane,
-            varies,
-        );
-        let id = if counts_lanes { self.add(id, self.lane) } else { id };
-        self.symbols.convert(true, 64, width, id)
-    }
-}
-
-/// The integer that constants make up, the first being its lowest bytes.
-fn constant_in(cells: &[Cell], width: u32) -> Option<Int> {
-    let (mut bits, mut next) = (0, 0);
-    for cell in cells {
-        let Value::Int(part) = cell.value else { return None };
-        let part = part.value().filter(|_| cell.start == next && cell.end <= 8)?;
-        bits |= (part as u64 & low_bits(8 * (cell.end - cell.start) as u32)) << (8 * cell.start);
-        next = cell.end;
-    }
-    (next * 8 >= width.into()).then(|| Int::constant(wrap(bits as i64, width)))
 }

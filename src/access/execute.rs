@@ -1,8 +1,7 @@
 //! The steps within a block, other than calls.
 
 use super::code::{Action, Move, Operand, Part};
-use super::machine::{Frame, Machine};
-use super::record::Manner;
+use super::machine::{Frame, Machine, Manner};
 use super::state::{Cell, Cells};
 use super::symbols::{Int, is_comparison};
 use super::trace::{Cause, Direction};
@@ -16,6 +15,9 @@ impl Machine<'_> {
         let value = |operand| self.value(frame, operand);
         match *action {
             Action::Load { kind, from, size } => return self.load(value(from), size, kind, Manner::Plain),
+            Action::OrderedLoad { kind, from, size } => {
+                return self.load(value(from), size, kind, Manner::Ordered);
+            }
             Action::Forward { kind, value: stored } => return self.taken_for(kind, value(stored)),
             Action::Store { to, value: stored, size } => {
                 self.store(value(to), size, value(stored), Manner::Plain)
@@ -58,6 +60,7 @@ impl Machine<'_> {
             Action::LifetimeStop(local) => _ = self.state.clear(frame.first_local + local),
             Action::Adopt { parameter, variable } => self.adopt(value(parameter), variable),
             Action::Barrier => (self.has_work_items, self.when.stretch) = (true, self.next_number()),
+            Action::Fence => self.clobber_off_chip(),
         }
         Value::DATA
     }
@@ -69,6 +72,7 @@ impl Machine<'_> {
     }
 
     pub fn transfer(&mut self, pointer: Value, direction: Direction, size: Option<u64>) {
+        self.clobber_off_chip();
         if direction == Direction::Load {
             let sent = self.load(pointer, size, Kind::Aggregate, Manner::Copy);
             return self.lose(sent, Cause::Stored);

@@ -7,17 +7,21 @@
 use super::join::Segment;
 use super::machine::Machine;
 use super::number::Number;
+use super::program::Purpose;
 use super::state::State;
 use super::symbols::Int;
 use super::trace::Cause;
 use super::value::{Object, Pointer, Targets, Value};
-use super::variation::{MovingAim, Slot, Variation, Variations};
+use super::variation::{Ceiling, MovingAim, Slot, Variation, Variations};
 use crate::limits::report as limits;
 use spirv::Op;
 
 /// Passes after which an array that still changes in new places, as a shift register does, is taken
 /// to change everywhere.
 const ELEMENT_PASSES: u32 = 2;
+
+/// No memory has so many words, so such a ceiling says nothing of a bank.
+const LOWEST_IDLE_CEILING: i64 = 1 << 28;
 
 /// A counter at the head of a loop.
 pub struct Counter {
@@ -43,7 +47,18 @@ impl Machine<'_> {
             let first = self.held(&before, slot);
             self.widen(variation, first, first);
             let any = match (&*variation, first) {
-                (&Variation::Counter { bits, varies }, Value::Int(first)) => {
+                (&Variation::Counter { bits, varies, ceiling: Ceiling::At(most) }, Value::Int(first)) => {
+                    let varies = varies || self.symbols.facts(first).varies;
+                    let width = self.width_of(first, first, slot.end - slot.start);
+                    let first = self.symbols.number(first);
+                    let any = first.plus(Number::aligned(bits.min(width - 1)));
+                    Value::Int(self.symbols.fresh(
+                        any.within(first.min.min(0), first.max.max(most)),
+                        width,
+                        varies,
+                    ))
+                }
+                (&Variation::Counter { bits, varies, .. }, Value::Int(first)) => {
                     let width = self.width_of(first, first, slot.end - slot.start);
                     let progress = self.symbols.fresh(Number::aligned(bits.min(width - 1)), width, varies);
                     let value = self.symbols.compute(Op::IAdd, width, progress, first);
@@ -74,6 +89,7 @@ impl Machine<'_> {
             if self.stack.get(slot.local as usize).is_some_and(|allocated| !allocated.has_escaped) {
                 let (old, new) = (self.held(head, slot), self.held(&back, slot));
                 has_grown |= self.widen(variation, old, new);
+                has_grown |= self.adjust_ceiling(variation, new);
             }
         }
         for local in head.differences(&back) {
@@ -90,6 +106,25 @@ impl Machine<'_> {
         }
         self.settle_losses();
         has_grown
+    }
+
+    /// What comes back from a pass that started from any value bounds every iteration. Says whether
+    /// another pass is needed, to make use of that or because it no longer holds.
+    fn adjust_ceiling(&self, variation: &mut Variation, new: Value) -> bool {
+        let Variation::Counter { ceiling, .. } = variation else { return false };
+        // A counter that is worked out from its progress is needed for counting trips.
+        let new = match new {
+            Value::Int(new) if self.program.purpose != Purpose::Trips => self.symbols.number(new),
+            _ => Number::ANY,
+        };
+        let (adjusted, needs_pass) = match *ceiling {
+            Ceiling::Untried if new.min >= 0 && new.max < LOWEST_IDLE_CEILING => (Ceiling::At(new.max), true),
+            Ceiling::At(most) if new.min >= 0 && new.max <= most => return false,
+            Ceiling::At(_) => (Ceiling::None, true),
+            Ceiling::Untried | Ceiling::None => (Ceiling::None, false),
+        };
+        *ceiling = adjusted;
+        needs_pass
     }
 
     fn discover(&mut self, variations: &mut Variations, local: u32, segment: Segment, pass: u32) -> bool {
@@ -110,7 +145,7 @@ impl Machine<'_> {
         }
         let mut variation = match (old, new) {
             _ if old.is_pointer() || new.is_pointer() => Variation::Pointer { aims: Vec::new(), reach: None },
-            _ => Variation::Counter { bits: u32::MAX, varies: false },
+            _ => Variation::Counter { bits: u32::MAX, varies: false, ceiling: Ceiling::Untried },
         };
         self.widen(&mut variation, old, new);
         variations.insert(slot, variation);
@@ -133,7 +168,7 @@ impl Machine<'_> {
                 }
             }
             (Variation::Counter { .. }, Value::Int(_), Value::Undefined) => {}
-            (Variation::Counter { bits, varies }, Value::Int(old), Value::Int(new)) => {
+            (Variation::Counter { bits, varies, .. }, Value::Int(old), Value::Int(new)) => {
                 if old != new {
                     let (agreeing, differs_by_lane) = self.sums.agreement(&self.symbols, old, new);
                     (*bits, *varies) = (agreeing.min(*bits), *varies || differs_by_lane);

@@ -4,7 +4,7 @@ use super::machine::Machine;
 use super::state::{Cell, Cells, Contents, State};
 use super::symbols::Int;
 use super::trace::Cause;
-use super::value::{Pointer, Reach, Targets, Value};
+use super::value::{Object, Pointer, Reach, Targets, Value};
 use crate::limits::report as limits;
 use std::ops::Range;
 use std::rc::Rc;
@@ -56,10 +56,10 @@ impl Machine<'_> {
     }
 
     fn join_ints(&mut self, a: Int, b: Int, width: u32) -> Int {
-        if a == b {
-            a
-        } else {
-            self.symbols.fresh(self.symbols.number(a).union(self.symbols.number(b)), width, true)
+        match self.joined_on {
+            _ if a == b => a,
+            Some(condition) => self.symbols.select(condition, width, a, b),
+            None => self.symbols.fresh(self.symbols.number(a).union(self.symbols.number(b)), width, true),
         }
     }
 
@@ -92,7 +92,7 @@ impl Machine<'_> {
         for other in others.aims {
             let is_same_place = |aim: &&mut Pointer| (aim.object, aim.anchor) == (other.object, other.anchor);
             match targets.aims.iter_mut().find(is_same_place) {
-                Some(aim) => aim.offset = self.join_ints(aim.offset, other.offset, 64),
+                Some(aim) => aim.offset = self.symbols.choice(aim.offset, other.offset),
                 None => targets.aims.push(other),
             }
         }
@@ -133,14 +133,15 @@ impl Machine<'_> {
     pub fn join_state(&mut self, other: &State) {
         self.steps += other.weight();
         for local in self.state.differences(other) {
-            let (Some(allocated), Some(theirs)) = (self.stack.get(local as usize), other.get(local)) else {
+            let Some(allocated) = self.stack.get(local as usize) else { continue };
+            // It escaped on one path, so what it holds on the other gets away too.
+            if allocated.has_escaped {
+                other.cells(local).iter().for_each(|cell| self.lose(cell.value, Cause::Stored));
+                self.escape(Object::Local(local), self.doubt_here(Cause::Stored));
                 continue;
-            };
+            }
+            let Some(theirs) = other.get(local) else { continue };
             let joined = match self.state.get(local).cloned() {
-                _ if allocated.has_escaped => {
-                    theirs.cells.iter().for_each(|cell| self.lose(cell.value, Cause::Stored));
-                    continue;
-                }
                 None => theirs.clone(),
                 Some(ours) if ours.cells == theirs.cells => continue,
                 Some(ours) => Rc::new(Contents {

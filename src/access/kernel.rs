@@ -2,6 +2,7 @@
 
 use super::code::{Action, Local, Operand, Role};
 use super::machine::{Allocated, CallPath, Machine, Recorded};
+use super::number::Number;
 use super::program::Program;
 use super::symbols::{Int, Substitution};
 use super::trace::{Cause, Direction, Doubt, Site, Trace, When};
@@ -92,6 +93,10 @@ impl Machine<'_> {
                 self.write_local(position, 0..size, bytes);
                 Value::Pointer(Pointer::start_of(Object::Local(position)))
             }
+            (Reach::Outside, ..) => {
+                let address = self.symbols.fresh(Number::ANY, 64, false);
+                Value::Pointer(Pointer { offset: address, ..Pointer::start_of(Object::OffChip) })
+            }
             _ => Value::Foreign(reach),
         }
     }
@@ -129,7 +134,7 @@ impl Machine<'_> {
             self.trips.extend(code.loops.iter().map(|it| (code.blocks[it.header].label, None)));
             for step in code.blocks.iter().flat_map(|block| &block.steps) {
                 let (read, written) = match step.action {
-                    Action::Load { from, .. } => (Some(from), None),
+                    Action::Load { from, .. } | Action::OrderedLoad { from, .. } => (Some(from), None),
                     Action::Store { to, .. } => (None, Some(to)),
                     Action::Copy { to, from, .. } => (Some(from), Some(to)),
                     Action::Transfer { pointer, direction: Direction::Load, .. } => (Some(pointer), None),

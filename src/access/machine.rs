@@ -1,12 +1,13 @@
 //! The state of one kernel's run. The files beside this one each give it one ability.
 
+use super::address::{Address, Base};
 use super::code::{Code, Local, Operand};
 use super::number::Number;
 use super::program::{Functions, Modes, Program};
 use super::state::{Cells, State};
 use super::sums::Sums;
 use super::symbols::{Int, Symbols};
-use super::trace::{Access, Arm, Cause, Doubt, Site, Trace, When};
+use super::trace::{Access, Arm, ArmId, Cause, Doubt, Site, Trace, WHOLE_KERNEL, When};
 use super::value::{Object, Pointer, Source, Targets, Value};
 use super::variation::Variations;
 use crate::limits::report as limits;
@@ -58,13 +59,28 @@ pub struct AccessFacts {
     pub size: Option<u64>,
     pub when: When,
     pub is_certain: bool,
-    pub initialises: bool,
-    pub is_copy: bool,
+    pub manner: Manner,
+}
+
+/// The way in which an access is made.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Manner {
+    Plain,
+    /// Volatile or atomic, so that no other access can stand in for it.
+    Ordered,
+    Copy,
+    /// A copy from a constant.
+    Initialiser,
 }
 
 impl AccessFacts {
-    pub fn at(self, address: super::address::Address, anchor: Option<u32>) -> Access {
-        let Self { site, size, when, is_certain, initialises, is_copy } = self;
+    pub fn at(self, mut address: Address, anchor: Option<u32>) -> Access {
+        let Self { site, size, when, is_certain, manner } = self;
+        if manner == Manner::Ordered {
+            address.base = Base::UNRELATED;
+        }
+        let initialises = manner == Manner::Initialiser;
+        let is_copy = initialises || manner == Manner::Copy;
         Access { site, address, anchor, size, when, is_certain, initialises, is_copy }
     }
 }
@@ -87,6 +103,10 @@ pub struct Machine<'a> {
     pub registers: Vec<Value>,
     pub stack: Vec<Allocated>,
     pub state: State,
+    /// Changes whenever memory off the chip may have, so that until then one address holds one value.
+    pub off_chip_version: u32,
+    /// While two arms of a branch are being joined, what is true in the first.
+    pub joined_on: Option<Int>,
     pub call_path: CallPath,
     pub when: When,
     pub at: Offset,
@@ -103,6 +123,8 @@ pub struct Machine<'a> {
     pub variations: FxHashMap<CallPath, Variations>,
     /// The loops that are too large to unroll.
     pub too_large: FxHashSet<Offset>,
+    /// The loops that had one iteration when they last ran.
+    pub ran_once: FxHashSet<Offset>,
 
     pub steps: u64,
     step_limit: u64,
@@ -116,6 +138,8 @@ pub struct Machine<'a> {
     /// The sites whose pointer came from unknown bytes. They matter only if a memory escapes.
     pub foreign_sites: FxHashSet<Site>,
     pub untraced_sites: FxHashSet<Site>,
+    /// The arms that are taken just when a condition holds. The next is taken when it does not.
+    pub conditions: FxHashMap<ArmId, Int>,
     pub has_work_items: bool,
     pub trace: Trace,
 }
@@ -140,6 +164,8 @@ impl<'a> Machine<'a> {
             registers: Vec::new(),
             stack: Vec::new(),
             state: State::default(),
+            off_chip_version: 0,
+            joined_on: None,
             call_path: CallPath::default(),
             when: When { interval: 1, ..When::default() },
             at: Offset::default(),
@@ -149,6 +175,7 @@ impl<'a> Machine<'a> {
             lowest_escape: u32::MAX,
             variations: FxHashMap::default(),
             too_large: FxHashSet::default(),
+            ran_once: FxHashSet::default(),
             steps: 0,
             step_limit: limits::KERNEL_STEPS + module.as_bytes().len() as u64,
             recorded: Vec::new(),
@@ -158,8 +185,12 @@ impl<'a> Machine<'a> {
             skipped: Vec::new(),
             foreign_sites: FxHashSet::default(),
             untraced_sites: FxHashSet::default(),
+            conditions: FxHashMap::default(),
             has_work_items: false,
-            trace: Trace { arms: vec![Arm { parent: 0, first: 0 }], ..Trace::default() },
+            trace: Trace {
+                arms: vec![Arm { parent: WHOLE_KERNEL, first: WHOLE_KERNEL }],
+                ..Trace::default()
+            },
         }
     }
 

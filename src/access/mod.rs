@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `number`, `symbols`, `sums`, `address`, `value`, `state` | What is known of values, and of locals |
 //! | `code`, `decode`, `program` | Functions, in the form in which they are run |
-//! | `machine`, `execute`, `contents`, `record` | Single steps |
+//! | `machine`, `execute`, `contents`, `reading`, `record` | Single steps |
 //! | `run`, `paths`, `join` | Branches and calls |
 //! | `repeat`, `fixpoint`, `variation`, `trips` | Loops |
 //! | `kernel`, `trace` | A whole run, and its result |
@@ -25,6 +25,7 @@ mod machine;
 pub mod number;
 mod paths;
 mod program;
+mod reading;
 mod record;
 mod repeat;
 mod run;

@@ -48,6 +48,11 @@ impl Number {
         Self::new(0, 0, (min, max))
     }
 
+    /// Those of them between two bounds.
+    pub fn within(self, min: i64, max: i64) -> Self {
+        Self::new(self.known, self.ones, (self.min.max(min), self.max.min(max)))
+    }
+
     /// Any multiple of two to the power of `bits`.
     pub fn aligned(bits: u32) -> Self {
         Self::with_bits(low_bits(bits), 0)

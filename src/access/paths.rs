@@ -2,7 +2,7 @@
 
 use super::machine::Machine;
 use super::state::State;
-use super::trace::{Arm, ArmId, common_arm};
+use super::trace::{Arm, ArmId, WHOLE_KERNEL, common_arm};
 use super::value::Value;
 use smallvec::SmallVec;
 
@@ -65,27 +65,42 @@ impl Machine<'_> {
         }
     }
 
-    pub fn join_path(&mut self, path: &mut Path, other: Path) {
-        std::mem::swap(&mut self.state, &mut path.state);
+    /// Makes `path` hold for `other` too.
+    pub fn join_path(&mut self, path: &mut Path, mut other: Path) {
+        if other.arm < path.arm {
+            std::mem::swap(path, &mut other);
+        }
+        let (earlier, later) = (path.arm, other.arm);
+        self.joined_on = self.conditions.get(&earlier).copied().filter(|_| later == earlier + 1);
         path.returned = self.join(path.returned, other.returned, 8);
+        // Joining works on the current state, as does what escapes in it.
+        let current = std::mem::replace(&mut self.state, std::mem::take(&mut path.state));
         self.join_state(&other.state);
-        std::mem::swap(&mut self.state, &mut path.state);
-        let (earlier, later) = (path.arm.min(other.arm), path.arm.max(other.arm));
-        path.is_fresh = path.is_fresh && other.is_fresh && self.join_conditions(earlier, later);
+        path.state = std::mem::replace(&mut self.state, current);
+        self.joined_on = None;
+
+        path.is_fresh = path.is_fresh && other.is_fresh && self.is_second_condition(earlier, later);
+        if path.is_fresh {
+            self.replace_branch(earlier, later);
+        }
         path.arm = if path.is_fresh { later } else { common_arm(&self.trace.arms, earlier, later) };
     }
 
-    /// `if (a && b)` is two branches, and both lead to the `else`. So that it excludes the `then`,
-    /// the second branch takes the place of the first.
-    fn join_conditions(&mut self, first: ArmId, second: ArmId) -> bool {
+    /// `if (a && b)` is two branches, and both lead to the `else`: by the arms `first` and `second`.
+    fn is_second_condition(&self, first: ArmId, second: ArmId) -> bool {
+        let arms = &self.trace.arms;
+        let between = arms[second as usize].parent;
+        between != first
+            && between != WHOLE_KERNEL
+            && arms[between as usize].first == arms[first as usize].first
+    }
+
+    /// So that the `else` excludes the `then`, the second branch takes the place of the first.
+    fn replace_branch(&mut self, first: ArmId, second: ArmId) {
         let arms = &mut self.trace.arms;
         let (outer, inner) = (arms[first as usize], arms[second as usize]);
-        let is_nested =
-            inner.parent != first && inner.parent != 0 && arms[inner.parent as usize].first == outer.first;
-        if is_nested {
-            let branch = arms[inner.first as usize..].iter_mut().take_while(|arm| arm.first == inner.first);
-            branch.for_each(|arm| arm.parent = outer.parent);
-        }
-        is_nested
+        let branch = arms[inner.first as usize..].iter_mut().take_while(|arm| arm.first == inner.first);
+        branch.for_each(|arm| arm.parent = outer.parent);
+        self.conditions.remove(&inner.first);
     }
 }

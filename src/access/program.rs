@@ -26,6 +26,7 @@ pub struct Modes {
     /// `None` if they do not tell.
     pub is_single_task: Option<bool>,
     pub simd_lanes: Option<u32>,
+    pub work_group_size: Option<[u32; 3]>,
 }
 
 type Decoded = OnceLock<Box<Code>>;
@@ -113,6 +114,9 @@ fn modes(module: &Module) -> FxHashMap<Id, Modes> {
                 modes.is_single_task = Some(dimensions == 0)
             }
             (Some(ExecutionMode::NumSIMDWorkitemsINTEL), Some(lanes @ 2..)) => modes.simd_lanes = Some(lanes),
+            (Some(ExecutionMode::LocalSize), Some(x)) => {
+                modes.work_group_size = mode.operand(3).zip(mode.operand(4)).map(|(y, z)| [x, y, z])
+            }
             _ => {}
         }
     }

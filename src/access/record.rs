@@ -1,19 +1,14 @@
 //! Accesses through any pointer: what they touch is recorded, and what escapes is marked.
 
-use super::machine::{AccessFacts, CallPath, Machine, Recorded};
+use super::machine::{AccessFacts, CallPath, Machine, Manner, Recorded};
 use super::program::Purpose;
+use super::symbols::Int;
 use super::trace::{Cause, Direction, Doubt, Instance, Site};
 use super::value::{Kind, Object, Pointer, Reach, Source, Value};
 use crate::words::Id;
 
-/// The way in which an access is made.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Manner {
-    Plain,
-    Copy,
-    /// A copy from a constant.
-    Initialiser,
-}
+/// How far back an access to the same address is looked for.
+const RECENT_ACCESSES: usize = 64;
 
 impl Machine<'_> {
     pub fn instance(&mut self, variable: Id, path: CallPath, is_in_pipeline: bool) -> usize {
@@ -40,6 +35,7 @@ impl Machine<'_> {
                     self.module.variable(id).is_none() || (self.program.context.may_be_memory)(id);
                 is_memory.then(|| self.instance(id, CallPath::default(), false))
             }
+            Object::OffChip => None,
         }
     }
 
@@ -61,8 +57,7 @@ impl Machine<'_> {
         if let Some(doubt) = self.doubt.or(size.is_none().then(|| self.doubt_here(Cause::UnknownSize))) {
             self.cast_doubt(instance, doubt);
         }
-        let (initialises, is_copy) = (manner == Manner::Initialiser, manner != Manner::Plain);
-        let access = AccessFacts { site, size, when: self.when, is_certain, initialises, is_copy };
+        let access = AccessFacts { site, size, when: self.when, is_certain, manner };
         self.recorded.push(Recorded { instance, pointer, access });
     }
 
@@ -84,8 +79,16 @@ impl Machine<'_> {
 
     #[inline]
     pub fn load(&mut self, from: Value, size: Option<u64>, kind: Kind, manner: Manner) -> Value {
+        if manner == Manner::Ordered {
+            self.clobber_off_chip();
+        }
         if let Value::Pointer(pointer) = from {
-            self.record(pointer, Direction::Load, size, true, manner);
+            match self.loaded_choices(pointer) {
+                Some(choices) => {
+                    choices.into_iter().for_each(|it| self.record(it, Direction::Load, size, true, manner))
+                }
+                None => self.record(pointer, Direction::Load, size, true, manner),
+            }
             return self.read(pointer, size, kind);
         }
         let targets = self.targets(from);
@@ -102,6 +105,26 @@ impl Machine<'_> {
         self.taken_for(kind, loaded)
     }
 
+    /// `std::max(a[0], a[1])` loads both, and then again through a pointer that is either. The
+    /// optimiser chooses between the two values instead, so this gives the loads that it reuses.
+    fn loaded_choices(&self, pointer: Pointer) -> Option<Vec<Pointer>> {
+        let choices = self.symbols.choices(pointer.offset, RECENT_ACCESSES)?;
+        let loaded = |offset: Int| {
+            let mut recent = self.recorded.iter().rev().take(RECENT_ACCESSES);
+            let is_same = |it: &&Recorded| {
+                (it.pointer.object, it.pointer.offset) == (pointer.object, offset)
+                    && it.access.when.stretch == self.when.stretch
+            };
+            recent.find(is_same).map(|it| it.pointer)
+        };
+        choices.into_iter().map(loaded).collect()
+    }
+
+    /// After this, what was loaded from off the chip may have changed.
+    pub fn clobber_off_chip(&mut self) {
+        self.off_chip_version = self.next_number();
+    }
+
     #[inline]
     pub fn store(&mut self, to: Value, size: Option<u64>, value: Value, manner: Manner) {
         if let Value::Pointer(pointer) = to {
@@ -111,6 +134,7 @@ impl Machine<'_> {
         let targets = self.targets(to);
         if let Some(reach) = targets.reach {
             self.note_reach(reach, Direction::Store);
+            self.clobber_off_chip();
             self.lose(value, Cause::Stored);
         }
         for aim in targets.aims {

@@ -31,21 +31,12 @@ impl<'a> Machine<'a> {
     pub fn run_loop(&mut self, frame: Frame<'a>, id: usize, entry: Path) -> Paths {
         let it = &frame.code.loops[id];
         let unroll = if self.program.purpose == Purpose::Trips { Unroll::By(1) } else { it.unroll };
-        let is_known_rolled = self.variations.contains_key(&self.call_path.then(it.at));
-        let cause = match unroll {
-            Unroll::By(1) => return self.run_rolled(frame, id, entry, 1),
-            _ if self.too_large.contains(&it.at) => Cause::UnrollLimit,
-            Unroll::By(copies) if copies > limits::UNROLLED_COPIES => Cause::UnrollLimit,
-            Unroll::By(copies) if is_known_rolled => return self.run_rolled(frame, id, entry, copies),
-            Unroll::By(copies) => match self.run_unrolled(frame, id, &entry, copies) {
-                Ok(exits) => return exits,
-                Err(Cause::UnrollLimit) => Cause::UnrollLimit,
-                Err(_) => return self.run_rolled(frame, id, entry, copies),
-            },
-            Unroll::Full => match self.run_unrolled(frame, id, &entry, u32::MAX) {
-                Ok(exits) => return exits,
-                Err(cause) => cause,
-            },
+        let cause = match (self.try_unrolling(frame, id, &entry, unroll), unroll) {
+            (Ok(exits), _) => return exits,
+            (Err(Cause::UnknownTrips), Unroll::By(copies)) => {
+                return self.run_rolled(frame, id, entry, copies);
+            }
+            (Err(cause), _) => cause,
         };
         if cause == Cause::UnrollLimit {
             self.too_large.insert(it.at);
@@ -54,6 +45,40 @@ impl<'a> Machine<'a> {
         self.doubt = outer.or(Some(Doubt { cause, at: it.at }));
         let exits = self.run_rolled(frame, id, entry, 1);
         self.doubt = outer;
+        exits
+    }
+
+    /// Unrolling by a count leaves no loop if the trips are no more than that. Earlier runs tell
+    /// which trials are worth making, so that a nest does not double its trials at each level.
+    fn try_unrolling(
+        &mut self,
+        frame: Frame<'a>,
+        id: usize,
+        entry: &Path,
+        unroll: Unroll,
+    ) -> Result<Paths, Cause> {
+        let at = frame.code.loops[id].at;
+        match unroll {
+            Unroll::By(1) if !self.ran_once.contains(&at) => Err(Cause::UnknownTrips),
+            Unroll::By(2..) | Unroll::Full if self.too_large.contains(&at) => Err(Cause::UnrollLimit),
+            Unroll::By(copies) if copies > limits::UNROLLED_COPIES => Err(Cause::UnrollLimit),
+            Unroll::By(_) if self.variations.contains_key(&self.call_path.then(at)) => {
+                Err(Cause::UnknownTrips)
+            }
+            Unroll::By(1) => self.run_once(frame, id, entry).ok_or(Cause::UnknownTrips),
+            Unroll::By(copies) => self.run_unrolled(frame, id, entry, copies),
+            Unroll::Full => self.run_unrolled(frame, id, entry, u32::MAX),
+        }
+    }
+
+    /// No loop is built for one iteration, as the many loops in `ac_int` have.
+    fn run_once(&mut self, frame: Frame<'a>, id: usize, entry: &Path) -> Option<Paths> {
+        let (at, exits) = (frame.code.loops[id].at, self.run_unrolled(frame, id, entry, 1).ok());
+        if exits.is_some() {
+            self.ran_once.insert(at);
+        } else {
+            self.ran_once.remove(&at);
+        }
         exits
     }
 
@@ -123,41 +148,39 @@ impl<'a> Machine<'a> {
         whole
     }
 
+    /// Passes over the loop until a pass shows nothing new, and keeps the accesses of the last.
     fn run_rolled(&mut self, frame: Frame<'a>, id: usize, entry: Path, copies: u32) -> Paths {
         let it = &frame.code.loops[id];
         let (key, before, outer_escape) = (self.call_path.then(it.at), self.mark(), self.lowest_escape);
         let mut variations = self.variations.remove(&key).unwrap_or_default();
+        let mut may_run_once = variations.is_empty() && copies == 1;
         let (mut lowest_escape, mut exits) = (outer_escape, Paths::default());
-        for number in 0.. {
+        for passes in 0.. {
             self.take_back(before);
             self.start_stretch(Some(it));
             (self.at, self.lowest_escape) = (it.at, u32::MAX);
             self.resume(entry.clone());
-            let is_first_iteration = variations.is_empty();
             let counters = self.generalise(&mut variations);
             let head = self.leave();
             let pass = self.run_iteration(frame, id, copies, head.clone());
-            // No loop is built for one iteration, as the many loops in `ac_int` have.
-            if is_first_iteration
-                && number == 0
-                && copies == 1
-                && pass.back.as_ref().is_none_or(|back| self.leaves_at_once(frame, id, back))
-            {
+            if std::mem::take(&mut may_run_once) && self.is_last_iteration(frame, id, &pass) {
                 self.take_back(before);
                 self.lowest_escape = self.lowest_escape.min(outer_escape);
-                match self.run_unrolled(frame, id, &entry, 1) {
-                    Ok(exits) => return exits,
-                    Err(_) if self.is_exhausted() => break,
-                    Err(_) => continue,
+                match self.run_once(frame, id, &entry) {
+                    Some(exits) => return exits,
+                    None if self.is_exhausted() => break,
+                    None => continue,
                 }
             }
             exits = pass.exits;
             let Some(back) = pass.back else { break };
             self.at = it.at;
             self.resume(back);
-            let has_grown = self.learn(&mut variations, &head.state, number);
+            let has_grown = self.learn(&mut variations, &head.state, passes);
             lowest_escape = lowest_escape.min(self.lowest_escape);
-            if !has_grown && self.lowest_escape as usize >= self.stack.len() {
+            // A local that escapes in one iteration may hold anything from the start of the next.
+            let outer_local_escaped = (self.lowest_escape as usize) < self.stack.len();
+            if !has_grown && !outer_local_escaped {
                 self.note_rolled(frame, id, &counters, &pass.tests);
                 break;
             }
@@ -169,6 +192,10 @@ impl<'a> Machine<'a> {
         exits
     }
 
+    fn is_last_iteration(&mut self, frame: Frame<'a>, id: usize, pass: &Pass) -> bool {
+        pass.back.as_ref().is_none_or(|back| self.leaves_at_once(frame, id, back))
+    }
+
     /// Code that a loop follows or precedes shares its ports with it, unless a pipelined loop around
     /// both keeps them busy at once.
     fn start_stretch(&mut self, entered: Option<&Loop>) {
@@ -178,7 +205,7 @@ impl<'a> Machine<'a> {
         }
         if let Some(it) = entered {
             self.when.is_pipelined |= it.is_pipelined;
-            self.when.interval = if it.is_pipelined { it.interval } else { u32::MAX };
+            self.when.interval = if it.is_pipelined { it.interval } else { When::UNPIPELINED };
         }
     }
 }

@@ -67,6 +67,7 @@ impl<'a> Machine<'a> {
             Role::External => Cause::External,
         };
         self.skipped.push((function, self.doubt_here(cause)));
+        self.clobber_off_chip();
         let outer = self.doubt.replace(self.doubt_here(cause));
         for &argument in arguments {
             let argument = self.value(caller, argument);
@@ -204,15 +205,20 @@ impl<'a> Machine<'a> {
                         pass.is_counted |= is_test || block.heads.is_some();
                         self.take_edge(frame, chosen(cases, edges, value), false, &mut onward);
                     }
-                    None => self.take_all(frame, edges, &mut onward),
+                    None => {
+                        let is_if =
+                            cases[..] == [0] && edges.len() == 2 && self.symbols.facts(selector).width == 1;
+                        self.take_all(frame, edges, is_if.then_some(selector), &mut onward)
+                    }
                 }
             }
         }
         onward
     }
 
-    fn take_all(&mut self, frame: Frame, edges: &[Edge], onward: &mut Paths) {
+    fn take_all(&mut self, frame: Frame, edges: &[Edge], condition: Option<Int>, onward: &mut Paths) {
         let (first_arm, before) = (self.new_arms(edges.len()), self.leave());
+        self.conditions.extend(condition.map(|condition| (first_arm, condition)));
         for (edge, arm) in edges.iter().zip(first_arm..) {
             self.steps += 1 + before.state.weight();
             self.resume(Path { arm, ..before.clone() });

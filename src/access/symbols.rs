@@ -6,6 +6,7 @@
 
 use super::number::Number;
 use crate::limits::report as limits;
+use crate::words::Id;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use spirv::Op;
 use std::hash::BuildHasher;
@@ -51,6 +52,17 @@ impl Int {
     }
 }
 
+/// Bytes that do not change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Bytes {
+    /// What a local holds between two writes, or any other unknown bytes.
+    Version(u32),
+    /// The same for all memory off the chip.
+    OffChip(u32),
+    /// A constant, or a built-in variable.
+    Of(Id),
+}
+
 /// How a symbol came about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Origin {
@@ -74,9 +86,10 @@ pub enum Origin {
         a: Int,
         b: Int,
     },
-    /// What is at `offset` in bytes that do not change.
+    /// The offset of a pointer that is one of two.
+    Choice(Int, Int),
     Read {
-        source: u64,
+        source: Bytes,
         offset: Int,
         width: u32,
     },
@@ -225,14 +238,39 @@ impl Symbols {
             Some(_) => a,
             None if a == b => a,
             None => {
-                let number = |symbols: &Self| symbols.number(a).union(symbols.number(b));
+                let number = |symbols: &Self| symbols.number(a).union(symbols.number(b)).wrapped(width);
                 self.derive(Origin::Selection { condition, width, a, b }, width, &[condition, a, b], number)
             }
         }
     }
 
-    /// The integer at `offset` in the bytes that `source` names, which is one of `number`.
-    pub fn read(&mut self, source: u64, offset: Int, width: u32, number: Number, varies: bool) -> Int {
+    /// One of two offsets.
+    pub fn choice(&mut self, a: Int, b: Int) -> Int {
+        if a == b {
+            return a;
+        }
+        let number = self.number(a).union(self.number(b));
+        self.add(Facts { origin: Origin::Choice(a, b), width: 64, number, varies: true })
+    }
+
+    /// The offsets that `offset` is one of, if it is a choice among at most `most`.
+    pub fn choices(&self, offset: Int, most: usize) -> Option<Vec<Int>> {
+        let Origin::Choice(..) = self.facts(offset).origin else { return None };
+        let (mut choices, mut pending) = (Vec::new(), vec![offset]);
+        while let Some(next) = pending.pop() {
+            match self.facts(next).origin {
+                Origin::Choice(a, b) => pending.extend([a, b].map(|it| it.offset_by(next.plus, 64))),
+                _ => choices.push(next),
+            }
+            if choices.len() + pending.len() > most {
+                return None;
+            }
+        }
+        Some(choices)
+    }
+
+    /// The integer at `offset` in `source`, which is one of `number`.
+    pub fn read(&mut self, source: Bytes, offset: Int, width: u32, number: Number, varies: bool) -> Int {
         let int =
             self.derive(Origin::Read { source, offset, width }, width, &[offset], |_| number.wrapped(width));
         self.facts[int.symbol.0 as usize].varies |= varies && int.value().is_none();
@@ -264,10 +302,10 @@ impl Symbols {
                 let (condition, a, b) = (part(condition), part(a), part(b));
                 self.select(condition, width, a, b)
             }
-            Origin::Opaque | Origin::Read { .. } if facts.varies => {
+            Origin::Opaque | Origin::Choice(..) | Origin::Read { .. } if facts.varies => {
                 self.fresh(facts.number, facts.width, true)
             }
-            Origin::Opaque | Origin::Read { .. } => int.bare(),
+            Origin::Opaque | Origin::Choice(..) | Origin::Read { .. } => int.bare(),
         };
         values.insert(int.symbol, value);
         value.offset_by(int.plus, facts.width)

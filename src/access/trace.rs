@@ -44,8 +44,11 @@ pub struct Doubt {
     pub at: Offset,
 }
 
-/// One side of a branch that is decided at run time. Arm 0 is the whole kernel.
+/// One side of a branch that is decided at run time.
 pub type ArmId = u32;
+
+/// The arm that holds all others.
+pub const WHOLE_KERNEL: ArmId = 0;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Arm {
@@ -67,6 +70,11 @@ pub struct When {
     pub interval: u32,
     /// Whether it is in a pipelined loop, or in a kernel whose work-items follow each other.
     pub is_pipelined: bool,
+}
+
+impl When {
+    /// The interval of a loop that starts no iteration before the last has ended.
+    pub const UNPIPELINED: u32 = u32::MAX;
 }
 
 #[derive(Debug, Clone)]

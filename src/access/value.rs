@@ -11,6 +11,8 @@ pub enum Object {
     Local(u32),
     /// A global variable, or the parameter of a local accessor.
     Global(Id),
+    /// All that the host's pointers point into. An offset in it is an address.
+    OffChip,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -32,7 +34,7 @@ impl Pointer {
 /// Where a pointer that is not followed may point. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
-    /// Off the chip, as a kernel's arguments do.
+    /// Off the chip.
     Outside,
     /// At whatever has escaped, as a pointer that was read from unknown bytes may.
     Escaped,

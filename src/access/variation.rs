@@ -10,12 +10,22 @@ pub enum Variation {
     Counter {
         bits: u32,
         varies: bool,
+        ceiling: Ceiling,
     },
     Pointer {
         aims: Vec<MovingAim>,
         reach: Option<Reach>,
     },
     Anything,
+}
+
+/// What a counter never passes, as `x = (x + 1) & 255` never passes 255. Nor is it then negative.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Ceiling {
+    /// No pass has yet started from any value.
+    Untried,
+    At(i64),
+    None,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

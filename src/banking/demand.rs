@@ -1,11 +1,12 @@
 //! How many words each bank is asked for in one cycle.
 //!
 //! A word needs a port in every bank that the unknown bits of its address allow. Of the stores in the
-//! arms of one branch, only the busiest arm's count.
+//! arms of one branch, only the busiest arm's count: `if (c) { a[i] = x; a[j] = y; } else a[k] = z;`
+//! asks for two.
 
 use super::geometry::Banking;
 use super::words::Word;
-use crate::access::trace::{Arm, ArmId, Direction};
+use crate::access::trace::{Arm, ArmId, Direction, WHOLE_KERNEL};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -72,27 +73,32 @@ impl Demand {
     pub fn new(words: &[Word], banking: Banking, arms: &[Arm]) -> Self {
         let mut demand = Self::default();
         for stretch in words.chunk_by(|a, b| a.when.stretch == b.when.stretch) {
-            let arm_of =
-                |word: &Word| if word.site.direction == Direction::Store { word.when.arm } else { 0 };
-            let mut alike: Vec<_> = stretch
-                .iter()
-                .map(|word| (arm_of(word), word.site.direction, Pattern::of(word, banking)))
-                .collect();
-            alike.sort_unstable();
-            let mut by_arm = BTreeMap::<ArmId, Self>::new();
-            for run in alike.chunk_by(|a, b| a == b) {
-                let (arm, direction, pattern) = run[0];
-                let counted = if arm == 0 { &mut demand } else { by_arm.entry(arm).or_default() };
-                counted.add_pattern(pattern, banking, Counts::of(direction, run.len() as u64));
-            }
-            // An arm comes after the one that its branch is in, so the last has no inner arm left.
-            while let Some((last, mut busiest)) = by_arm.pop_last() {
-                let Arm { parent, first } = arms[last as usize];
-                by_arm.split_off(&first).into_values().for_each(|other| busiest.raise_to(&other));
-                if parent == 0 { &mut demand } else { by_arm.entry(parent).or_default() }.add(busiest);
-            }
+            demand.add(Self::of_stretch(stretch, banking, arms));
         }
         demand
+    }
+
+    fn of_stretch(words: &[Word], banking: Banking, arms: &[Arm]) -> Self {
+        let key = |word: &Word| match word.site.direction {
+            Direction::Load => (WHOLE_KERNEL, Direction::Load, Pattern::of(word, banking)),
+            Direction::Store => (word.when.arm, Direction::Store, Pattern::of(word, banking)),
+        };
+        let mut alike: Vec<_> = words.iter().map(key).collect();
+        alike.sort_unstable();
+        let (mut whole, mut by_arm) = (Self::default(), BTreeMap::<ArmId, Self>::new());
+        for run in alike.chunk_by(|a, b| a == b) {
+            let (arm, direction, pattern) = run[0];
+            let counted = if arm == WHOLE_KERNEL { &mut whole } else { by_arm.entry(arm).or_default() };
+            counted.add_pattern(pattern, banking, Counts::of(direction, run.len() as u64));
+        }
+        // An arm comes after the one that its branch is in, so the last has no inner arm left.
+        while let Some((last, mut busiest)) = by_arm.pop_last() {
+            let Arm { parent, first } = arms[last as usize];
+            by_arm.split_off(&first).into_values().for_each(|other| busiest.raise_to(other));
+            let around = if parent == WHOLE_KERNEL { &mut whole } else { by_arm.entry(parent).or_default() };
+            around.add(busiest);
+        }
+        whole
     }
 
     fn add_pattern(&mut self, pattern: Pattern, banking: Banking, counts: Counts) {
@@ -119,11 +125,21 @@ impl Demand {
         other.extra.into_iter().for_each(|(bank, counts)| self.add_to(bank, counts));
     }
 
-    fn raise_to(&mut self, other: &Self) {
-        let everywhere = self.everywhere.most(other.everywhere);
-        let banks = self.extra.keys().chain(other.extra.keys());
-        let extra = banks.map(|&bank| (bank, self.of(bank).most(other.of(bank)).less(everywhere))).collect();
-        *self = Self { everywhere, extra };
+    fn raise_to(&mut self, mut other: Self) {
+        if other.extra.len() > self.extra.len() {
+            std::mem::swap(self, &mut other);
+        }
+        let (before, everywhere) = (self.everywhere, self.everywhere.most(other.everywhere));
+        if everywhere != before {
+            self.extra
+                .values_mut()
+                .for_each(|extra| *extra = before.plus(*extra).most(everywhere).less(everywhere));
+        }
+        self.everywhere = everywhere;
+        for &bank in other.extra.keys() {
+            let most = self.of(bank).most(other.of(bank));
+            self.extra.insert(bank, most.less(everywhere));
+        }
     }
 
     pub fn of(&self, bank: u64) -> Counts {

@@ -1,5 +1,5 @@
 //! What the back end would build. It aims at the smallest stall-free system, and else at the
-//! smallest arbitrated one. `docs/report.md` says which rules are the vendor's, and which inferred.
+//! smallest arbitrated one. `docs/model.md` says which rules are the vendor's, and which inferred.
 
 use super::demand::{self, Counts};
 use super::estimate::{Estimate, Rams};
@@ -29,17 +29,23 @@ pub fn predict(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -
     let is_free = !geometry.is_memory && (setting.is_private || setting.is_host_writable);
     let is_small = setting.is_single_task && workload.bytes().is_some_and(|bytes| bytes <= SMALL_BYTES);
     let may_be_indexed = workload.has_run_time_index || setting.doubt.is_some();
-    match setting.doubt {
-        _ if geometry.resource == Some(Resource::Register) => registers(Ground::AskedForRegisters),
-        _ if is_free && is_small && may_be_indexed && !is_read_only => registers(Ground::Small),
-        Some(doubt) => unknown(Ground::Doubt(doubt)),
-        None if is_read_only && workload.requests.is_empty() => {
-            plain(MemoryKind::Rom, Verdict::StallFree, Ground::NeverRead, Some(Estimate::nothing(geometry)))
-        }
-        None if is_free && !workload.has_run_time_index => registers(Ground::ConstantIndexes),
-        None if geometry.is_irregular => unknown(Ground::IrregularBanking),
-        None if is_read_only => System { accesses, ..rom(workload, geometry) },
-        None => System { accesses, ..ram(workload, geometry, family) },
+
+    if geometry.resource == Some(Resource::Register) {
+        registers(Ground::AskedForRegisters)
+    } else if is_free && is_small && may_be_indexed && !is_read_only {
+        registers(Ground::Small)
+    } else if let Some(doubt) = setting.doubt {
+        unknown(Ground::Doubt(doubt))
+    } else if is_read_only && workload.requests.is_empty() {
+        plain(MemoryKind::Rom, Verdict::StallFree, Ground::NeverRead, Some(Estimate::nothing(geometry)))
+    } else if is_free && !may_be_indexed {
+        registers(Ground::ConstantIndexes)
+    } else if geometry.is_irregular {
+        unknown(Ground::IrregularBanking)
+    } else if is_read_only {
+        System { accesses, ..rom(workload, geometry) }
+    } else {
+        System { accesses, ..ram(workload, geometry, family) }
     }
 }
 
@@ -119,16 +125,17 @@ fn widths(workload: &Workload, geometry: &Geometry) -> Vec<(u64, Vec<Word>)> {
 }
 
 /// The bank counts that cover address bits from `shift` up that are known, and differ between words.
+/// For the words `4·x`, `4·x + 1` and `4·x + 2`, the two lowest bits do: 1, 2 or 4 banks.
 fn useful_banks(words: &[Word], shift: u32, bytes: Option<u64>) -> impl Iterator<Item = u64> + use<> {
-    let (mut ones, mut zeros) = (0, 0);
+    let (mut ever_set, mut ever_clear) = (0, 0);
     for word in words {
         let known = low_bits((word.address.known >> shift).trailing_ones());
-        (ones, zeros) =
-            (ones | word.address.ones >> shift & known, zeros | !word.address.ones >> shift & known);
+        let bits = word.address.ones >> shift;
+        ever_set |= bits & known;
+        ever_clear |= !bits & known;
     }
-    let differing = ones
-        & zeros
-        & low_bits(bits_for(bytes.unwrap_or(u32::MAX.into())).min(u32::BITS).saturating_sub(shift));
+    let address_bits = bits_for(bytes.unwrap_or(u32::MAX.into())).min(u32::BITS);
+    let differing = ever_set & ever_clear & low_bits(address_bits.saturating_sub(shift));
     (0..=u64::BITS - differing.leading_zeros()).map(|bits| 1 << bits)
 }
 
@@ -159,10 +166,10 @@ fn ram(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -> System
         return predict(workload, &Geometry { is_irregular: true, ..geometry.clone() }, family);
     };
     let spread = Spread::new(workload, words, banking);
-    match spreads.iter().any(|spread| spread.fits_over_intervals(ports)) {
-        true => built(&spread, geometry, ports, Verdict::Unknown, Ground::SlowLoop),
-        false => built(&spread, geometry, ports, Verdict::Arbitrated, Ground::Ports),
+    if spreads.iter().any(|spread| spread.fits_over_intervals(ports)) {
+        return built(&spread, geometry, ports, Verdict::Unknown, Ground::SlowLoop);
     }
+    built(&spread, geometry, ports, Verdict::Arbitrated, Ground::Ports)
 }
 
 /// An arbitrated memory gets banks enough for its accesses to have a port each, if they spread evenly.

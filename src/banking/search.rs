@@ -76,8 +76,15 @@ struct Rank {
     width: u64,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Pump {
+    AsDeclared,
+    Doubled,
+}
+
 /// The banking with the fewest blocks, if any is stall-free in every case and takes at most `budget`.
-pub fn cheapest(cases: &[Case], doubles_pump: bool, mut budget: u64, family: DeviceFamily) -> Option<Choice> {
+pub fn cheapest(cases: &[Case], pump: Pump, mut budget: u64, family: DeviceFamily) -> Option<Choice> {
+    let doubles_pump = pump == Pump::Doubled;
     let smallest = cases.iter().map(|case| case.workload.bytes()).min()??;
     let narrowest = cases.iter().map(|case| narrowest_word(case.workload)).max()?;
     let widest = cases.iter().filter_map(|case| case.geometry.bank_width).fold(WIDEST_FUSED, u64::max);

@@ -1,7 +1,8 @@
 //! Requests as accesses to words of one width. Those that surely lie in one word fuse, and one that
 //! is wider than a word, or may straddle two, takes several.
 
-use super::workload::{Request, Workload};
+use super::sharing::Request;
+use super::workload::Workload;
 use crate::access::address::Base;
 use crate::access::number::Number;
 use crate::access::trace::{Direction, Site, When, common_arm};

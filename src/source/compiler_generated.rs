@@ -21,10 +21,17 @@ const NAMES: [&str; 11] = [
 /// How it names the first block of a loop that constructs, initialises or destroys an array.
 const ARRAY_LOOPS: [&str; 3] = ["arrayctor.loop", "arrayinit.body", "arraydestroy.body"];
 
-/// The functions that the compiler adds for profilers.
-const INSTRUMENTATION: &[u8] = b"__itt_";
-
 impl Module<'_> {
+    /// Whether the compiler added a function for profilers.
+    pub(crate) fn is_instrumentation(&self, function: Id) -> bool {
+        self.symbol(function).is_some_and(|symbol| symbol.starts_with(b"__itt_"))
+    }
+
+    /// Whether the translator wrote a function for a `memset` that it cannot turn into a copy.
+    pub(crate) fn is_fill(&self, function: Id) -> bool {
+        self.symbol(function).is_some_and(|symbol| symbol.starts_with(b"spirv.llvm_memset"))
+    }
+
     /// Whether a variable is surely the compiler's own.
     pub(crate) fn is_compiler_generated(&self, variable: Id) -> bool {
         // A string literal is declared too, but a name with a dot is nobody's own.
@@ -32,9 +39,8 @@ impl Module<'_> {
             NAMES.iter().any(|start| name.starts_with(start.as_bytes()))
                 && (name.contains(&b'.') || !self.is_declared(variable))
         };
-        let function = self.function_of(variable).and_then(|function| self.symbol(function.id));
         self.symbol(variable).is_some_and(is_compiler_generated)
-            || function.is_some_and(|symbol| symbol.starts_with(INSTRUMENTATION))
+            || self.function_of(variable).is_some_and(|function| self.is_instrumentation(function.id))
     }
 
     /// Whether it may be. A report would rather list too much, and a wildcard edit too little.

@@ -99,3 +99,9 @@ pub fn value_operands(instruction: Instruction<'_>) -> impl Iterator<Item = (usi
     };
     instruction.ids(0).enumerate().filter(move |&(position, _)| is_id(position))
 }
+
+/// Whether it both loads and stores through its pointer.
+pub fn is_atomic_update(op: Op) -> bool {
+    (Op::AtomicExchange as u32..=Op::AtomicXor as u32).contains(&(op as u32))
+        || matches!(op, Op::AtomicFlagTestAndSet | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+}

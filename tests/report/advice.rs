@@ -86,11 +86,26 @@ fn following_the_advice_keeps_its_promises_on_every_fixture() {
                     "{fixture}: {:?}",
                     before.name()
                 );
+                if let Some(suggestion) = before.suggestion().filter(|it| it.attributes().is_some()) {
+                    assert_eq!(
+                        (suggestion.m20k(), suggestion.mlab()),
+                        (after.m20k(), after.mlab()),
+                        "{fixture}"
+                    );
+                }
                 mended += usize::from(is_advised);
             }
         }
     }
     assert!(mended > 30, "{mended}");
+}
+
+#[test]
+fn a_member_that_no_rule_can_select_is_left_to_the_source() {
+    let advice = advice_on(&read("report/folded_field_opt.hw.spv"));
+    let [(_, _, suggestion)] = Vec::from_iter(advice.iter())[..] else { panic!("one memory has advice") };
+    assert!(advice.rules().is_empty() && suggestion.attributes().is_none());
+    assert!(suggestion.message().contains("bank_bits(9, 8)"), "{}", suggestion.message());
 }
 
 /// Every single-pumped banking with words of up to 128 bytes and up to 64 banks.

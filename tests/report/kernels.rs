@@ -24,7 +24,8 @@ enum Statement {
     Assign(usize, Index),
     /// Gives a variable a value from off the chip.
     Read(usize),
-    If(Vec<Statement>, Vec<Statement>),
+    /// On whether an index is below 4, or with none, on a coin.
+    If(Option<Index>, Vec<Statement>, Vec<Statement>),
     Unrolled {
         trips: i32,
         body: Vec<Statement>,
@@ -74,7 +75,11 @@ fn statements(rng: &mut Rng, depth: u32, loops: usize) -> Vec<Statement> {
         4 | 5 => Statement::Store(index(rng, 2, loops)),
         6 => Statement::Assign(rng.usize(..VARIABLES), index(rng, 2, loops)),
         7 => Statement::Read(rng.usize(..VARIABLES)),
-        8 | 9 => Statement::If(statements(rng, depth - 1, loops), statements(rng, depth - 1, loops)),
+        8 | 9 => Statement::If(
+            rng.bool().then(|| index(rng, 1, loops)),
+            statements(rng, depth - 1, loops),
+            statements(rng, depth - 1, loops),
+        ),
         _ => Statement::Unrolled { trips: rng.i32(1..5), body: statements(rng, depth - 1, loops + 1) },
     };
     (0..rng.usize(1..4)).map(|_| statement(rng)).collect()
@@ -138,8 +143,15 @@ impl Emitter<'_> {
                     let value = self.b.unknown();
                     self.b.store(self.slots[*variable], value);
                 }
-                Statement::If(then, otherwise) => {
-                    let (emit, condition) = (self.for_an_arm(), self.b.condition());
+                Statement::If(tested, then, otherwise) => {
+                    let condition = match tested {
+                        Some(index) => {
+                            let (index, four) = (self.index(index), self.b.constant(4));
+                            self.b.compare(Op::SLessThan, index, four)
+                        }
+                        None => self.b.condition(),
+                    };
+                    let emit = self.for_an_arm();
                     self.b.branch(condition, |b, holds| emit(b, if holds { then } else { otherwise }));
                 }
                 Statement::Unrolled { trips, body } => {
@@ -198,8 +210,11 @@ impl Run<'_> {
                 }
                 Statement::Assign(variable, index) => self.variables[*variable] = self.value(index),
                 Statement::Read(variable) => self.variables[*variable] = self.rng.i32(0..40),
-                Statement::If(then, otherwise) => {
-                    let holds = self.rng.bool();
+                Statement::If(tested, then, otherwise) => {
+                    let holds = match tested {
+                        Some(index) => self.value(index) < 4,
+                        None => self.rng.bool(),
+                    };
                     self.all(if holds { then } else { otherwise });
                 }
                 Statement::Unrolled { trips, body } => {

@@ -96,7 +96,11 @@ fn where_the_model_and_the_vendor_differ() {
 
 #[test]
 fn simd_lanes_multiply_the_accesses_that_differ_between_them() {
-    let cases = [("Lanes", StallFree, [8, 8, 8, 4, 8]), ("Neighbours", StallFree, [1, 8, 8, 4, 1])];
+    let cases = [
+        ("Lanes", StallFree, [8, 8, 8, 4, 8]),
+        ("Neighbours", StallFree, [1, 8, 8, 4, 1]),
+        ("Linear", StallFree, [4, 4, 1, 16, 4]),
+    ];
     assert_systems("stated_groups", DeviceFamily::Agilex7, &cases);
 }
 
@@ -115,6 +119,41 @@ fn the_ways_that_real_designs_unroll_and_index() {
         ("Padded", StallFree, [1, 1, 1, 4, 1]),
     ];
     assert_systems("patterns", DeviceFamily::Agilex7, &cases);
+}
+
+#[test]
+fn an_index_that_is_written_twice_is_one_address_unless_it_may_have_changed() {
+    let cases = [
+        ("Reread", StallFree, [1, 1, 1, 4, 1]),
+        ("Rewritten", Arbitrated, [2, 1, 1, 4, 1]),
+        ("Polled", Arbitrated, [2, 1, 1, 4, 1]),
+        ("Volatile", Arbitrated, [2, 1, 1, 4, 1]),
+        ("Clamped", StallFree, [1, 1, 1, 4, 1]),
+        ("Crossed", Arbitrated, [2, 1, 1, 4, 1]),
+    ];
+    assert_systems("idioms", DeviceFamily::Agilex7, &cases);
+}
+
+#[test]
+fn a_choice_between_elements_that_were_just_loaded_is_no_access() {
+    let cases = [("Larger", StallFree, [2, 1, 2, 4, 1]), ("Either", StallFree, [1, 1, 1, 4, 1])];
+    assert_systems("idioms", DeviceFamily::Agilex7, &cases);
+    for report in reports("idioms", DeviceFamily::Agilex7) {
+        assert_eq!(memory_in(&report, "Sorted", "a").kind(), MemoryKind::Registers);
+    }
+}
+
+#[test]
+fn masks_on_counters_and_integer_built_ins_give_known_bits() {
+    let cases = [
+        ("Wrapped", StallFree, [4, 4, 4, 4, 1]),
+        ("Overrun", Arbitrated, [4, 4, 4, 4, 1]),
+        ("Unstarted", Arbitrated, [4, 4, 4, 4, 1]),
+        ("Least", StallFree, [4, 4, 4, 4, 1]),
+        ("Mirrored", StallFree, [4, 4, 4, 4, 1]),
+        ("Fused", StallFree, [4, 4, 4, 4, 1]),
+    ];
+    assert_systems("idioms", DeviceFamily::Agilex7, &cases);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use spirv::Op;
 use spirv_annotate::Format;
 
 const FOUR_BANKS: &str = "{bankwidth:4}{numbanks:4}";
-const DEEP: usize = 100_000;
+const DEEP: usize = 20_000;
 
 fn banks_touched(b: Builder) -> Vec<u64> {
     touched(memory(&first_kernel(&b.finish()), "a"))

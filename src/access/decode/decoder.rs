@@ -87,9 +87,15 @@ impl<'a> Decoder<'a> {
             self.alias(instruction, Operand::DATA);
             return self.push(action);
         }
+        let result = self.computed(value_type, action);
+        self.alias(instruction, result);
+    }
+
+    /// Adds a step, and gives its result.
+    pub fn computed(&mut self, value_type: Type, action: Action) -> Operand {
         let result = self.register(value_type);
-        self.alias(instruction, Operand::Register(result));
         self.steps.push(Step { at: self.at, result, action });
+        Operand::Register(result)
     }
 
     pub fn alias(&mut self, instruction: Instruction, operand: Operand) {
@@ -279,7 +285,8 @@ impl<'a> Decoder<'a> {
 
 /// Whether the result is the operand, as far as addresses go.
 pub fn keeps_value(op: Op) -> bool {
-    grammar::is_cast(op) || matches!(op, Op::ConvertPtrToU | Op::ConvertUToPtr | Op::FPGARegALTERA)
+    grammar::is_cast(op)
+        || matches!(op, Op::ConvertPtrToU | Op::ConvertUToPtr | Op::FPGARegALTERA | Op::ExpectKHR)
 }
 
 pub fn initial_value(variable: Instruction) -> Option<Id> {

@@ -13,9 +13,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{LoopControl, Op};
 
-const FILL: &[u8] = b"spirv.llvm_memset";
-const INSTRUMENTATION: &[u8] = b"__itt_";
-
 struct Layout<'a> {
     decoder: Decoder<'a>,
     blocks: &'a [blocks::Block],
@@ -28,10 +25,10 @@ struct Layout<'a> {
 
 pub fn decode(context: &Context, function: &Function) -> Code {
     let module = context.module;
-    match module.symbol(function.id) {
-        Some(symbol) if symbol.starts_with(FILL) => return Code::empty(Role::Fill),
-        Some(symbol) if symbol.starts_with(INSTRUMENTATION) => return Code::empty(Role::Instrumentation),
-        _ => {}
+    if module.is_fill(function.id) {
+        return Code::empty(Role::Fill);
+    } else if module.is_instrumentation(function.id) {
+        return Code::empty(Role::Instrumentation);
     }
     let blocks = blocks::of(module, function);
     let Some(entry) = blocks.first() else { return Code::empty(Role::External) };

@@ -7,7 +7,7 @@ use crate::access::trace::Direction::{self, Load, Store};
 use crate::access::value::Kind;
 use crate::flow::calls;
 use crate::words::{Id, Instruction, grammar, numbers};
-use spirv::{Op, OpenclStd100Op as ClOp};
+use spirv::{MemoryAccess, Op, OpenclStd100Op as ClOp};
 
 /// The instructions of `OpenCL.std` that read through a pointer. Others write a second result.
 const EXTENDED_LOADS: [ClOp; 4] = [ClOp::vloadn, ClOp::vload_half, ClOp::vload_halfn, ClOp::vloada_halfn];
@@ -41,7 +41,10 @@ impl Decoder<'_> {
             Op::Line | Op::NoLine | Op::Nop | Op::Label => {}
             Op::LoopMerge | Op::SelectionMerge | Op::LoopControlINTEL => {}
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.module.is_debug(instruction) => {}
-            Op::ExtInst => self.extended(instruction),
+            Op::ExtInst => match self.integer_built_in(instruction) {
+                Some(result) => self.alias(instruction, result),
+                None => self.extended(instruction),
+            },
             Op::Variable | Op::UntypedVariableKHR => self.variable(instruction),
             Op::LifetimeStart | Op::LifetimeStop => {
                 if let Operand::Local(local) = self.place_at(instruction, 0) {
@@ -54,7 +57,12 @@ impl Decoder<'_> {
                 }
             }
             Op::ControlBarrier => self.push(Action::Barrier),
-            Op::Load | Op::AtomicLoad => {
+            Op::MemoryBarrier => self.push(Action::Fence),
+            Op::Load | Op::AtomicLoad if op == Op::AtomicLoad || is_volatile(instruction) => {
+                let (loaded, from) = (self.result_type(instruction), self.operand_at(instruction, 2));
+                self.define(instruction, Action::OrderedLoad { kind: loaded.kind, from, size: loaded.size });
+            }
+            Op::Load => {
                 let (loaded, from) = (self.result_type(instruction), self.place_at(instruction, 2));
                 self.define(instruction, Action::Load { kind: loaded.kind, from, size: loaded.size });
             }
@@ -241,7 +249,7 @@ impl Decoder<'_> {
                 self.transfer(instruction, 0, Store, size);
                 data = instruction.ids(3).take(1);
             }
-            _ if is_atomic_update(op) => {
+            _ if grammar::is_atomic_update(op) => {
                 let size = self.pointee_size(instruction, 2);
                 [Load, Store]
                     .into_iter()
@@ -340,9 +348,8 @@ fn on_integers(op: Op) -> Option<Op> {
     })
 }
 
-fn is_atomic_update(op: Op) -> bool {
-    (Op::AtomicExchange as u32..=Op::AtomicXor as u32).contains(&(op as u32))
-        || matches!(op, Op::AtomicFlagTestAndSet | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+fn is_volatile(load: Instruction) -> bool {
+    load.operand(3).is_some_and(|mask| mask & MemoryAccess::VOLATILE.bits() != 0)
 }
 
 /// Whether it takes a pointer without going through it. The code behind a call is traced by itself.

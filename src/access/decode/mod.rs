@@ -1,5 +1,6 @@
 //! Turns a function into [`Code`](super::code::Code).
 
+mod built_ins;
 mod decoder;
 mod forward;
 mod function;

@@ -1,13 +1,13 @@
 //! Advice for memories that one rule changes together.
 
-use super::wording;
+use super::wording::{self, Obstacle};
 use crate::analysis::report::Memory;
 use crate::analysis::report::suggestion::{Remedy, Suggestion};
 use crate::annotation::table::Key;
 use crate::annotation::text;
 use crate::banking::family::DeviceFamily;
 use crate::banking::reshape::Reshape;
-use crate::banking::search::{self, Case, Choice};
+use crate::banking::search::{self, Case, Choice, Pump};
 use crate::banking::system::{MemoryKind, System, Verdict};
 use crate::escape::printable;
 use crate::source::place::Place;
@@ -92,10 +92,10 @@ impl<'a> Group<'a> {
         }
         if cases.iter().all(|case| case.before.verdict == Verdict::StallFree) {
             let budget = clearly_fewer(total(cases.iter().map(|case| case.before.blocks())))?;
-            return search::cheapest(cases, false, budget, self.family);
+            return search::cheapest(cases, Pump::AsDeclared, budget, self.family);
         }
-        search::cheapest(cases, false, u64::MAX, self.family)
-            .or_else(|| search::cheapest(cases, true, u64::MAX, self.family))
+        search::cheapest(cases, Pump::AsDeclared, u64::MAX, self.family)
+            .or_else(|| search::cheapest(cases, Pump::Doubled, u64::MAX, self.family))
             .or_else(|| search::fits_registers(cases).then_some(Choice::Registers))
     }
 
@@ -112,59 +112,41 @@ impl<'a> Group<'a> {
     /// One for each memory, in order. What is fine and stays as it is gets none.
     pub fn suggestions(&self) -> Vec<Option<Suggestion>> {
         let is_clean = matches!(self.choice, Some(Choice::Ram { doubles_pump: false, .. }));
-        let can_double = is_clean && self.cases.iter().all(|case| case.geometry.pump != Some(2));
-        let budget = self.blocks_after().filter(|_| can_double).and_then(clearly_fewer);
-        let alternative = budget.and_then(|budget| search::cheapest(&self.cases, true, budget, self.family));
-        let source_change = (self.is_arbitrated() && !is_clean).then(|| self.source_change()).flatten();
+        let alternative = if is_clean { self.double_pumped() } else { None };
+        let source_change = if self.is_arbitrated() && !is_clean { self.source_change() } else { None };
         let (keys, mut cases) = (self.keys(), &self.cases[..]);
         let suggestion = |memory: &&Memory| {
             let own = cases.split_off(..memory.workloads.len())?;
             let before = wording::outcome(own.iter().map(|case| &case.before));
-            let remedy = |choice| {
+            let remedy_of = |choice| {
                 let after: Vec<_> = own.iter().map(|case| case.after(choice, self.family)).collect();
                 wording::remedy(choice, &keys, before, wording::outcome(after.iter()))
             };
-            let (remedy, alternative) = (self.choice.map(remedy), alternative.map(remedy));
-            let saves =
-                |remedy: &Remedy| remedy.after.m20k.or(remedy.after.mlab) < before.m20k.or(before.mlab);
-            (before.verdict == Verdict::Arbitrated || remedy.as_ref().is_some_and(saves)).then(|| {
-                let sentences = self.sentences(memory, remedy.as_ref(), source_change.as_deref());
-                let (message, source_change) = (sentences.join(" "), source_change.clone());
-                Suggestion { remedy, alternative, source_change, before, sentences, message }
-            })
+            let (remedy, alternative) = (self.choice.map(remedy_of), alternative.map(remedy_of));
+            let saves = |it: &Remedy| it.after.m20k.or(it.after.mlab) < before.m20k.or(before.mlab);
+            if before.verdict != Verdict::Arbitrated && !remedy.as_ref().is_some_and(saves) {
+                return None;
+            }
+            let verdict = remedy.as_ref().ok_or_else(|| match memory.place {
+                Place::Parameter(_) => Obstacle::LocalAccessor,
+                _ if self.memories.len() == 1 => Obstacle::NothingHelps,
+                _ => {
+                    self.choose(own).map_or(Obstacle::NothingHelps, |it| Obstacle::OtherUsers(remedy_of(it)))
+                }
+            });
+            let sentences = wording::sentences(memory, verdict, source_change.as_deref());
+            let (message, source_change) = (sentences.join(" "), source_change.clone());
+            Some(Suggestion { remedy, alternative, source_change, before, sentences, message })
         };
         self.memories.iter().map(suggestion).collect()
     }
 
-    fn sentences(
-        &self,
-        memory: &Memory,
-        remedy: Option<&Remedy>,
-        source_change: Option<&str>,
-    ) -> Vec<String> {
-        let mut sentences = vec![match memory.verdict() {
-            Verdict::Arbitrated => format!("It is arbitrated: {}.", memory.reason()),
-            _ => "It takes more blocks than it needs.".to_owned(),
-        }];
-        sentences.push(match remedy {
-            Some(remedy) => remedy.message.clone(),
-            None if matches!(memory.place, Place::Parameter(_)) => {
-                "A local accessor takes no attribute.".to_owned()
-            }
-            None if self.memories.len() > 1 => {
-                "No attribute mends it without risk or cost to the other users of its declaration.".to_owned()
-            }
-            None => "No attribute can mend it.".to_owned(),
-        });
-        match (source_change, remedy) {
-            (Some(change), Some(_)) => sentences.push(format!("Or, in the source, {change}.")),
-            (Some(change), None) => sentences.push(format!("In the source, {change}.")),
-            (None, None) => sentences.push(
-                "Nor can swapping, padding or masking; unroll less, or give each access of a cycle a bank of its own.".to_owned(),
-            ),
-            (None, Some(_)) => {}
+    /// The cheapest choice with double pumping, if that clearly saves blocks again.
+    fn double_pumped(&self) -> Option<Choice> {
+        if self.cases.iter().any(|case| case.geometry.pump == Some(2)) {
+            return None;
         }
-        sentences
+        search::cheapest(&self.cases, Pump::Doubled, clearly_fewer(self.blocks_after()?)?, self.family)
     }
 
     /// The smallest change of layout that the model finds stall-free, with any attributes that it needs.
@@ -180,7 +162,7 @@ impl<'a> Group<'a> {
                 if cases.iter().all(|case| case.before.verdict == Verdict::StallFree) {
                     (cases.into_iter().map(|case| case.before).collect(), String::new())
                 } else {
-                    let choice = search::cheapest(&cases, false, u64::MAX, self.family)
+                    let choice = search::cheapest(&cases, Pump::AsDeclared, u64::MAX, self.family)
                         .filter(|_| self.takes_attributes(&cases))?;
                     let with = format!(", with {}", wording::cpp(&wording::edit(choice, &self.keys()).0));
                     (cases.iter().map(|case| case.after(choice, self.family)).collect(), with)

@@ -100,9 +100,12 @@ fn advise(module: &Module, kernels: &mut [Kernel], family: DeviceFamily) -> Vec<
     let advised = parallel::map_large(module.as_bytes().len(), &declarations(all), |it| {
         advise_declaration(all, it, family)
     });
-    let advised: Vec<_> = advised.into_iter().flatten().collect();
-    let edits =
-        if advised.iter().any(|it| it.edit.is_some()) { edits(module, all, &advised) } else { Vec::new() };
+    let mut advised: Vec<_> = advised.into_iter().flatten().collect();
+    let edits = if advised.iter().any(|it| it.edit.is_some()) {
+        edits(module, all, &mut advised)
+    } else {
+        Vec::new()
+    };
     for Advised { positions, suggestions, .. } in advised {
         for (at, suggestion) in positions.into_iter().zip(suggestions) {
             kernels[at.kernel].memories[at.memory].suggestion = suggestion.map(Box::new);
@@ -150,7 +153,7 @@ fn advise_declaration(kernels: &[Kernel], positions: &[Position], family: Device
     if apart.len() > 1 && apart.iter().any(|group| group.choice.is_some()) {
         let (together, blocks_apart) =
             (group(positions), apart.iter().map(Group::blocks_after).sum::<Option<u64>>());
-        let is_as_plain = together.doubles_pump() <= apart.iter().all(Group::doubles_pump);
+        let is_as_plain = !together.doubles_pump() || apart.iter().all(Group::doubles_pump);
         if is_as_plain && together.choice.is_some() && together.blocks_after() <= blocks_apart {
             return vec![advised(positions, &together)];
         }
@@ -158,27 +161,17 @@ fn advise_declaration(kernels: &[Kernel], positions: &[Position], family: Device
     instantiations.iter().zip(&apart).map(|(positions, group)| advised(positions, group)).collect()
 }
 
-fn edits(module: &Module, kernels: &[Kernel], advised: &[Advised]) -> Vec<AdvisedEdit> {
+fn edits(module: &Module, kernels: &[Kernel], advised: &mut [Advised]) -> Vec<AdvisedEdit> {
     let annotations = Annotations::of(module);
     let selector = Selector::new(&annotations);
     let (mut trials, mut edits) = (Trials::new(&selector), Vec::new());
-    for Advised { positions, edit, .. } in advised {
+    for Advised { positions, suggestions, edit } in advised {
         let Some((attributes, remove)) = edit else { continue };
-        let declared = |at: &Position| {
-            let memory = at.of(kernels);
-            let place = memory.declared_place();
-            let access = || match place {
-                Place::Member(member) => selector.member(member)?.targets.first().copied(),
-                _ => None,
-            };
-            Declared {
-                place,
-                known_as: memory.known_as.as_deref(),
-                id: access().unwrap_or(memory.target).id,
-                kernel: kernels[at.kernel].name(),
-            }
+        let declared = positions.iter().map(|at| declared(&selector, &kernels[at.kernel], at.of(kernels)));
+        let Some(declared) = declared.collect::<Option<Vec<_>>>() else {
+            suggestions.iter_mut().flatten().for_each(wording::leave_to_source);
+            continue;
         };
-        let declared: Vec<_> = positions.iter().map(declared).collect();
         let places: Arc<[Place]> = declared.iter().map(|it| it.place).collect();
         edits.extend(trials.select(&declared).into_iter().map(|selection| AdvisedEdit {
             selection,
@@ -188,4 +181,14 @@ fn edits(module: &Module, kernels: &[Kernel], advised: &[Advised]) -> Vec<Advise
         }));
     }
     edits
+}
+
+/// `None` for a member that a rule cannot select, since the optimiser has left no access to annotate.
+fn declared<'a>(selector: &Selector, kernel: &'a Kernel, memory: &'a Memory) -> Option<Declared<'a>> {
+    let place = memory.declared_place();
+    let target = match place {
+        Place::Member(member) => *selector.member(member)?.targets.first()?,
+        _ => memory.target,
+    };
+    Some(Declared { place, known_as: memory.known_as.as_deref(), id: target.id, kernel: kernel.name() })
 }

@@ -1,6 +1,7 @@
 //! Choices as attributes, and as sentences.
 
-use crate::analysis::report::suggestion::{Outcome, Remedy};
+use crate::analysis::report::Memory;
+use crate::analysis::report::suggestion::{Outcome, Remedy, Suggestion};
 use crate::annotation::table::{Family, Key, Value};
 use crate::annotation::text;
 use crate::banking::estimate::Estimate;
@@ -94,6 +95,56 @@ pub fn remedy(choice: Choice, present: &[Key], before: Outcome, after: Outcome) 
     };
     let message = format!("{cpp}{instead} {effect}, {cost}{caveat}.");
     Remedy { attributes, remove, cpp, after, message }
+}
+
+/// Why no attribute is advised.
+pub enum Obstacle {
+    LocalAccessor,
+    /// This would mend it, if it had its declaration to itself.
+    OtherUsers(Remedy),
+    NothingHelps,
+}
+
+/// What is wrong, what attributes do about it, and what the source could.
+pub fn sentences(
+    memory: &Memory,
+    remedy: Result<&Remedy, Obstacle>,
+    source_change: Option<&str>,
+) -> Vec<String> {
+    let fault = match memory.verdict() {
+        Verdict::Arbitrated => format!("It is arbitrated: {}.", memory.reason()),
+        _ => "It takes more blocks than it needs.".to_owned(),
+    };
+    let attributes = match &remedy {
+        Ok(remedy) => remedy.message.clone(),
+        Err(Obstacle::LocalAccessor) => "A local accessor takes no attribute.".to_owned(),
+        Err(Obstacle::OtherUsers(alone)) => {
+            format!("{} would mend it, but at a risk or a cost to other users of its declaration.", alone.cpp)
+        }
+        Err(Obstacle::NothingHelps) => "No attribute can mend it.".to_owned(),
+    };
+    let source = match (source_change, remedy) {
+        (Some(change), Ok(_)) => Some(format!("Or, in the source, {change}.")),
+        (Some(change), Err(_)) => Some(format!("In the source, {change}.")),
+        (None, Ok(_)) => None,
+        (None, Err(Obstacle::OtherUsers(_))) => Some("Give this kernel a declaration of its own.".to_owned()),
+        (None, Err(_)) => Some(
+            "Unroll less, or lay it out so that the accesses of a cycle differ in known bits of their index."
+                .to_owned(),
+        ),
+    };
+    [fault, attributes].into_iter().chain(source).collect()
+}
+
+/// Makes the attributes a change to the source, for a member that no rule can select.
+pub fn leave_to_source(suggestion: &mut Suggestion) {
+    let Some(remedy) = suggestion.remedy.take() else { return };
+    suggestion.alternative = None;
+    suggestion.source_change = Some(format!("give the member {}", remedy.cpp));
+    suggestion.sentences.push(
+        "Write that in the source: the module has no access to the member left to annotate.".to_owned(),
+    );
+    suggestion.message = suggestion.sentences.join(" ");
 }
 
 /// `swap its dimensions and pad its rows to a power of two (a[500][8])`

@@ -12,6 +12,7 @@ use crate::banking::family::DeviceFamily;
 use crate::banking::predict::predict;
 use crate::banking::system::{MemoryKind, System};
 use crate::banking::workload::{Setting, Workload};
+use crate::module::decorations::Target;
 use crate::module::types::Shape;
 use crate::source::demangle;
 use crate::source::place::{Description, Place, Storage, TargetKind};
@@ -56,6 +57,17 @@ struct Row {
     part: Part,
     design: Arc<Design>,
     instances: Vec<Built>,
+}
+
+/// The fields of a [`Memory`] that say which it is.
+struct Identity {
+    place: Place,
+    target: Target,
+    description: Description,
+    known_as: Option<SmolStr>,
+    storage: Option<Storage>,
+    holders: Box<[Holder]>,
+    field: Option<Field>,
 }
 
 struct Lister<'a> {
@@ -209,34 +221,15 @@ impl Lister<'_> {
     }
 
     fn memory(&self, is_merged: bool, mut row: Row) -> Option<Memory> {
-        let (catalog, design) = (self.survey.catalog, row.design.clone());
-        let module = catalog.module;
-        let (place, target, storage) = match row.place {
-            Place::Variable(id) => (row.place, id.into(), Some(module.storage(id))),
-            Place::Parameter(id) => (row.place, id.into(), Some(Storage::WorkGroup)),
-            member => catalog.first_target(member).map(|(place, target)| (place, target, None))?,
-        };
-        let field = row
-            .part
-            .path
-            .last()
-            .filter(|_| storage.is_some())
-            .map(|&member| Field { start: row.part.start, member });
-        let holders = if storage.is_none() || field.is_some() { self.holders(&row) } else { Box::default() };
-        let mut description = module.describe(place, target.id);
-        let reference = catalog.reference_to(place).map(|it| module.describe(Place::Variable(it), it));
-        let known_as = reference.and_then(|reference| {
-            (description.function, description.location) = (reference.function, reference.location);
-            reference.name
-        });
-        if field.is_some() {
-            description = self.describe_field(description, &row.part);
-        }
-        let unresolved =
-            if row.instances.iter().any(|built| built.has_escaped) { &self.unresolved[..] } else { &[] };
+        let (module, design) = (self.survey.catalog.module, row.design.clone());
+        let Identity { place, target, description, known_as, storage, holders, field } =
+            self.identity(&row)?;
+        let has_escaped = row.instances.iter().any(|built| built.has_escaped);
         let accesses = row.instances.iter().flat_map(|built| &built.share.accesses);
-        let sites = sites::count(module, accesses, design.map, unresolved);
+        let sites =
+            sites::count(module, accesses, design.map, if has_escaped { &self.unresolved } else { &[] });
 
+        // Instances that nothing touches are not built, but one has to stand for the row.
         let is_used = |built: &Built| !built.share.accesses.is_empty() || built.doubt.is_some();
         row.instances.sort_by_key(|built| !is_used(built));
         row.instances.truncate(row.instances.iter().filter(|built| is_used(built)).count().max(1));
@@ -272,6 +265,28 @@ impl Lister<'_> {
             worst_lines,
             estimate,
         })
+    }
+
+    fn identity(&self, row: &Row) -> Option<Identity> {
+        let (catalog, module) = (self.survey.catalog, self.survey.catalog.module);
+        let (place, target, storage) = match row.place {
+            Place::Variable(id) => (row.place, id.into(), Some(module.storage(id))),
+            Place::Parameter(id) => (row.place, id.into(), Some(Storage::WorkGroup)),
+            member => catalog.first_target(member).map(|(place, target)| (place, target, None))?,
+        };
+        let (mut description, mut known_as, mut field) = (module.describe(place, target.id), None, None);
+        if let Some(reference) = catalog.reference_to(place) {
+            let reference = module.describe(Place::Variable(reference), reference);
+            (description.function, description.location) = (reference.function, reference.location);
+            known_as = reference.name;
+        }
+        let is_annotated_member = storage.is_none();
+        if let (Some(&member), false) = (row.part.path.last(), is_annotated_member) {
+            field = Some(Field { start: row.part.start, member });
+            description = self.describe_field(description, &row.part);
+        }
+        let holders = if is_annotated_member || field.is_some() { self.holders(row) } else { Box::default() };
+        Some(Identity { place, target, description, known_as, storage, holders, field })
     }
 
     fn holders(&self, row: &Row) -> Box<[Holder]> {

@@ -6,32 +6,29 @@ mod kernel;
 pub mod memory;
 mod parts;
 mod reason;
+mod reporter;
 pub mod sites;
 pub mod suggestion;
 pub mod tree;
 
 pub use kernel::Kernel;
 pub use memory::Memory;
+pub use reporter::Use;
 pub use suggestion::Suggestion;
 
 use super::check::{self, Finding};
-use crate::access::trace::Instance;
-use crate::access::{Program, Purpose};
 use crate::annotation::Annotations;
 use crate::banking::family::DeviceFamily;
 use crate::error::{Error, error};
 use crate::escape::printable;
-use crate::flow::calls::{self, CallGraph};
+use crate::flow::calls::CallGraph;
 use crate::parallel;
 use crate::select::pattern::Pattern;
-use crate::source::place::{Place, Storage};
-use crate::source::{Module, demangle};
-use crate::words::Id;
+use crate::source::Module;
+use crate::source::place::Place;
 use catalog::Catalog;
-use inventory::Survey;
-use kernel::Pointers;
+use reporter::Reporter;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tree::Calls;
 
 /// Choices for [`Module::report`].
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -45,14 +42,6 @@ pub struct ReportOptions {
     pub family: DeviceFamily,
     /// Leave out the memories of fewer bytes. A kernel's totals still count them.
     pub min_bytes: u64,
-}
-
-/// What a report is made for, besides being shown.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Use {
-    Showing,
-    Advice,
-    Weaving,
 }
 
 /// What [`Module::report`] found in one module. [`Report::write`] shows it.
@@ -70,7 +59,7 @@ pub struct Report {
 
 impl Module<'_> {
     /// Finds each kernel's on-chip memories, and predicts the system that the back end would build
-    /// for each. `docs/report.md` has the model and its limits.
+    /// for each. `docs/model.md` has the rules, and `docs/report.md` the limits.
     ///
     /// ```
     /// use spirv_annotate::{Format, Module, Report, ReportOptions};
@@ -116,17 +105,7 @@ impl Module<'_> {
         drop(targets);
         drop(annotations);
         let may_be_memory = |variable| catalog.may_be_memory(variable);
-        let purpose = if wanted == Use::Weaving { Purpose::Strays } else { Purpose::Accesses };
-        let reporter = Reporter {
-            program: Program::new(self, &graph, purpose, &may_be_memory),
-            survey: Survey {
-                catalog: &catalog,
-                family: options.family,
-                keeps_workloads: wanted == Use::Advice,
-                shared: shared_device_globals(self, &graph),
-            },
-            calls: Calls::new(&catalog, &graph),
-        };
+        let reporter = Reporter::new(&catalog, &graph, &may_be_memory, wanted, options.family);
         let selected = match &options.kernel {
             Some(glob) => graph.kernels_matching(&Pattern::new(glob)),
             None => Ok(graph.kernels.iter().collect()),
@@ -178,61 +157,6 @@ impl Report {
     }
 }
 
-struct Reporter<'a> {
-    program: Program<'a>,
-    survey: Survey<'a>,
-    calls: Calls<'a>,
-}
-
-impl Reporter<'_> {
-    fn kernel(&self, entry: &calls::Kernel) -> Kernel {
-        let (functions, call_tree) = self.calls.walk(&[entry.function], |_| true);
-        let mut trace = self.program.trace(&[entry.function]);
-        let mut pointers = Pointers::default();
-        let is_for_weaving = self.program.purpose == Purpose::Strays;
-        if is_for_weaving {
-            pointers =
-                Pointers { unresolved: trace.unresolved.clone(), strays: std::mem::take(&mut trace.strays) };
-        }
-        let inventory = self.survey.inventory(trace);
-        pointers.strays.extend(inventory.unlisted.iter().filter(|_| is_for_weaving));
-        let (name, annotated) = (demangle::signature(entry.symbol), self.calls.annotated(&functions));
-        Kernel { pointers, ..Kernel::new(Some(name), annotated, call_tree, inventory) }
-    }
-
-    /// Treats the functions that no kernel calls as one more kernel, and gives it the unused globals.
-    fn unreached(&self, kernels: &[Kernel]) -> Kernel {
-        let (catalog, graph) = (self.survey.catalog, self.calls.graph);
-        let module = catalog.module;
-        let is_reached = graph.reached_by_kernels();
-        let functions: Vec<_> = (0..is_reached.len()).filter(|&function| !is_reached[function]).collect();
-        let entries = graph.unreached_entries();
-
-        let mut trace = self.program.trace(&entries);
-        let named: FxHashSet<_> = trace.instances.iter().map(|instance| instance.variable).collect();
-        let unused =
-            module.variables_of(None).filter(|&id| catalog.may_be_memory(id) && !named.contains(&id));
-        trace.instances.extend(unused.map(|variable| Instance::new(variable, false)));
-        let listed = kernels
-            .iter()
-            .flat_map(|kernel| &kernel.memories)
-            .filter(|it| it.storage != Some(Storage::Local));
-        let listed =
-            listed.flat_map(|it| it.holders.iter().map(|holder| Id(holder.id)).chain([it.target.id]));
-        let listed: FxHashSet<_> = listed.collect();
-        trace.instances.retain(|instance| match module.function_index_of(instance.variable) {
-            Some(function) => !is_reached[function],
-            None => !listed.contains(&instance.variable),
-        });
-        trace
-            .unresolved
-            .retain(|site| module.function_index(site.at).is_some_and(|function| !is_reached[function]));
-        let call_tree =
-            self.calls.walk(&[&entries[..], &functions[..]].concat(), |function| !is_reached[function]).1;
-        Kernel::new(None, self.calls.annotated(&functions), call_tree, self.survey.inventory(trace))
-    }
-}
-
 /// Leaves out the memories that are not asked for. Says why, if a name matches none.
 fn narrow<'a>(kernels: impl Iterator<Item = &'a mut Kernel>, options: &ReportOptions) -> Option<String> {
     let (pattern, mut has_matched) = (options.variable.as_deref().map(Pattern::new), false);
@@ -251,18 +175,4 @@ fn narrow<'a>(kernels: impl Iterator<Item = &'a mut Kernel>, options: &ReportOpt
     pattern
         .filter(|_| !has_matched)
         .map(|it| format!("no memory matches `{}`; `report` lists them", printable(&it.typed)))
-}
-
-fn shared_device_globals(module: &Module, graph: &CallGraph) -> FxHashSet<Id> {
-    let mut globals: FxHashSet<_> =
-        module.variables_of(None).filter(|&id| module.storage(id) == Storage::DeviceGlobal).collect();
-    if !globals.is_empty() {
-        let used = calls::globals_used(module);
-        globals.retain(|global| {
-            let leads_to_it =
-                graph.leading_to((0..used.len()).filter(|&function| used[function].contains(global)));
-            graph.kernels.iter().filter(|kernel| leads_to_it[kernel.function]).count() > 1
-        });
-    }
-    globals
 }

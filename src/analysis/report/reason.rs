@@ -62,10 +62,10 @@ fn against_ports(build: &Build, worst: &WorstCycle, lines: &[Line], home: Option
     if ports.replicates(demand) == Some(1) {
         let made = [(demand.loads, "load"), (demand.stores, "store")].into_iter().filter(|it| it.0 > 0);
         let made: Vec<_> = made.map(|(count, noun)| counted(count, noun)).collect();
-        return match made.is_empty() {
-            true => NOT_ACCESSED.to_owned(),
-            false => format!("its busiest bank has ports for its {} a cycle", made.join(" and ")),
-        };
+        if made.is_empty() {
+            return NOT_ACCESSED.to_owned();
+        }
+        return format!("its busiest bank has ports for its {} a cycle", made.join(" and "));
     }
     let loading = subject(lines.iter().filter(|line| line.counts.loads > 0), "load", home);
     let replicates = match (ports.replicates(demand), ports.max_replicates) {

@@ -44,6 +44,17 @@ impl Suggestion {
         self.remedy.iter().flat_map(|remedy| remedy.remove.iter().copied())
     }
 
+    /// The estimated M20K blocks once the attributes are in place, as [`Memory::m20k`](crate::Memory::m20k)
+    /// would give them.
+    pub fn m20k(&self) -> Option<u64> {
+        self.remedy.as_ref()?.after.m20k
+    }
+
+    /// The same for MLABs.
+    pub fn mlab(&self) -> Option<u64> {
+        self.remedy.as_ref()?.after.mlab
+    }
+
     /// What is wrong and what to do, in sentences that are safe to print.
     pub fn message(&self) -> &str {
         &self.message

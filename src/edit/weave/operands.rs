@@ -4,11 +4,8 @@ use crate::flow::calls;
 use crate::limits;
 use crate::profile::map::Access;
 use crate::source::Module;
-use crate::words::{Id, Instruction};
+use crate::words::{Id, Instruction, grammar};
 use spirv::{Op, OpenclStd100Op as ClOp};
-
-/// The function that the translator writes for a `memset` that it cannot turn into a copy.
-const FILL: &[u8] = b"spirv.llvm_memset";
 
 /// The functions of `OpenCL.std` that store a second result through their last operand.
 const SECOND_RESULTS: [ClOp; 6] =
@@ -44,7 +41,7 @@ pub fn of(module: &Module, instruction: Instruction, access: Access) -> Option<O
         Op::AtomicStore => (0, size_of_value(3)),
         Op::AtomicFlagClear => (0, Some(Size::Fixed(4))),
         Op::AtomicFlagTestAndSet => (2, Some(Size::Fixed(4))),
-        op if is_atomic_update(op) => (2, size_of(instruction.id(0))),
+        op if grammar::is_atomic_update(op) => (2, size_of(instruction.id(0))),
         Op::CopyMemory => (end_of_copy, size_of_pointee(0).or_else(|| size_of_pointee(1))),
         Op::CopyMemorySized => (end_of_copy, size_given(2)),
         Op::ReadPipeBlockingALTERA | Op::WritePipeBlockingALTERA => (1, size_given(2)),
@@ -60,14 +57,8 @@ pub fn of(module: &Module, instruction: Instruction, access: Access) -> Option<O
     Some(Operands { pointer, size: size? })
 }
 
-fn is_atomic_update(op: Op) -> bool {
-    (Op::AtomicExchange as u32..=Op::AtomicXor as u32).contains(&(op as u32))
-        || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
-}
-
 fn is_fill(module: &Module, callee: Id) -> bool {
-    calls::function(module, callee).is_some()
-        && module.symbol(callee).is_some_and(|name| name.starts_with(FILL))
+    calls::function(module, callee).is_some() && module.is_fill(callee)
 }
 
 /// A pointer, then each that it was made from by a cast or an access chain. The last is its root.
