@@ -321,6 +321,7 @@ fn the_prediction_api_stays() -> Result<()> {
     );
     assert_eq!(advice.rules().len(), usize::from(suggestion.attributes().is_some()));
     assert!(suggestion.remove().all(|key| ["numbanks", "bankwidth"].contains(&key)));
+    assert_eq!(suggestion.m20k().or(suggestion.mlab()).is_some(), suggestion.attributes().is_some());
     assert_eq!((advice.report().source(), advice.clone().into_report().kernels().len()), ("m", 1));
     assert!(written(|out| Advice::write(&[advice], Format::Rules, out)).contains("format = 1"));
 
