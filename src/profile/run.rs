@@ -10,6 +10,7 @@ use std::ops::Range;
 pub struct Run {
     pub map: Map,
     /// The module's entry in a report's JSON.
+    #[cfg_attr(not(feature = "html"), expect(dead_code, reason = "only the page shows it"))]
     pub report: serde_json::Value,
     /// By kernel.
     pub launches: Vec<Launches>,
