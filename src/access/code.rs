@@ -74,7 +74,7 @@ pub enum Action {
     },
     Chain {
         base: Operand,
-        moves: Box<[Move]>,
+        moves: SmallVec<[Move; 1]>,
     },
     Load {
         kind: Kind,

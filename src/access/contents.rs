@@ -24,7 +24,7 @@ impl Machine<'_> {
         if let Some((start, size)) = start.zip(size) {
             return Extent::Exactly(start..start.saturating_add(size));
         }
-        let anchor = pointer.anchor.filter(|_| size.is_some());
+        let anchor = size.and(pointer.anchor);
         let array = anchor.and_then(|anchor| self.enclosing_array(local, anchor.into()));
         Extent::Somewhere(array.unwrap_or(0..allocated.size))
     }

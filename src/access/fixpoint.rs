@@ -135,7 +135,10 @@ impl Machine<'_> {
         }
         let array = self.enclosing_array(local, bytes.start).filter(|array| bytes.end <= array.end);
         let array = array.map(|array| Slot { local, start: array.start, end: array.end });
-        if let Some(array) = array.filter(|_| !old.is_pointer() && !new.is_pointer()) {
+        if let Some(array) = array
+            && !old.is_pointer()
+            && !new.is_pointer()
+        {
             if variations.get(&array) == Some(&Variation::Anything) {
                 return false;
             } else if pass >= ELEMENT_PASSES && array != slot {

@@ -209,13 +209,7 @@ impl Machine<'_> {
         }
         trace.unresolved = self.untraced_sites.into_iter().collect();
         trace.unresolved.sort_unstable();
-        for (label, trips) in self.trips {
-            trace
-                .trips
-                .entry(label)
-                .and_modify(|known| *known = known.filter(|_| *known == trips))
-                .or_insert(trips);
-        }
+        trace.trips = self.trips;
         trace
     }
 }

@@ -51,11 +51,13 @@ pub fn trip_counts(module: &Module) -> FxHashMap<Offset, u64> {
     let program = Program::new(module, &graph, Purpose::Trips, &|_| false);
     let entries = graph.kernels.iter().map(|kernel| kernel.function).chain(graph.unreached_entries());
     let entries: Vec<_> = entries.collect();
-    let mut all = FxHashMap::<Offset, Option<u64>>::default();
     let each =
         crate::parallel::map_large(module.as_bytes().len(), &entries, |&entry| program.trace(&[entry]).trips);
+    let mut agreed = FxHashMap::<Offset, Option<u64>>::default();
     for (label, trips) in each.into_iter().flatten() {
-        all.entry(label).and_modify(|known| *known = known.filter(|_| *known == trips)).or_insert(trips);
+        if *agreed.entry(label).or_insert(trips) != trips {
+            agreed.insert(label, None);
+        }
     }
-    all.into_iter().filter_map(|(label, trips)| Some((label, trips?))).collect()
+    agreed.into_iter().filter_map(|(label, trips)| Some((label, trips?))).collect()
 }

@@ -92,10 +92,10 @@ impl Number {
         let spare = 64 - width;
         let extend = |bits: u64| ((bits << spare) as i64 >> spare) as u64;
         let (min, max) = (i64::MIN >> spare, i64::MAX >> spare);
-        match min <= self.min && self.max <= max {
-            true => self,
-            false => Self::new(extend(self.known), extend(self.ones), (min, max)),
+        if min <= self.min && self.max <= max {
+            return self;
         }
+        Self::new(extend(self.known), extend(self.ones), (min, max))
     }
 
     /// The same `width` bits, read without a sign.
@@ -157,20 +157,18 @@ impl Number {
     }
 
     fn quotient(self, divisor: i64) -> Self {
-        match self.min >= 0 && divisor.count_ones() == 1 {
-            true => self.shifted_right(divisor.trailing_zeros()),
-            false => Self::new(0, 0, (self.min / divisor, self.max / divisor)),
+        if self.min >= 0 && divisor.count_ones() == 1 {
+            return self.shifted_right(divisor.trailing_zeros());
         }
+        Self::new(0, 0, (self.min / divisor, self.max / divisor))
     }
 
     /// A remainder that is at least `min`. It keeps the bits below the divisor's lowest.
     fn remainder(self, divisor: i64, min: i64) -> Self {
-        match self.min >= 0 && self.min / divisor == self.max / divisor {
-            true => self.plus(Self::exactly(-(self.min / divisor * divisor))),
-            false => {
-                Self::new(self.known & low_bits(divisor.trailing_zeros()), self.ones, (min, divisor - 1))
-            }
+        if self.min >= 0 && self.min / divisor == self.max / divisor {
+            return self.plus(Self::exactly(-(self.min / divisor * divisor)));
         }
+        Self::new(self.known & low_bits(divisor.trailing_zeros()), self.ones, (min, divisor - 1))
     }
 
     /// The outcome of a comparison of integers of `width` bits, if it is sure.
@@ -215,7 +213,9 @@ impl Number {
             Op::ShiftRightArithmetic => shift.map(|shift| a.shifted_right(shift)),
             Op::ShiftRightLogical => shift.map(|shift| a.shifted_right(shift).unsigned(width - shift)),
             Op::SDiv => divisor.map(|divisor| a.quotient(divisor)),
-            Op::UDiv => divisor.filter(|_| a.unsigned(width).min >= 0).map(|d| a.unsigned(width).quotient(d)),
+            Op::UDiv if a.unsigned(width).min >= 0 => {
+                divisor.map(|divisor| a.unsigned(width).quotient(divisor))
+            }
             Op::SRem => divisor.map(|divisor| a.remainder(divisor, if a.min < 0 { 1 - divisor } else { 0 })),
             Op::SMod => divisor.map(|divisor| a.remainder(divisor, 0)),
             Op::UMod => divisor.map(|divisor| a.unsigned(width).remainder(divisor, 0)),

@@ -71,7 +71,7 @@ impl Machine<'_> {
             std::mem::swap(path, &mut other);
         }
         let (earlier, later) = (path.arm, other.arm);
-        self.joined_on = self.conditions.get(&earlier).copied().filter(|_| later == earlier + 1);
+        self.joined_on = if later == earlier + 1 { self.conditions.get(&earlier).copied() } else { None };
         path.returned = self.join(path.returned, other.returned, 8);
         // Joining works on the current state, as does what escapes in it.
         let current = std::mem::replace(&mut self.state, std::mem::take(&mut path.state));

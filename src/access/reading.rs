@@ -111,11 +111,14 @@ impl Machine<'_> {
         use BuiltIn::{GlobalInvocationId, GlobalLinearId, LocalInvocationId, LocalInvocationIndex};
         let (lanes, built_in) = (self.modes.simd_lanes.unwrap_or(1), self.program.built_in(variable));
         let is_group_size = matches!(built_in, Some(BuiltIn::WorkgroupSize | BuiltIn::EnqueuedWorkgroupSize));
-        let required = self.modes.work_group_size.and_then(|size| size.get(offset as usize / 8).copied());
-        if let Some(size) = required.filter(|_| is_group_size && (offset % 8, width) == (0, 64)) {
-            return Int::constant(size.into());
+        if let Some(size) = self.modes.work_group_size
+            && is_group_size
+            && matches!((offset, width), (0 | 8 | 16, 64))
+        {
+            return Int::constant(size[offset as usize / 8].into());
         }
-        let (in_first_lane, counts_lanes) = match built_in.filter(|_| offset == 0) {
+        let (in_first_lane, counts_lanes) = match built_in {
+            _ if offset != 0 => (Number::ANY, false),
             Some(LocalInvocationId | LocalInvocationIndex) => (Number::aligned(lanes.trailing_zeros()), true),
             Some(GlobalInvocationId | GlobalLinearId) => (Number::ANY, true),
             _ => (Number::ANY, false),
@@ -133,8 +136,10 @@ fn constant_in(cells: &[Cell], width: u32) -> Option<Int> {
     let (mut bits, mut next) = (0, 0);
     for cell in cells {
         let Value::Int(part) = cell.value else { return None };
-        let part = part.value().filter(|_| cell.start == next && cell.end <= 8)?;
-        bits |= (part as u64 & low_bits(8 * (cell.end - cell.start) as u32)) << (8 * cell.start);
+        if cell.start != next || cell.end > 8 {
+            return None;
+        }
+        bits |= (part.value()? as u64 & low_bits(8 * (cell.end - cell.start) as u32)) << (8 * cell.start);
         next = cell.end;
     }
     (next * 8 >= width.into()).then(|| Int::constant(wrap(bits as i64, width)))

@@ -139,7 +139,9 @@ impl<'a> Machine<'a> {
     pub fn pass(&mut self, frame: Frame<'a>, scope: Scope, first: usize, entry: Path) -> Pass {
         let (mut pass, mut pending) = (Pass::default(), Paths::default());
         let mut next = Some((first, entry));
-        while let Some((index, path)) = next.filter(|_| !self.is_exhausted()) {
+        while let Some((index, path)) = next
+            && !self.is_exhausted()
+        {
             let mut onward = match frame.code.blocks[index].heads.filter(|&inner| Some(inner) != scope) {
                 Some(inner) => with_stack(|| self.run_loop(frame, inner, path)),
                 None => self.run_block(frame, scope, index, path, &mut pass),

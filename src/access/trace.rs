@@ -2,7 +2,7 @@
 
 use super::address::Address;
 use crate::words::{Id, Offset};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Direction {
@@ -120,8 +120,8 @@ pub struct Trace {
     pub strays: FxHashSet<Site>,
     pub arms: Vec<Arm>,
     pub is_single_task: bool,
-    /// By the label of its header: how often each loop runs, if they were asked for.
-    pub trips: FxHashMap<Offset, Option<u64>>,
+    /// If they were asked for, how often each loop runs in each of its contexts, by the label of its header.
+    pub trips: Vec<(Offset, Option<u64>)>,
 }
 
 /// The innermost arm that holds both.

@@ -24,8 +24,10 @@ impl Machine<'_> {
         let header = frame.code.loops[id].header;
         // A test at the end of the body runs once for each iteration; one at the start, once more.
         let is_at_end = |test: &Test| frame.code.blocks[test.block].targets().any(|target| target == header);
-        let trips =
-            completed.filter(|_| tests.len() == 1).map(|count| count + u64::from(is_at_end(&tests[0])));
+        let trips = match tests {
+            [only] => completed.map(|count| count + u64::from(is_at_end(only))),
+            _ => None,
+        };
         self.trips.push((frame.code.blocks[header].label, trips));
     }
 

@@ -58,7 +58,7 @@ pub struct BankMap {
 impl BankMap {
     /// `None` if the banking is open or has too many banks to map.
     pub fn new(geometry: &Geometry, bytes: Option<u64>) -> Option<Self> {
-        let single = Banking::new(1, 1, Default::default()).filter(|_| geometry.banks == Some(1));
+        let single = (geometry.banks == Some(1)).then_some(Banking { banks: 1, width: 1, shift: 0 });
         let banking =
             geometry.banking().or(single).filter(|banking| banking.banks <= limits::MAPPED_BANKS)?;
         Some(Self { banks: banking.banks, shift: banking.shift, filled: banking.filled(bytes) })

@@ -71,8 +71,8 @@ impl Estimate {
             replicates: Some(rams.replicates),
             implemented_bytes: depth
                 .and_then(|depth| product([depth, rams.width, rams.banks, rams.replicates])),
-            m20k: m20k.filter(|_| may_be(Resource::BlockRam)),
-            mlab: mlab.filter(|_| may_be(Resource::Mlab)),
+            m20k: if may_be(Resource::BlockRam) { m20k } else { None },
+            mlab: if may_be(Resource::Mlab) { mlab } else { None },
         }
     }
 

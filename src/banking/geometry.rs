@@ -204,7 +204,7 @@ impl Geometry {
 
     /// `None` unless the attributes fix all of it.
     pub fn banking(&self) -> Option<Banking> {
-        Banking::new(self.banks?, self.bank_width?, self.stripe).filter(|_| !self.is_irregular)
+        if self.is_irregular { None } else { Banking::new(self.banks?, self.bank_width?, self.stripe) }
     }
 }
 

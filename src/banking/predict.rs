@@ -89,9 +89,12 @@ fn rom(workload: &Workload, geometry: &Geometry) -> System {
         Some(Estimate::new(geometry, Rams::single(width, reach / width + 1)))
     };
     let ports = Ports { pump: 1, is_simple: true, max_replicates: None };
-    let build = banking
-        .filter(|_| !words.is_empty())
-        .map(|it| Spread::new(&reads, &words, it).build(geometry, ports));
+    let build = match banking {
+        Some(banking) if !words.is_empty() => {
+            Some(Spread::new(&reads, &words, banking).build(geometry, ports))
+        }
+        _ => None,
+    };
     let estimate =
         words.iter().try_fold(Estimate::nothing(geometry), |sum, word| Some(sum.plus(copy(word)?)));
     let replicates = Some(build.as_ref().map_or(0, |build| build.replicates));

@@ -48,8 +48,10 @@ impl Reshape {
     pub fn dimensions(self, shape: &Shape) -> SmallVec<[u64; 2]> {
         let mut dimensions = shape.dimensions.clone();
         self.reorder(&mut dimensions);
-        for length in dimensions.iter_mut().skip(1).filter(|_| self.pads) {
-            *length = length.checked_next_power_of_two().unwrap_or(*length);
+        if self.pads {
+            for length in dimensions.iter_mut().skip(1) {
+                *length = length.checked_next_power_of_two().unwrap_or(*length);
+            }
         }
         dimensions
     }

@@ -60,8 +60,8 @@ impl Sharing<'_> {
     fn add(&mut self, access: &Access, element: u64) {
         let request = request(access, element);
         let key = (request.address.base, request.address.constant);
-        let earlier = self.latest.get(&key).copied().filter(|_| key.0 != Base::UNRELATED);
-        match earlier {
+        match self.latest.get(&key).copied() {
+            _ if request.address.base == Base::UNRELATED => {}
             Some(earlier) if !request.is_store() && self.serves(earlier, &request) => return,
             Some(earlier) if access.is_certain && self.is_overwritten(earlier.position, &request) => {
                 self.kept[earlier.position] = None;

@@ -118,15 +118,16 @@ pub fn globals_used(module: &Module) -> Vec<Vec<Id>> {
     let code_start = module.functions().first().map(|function| function.start);
     let has_globals = module.index.variables.first().is_some_and(|&first| Some(first) < code_start);
     parallel::map(module.functions(), |function| {
-        let mut used = Vec::new();
-        let mut pending: Vec<_> = match has_globals {
-            true => operands(module, function)
-                .filter(|&id| module.index.definitions.get(id) < code_start)
-                .collect(),
-            false => Vec::new(),
-        };
+        let (mut used, mut pending) = (Vec::new(), Vec::new());
+        if has_globals {
+            pending.extend(
+                operands(module, function).filter(|&id| module.index.definitions.get(id) < code_start),
+            );
+        }
         let mut steps = pending.len() * 4 + limits::TRACE_STEPS;
-        while let Some(id) = pending.pop().filter(|_| steps > 0) {
+        while let Some(id) = pending.pop()
+            && steps > 0
+        {
             steps -= 1;
             match module.definition(id) {
                 Some(variable) if variable.is(Op::Variable) || variable.is(Op::UntypedVariableKHR) => {

@@ -151,8 +151,10 @@ impl Section<'_> {
         if memory.system.ground != Ground::AskedForRegisters {
             self.line(6, tone, memory.reason());
         }
-        let build = memory.system.build.as_ref().filter(|_| memory.kind() == MemoryKind::Ram);
-        if let Some(build) = build.filter(|build| build.banking.banks > 1) {
+        if let Some(build) = &memory.system.build
+            && memory.kind() == MemoryKind::Ram
+            && build.banking.banks > 1
+        {
             self.heat_map(&build.runs);
         }
         if memory.instances > 1 && memory.kind() != MemoryKind::Registers {
@@ -242,7 +244,9 @@ impl Section<'_> {
             let tone = if function.is_some() { Tone::Name } else { Tone::Quiet };
             let name = call.name.as_deref().map_or_else(|| name(None, call.id).into(), line_name);
             self.line(indent, tone, &format!("{depth}{name}{again}"));
-            if let Some(function) = function.filter(|_| !call.repeated) {
+            if let Some(function) = function
+                && !call.repeated
+            {
                 function.annotations.iter().for_each(|text| {
                     self.line(indent + 2, Tone::Text, &format!("= {}", printable(&text.bytes)))
                 });

@@ -269,7 +269,10 @@ impl<'a> Decoder<'a> {
     fn note_addresses(&mut self, mut pending: Vec<Id>) {
         let mut seen = FxHashSet::default();
         while let Some(id) = pending.pop() {
-            let Some(definition) = self.module.definition(id).filter(|_| seen.insert(id)) else { continue };
+            if !seen.insert(id) {
+                continue;
+            }
+            let Some(definition) = self.module.definition(id) else { continue };
             match definition.op() {
                 Some(Op::ConstantComposite | Op::SpecConstantComposite) => pending.extend(definition.ids(2)),
                 Some(Op::SpecConstantOp) => pending.extend(definition.ids(3)),

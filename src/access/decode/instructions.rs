@@ -7,6 +7,7 @@ use crate::access::trace::Direction::{self, Load, Store};
 use crate::access::value::Kind;
 use crate::flow::calls;
 use crate::words::{Id, Instruction, grammar, numbers};
+use smallvec::SmallVec;
 use spirv::{MemoryAccess, Op, OpenclStd100Op as ClOp};
 
 /// The instructions of `OpenCL.std` that read through a pointer. Others write a second result.
@@ -195,7 +196,7 @@ impl Decoder<'_> {
     fn chain(&mut self, id: Id) -> Option<Action> {
         let module = self.module;
         let chain = module.chain(id)?;
-        let mut moves = Vec::with_capacity(chain.indexes.len());
+        let mut moves = SmallVec::new();
         if let Some(element) = chain.element.filter(|&element| module.constant(element) != Some(0)) {
             let step = self.index(element, chain.base_type);
             moves.push(step.map_or(Move::Unknown, |(index, width, stride)| Move::Step {
@@ -221,7 +222,7 @@ impl Decoder<'_> {
             moves.push(start.map_or(Move::Unknown, |&start| Move::Member(start)));
             current = member.and_then(|(outer, index)| module.member_type(outer, index));
         }
-        Some(Action::Chain { base: self.operand(chain.base), moves: moves.into() })
+        Some(Action::Chain { base: self.operand(chain.base), moves })
     }
 
     /// An index, with its width and the size of what it counts.

@@ -161,9 +161,10 @@ impl<'a> Group<'a> {
             let (systems, with): (Vec<System>, _) =
                 if cases.iter().all(|case| case.before.verdict == Verdict::StallFree) {
                     (cases.into_iter().map(|case| case.before).collect(), String::new())
+                } else if !self.takes_attributes(&cases) {
+                    return None;
                 } else {
-                    let choice = search::cheapest(&cases, Pump::AsDeclared, u64::MAX, self.family)
-                        .filter(|_| self.takes_attributes(&cases))?;
+                    let choice = search::cheapest(&cases, Pump::AsDeclared, u64::MAX, self.family)?;
                     let with = format!(", with {}", wording::cpp(&wording::edit(choice, &self.keys()).0));
                     (cases.iter().map(|case| case.after(choice, self.family)).collect(), with)
                 };

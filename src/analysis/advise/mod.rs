@@ -11,7 +11,7 @@ use crate::grouping::grouped;
 use crate::parallel;
 use crate::select::selector::Selector;
 use crate::source::place::Place;
-use crate::source::{Module, demangle};
+use crate::source::{Location, Module, demangle};
 use group::Group;
 use rustc_hash::FxHashSet;
 use selection::{Declared, Selection, Trials};
@@ -39,6 +39,14 @@ pub struct AdvisedEdit {
 struct Position {
     kernel: usize,
     memory: usize,
+}
+
+/// What the instantiations of a template have in common.
+#[derive(PartialEq, Eq, Hash)]
+enum Declaration<'a> {
+    /// A line, and a name without its scope.
+    At(&'a Location, &'a str),
+    Of(Place),
 }
 
 /// The advice on memories that change together.
@@ -125,8 +133,10 @@ fn declarations(kernels: &[Kernel]) -> Vec<Vec<Position>> {
         |kernel: usize| (0..kernels[kernel].memories.len()).map(move |memory| Position { kernel, memory });
     let mut declarations = grouped((0..kernels.len()).flat_map(in_kernel), |at| {
         let memory = at.of(kernels);
-        let named = memory.location().zip(memory.name()).filter(|_| memory.field.is_none());
-        named.map(|(location, name)| (location, demangle::split_scope(name).1)).ok_or(memory.declared_place())
+        match (memory.location(), memory.name(), memory.field) {
+            (Some(location), Some(name), None) => Declaration::At(location, demangle::split_scope(name).1),
+            _ => Declaration::Of(memory.declared_place()),
+        }
     });
     declarations.retain(|positions| positions.iter().any(|at| group::is_worth_a_search(at.of(kernels))));
     declarations

@@ -136,7 +136,7 @@ impl Lister<'_> {
             instance.accesses.iter().any(|it| it.site.direction == Direction::Load && !it.is_copy);
         let is_listed =
             is_accessor || catalog.has_attributes(whole) || catalog.is_plain_memory(variable, is_indexed);
-        let escape = instance.escape.filter(|_| !self.unresolved.is_empty());
+        let escape = if self.unresolved.is_empty() { None } else { instance.escape };
         let shared = self
             .survey
             .shared
@@ -150,10 +150,9 @@ impl Lister<'_> {
             if member.is_none() && !is_listed {
                 continue;
             }
-            let shares = match part.type_id.and_then(|t| module.size_of(t)).filter(|_| !part.path.is_empty())
-            {
-                Some(size) => part.shares(size, &instance.accesses),
-                None => vec![Share {
+            let shares = match part.type_id.and_then(|t| module.size_of(t)) {
+                Some(size) if !part.path.is_empty() => part.shares(size, &instance.accesses),
+                _ => vec![Share {
                     accesses: std::mem::take(&mut instance.accesses),
                     outer: Default::default(),
                 }],

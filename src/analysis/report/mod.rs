@@ -172,7 +172,8 @@ fn narrow<'a>(kernels: impl Iterator<Item = &'a mut Kernel>, options: &ReportOpt
         kernel.merge_groups.values_mut().for_each(|group| group.retain(|id| listed.contains(id)));
         kernel.merge_groups.retain(|_, group| !group.is_empty());
     }
-    pattern
-        .filter(|_| !has_matched)
-        .map(|it| format!("no memory matches `{}`; `report` lists them", printable(&it.typed)))
+    if has_matched {
+        return None;
+    }
+    Some(format!("no memory matches `{}`; `report` lists them", printable(&pattern?.typed)))
 }

@@ -7,7 +7,6 @@ use crate::banking::system::{Build, Ground, System, WorstCycle};
 use crate::escape::printable;
 use crate::limits::report as limits;
 use crate::source::{Location, Module};
-use std::path::Path;
 
 /// Lines that a sentence names one by one.
 const NAMED_LINES: usize = 4;
@@ -95,13 +94,11 @@ fn subject<'a>(lines: impl Iterator<Item = &'a Line>, verb: &str, home: Option<&
 }
 
 fn line_name(location: &Location, home: Option<&Location>) -> String {
-    match Path::new(location.file())
-        .file_name()
-        .filter(|_| home.is_none_or(|home| home.file() != location.file()))
-    {
-        Some(file) => format!("{} of {}", location.line(), printable(file.as_encoded_bytes())),
-        None => location.line().to_string(),
+    if home.is_some_and(|home| home.file() == location.file()) {
+        return location.line().to_string();
     }
+    let name = location.file().rsplit(['/', '\\']).next().unwrap_or_default();
+    format!("{} of {}", location.line(), printable(name))
 }
 
 fn doubted(module: &Module, Doubt { cause, at }: Doubt, home: Option<&Location>) -> String {

@@ -47,14 +47,13 @@ impl<'a> Reporter<'a> {
     pub fn kernel(&self, entry: &calls::Kernel) -> Kernel {
         let (functions, call_tree) = self.calls.walk(&[entry.function], |_| true);
         let mut trace = self.program.trace(&[entry.function]);
-        let mut pointers = Pointers::default();
-        let is_for_weaving = self.program.purpose == Purpose::Strays;
-        if is_for_weaving {
-            pointers =
-                Pointers { unresolved: trace.unresolved.clone(), strays: std::mem::take(&mut trace.strays) };
-        }
+        let (unresolved, mut strays) = (trace.unresolved.clone(), std::mem::take(&mut trace.strays));
         let inventory = self.survey.inventory(trace);
-        pointers.strays.extend(inventory.unlisted.iter().filter(|_| is_for_weaving));
+        let mut pointers = Pointers::default();
+        if self.program.purpose == Purpose::Strays {
+            strays.extend(&inventory.unlisted);
+            pointers = Pointers { unresolved, strays };
+        }
         let (name, annotated) = (demangle::signature(entry.symbol), self.calls.annotated(&functions));
         Kernel { pointers, ..Kernel::new(Some(name), annotated, call_tree, inventory) }
     }
