@@ -41,6 +41,15 @@ fn a_rolled_nest_may_be_very_deep() {
 }
 
 #[test]
+fn so_may_a_nest_of_loops_that_run_once() {
+    let a = kernel(|b, store| {
+        let bound = b.constant(1);
+        nest(b, 100, bound, &[], store);
+    });
+    assert_eq!((&a["system"]["verdict"], touched(&a)), (&"stall-free".into(), vec![0]));
+}
+
+#[test]
 fn an_unroll_of_a_million_meets_the_limit() {
     let a = kernel(|b, store| {
         let bound = b.constant(1_000_000);

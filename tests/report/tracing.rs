@@ -374,3 +374,25 @@ fn the_text_tells_the_instantiations_of_a_template_apart() {
     let text = written(&b.finish(), Format::Text);
     assert!(text.contains("in int stage<1>(int)\n") && text.contains("in int stage<2>(int)\n"), "{text}");
 }
+
+#[test]
+fn a_slot_that_escapes_in_one_arm_gives_away_what_the_other_put_there() {
+    for escapes_first in [true, false] {
+        let (mut b, unknown) = Builder::in_kernel();
+        let (array, pointer, long) = (b.array("a", &[64], FOUR_BANKS), b.int_pointer(), b.integer(64));
+        let (slot, condition) = (b.local(pointer), b.condition());
+        b.branch(condition, |b, is_first| {
+            if is_first == escapes_first {
+                let address = b.value(Op::ConvertPtrToU, long, &[slot]);
+                b.value(Op::IMul, long, &[address, address]);
+            } else {
+                let element = b.element_at(array, 1);
+                b.store(slot, element);
+            }
+        });
+        let element = b.value(Op::Load, pointer, &[slot]);
+        b.store(element, unknown);
+        let kernel = first_kernel(&b.finish());
+        assert!(touched(memory(&kernel, "a")).contains(&1), "{escapes_first}");
+    }
+}
