@@ -77,8 +77,14 @@ impl Profile {
     ///
     /// If the bytes are not a profile, or it is cut short, damaged or of a later format.
     pub fn parse(source: &str, bytes: &[u8]) -> Result<Self> {
-        let (sources, runs, positions, events) = Default::default();
-        Self { sources, runs, positions, events, is_complete: true }.plus(source, bytes)
+        let empty = Self {
+            sources: Vec::new(),
+            runs: Vec::new(),
+            positions: FxHashMap::default(),
+            events: Vec::new(),
+            is_complete: true,
+        };
+        empty.plus(source, bytes)
     }
 
     /// Adds another file. The counts of a module that both hold are summed, and other modules are appended.

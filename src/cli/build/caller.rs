@@ -91,7 +91,10 @@ impl Process {
 fn with_response_files(arguments: Vec<Argument>, depth: usize) -> Vec<Argument> {
     let contents = |argument: &Argument| {
         let path = Path::new(OsStr::from_bytes(argument.strip_prefix(b"@")?));
-        let text = std::fs::read(Some(path).filter(|path| depth > 0 && path.is_file())?).ok()?;
+        if depth == 0 || !path.is_file() {
+            return None;
+        }
+        let text = std::fs::read(path).ok()?;
         shlex::bytes::split(&text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).replace("\r\n", "\n"))
     };
     let expand = |argument| match contents(&argument) {

@@ -49,8 +49,10 @@ impl StandIn {
     fn translate(&self) -> Result<ExitCode> {
         let ending = self.run_real(TRANSLATOR)?;
         let is_reverse = self.arguments.iter().any(|argument| argument == "-r");
-        let output = self.output().filter(|_| ending.is_success() && self.caller.is_linking() && !is_reverse);
-        let Some(output) = output else { return Ok(ending.pass_on()) };
+        if !ending.is_success() || !self.caller.is_linking() || is_reverse {
+            return Ok(ending.pass_on());
+        }
+        let Some(output) = self.output() else { return Ok(ending.pass_on()) };
         let program = Program {
             path: self.caller.output().map(Into::into),
             is_hardware: self

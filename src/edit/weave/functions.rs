@@ -77,7 +77,9 @@ impl Weaver<'_> {
                 Some(Op::Return | Op::ReturnValue) => self.end(work, &frame),
                 Some(Op::LifetimeStart) => born = subject(),
                 Some(Op::LifetimeStop) => {
-                    subject().into_iter().for_each(|kept| self.hooks.forget(frame.seat, kept))
+                    if let Some(kept) = subject() {
+                        self.hooks.forget(frame.seat, kept);
+                    }
                 }
                 Some(Op::Variable | Op::UntypedVariableKHR) => {
                     born = instruction
@@ -98,7 +100,9 @@ impl Weaver<'_> {
             if !self.hooks.builder.code.is_empty() {
                 self.hooks.builder.put(replaced)?;
             }
-            born.into_iter().for_each(|kept| self.hooks.keep(frame.seat, kept));
+            if let Some(kept) = born {
+                self.hooks.keep(frame.seat, kept);
+            }
         }
         Ok(())
     }
@@ -152,7 +156,9 @@ impl Weaver<'_> {
 
     fn end(&mut self, work: &Work, frame: &Frame) {
         work.kept.iter().for_each(|&kept| self.hooks.forget(frame.seat, kept));
-        frame.call.into_iter().for_each(|call| self.hooks.end_call(call));
+        if let Some(call) = frame.call {
+            self.hooks.end_call(call);
+        }
         if work.role != Role::Called {
             self.hooks.leave(frame.seat, matches!(work.role, Role::Kernel(_)));
         }

@@ -81,12 +81,13 @@ impl<'m> Objects<'m> {
                 _ => {}
             }
             owners.retain(|&mut owner| {
-                let view = match home.field {
-                    Some((member, start)) => repeats_around(module, owner, member, start)
-                        .map(|repeats| View { memory, start, repeats }),
-                    None => Some(View { memory, start: 0, repeats: Vec::new() }),
+                let (start, repeats) = match home.field {
+                    Some((member, start)) => (start, repeats_around(module, owner, member, start)),
+                    None => (0, Some(Vec::new())),
                 };
-                view.map(|view| self.own_views.entry(owner).or_default().push(view)).is_some()
+                let Some(repeats) = repeats else { return false };
+                self.own_views.entry(owner).or_default().push(View { memory, start, repeats });
+                true
             });
             if home.field.is_none() {
                 self.wholes.extend(&owners);
@@ -134,8 +135,12 @@ impl<'m> Objects<'m> {
             views.retain(|view| view.repeats.len() <= MOST_REPEATS);
             views.truncate(MOST_VIEWS);
             self.is_cut |= views.len() < found;
-            self.views.extend((!views.is_empty()).then_some((id, views)));
-            self.copied_types.extend(is_copied.then_some(id));
+            if !views.is_empty() {
+                self.views.insert(id, views);
+            }
+            if is_copied {
+                self.copied_types.insert(id);
+            }
         }
     }
 

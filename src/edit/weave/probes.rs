@@ -142,7 +142,9 @@ impl Planner<'_> {
                 for site in sites {
                     let reach = |variable| Reach { site, kernel, memory, variable };
                     reaches.extend(variables.iter().copied().map(Some).map(reach));
-                    reaches.extend(variables.is_empty().then(|| reach(None)));
+                    if variables.is_empty() {
+                        reaches.push(reach(None));
+                    }
                 }
             }
             // Kernels seldom interleave, and then the sort of the whole only has to merge.
@@ -163,11 +165,10 @@ impl Planner<'_> {
             self.probes.map.memories[memory].unmeasured_sites += 1;
         }
         let variables = distinct(reaches.iter().filter_map(|reach| reach.variable));
-        let Some((operands, function)) =
-            operands.zip(module.function_index(at)).filter(|_| !variables.is_empty())
-        else {
+        let (Some(operands), Some(function)) = (operands, module.function_index(at)) else { return };
+        if variables.is_empty() {
             return;
-        };
+        }
         let is_exclusive = reaches.iter().all(|reach| reach.site.is_exclusive && reach.variable.is_some())
             && reaches.chunk_by(|a, b| a.kernel == b.kernel).count() == self.kernel_counts[function];
         let root = operands::root(module, operands.pointer);
@@ -196,7 +197,9 @@ impl Planner<'_> {
                 let access = if instruction.is(Op::Load) { Access::Load } else { Access::Store };
                 let Some(operands) = operands::of(module, instruction, access) else { continue };
                 let root = operands::root(module, operands.pointer);
-                missed.extend(wholes.contains(&root).then_some((instruction.at, access, operands, root)));
+                if wholes.contains(&root) {
+                    missed.push((instruction.at, access, operands, root));
+                }
             }
             missed
         });

@@ -26,13 +26,13 @@ pub fn assign(
     let mut tasks = address_taken(module);
     tasks.retain(|&task| needs_seat[task]);
     tasks.iter().for_each(|&task| roles[task] = Some(Role::Task(0)));
-    for (position, kernel) in graph.kernels.iter().enumerate().rev() {
-        if !tasks.is_empty() {
+    if !tasks.is_empty() {
+        // Backwards, so that a task belongs to the first kernel that reaches it.
+        for (position, kernel) in graph.kernels.iter().enumerate().rev() {
             let is_reached = graph.reached_from([kernel.function]);
-            tasks
-                .iter()
-                .filter(|&&task| is_reached[task])
-                .for_each(|&task| roles[task] = Some(Role::Task(position)));
+            for &task in tasks.iter().filter(|&&task| is_reached[task]) {
+                roles[task] = Some(Role::Task(position));
+            }
         }
     }
     for (position, kernel) in graph.kernels.iter().enumerate() {

@@ -50,7 +50,7 @@ pub fn write(profile: &Profile, palette: Palette, out: &mut dyn Write) -> io::Re
         );
     }
     for run in &profile.runs {
-        for kernel in 0..run.map.kernels.len() {
+        for (kernel, _) in run.map.source_kernels() {
             text.kernel(run, kernel);
             out.write_all(&std::mem::take(&mut text.bytes))?;
         }
