@@ -1,7 +1,7 @@
 //! The profile of a real run of `fixtures/profile/counts.cpp`, through the command.
 
 use crate::laws;
-use crate::support::{Scratch, read, run};
+use crate::support::{Scratch, extends, read, run};
 use serde_json::{Value, json};
 use spirv_annotate::{ErrorKind, Format, Profile};
 use std::collections::HashMap;
@@ -180,25 +180,12 @@ fn the_page_has_the_measurement_beside_the_prediction() {
     assert_eq!(named(&report["modules"][0]["kernels"], "Reverse")["measured"]["launches"], 2);
 }
 
-/// Whether `today` has all that `released` has. It may have more fields.
-fn keeps(today: &Value, released: &Value) -> bool {
-    match (today, released) {
-        (Value::Object(today), Value::Object(released)) => {
-            released.iter().all(|(name, old)| today.get(name).is_some_and(|new| keeps(new, old)))
-        }
-        (Value::Array(today), Value::Array(released)) => {
-            today.len() == released.len() && today.iter().zip(released).all(|(new, old)| keeps(new, old))
-        }
-        _ => today == released,
-    }
-}
-
 /// Users keep profiles, and scripts that read the JSON. So these two files are never made anew.
 #[test]
 fn a_profile_of_format_1_reads_as_it_did_when_released() {
     let profile = Profile::parse("p", include_bytes!("format-1/counts.profile")).unwrap();
     let released = serde_json::from_slice(include_bytes!("format-1/counts.json")).unwrap();
-    assert!(keeps(&laws::json(&profile, Format::Json), &released));
+    assert!(extends(&laws::json(&profile, Format::Json), &released));
     assert!(list(&laws::json(&profile, Format::Trace)["traceEvents"]).len() > 300);
     assert!(laws::written(&profile, Format::Html).contains("Consumer"));
 }

@@ -1,6 +1,6 @@
 //! What every release has offered. Add to this file and to `tests/format-1/`; never edit what is there.
 
-use crate::support::{lowering, root, run, strings_of};
+use crate::support::{extends, lowering, root, run, strings_of};
 use serde_json::Value;
 use spirv_annotate::{
     Advice, Aspect, Attribute, Binary, Change, ChangeKind, CheckOptions, Controls, DeviceFamily, Dialect,
@@ -13,19 +13,6 @@ use std::collections::BTreeSet;
 
 fn stored(name: &str) -> Vec<u8> {
     std::fs::read(root().join("tests/format-1").join(name)).unwrap()
-}
-
-/// Whether `new` has every field of `old`, with the same value.
-fn extends(new: &Value, old: &Value) -> bool {
-    match (new, old) {
-        (Value::Object(new), Value::Object(old)) => {
-            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| extends(new, old)))
-        }
-        (Value::Array(new), Value::Array(old)) => {
-            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| extends(new, old))
-        }
-        _ => new == old,
-    }
 }
 
 #[test]

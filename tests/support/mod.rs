@@ -178,3 +178,16 @@ impl Scratch {
         run_with(self.0.path(), arguments, &[])
     }
 }
+
+/// Whether `new` has every field of `old`, with the same value.
+pub fn extends(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (Value::Object(new), Value::Object(old)) => {
+            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| extends(new, old)))
+        }
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| extends(new, old))
+        }
+        _ => new == old,
+    }
+}
