@@ -92,11 +92,12 @@ pub fn cheapest(cases: &[Case], pump: Pump, mut budget: u64, family: DeviceFamil
     let mut best = None::<(Rank, Choice)>;
     for width in (narrowest.ilog2()..=widest.ilog2()).map(|bits| 1 << bits) {
         let words: Vec<_> = cases.iter().map(|case| words::fuse(case.workload, width)).collect();
-        let rams: Vec<_> =
-            cases.iter().zip(&words).map(|(case, words)| fewest_rams(case, words, doubles_pump)).collect();
+        let needs: Vec<_> =
+            cases.iter().zip(&words).map(|(case, words)| Needs::of(case, words, doubles_pump)).collect();
         for banking in bankings(&words, width, smallest) {
-            let at_least = cases.iter().zip(&rams).map(|(case, &rams)| blocks_of(case, banking, rams));
-            if at_least.fold(0, u64::saturating_add) > budget {
+            let blocks = cases.iter().zip(&needs).map(|(case, needs)| blocks_of(case, banking, needs.rams));
+            if needs.iter().any(|it| it.banks > banking.banks) || blocks.fold(0, u64::saturating_add) > budget
+            {
                 continue;
             }
             let Some((rank, choice)) = rank(cases, &words, banking, doubles_pump, family) else { continue };
@@ -108,11 +109,20 @@ pub fn cheapest(cases: &[Case], pump: Pump, mut budget: u64, family: DeviceFamil
     best.map(|(_, choice)| choice)
 }
 
-/// No RAM has more than four ports, or two if it is sure to be single-pumped.
-fn fewest_rams(case: &Case, words: &[Word], doubles_pump: bool) -> u64 {
-    let peak = demand::peak(words, &case.workload.setting.arms);
-    let ports = if case.geometry.pump == Some(1) && !doubles_pump { 2 } else { 4 };
-    peak.loads.max(peak.stores).div_ceil(ports).max(1)
+/// The least that any stall-free banking has, which rules out most without trying them.
+struct Needs {
+    /// For the stores, which replicates do not help.
+    banks: u64,
+    rams: u64,
+}
+
+impl Needs {
+    /// No RAM has more than four ports, or two if it is sure to be single-pumped.
+    fn of(case: &Case, words: &[Word], doubles_pump: bool) -> Self {
+        let peak = demand::peak(words, &case.workload.setting.arms);
+        let ports = if case.geometry.pump == Some(1) && !doubles_pump { 2 } else { 4 };
+        Self { banks: peak.stores.div_ceil(ports), rams: peak.loads.max(peak.stores).div_ceil(ports).max(1) }
+    }
 }
 
 fn blocks_of(case: &Case, banking: Banking, rams: u64) -> u64 {

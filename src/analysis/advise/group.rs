@@ -49,11 +49,15 @@ pub fn is_worth_a_search(memory: &Memory) -> bool {
 
 impl<'a> Group<'a> {
     pub fn new(memories: Vec<&'a Memory>, family: DeviceFamily) -> Self {
-        let cases = |&memory: &&'a Memory| {
-            memory.workloads.iter().map(move |it| Case::new(it, &memory.design.geometry, family))
-        };
-        let mut group =
-            Self { cases: memories.iter().flat_map(cases).collect(), memories, family, choice: None };
+        let mut cases = Vec::new();
+        for &memory in &memories {
+            let geometry = &memory.design.geometry;
+            match &memory.workloads[..] {
+                [workload] => cases.push(Case { workload, geometry, before: memory.system.clone() }),
+                several => cases.extend(several.iter().map(|it| Case::new(it, geometry, family))),
+            }
+        }
+        let mut group = Self { cases, memories, family, choice: None };
         group.choice = group.choose(&group.cases);
         group
     }
