@@ -96,3 +96,17 @@ fn a_function_may_have_very_many_blocks_and_slots() {
     });
     assert_eq!((&a["system"]["verdict"], touched(&a)), (&"stall-free".into(), vec![1]));
 }
+
+#[test]
+fn a_struct_too_large_to_pad_is_listed_whole() {
+    let mut raw = crate::support::raw::Raw::kernel();
+    raw.push_text(Op::EntryPoint, &[6, 1], "K");
+    raw.push(Op::TypeVoid, &[2]).push(Op::TypeFunction, &[3, 2]);
+    raw.push(Op::TypeInt, &[4, 8, 0]).push(Op::TypeInt, &[5, 64, 0]);
+    raw.push(Op::Constant, &[5, 6, 1, 1 << 31]).push(Op::TypeArray, &[7, 4, 6]);
+    raw.push(Op::TypeStruct, &[8, 7, 4]).push(Op::TypePointer, &[9, 7, 8]).push(Op::TypePointer, &[10, 7, 4]);
+    raw.push(Op::Function, &[2, 1, 0, 3]).push(Op::Label, &[11]).push(Op::Variable, &[9, 12, 7]);
+    raw.push(Op::Bitcast, &[10, 13, 12]).push(Op::Load, &[4, 14, 13]);
+    raw.push(Op::Return, &[]).push(Op::FunctionEnd, &[]);
+    assert_eq!(first_kernel(&raw.bytes())["memories"][0]["bytes"], (1u64 << 63) + 2);
+}

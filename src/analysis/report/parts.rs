@@ -16,6 +16,9 @@ use spirv::Op;
 /// A variable with more is listed whole.
 const PARTS: usize = 1024;
 
+/// So is a larger one, whose offsets could overflow once they are padded.
+const SPLIT_BYTES: u64 = 1 << 40;
+
 #[derive(Debug, Clone)]
 pub struct Part {
     /// The members that lead to it. The whole variable has none.
@@ -73,6 +76,9 @@ pub fn of(catalog: &Catalog, variable: Id) -> Vec<Part> {
 fn split(catalog: &Catalog, outer: &mut Part, parts: &mut Vec<Part>) -> Option<()> {
     let (module, type_id, start) = (catalog.module, outer.type_id?, outer.start);
     if parts.len() >= PARTS || outer.path.len() + outer.within.len() > limits::TRACE_STEPS {
+        return None;
+    }
+    if module.size_of(type_id).is_some_and(|size| size > SPLIT_BYTES) {
         return None;
     }
     let is_annotated = outer.path.last().is_some_and(|&member| catalog.is_annotated(member));
