@@ -167,7 +167,7 @@ def small_modules() -> None:
 
 def building_and_profiling() -> None:
     for megabytes in (10, 100):
-        to_strings = ["convert", f"g{megabytes}.spv", "--to", "strings", "-q", "-o", f"strings{megabytes}.spv"]
+        to_strings = ["convert", f"g{megabytes}.spv", "--to", "strings", "-o", f"strings{megabytes}.spv"]
         subprocess.run([OURS, *to_strings], cwd=FOLDER, check=True)
     link, woven = "icpx -fsycl -fintelfpga accesses.o -o out", "env SPIRV_ANNOTATE_PROFILE=out ./woven"
     weave = {megabytes: f"{HELPER} weave strings{megabytes}.spv out out.map" for megabytes in (10, 100)}
