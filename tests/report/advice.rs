@@ -108,6 +108,17 @@ fn a_member_that_no_rule_can_select_is_left_to_the_source() {
     assert!(suggestion.message().contains("bank_bits(9, 8)"), "{}", suggestion.message());
 }
 
+#[test]
+fn so_is_a_memory_with_two_attribute_strings() {
+    let (mut b, unknown) = Builder::in_kernel();
+    let array = b.array("a", &[1024], "{bankwidth:4}{numbanks:32}");
+    b.annotate(array, "{bankwidth:4}{numbanks:16}");
+    let element = b.element(array, &[unknown]);
+    b.store(element, unknown);
+    let advice = advice_on(&b.finish());
+    assert_eq!((advice.iter().count(), advice.rules().len()), (1, 0));
+}
+
 /// Every single-pumped banking with words of up to 128 bytes and up to 64 banks.
 fn all_bankings() -> impl Iterator<Item = String> {
     (2..=7).flat_map(|width_bits| {

@@ -193,8 +193,12 @@ fn edits(module: &Module, kernels: &[Kernel], advised: &mut [Advised]) -> Vec<Ad
     edits
 }
 
-/// `None` for a member that a rule cannot select, since the optimiser has left no access to annotate.
+/// `None` where `set` would refuse: for a member that the optimiser has left no access to annotate,
+/// or a memory with several attribute strings, as a union has.
 fn declared<'a>(selector: &Selector, kernel: &'a Kernel, memory: &'a Memory) -> Option<Declared<'a>> {
+    if memory.design.annotations.iter().filter(|text| text.is_memory).count() > 1 {
+        return None;
+    }
     let place = memory.declared_place();
     let target = match place {
         Place::Member(member) => *selector.member(member)?.targets.first()?,

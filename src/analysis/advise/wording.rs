@@ -136,14 +136,12 @@ pub fn sentences(
     [fault, attributes].into_iter().chain(source).collect()
 }
 
-/// Makes the attributes a change to the source, for a member that no rule can select.
+/// Makes the attributes a change to the source, where no rule can make it.
 pub fn leave_to_source(suggestion: &mut Suggestion) {
     let Some(remedy) = suggestion.remedy.take() else { return };
     suggestion.alternative = None;
-    suggestion.source_change = Some(format!("give the member {}", remedy.cpp));
-    suggestion.sentences.push(
-        "Write that in the source: the module has no access to the member left to annotate.".to_owned(),
-    );
+    suggestion.source_change = Some(format!("give it {}", remedy.cpp));
+    suggestion.sentences.push("Write that in the source: no rule can change it in this module.".to_owned());
     suggestion.message = suggestion.sentences.join(" ");
 }
 
