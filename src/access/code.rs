@@ -132,6 +132,7 @@ pub enum Action {
         variable: Id,
     },
     Barrier,
+    /// Memory off the chip may change here.
     Fence,
 }
 

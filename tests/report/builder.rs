@@ -261,6 +261,14 @@ impl Builder {
         self.function(id, int)
     }
 
+    /// Opens a kernel that takes a buffer of integers off the chip, and gives that.
+    pub fn kernel_with_buffer(&mut self, name: &str) -> u32 {
+        let (id, int) = (self.id(), self.int());
+        let buffer = self.intern(Op::TypePointer, &[], &[StorageClass::CrossWorkgroup as u32, int]);
+        self.entry_points.push((Op::EntryPoint as u32, [vec![6, id], string(name)].concat()));
+        self.function(id, buffer)
+    }
+
     pub fn end(&mut self, result: Option<u32>) {
         self.push(if result.is_some() { Op::ReturnValue } else { Op::Return }, result.as_slice());
         self.push(Op::FunctionEnd, &[]);

@@ -396,3 +396,21 @@ fn a_slot_that_escapes_in_one_arm_gives_away_what_the_other_put_there() {
         assert!(touched(memory(&kernel, "a")).contains(&1), "{escapes_first}");
     }
 }
+
+#[test]
+fn a_call_through_a_pointer_may_change_an_index_that_is_off_the_chip() {
+    for (has_call, reads) in [(false, 1), (true, 2)] {
+        let mut b = Builder::default();
+        let buffer = b.kernel_with_buffer("main");
+        let (array, int, callee) = (b.array("a", &[64], FOUR_BANKS), b.int(), b.unknown());
+        for _ in 0..2 {
+            let index = b.load(buffer);
+            let element = b.element(array, &[index]);
+            b.load(element);
+            if has_call {
+                b.value(Op::FunctionPointerCallINTEL, int, &[callee]);
+            }
+        }
+        assert_eq!(memory(&first_kernel(&b.finish()), "a")["system"]["reads"], reads);
+    }
+}

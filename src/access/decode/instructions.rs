@@ -94,6 +94,7 @@ impl Decoder<'_> {
 
     /// Any word of an instruction that the grammar lacks may be an id.
     pub fn unknown_instruction(&mut self, instruction: Instruction) {
+        self.push(Action::Fence);
         self.opaque(instruction, instruction.ids(0));
     }
 
@@ -281,6 +282,9 @@ impl Decoder<'_> {
                 self.transfer(instruction, 0, Store, Operand::DATA);
             }
             _ => {
+                if runs_other_code(op) {
+                    self.push(Action::Fence);
+                }
                 for (position, id) in grammar::value_operands(instruction) {
                     if self.module.is_pointer(id) && !only_passes_on(op) {
                         self.transfer(instruction, position, Load, Operand::DATA);
@@ -351,6 +355,11 @@ fn on_integers(op: Op) -> Option<Op> {
 
 fn is_volatile(load: Instruction) -> bool {
     load.operand(3).is_some_and(|mask| mask & MemoryAccess::VOLATILE.bits() != 0)
+}
+
+/// That code is traced by itself, so what it stores off the chip is not seen here.
+fn runs_other_code(op: Op) -> bool {
+    matches!(op, Op::FunctionPointerCallINTEL | Op::TaskSequenceAsyncALTERA | Op::TaskSequenceGetALTERA)
 }
 
 /// Whether it takes a pointer without going through it. The code behind a call is traced by itself.
