@@ -271,7 +271,7 @@ fn sites(Counts { loads, stores }: Counts) -> String {
 /// Stands in for a location. A lambda goes by the function that it is written in.
 fn in_function(signature: &str) -> String {
     let name = demangle::without_arguments(signature);
-    format!("in {}", short_name(name.split("::{lambda").next().unwrap_or(&name)))
+    format!("in {}", short_name(demangle::without_lambdas(&name)))
 }
 
 fn layout(memory: &Memory) -> String {

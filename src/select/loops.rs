@@ -4,7 +4,7 @@ use super::pattern::Pattern;
 use super::selector::Miss;
 use crate::controls::read::{FoundLoops, Loop};
 use crate::escape::printable;
-use crate::source::Location;
+use crate::source::{Location, file_name};
 use rustc_hash::FxHashMap;
 
 /// The lines that a message suggests.
@@ -110,8 +110,4 @@ impl LoopTable {
         names.dedup();
         names.into_iter().find(|name| strsim::osa_distance(&name.to_lowercase(), &typed) <= TYPING_SLIPS)
     }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }

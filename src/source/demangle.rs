@@ -173,6 +173,11 @@ pub fn without_arguments(name: &str) -> String {
     }
 }
 
+/// `run::{lambda()#1}::operator()` as `run`.
+pub fn without_lambdas(name: &str) -> &str {
+    name.split("::{lambda").next().unwrap_or(name)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

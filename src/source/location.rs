@@ -28,3 +28,8 @@ impl fmt::Display for Location {
         write!(f, "{}:{}", crate::escape::printable(self.file()), self.line)
     }
 }
+
+/// The last part of a path, which may have been recorded on another system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}

@@ -19,6 +19,6 @@ mod signature;
 mod tables;
 mod wrappers;
 
-pub use location::Location;
+pub use location::{Location, file_name};
 pub use module::Module;
 pub use signature::Signature;

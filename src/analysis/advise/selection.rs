@@ -112,7 +112,7 @@ fn candidates(module: &Module, all: &[Declared]) -> Vec<Selection> {
     let functions = symbol.into_iter().flat_map(|symbol| {
         let qualified = demangle::qualified_name(symbol);
         let plain = demangle::without_arguments(&qualified);
-        let around_lambdas = plain.split("::{lambda").next().unwrap_or_default().to_owned();
+        let around_lambdas = demangle::without_lambdas(&plain).to_owned();
         [around_lambdas, plain, qualified, String::from_utf8_lossy(symbol).into_owned()]
     });
     let mut candidates: Vec<_> = kernel.iter().map(|&kernel| selection(&name, None, Some(kernel))).collect();

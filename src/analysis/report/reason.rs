@@ -6,7 +6,7 @@ use crate::banking::predict::SMALL_BYTES;
 use crate::banking::system::{Build, Ground, System, WorstCycle};
 use crate::escape::printable;
 use crate::limits::report as limits;
-use crate::source::{Location, Module};
+use crate::source::{Location, Module, file_name};
 
 /// Lines that a sentence names one by one.
 const NAMED_LINES: usize = 4;
@@ -97,8 +97,7 @@ fn line_name(location: &Location, home: Option<&Location>) -> String {
     if home.is_some_and(|home| home.file() == location.file()) {
         return location.line().to_string();
     }
-    let name = location.file().rsplit(['/', '\\']).next().unwrap_or_default();
-    format!("{} of {}", location.line(), printable(name))
+    format!("{} of {}", location.line(), printable(file_name(location.file())))
 }
 
 fn doubted(module: &Module, Doubt { cause, at }: Doubt, home: Option<&Location>) -> String {

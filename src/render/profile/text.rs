@@ -6,6 +6,7 @@ use crate::profile::heat::{Counts, Heat, Stray, Stretch};
 use crate::profile::map::{Access, Line, Map, Memory};
 use crate::profile::run::{Launches, Run};
 use crate::render::style::{Palette, Tone, column, counted, line_name};
+use crate::source::file_name;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::time::Duration;
@@ -179,9 +180,7 @@ fn pair(counts: Counts) -> String {
 }
 
 fn place(location: Option<&Line>) -> String {
-    location.map_or("?".to_owned(), |Line { file, line }| {
-        format!("{}:{line}", printable(file.rsplit(['/', '\\']).next().unwrap_or(file)))
-    })
+    location.map_or("?".to_owned(), |Line { file, line }| format!("{}:{line}", printable(file_name(file))))
 }
 
 fn first_to_last<T: PartialEq + std::fmt::Display>(first: T, last: T) -> String {
