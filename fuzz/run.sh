@@ -22,7 +22,7 @@ seed() {
       while read -r line; do
         count=$((count + 1))
         printf %s "$line" > "$corpus/$count"
-      done < <(grep -ho '= {.*' tests/suite/snapshots/*.lower.snap | cut -c3- | sort -u)
+      done < <(grep -ho '= {.*' tests/translate/snapshots/*.lower.snap | cut -c3- | sort -u)
       ;;
   esac
 }

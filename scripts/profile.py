@@ -175,7 +175,7 @@ def fixtures(binary: str, weaver: str, repository: str) -> None:
             validated += 1
         if not module.endswith(".emu.spv") or not Path("maps").stat().st_size:
             continue
-        host = ["gcc", "-shared", "-fPIC", '-DMAPS="maps"', f"{repository}/src/profile/host.c", "-o", "host.so"]
+        host = ["gcc", "-shared", "-fPIC", '-DMAPS="maps"', f"{repository}/src/measure/profile/host.c", "-o", "host.so"]
         subprocess.run(host, check=True)
         if is_built("woven.spv", "./host.so"):
             lines += judged_lines(binary, os.environ["SPIRV_ANNOTATE_PROFILE"], plain)

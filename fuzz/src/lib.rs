@@ -2,7 +2,7 @@
 
 #[path = "../../tests/support/laws.rs"]
 pub mod laws;
-#[path = "../../tests/profile/laws.rs"]
+#[path = "../../tests/measure/laws.rs"]
 pub mod profile_laws;
 
 use fastrand::Rng;

@@ -1,8 +1,6 @@
 //! What the integration tests share.
 
-// Each test program uses only some of this.
-#![allow(dead_code)]
-
+pub mod laws;
 pub mod raw;
 
 use serde_json::Value;

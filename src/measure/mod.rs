@@ -1,0 +1,5 @@
+//! Profiling: weaves counters into a module, and reads what a run of it recorded.
+
+pub mod profile;
+mod render;
+pub mod weave;

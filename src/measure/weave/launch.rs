@@ -1,0 +1,69 @@
+//! The size of a launch, from the built-in variables. By it the host counts a launch once.
+
+use super::builder::Builder;
+use crate::error::{Result, error};
+use crate::translate::patch::Section;
+use crate::translate::source::Module;
+use crate::translate::words::{self, Id, Instruction};
+use spirv::{BuiltIn, Decoration, Op, StorageClass};
+
+pub struct Launch {
+    /// The items in a group, and the groups, in three dimensions each.
+    variables: [Id; 2],
+    vector: Id,
+}
+
+impl Launch {
+    /// Finds or declares the variables, and adds them to each kernel's interface.
+    pub fn declare(module: &Module, b: &mut Builder) -> Result<Self> {
+        let vector = b.patch.type_id(Op::TypeVector, &[b.long.0, 3]);
+        let items = built_in(module, b, BuiltIn::WorkgroupSize, vector)?;
+        let groups = built_in(module, b, BuiltIn::NumWorkgroups, vector)?;
+        for entry in module.each(&module.index.entry_points) {
+            let missing: Vec<_> =
+                [items.0, groups.0].into_iter().filter(|&id| !is_in_interface(entry, id)).collect();
+            b.code.push_parts(Op::EntryPoint, entry.tail(0), &missing);
+            b.put(entry.at..entry.end())?;
+        }
+        Ok(Self { variables: [items, groups], vector })
+    }
+
+    /// Computes the items in a group, and the groups.
+    pub fn read(&self, b: &mut Builder) -> [Id; 2] {
+        self.variables.map(|variable| {
+            let sizes = b.value(Op::Load, self.vector, &[variable]);
+            let [x, y, z] = [0, 1, 2].map(|dimension| {
+                let size = b.patch.new_id();
+                b.code.push(Op::CompositeExtract, &[b.long.0, size.0, sizes.0, dimension]);
+                size
+            });
+            let area = b.compute(Op::IMul, &[x, y]);
+            b.compute(Op::IMul, &[area, z])
+        })
+    }
+}
+
+fn is_in_interface(entry: Instruction, id: u32) -> bool {
+    words::numbers(words::split_string(entry.tail(2)).1).any(|listed| listed == id)
+}
+
+fn built_in(module: &Module, b: &mut Builder, which: BuiltIn, vector: Id) -> Result<Id> {
+    let decorations = module.decorations(|number| number == Decoration::BuiltIn as u32);
+    let known =
+        decorations.iter().find(|each| words::numbers(module.operands(each)).next() == Some(which as u32));
+    if let Some(variable) = known.map(|decoration| decoration.target.id) {
+        return match module.pointee(variable) == Some(vector) {
+            true => Ok(variable),
+            false => {
+                Err(error!(Refused, "the built-in {which:?} is not a variable of three 64-bit integers"))
+            }
+        };
+    }
+    let variable = b.patch.global_variable(StorageClass::Input, vector);
+    b.code.push(Op::Decorate, &[variable.0, Decoration::BuiltIn as u32, which as u32]);
+    b.code.push(Op::Decorate, &[variable.0, Decoration::Constant as u32]);
+    let end = b.patch.end_of(Section::Annotations);
+    b.put(end..end)?;
+    b.patch.import(variable, &format!("__spirv_BuiltIn{which:?}"))?;
+    Ok(variable)
+}

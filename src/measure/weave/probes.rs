@@ -1,0 +1,285 @@
+//! Gives each site a probe: the objects that a run should look among, and the line to count for.
+
+use super::objects::{MOST_VIEWS, Objects};
+use super::operands::{self, Operands, Size};
+use super::roles;
+use super::targets::{self, Home, Site};
+use crate::measure::profile::map::{self, Access, Aim, Map};
+use crate::parallel;
+use crate::translate::flow::calls::{self, CallGraph};
+use crate::translate::source::place::Place;
+use crate::translate::source::{Location, Module};
+use crate::translate::words::{Id, Offset};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spirv::Op;
+
+/// A count to make before an instruction.
+pub struct Count {
+    pub at: Offset,
+    pub probe: u32,
+    pub operands: Operands,
+    pub root: Id,
+    pub is_direct: bool,
+}
+
+/// A variable whose address a work-item keeps in `slot` of its seat.
+#[derive(Clone, Copy)]
+pub struct Kept {
+    pub variable: Id,
+    pub slot: u32,
+}
+
+pub struct Probes {
+    /// Without its functions.
+    pub map: Map,
+    /// In module order.
+    pub counts: Vec<Count>,
+    pub kept: Vec<Kept>,
+    /// By kernel, the variables outside functions that are or hold its memories.
+    pub globals: Vec<Vec<Id>>,
+    pub warnings: Vec<String>,
+}
+
+/// That a site may touch a variable, when a kernel runs it.
+struct Reach {
+    site: Site,
+    kernel: usize,
+    memory: usize,
+    /// `None` for a member that no variable of the kernel holds.
+    variable: Option<Id>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct ProbeKey {
+    location: Option<Location>,
+    access: Access,
+    size: Size,
+    members: Vec<usize>,
+    aim: Aim,
+}
+
+struct Planner<'m> {
+    module: &'m Module<'m>,
+    /// By memory.
+    homes: Vec<Home>,
+    objects: Objects<'m>,
+    /// By function, how many kernels reach it.
+    kernel_counts: Vec<usize>,
+    known: FxHashMap<ProbeKey, u32>,
+    probes: Probes,
+}
+
+pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targets::Kernel>) -> Probes {
+    for (kernel, entry) in kernels.iter_mut().zip(&graph.kernels) {
+        for memory in &mut kernel.memories {
+            memory.home.place = roles::past_wrapper(module, graph, entry, memory.home.place);
+        }
+    }
+    let (mut map, mut positions, mut homes) = (Map::default(), FxHashMap::default(), Vec::new());
+    for kernel in &kernels {
+        let position = |memory: &targets::Memory| {
+            *positions.entry(memory.home).or_insert_with(|| {
+                homes.push(memory.home);
+                map.memories.push(memory.entry.clone());
+                map.memories.len() - 1
+            })
+        };
+        let listed = kernel.memories.iter().map(position).collect();
+        map.kernels.push(map::Kernel { name: kernel.name.clone(), memories: listed, stands_for: None });
+    }
+    let mut planner = Planner {
+        module,
+        objects: Objects::new(module, &homes),
+        homes,
+        kernel_counts: vec![0; module.functions().len()],
+        known: FxHashMap::default(),
+        probes: Probes {
+            map,
+            counts: Vec::new(),
+            kept: Vec::new(),
+            globals: Vec::new(),
+            warnings: Vec::new(),
+        },
+    };
+    let reaches = planner.reaches(graph, kernels);
+    for site in reaches.chunk_by(|a, b| (a.site.at, a.site.access) == (b.site.at, b.site.access)) {
+        planner.add_site(site);
+    }
+    planner.add_missed_sites();
+    planner.finish()
+}
+
+impl Planner<'_> {
+    /// Sorted by site, then by kernel.
+    fn reaches(&mut self, graph: &CallGraph, kernels: Vec<targets::Kernel>) -> Vec<Reach> {
+        let module = self.module;
+        let has_members = self.homes.iter().any(|home| matches!(home.place, Place::Member(_)));
+        let globals_used = if has_members { calls::globals_used(module) } else { Vec::new() };
+        let mut reaches = Vec::new();
+        for (kernel, (target, entry)) in kernels.into_iter().zip(&graph.kernels).enumerate() {
+            let mut holders = FxHashMap::<usize, Vec<Id>>::default();
+            let is_reached = graph.reached_from([entry.function]);
+            for function in (0..is_reached.len()).filter(|&function| is_reached[function]) {
+                self.kernel_counts[function] += 1;
+                let Some(globals) = globals_used.get(function) else { continue };
+                for &variable in self.objects.holders_in(&module.functions()[function]).iter().chain(globals)
+                {
+                    for view in self.objects.members_of(variable) {
+                        holders.entry(view.memory).or_default().push(variable);
+                    }
+                }
+            }
+            let (first, mut globals) = (reaches.len(), Vec::new());
+            for (targets::Memory { sites, .. }, &memory) in
+                target.memories.into_iter().zip(&self.probes.map.kernels[kernel].memories)
+            {
+                let mut variables = holders.remove(&memory).unwrap_or_default();
+                variables.extend(self.objects.owners(memory));
+                variables.sort_unstable();
+                variables.dedup();
+                globals.extend(variables.iter().filter(|&&variable| module.function_of(variable).is_none()));
+                for site in sites {
+                    let reach = |variable| Reach { site, kernel, memory, variable };
+                    reaches.extend(variables.iter().copied().map(Some).map(reach));
+                    if variables.is_empty() {
+                        reaches.push(reach(None));
+                    }
+                }
+            }
+            // Kernels seldom interleave, and then the sort of the whole only has to merge.
+            reaches[first..].sort_by_key(|reach| (reach.site.at, reach.site.access));
+            globals.sort_unstable();
+            globals.dedup();
+            self.probes.globals.push(globals);
+        }
+        reaches.sort_by_key(|reach| (reach.site.at, reach.site.access));
+        reaches
+    }
+
+    fn add_site(&mut self, reaches: &[Reach]) {
+        let (module, Site { at, access, .. }) = (self.module, reaches[0].site);
+        let operands = operands::of(module, module.instruction(at), access);
+        let unmeasured = reaches.iter().filter(|reach| operands.is_none() || reach.variable.is_none());
+        for memory in distinct(unmeasured.map(|reach| reach.memory)) {
+            self.probes.map.memories[memory].unmeasured_sites += 1;
+        }
+        let variables = distinct(reaches.iter().filter_map(|reach| reach.variable));
+        let (Some(operands), Some(function)) = (operands, module.function_index(at)) else { return };
+        if variables.is_empty() {
+            return;
+        }
+        let is_exclusive = reaches.iter().all(|reach| reach.site.is_exclusive && reach.variable.is_some())
+            && reaches.chunk_by(|a, b| a.kernel == b.kernel).count() == self.kernel_counts[function];
+        let root = operands::root(module, operands.pointer);
+        let members = self.members_entered(operands.pointer, reaches);
+        let aim = self.aim(root, &variables, is_exclusive);
+        let location = module.line_in(&module.functions()[function], at);
+        self.add_count(at, operands, root, ProbeKey { location, access, size: operands.size, members, aim });
+    }
+
+    /// A load or store that names a memory's variable needs no analysis. If that has missed one, as
+    /// by taking it for dead code, the run will show it.
+    fn add_missed_sites(&mut self) {
+        let (module, wholes) = (self.module, &self.objects.wholes);
+        let reached: Vec<_> =
+            module.functions().iter().zip(&self.kernel_counts).filter(|(_, kernels)| **kernels > 0).collect();
+        let known = &self.probes.counts;
+        let missed = parallel::map_large(module.as_bytes().len(), &reached, |&(function, _)| {
+            let mut known =
+                known[known.partition_point(|count| count.at < function.start)..].iter().peekable();
+            let mut missed = Vec::new();
+            for instruction in module.body(function).filter(|each| each.is(Op::Load) || each.is(Op::Store)) {
+                while known.next_if(|count| count.at < instruction.at).is_some() {}
+                if known.peek().is_some_and(|count| count.at == instruction.at) {
+                    continue;
+                }
+                let access = if instruction.is(Op::Load) { Access::Load } else { Access::Store };
+                let Some(operands) = operands::of(module, instruction, access) else { continue };
+                let root = operands::root(module, operands.pointer);
+                if wholes.contains(&root) {
+                    missed.push((instruction.at, access, operands, root));
+                }
+            }
+            missed
+        });
+        for (at, access, operands, root) in missed.into_iter().flatten() {
+            let (location, aim) = (module.line_of(at), self.aim(root, &[root], true));
+            self.add_count(
+                at,
+                operands,
+                root,
+                ProbeKey { location, access, size: operands.size, members: Vec::new(), aim },
+            );
+        }
+        self.probes.counts.sort_by_key(|count| count.at);
+    }
+
+    fn aim(&mut self, root: Id, variables: &[Id], is_exclusive: bool) -> Aim {
+        if variables.contains(&root) {
+            let candidates = SmallVec::from_slice(&[self.objects.position(root)]);
+            return Aim { candidates, is_direct: true, is_exclusive: true };
+        }
+        let candidates: SmallVec<_> =
+            variables.iter().map(|&variable| self.objects.position(variable)).collect();
+        candidates.iter().for_each(|&object| self.objects.give_slot(object));
+        let is_exclusive =
+            is_exclusive && !variables.iter().any(|&variable| self.objects.may_be_elsewhere(variable));
+        Aim { candidates, is_direct: false, is_exclusive }
+    }
+
+    /// Those of a site's memories that are the innermost such member on the way to its pointer.
+    fn members_entered(&self, pointer: Id, reaches: &[Reach]) -> Vec<usize> {
+        let is_member = |&memory: &usize| matches!(self.homes[memory].member(), Place::Member(_));
+        let members = distinct(reaches.iter().map(|reach| reach.memory).filter(is_member));
+        if members.is_empty() {
+            return Vec::new();
+        }
+        let entered =
+            operands::lineage(self.module, pointer).filter_map(|step| self.module.last_member(step));
+        let mut each = entered.map(|(entered, _)| {
+            members
+                .iter()
+                .copied()
+                .filter(|&memory| self.homes[memory].member() == Place::Member(entered))
+                .collect()
+        });
+        each.find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
+    }
+
+    fn add_count(&mut self, at: Offset, operands: Operands, root: Id, key: ProbeKey) {
+        let (probes, is_direct) = (&mut self.probes.map.probes, key.aim.is_direct);
+        let probe = *self.known.entry(key).or_insert_with_key(|key| {
+            let location = key.location.as_ref().map(targets::line);
+            probes.push(map::Probe {
+                location,
+                access: key.access,
+                members: key.members.clone(),
+                aim: key.aim.clone(),
+            });
+            probes.len() as u32 - 1
+        });
+        self.probes.counts.push(Count { at, probe, operands, root, is_direct });
+    }
+
+    fn finish(self) -> Probes {
+        let Self { mut probes, objects, .. } = self;
+        let slots = objects.variables.iter().zip(&objects.entries);
+        probes.kept =
+            slots.filter_map(|(&variable, object)| Some(Kept { variable, slot: object.slot? })).collect();
+        probes.map.objects = objects.entries;
+        if objects.is_cut {
+            probes.warnings.push(format!(
+                "a variable has more than {MOST_VIEWS} members that are memories, or nests them too deep; the rest are not counted"
+            ));
+        }
+        probes
+    }
+}
+
+fn distinct<T: Ord + Copy>(items: impl Iterator<Item = T>) -> SmallVec<[T; 2]> {
+    let mut items: SmallVec<[T; 2]> = items.collect();
+    items.sort_unstable();
+    items.dedup();
+    items
+}

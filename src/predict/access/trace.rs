@@ -1,0 +1,141 @@
+//! What the analysis finds: each access of a kernel to an on-chip memory, after unrolling.
+
+use super::address::Address;
+use crate::translate::words::{Id, Offset};
+use rustc_hash::FxHashSet;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Direction {
+    Load,
+    Store,
+}
+
+/// An instruction as a load or as a store. A copy or an atomic update is one of each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site {
+    pub at: Offset,
+    pub direction: Direction,
+}
+
+/// Why the accesses to a memory may be other than those found.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    /// Its address is given to an instruction or a function that is not followed.
+    Unfollowed,
+    /// Its address is stored where it is not followed.
+    Stored,
+    TooManyTargets,
+    UnknownSize,
+    /// It is given to a function without a body.
+    External,
+    UnknownTrips,
+    UnrollLimit,
+    Recursion,
+    Irreducible,
+    StepLimit,
+    SharedByKernels,
+    Merged,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Doubt {
+    pub cause: Cause,
+    /// The instruction to blame.
+    pub at: Offset,
+}
+
+/// One side of a branch that is decided at run time.
+pub type ArmId = u32;
+
+/// The arm that holds all others.
+pub const WHOLE_KERNEL: ArmId = 0;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Arm {
+    /// The arm that the branch itself is in.
+    pub parent: ArmId,
+    /// The first arm of the same branch. The others follow it.
+    pub first: ArmId,
+}
+
+/// When an access happens.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct When {
+    /// The accesses of one phase can all be under way in one cycle; those of two never are.
+    pub phase: u32,
+    /// Code with no rolled loop or barrier in it, within which accesses can be shared and fused.
+    pub stretch: u32,
+    pub arm: ArmId,
+    /// The cycles between iterations that the loop around it asks for.
+    pub interval: u32,
+    /// Whether it is in a pipelined loop, or in a kernel whose work-items follow each other.
+    pub is_pipelined: bool,
+}
+
+impl When {
+    /// The interval of a loop that starts no iteration before the last has ended.
+    pub const UNPIPELINED: u32 = u32::MAX;
+}
+
+#[derive(Debug, Clone)]
+pub struct Access {
+    pub site: Site,
+    pub address: Address,
+    pub anchor: Option<u32>,
+    /// `None` if it may touch any byte.
+    pub size: Option<u64>,
+    pub when: When,
+    /// Whether the pointer can aim nowhere else.
+    pub is_certain: bool,
+    /// Whether it is a copy from a constant, as gives a table its initial value.
+    pub initialises: bool,
+    pub is_copy: bool,
+}
+
+/// A variable in one calling context, which is one memory in the hardware.
+#[derive(Debug, Clone)]
+pub struct Instance {
+    pub variable: Id,
+    /// In the order of the code.
+    pub accesses: Vec<Access>,
+    /// How its address got away, so that the unresolved sites of the kernel may touch it.
+    pub escape: Option<Doubt>,
+    pub doubt: Option<Doubt>,
+    /// Whether a pipelined loop declares it, so that iterations that overlap each need a copy.
+    pub is_in_pipeline: bool,
+}
+
+impl Instance {
+    pub fn new(variable: Id, is_in_pipeline: bool) -> Self {
+        Self { variable, accesses: Vec::new(), escape: None, doubt: None, is_in_pipeline }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Trace {
+    pub instances: Vec<Instance>,
+    /// Sorted: the sites whose pointer could not be followed.
+    pub unresolved: Vec<Site>,
+    /// The sites that may also touch something that is no memory, if they were asked for.
+    pub strays: FxHashSet<Site>,
+    pub arms: Vec<Arm>,
+    pub is_single_task: bool,
+    /// If they were asked for, how often each loop runs in each of its contexts, by the label of its header.
+    pub trips: Vec<(Offset, Option<u64>)>,
+}
+
+/// The innermost arm that holds both.
+pub fn common_arm(arms: &[Arm], mut a: ArmId, mut b: ArmId) -> ArmId {
+    while a != b {
+        (a, b) = (a.min(b), arms[a.max(b) as usize].parent);
+    }
+    a
+}
+
+/// Whether every path into `inner` goes through `outer`.
+pub fn encloses(arms: &[Arm], outer: ArmId, mut inner: ArmId) -> bool {
+    while inner > outer {
+        inner = arms[inner as usize].parent;
+    }
+    inner == outer
+}

@@ -1,0 +1,164 @@
+//! Choices as attributes, and as sentences.
+
+use crate::predict::analysis::report::Memory;
+use crate::predict::analysis::report::suggestion::{Outcome, Remedy, Suggestion};
+use crate::predict::banking::reshape::Reshape;
+use crate::predict::banking::search::Choice;
+use crate::predict::banking::system::{System, Verdict};
+use crate::translate::annotation::table::{Family, Key, Value};
+use crate::translate::annotation::text;
+use crate::translate::cpp::spelling;
+use crate::translate::module::types::Shape;
+use crate::translate::ram::estimate::Estimate;
+
+/// The worst verdict of some systems, and their blocks together.
+pub fn outcome<'a>(systems: impl Iterator<Item = &'a System> + Clone) -> Outcome {
+    let estimate = systems.clone().filter_map(|system| system.estimate).reduce(Estimate::plus);
+    Outcome {
+        verdict: systems.map(|system| system.verdict).max().unwrap_or(Verdict::StallFree),
+        m20k: estimate.and_then(|estimate| estimate.m20k),
+        mlab: estimate.and_then(|estimate| estimate.mlab),
+    }
+}
+
+pub fn blocks(outcome: Outcome) -> String {
+    match (outcome.m20k, outcome.mlab) {
+        (Some(m20k), _) => format!("{m20k} M20K"),
+        (None, Some(mlab)) => format!("{mlab} MLAB"),
+        (None, None) => "no block".to_owned(),
+    }
+}
+
+fn flag(key: Key) -> Vec<u8> {
+    let Value::Fixed(value) = key.row().value else { return Vec::new() };
+    text::group(key, value)
+}
+
+/// Whether a key has to go, to make way for a choice.
+fn is_outdated(key: Key, choice: Choice) -> bool {
+    match (choice, key) {
+        (Choice::Registers, _) => key.family() == Family::Memory && key != Key::Sizeinfo,
+        (Choice::Ram { banking, .. }, Key::BankBits) => banking.banks == 1,
+        (Choice::Ram { .. }, _) => matches!(key, Key::StrideSize | Key::WordSize),
+    }
+}
+
+/// The attributes to add, and the keys to remove, where the declaration has the keys `present`.
+pub fn edit(choice: Choice, present: &[Key]) -> (String, Vec<&'static str>) {
+    let mut added = Vec::new();
+    match choice {
+        Choice::Registers => added.extend(flag(Key::Register)),
+        Choice::Ram { banking, doubles_pump, max_replicates } => {
+            added.extend(if doubles_pump { flag(Key::Doublepump) } else { Vec::new() });
+            added.extend(text::group(Key::Bankwidth, banking.width));
+            added.extend(text::group(Key::Numbanks, banking.banks));
+            let lowest = banking.lowest_bit();
+            if banking.banks > 1 && (lowest > 0 || present.contains(&Key::BankBits)) {
+                let bits: Vec<_> =
+                    (lowest..lowest + banking.banks.ilog2()).rev().map(|bit| bit.to_string()).collect();
+                added.extend(text::group(Key::BankBits, bits.join(",")));
+            }
+            added.extend(max_replicates.into_iter().flat_map(|most| text::group(Key::MaxReplicates, most)));
+        }
+    }
+    let outdated = present.iter().filter(|&&key| is_outdated(key, choice));
+    let mut removed: Vec<_> = outdated.map(|key| key.name()).collect();
+    removed.dedup();
+    (String::from_utf8_lossy(&added).into_owned(), removed)
+}
+
+pub fn cpp(attributes: &str) -> String {
+    let groups = text::groups(attributes.as_bytes()).unwrap_or_default();
+    let spelled: Vec<_> =
+        groups.iter().filter_map(spelling::of_group).map(|it| format!("intel::{it}")).collect();
+    format!("[[{}]]", spelled.join(", "))
+}
+
+pub fn remedy(choice: Choice, present: &[Key], before: Outcome, after: Outcome) -> Remedy {
+    let (attributes, remove) = edit(choice, present);
+    let cpp = cpp(&attributes);
+    let in_source = |key: &Key| if key.row().cpp.is_empty() { key.name() } else { key.row().cpp };
+    let outdated: Vec<_> = present.iter().filter(|&&key| is_outdated(key, choice)).map(in_source).collect();
+    let instead =
+        if outdated.is_empty() { String::new() } else { format!(" in place of {}", outdated.join(", ")) };
+    let effect =
+        if before.verdict == Verdict::Arbitrated { "makes it stall-free" } else { "keeps it stall-free" };
+    let caveat = match choice {
+        Choice::Ram { doubles_pump: true, .. } => "; double pumping can halve the kernel's clock",
+        Choice::Registers => "; registers cost logic instead",
+        Choice::Ram { .. } => "",
+    };
+    let cost = match (blocks(before), blocks(after)) {
+        (before, _) if choice == Choice::Registers => format!("and frees {before}"),
+        (before, after) if before == after => format!("in {after} as now"),
+        (before, after) => format!("in {after} instead of {before}"),
+    };
+    let message = format!("{cpp}{instead} {effect}, {cost}{caveat}.");
+    Remedy { attributes, remove, cpp, after, message }
+}
+
+/// Why no attribute is advised.
+pub enum Obstacle {
+    LocalAccessor,
+    /// This would mend it, if it had its declaration to itself.
+    OtherUsers(Remedy),
+    NothingHelps,
+}
+
+/// What is wrong, what attributes do about it, and what the source could.
+pub fn sentences(
+    memory: &Memory,
+    remedy: Result<&Remedy, Obstacle>,
+    source_change: Option<&str>,
+) -> Vec<String> {
+    let fault = match memory.verdict() {
+        Verdict::Arbitrated => format!("It is arbitrated: {}.", memory.reason()),
+        _ => "It takes more blocks than it needs.".to_owned(),
+    };
+    let attributes = match &remedy {
+        Ok(remedy) => remedy.message.clone(),
+        Err(Obstacle::LocalAccessor) => "A local accessor takes no attribute.".to_owned(),
+        Err(Obstacle::OtherUsers(alone)) => {
+            format!("{} would mend it, but at a risk or a cost to other users of its declaration.", alone.cpp)
+        }
+        Err(Obstacle::NothingHelps) => "No attribute can mend it.".to_owned(),
+    };
+    let source = match (source_change, remedy) {
+        (Some(change), Ok(_)) => Some(format!("Or, in the source, {change}.")),
+        (Some(change), Err(_)) => Some(format!("In the source, {change}.")),
+        (None, Ok(_)) => None,
+        (None, Err(Obstacle::OtherUsers(_))) => Some("Give this kernel a declaration of its own.".to_owned()),
+        (None, Err(_)) => Some(
+            "Unroll less, or lay it out so that the accesses of a cycle differ in known bits of their index."
+                .to_owned(),
+        ),
+    };
+    [fault, attributes].into_iter().chain(source).collect()
+}
+
+/// Makes the attributes a change to the source, where no rule can make it.
+pub fn leave_to_source(suggestion: &mut Suggestion) {
+    let Some(remedy) = suggestion.remedy.take() else { return };
+    suggestion.alternative = None;
+    suggestion.source_change = Some(format!("give it {}", remedy.cpp));
+    suggestion.sentences.push("Write that in the source: no rule can change it in this module.".to_owned());
+    suggestion.message = suggestion.sentences.join(" ");
+}
+
+/// `swap its dimensions and pad its rows to a power of two (a[500][8])`
+pub fn source_change(name: &str, shape: &Shape, reshape: Reshape) -> String {
+    let dimensions = reshape.dimensions(shape);
+    let swap = reshape.swaps.map(|first| match dimensions.len() {
+        2 => "swap its dimensions".to_owned(),
+        count => format!("swap its dimensions {} and {count}", first + 1),
+    });
+    let masks: Vec<_> = dimensions[1..].iter().map(|length| format!("`& {}`", length - 1)).collect();
+    let steps = [
+        swap,
+        reshape.pads.then(|| "pad its rows to a power of two".to_owned()),
+        reshape.masks.then(|| format!("mask each run-time index after the first with {}", masks.join(", "))),
+    ];
+    let steps: Vec<_> = steps.into_iter().flatten().collect();
+    let declared: String = dimensions.iter().map(|length| format!("[{length}]")).collect();
+    format!("{} (`{name}{declared}`)", steps.join(" and "))
+}

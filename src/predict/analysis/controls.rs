@@ -1,0 +1,181 @@
+//! `controls`: each kernel's attributes, and the loops with their controls.
+
+use crate::predict::access;
+use crate::translate::controls::read;
+use crate::translate::controls::settings::{self, Control};
+use crate::translate::flow::calls::CallGraph;
+use crate::translate::source::{Location, Module, Signature, demangle};
+use crate::translate::words::Id;
+use rustc_hash::FxHashMap;
+
+/// The loop controls and kernel attributes of one module. Made by [`Module::controls`].
+#[derive(Debug, Clone)]
+pub struct Controls {
+    pub(crate) source: String,
+    pub(crate) loops: Vec<LoopControls>,
+    pub(crate) kernels: Vec<KernelControls>,
+    /// The functions whose loops cannot be found, since a `goto` leads into one.
+    pub(crate) irreducible: Vec<String>,
+}
+
+/// One loop, whether or not it has a control.
+#[derive(Debug, Clone)]
+pub struct LoopControls {
+    pub(crate) id: Id,
+    pub(crate) function_id: Id,
+    pub(crate) function: Option<Signature>,
+    pub(crate) location: Option<Location>,
+    pub(crate) depth: usize,
+    pub(crate) trip_count: Option<u64>,
+    pub(crate) controls: Option<String>,
+}
+
+/// One kernel, whether or not it has an attribute.
+#[derive(Debug, Clone)]
+pub struct KernelControls {
+    pub(crate) name: String,
+    pub(crate) controls: String,
+    pub(crate) loops: Vec<usize>,
+}
+
+fn joined(controls: &[Control]) -> String {
+    controls.iter().map(Control::to_string).collect()
+}
+
+impl Module<'_> {
+    /// Finds every loop and kernel, with its controls.
+    ///
+    /// ```
+    /// use spirv_annotate::Module;
+    ///
+    /// let bytes = std::fs::read("fixtures/controls/loops_after.hw.spv")?;
+    /// let controls = Module::parse("loops_after.hw.spv", &bytes)?.controls();
+    /// assert_eq!(controls.loops()[0].controls(), Some("{unroll:4}"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn controls(&self) -> Controls {
+        let found = read::loops(self);
+        let trip_counts = access::trip_counts(self);
+        let describe = |found: &read::Loop| {
+            let function = &self.functions()[found.function];
+            LoopControls {
+                id: found.header,
+                function_id: function.id,
+                function: self.function_name(function).cloned(),
+                location: found.location.clone(),
+                depth: found.depth,
+                trip_count: trip_counts.get(&found.start).copied(),
+                controls: found.stored.as_ref().map(|stored| joined(&settings::shown(self, stored))),
+            }
+        };
+        let mut loops_of = FxHashMap::<usize, Vec<usize>>::default();
+        for (position, found) in found.loops.iter().enumerate() {
+            loops_of.entry(found.function).or_default().push(position);
+        }
+        let graph = CallGraph::of(self);
+        let kernel = |kernel: read::Kernel| {
+            let functions = in_call_order(&graph, self.function_index_of(kernel.entry));
+            KernelControls {
+                name: demangle::signature(kernel.symbol),
+                controls: joined(&settings::shown(self, &kernel.stored)),
+                loops: functions
+                    .iter()
+                    .filter_map(|function| loops_of.get(function))
+                    .flatten()
+                    .copied()
+                    .collect(),
+            }
+        };
+        let name = |&function: &usize| {
+            let function = &self.functions()[function];
+            self.function_name(function).map_or_else(|| function.id.to_string(), |name| (**name).to_owned())
+        };
+        Controls {
+            source: self.source().to_owned(),
+            loops: found.loops.iter().map(describe).collect(),
+            kernels: read::kernels(self).into_iter().map(kernel).collect(),
+            irreducible: found.irreducible.iter().map(name).collect(),
+        }
+    }
+}
+
+/// The functions that `root` reaches, each before those that it is the first to call.
+fn in_call_order(graph: &CallGraph, root: Option<usize>) -> Vec<usize> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    let (mut order, mut pending) = (Vec::new(), Vec::from_iter(root));
+    while let Some(function) = pending.pop() {
+        if seen.insert(function) {
+            order.push(function);
+            let first_callee = pending.len();
+            pending.extend(graph.callees(function));
+            pending[first_callee..].reverse();
+        }
+    }
+    order
+}
+
+impl Controls {
+    /// The module's name, as [`Module::source`] gives it.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The loops by function, each just before those inside it.
+    pub fn loops(&self) -> &[LoopControls] {
+        &self.loops
+    }
+
+    /// The kernels, in module order.
+    pub fn kernels(&self) -> &[KernelControls] {
+        &self.kernels
+    }
+}
+
+impl LoopControls {
+    /// The id of its first block, which [`Rule::loop_at`](crate::Rule::loop_at) takes as `%42`.
+    pub fn id(&self) -> u32 {
+        self.id.0
+    }
+
+    /// The demangled function that it is in.
+    pub fn function(&self) -> Option<&str> {
+        self.function.as_deref()
+    }
+
+    /// The line of its `for`, `while` or `do`.
+    pub fn location(&self) -> Option<&Location> {
+        self.location.as_ref()
+    }
+
+    /// 1 for a loop that is in no other loop of its function.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// How often its body runs, if that is a constant that could be derived.
+    pub fn trip_count(&self) -> Option<u64> {
+        self.trip_count
+    }
+
+    /// Its controls, as in `{unroll:4}{nofusion}`; `None` if it has one that this release cannot read.
+    pub fn controls(&self) -> Option<&str> {
+        self.controls.as_deref()
+    }
+}
+
+impl KernelControls {
+    /// Its demangled name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its attributes, as in `{scheduler_target_fmax_mhz:480}`.
+    pub fn controls(&self) -> &str {
+        &self.controls
+    }
+
+    /// The positions in [`Controls::loops`] of the loops in the functions that it reaches.
+    pub fn loops(&self) -> &[usize] {
+        &self.loops
+    }
+}

@@ -1,0 +1,7 @@
+//! Questions that need a prediction. Each returns plain data, never text.
+
+pub mod advise;
+pub mod controls;
+pub mod diff;
+pub mod gate;
+pub mod report;

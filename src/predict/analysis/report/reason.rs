@@ -1,0 +1,128 @@
+//! The sentence that says why a memory has its verdict.
+
+use super::sites::Line;
+use crate::escape::printable;
+use crate::limits::report as limits;
+use crate::predict::access::trace::{Cause, Doubt};
+use crate::predict::banking::predict::SMALL_BYTES;
+use crate::predict::banking::system::{Build, Ground, System, WorstCycle};
+use crate::translate::source::{Location, Module, file_name};
+
+/// Lines that a sentence names one by one.
+const NAMED_LINES: usize = 4;
+
+const NOT_ACCESSED: &str = "nothing accesses it";
+
+/// `home` is where the memory is declared, and `lines` are those of the worst cycle.
+pub fn sentence(module: &Module, system: &System, lines: &[Line], home: Option<&Location>) -> String {
+    let worst = system.build.as_ref().and_then(|build| Some((build, build.worst.as_ref()?)));
+    let ports =
+        || worst.map_or(NOT_ACCESSED.to_owned(), |(build, worst)| against_ports(build, worst, lines, home));
+    match system.ground {
+        Ground::AskedForRegisters => "its attribute asks for registers".to_owned(),
+        Ground::ConstantIndexes => "every index is a constant after unrolling".to_owned(),
+        Ground::Small => format!("a single task keeps up to {SMALL_BYTES} bytes in registers"),
+        Ground::NeverRead => "nothing reads it, so it is not built".to_owned(),
+        Ground::ReadOnly if system.build.is_none() => {
+            "every read is a constant, so it is not built".to_owned()
+        }
+        Ground::ReadOnly => "it is never written, so each read gets a copy of its own".to_owned(),
+        Ground::Ports => ports(),
+        Ground::SlowLoop => {
+            format!(
+                "{}; but its loop does not start an iteration every cycle, so they may take turns",
+                ports()
+            )
+        }
+        Ground::IrregularBanking => "its banking is invalid, or not a run of address bits".to_owned(),
+        Ground::Doubt(doubt) => doubted(module, doubt, home),
+    }
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn against_ports(build: &Build, worst: &WorstCycle, lines: &[Line], home: Option<&Location>) -> String {
+    let (demand, ports) = (worst.demand, build.ports);
+    let bank = |preposition| match worst.bank {
+        Some(bank) => format!(" {preposition} bank {bank}"),
+        None => format!(", and all may be {preposition} one bank"),
+    };
+    let write_ports = ports.for_stores(demand.loads > 0);
+    if demand.stores > write_ports {
+        let storing = subject(lines.iter().filter(|line| line.counts.stores > 0), "store", home);
+        let (count, ports) = (demand.stores, counted(write_ports, "write port"));
+        return format!(
+            "{storing} {count} times a cycle{}, which has {ports}",
+            bank(if worst.bank.is_some() { "into" } else { "in" })
+        );
+    }
+    if ports.replicates(demand) == Some(1) {
+        let made = [(demand.loads, "load"), (demand.stores, "store")].into_iter().filter(|it| it.0 > 0);
+        let made: Vec<_> = made.map(|(count, noun)| counted(count, noun)).collect();
+        if made.is_empty() {
+            return NOT_ACCESSED.to_owned();
+        }
+        return format!("its busiest bank has ports for its {} a cycle", made.join(" and "));
+    }
+    let loading = subject(lines.iter().filter(|line| line.counts.loads > 0), "load", home);
+    let replicates = match (ports.replicates(demand), ports.max_replicates) {
+        (None, Some(1)) => " and may not be replicated".to_owned(),
+        (None, Some(most)) => format!(" in each of at most {most} replicates"),
+        _ => format!(" in each of {} replicates", build.replicates),
+    };
+    let read_ports = counted(ports.for_loads(demand.stores), "read port");
+    format!("{loading} {} times a cycle{}, which has {read_ports}{replicates}", demand.loads, bank("from"))
+}
+
+/// `line 42 stores`, or `lines 42 and 44 store`.
+fn subject<'a>(lines: impl Iterator<Item = &'a Line>, verb: &str, home: Option<&Location>) -> String {
+    let mut locations: Vec<_> = lines.filter_map(|line| line.location.as_ref()).collect();
+    locations.sort_unstable();
+    locations.dedup();
+    let mut names: Vec<_> =
+        locations.iter().take(NAMED_LINES).map(|location| line_name(location, home)).collect();
+    if locations.len() > NAMED_LINES {
+        names.push(format!("{} more", locations.len() - NAMED_LINES));
+    }
+    match names.split_last() {
+        None => format!("the code {verb}s"),
+        Some((only, [])) => format!("line {only} {verb}s"),
+        Some((last, others)) => format!("lines {} and {last} {verb}", others.join(", ")),
+    }
+}
+
+fn line_name(location: &Location, home: Option<&Location>) -> String {
+    if home.is_some_and(|home| home.file() == location.file()) {
+        return location.line().to_string();
+    }
+    format!("{} of {}", location.line(), printable(file_name(location.file())))
+}
+
+fn doubted(module: &Module, Doubt { cause, at }: Doubt, home: Option<&Location>) -> String {
+    let at = module
+        .line_of(at)
+        .map_or(String::new(), |location| format!(" at line {}", line_name(&location, home)));
+    let escapes = "so accesses through unresolved pointers may touch it";
+    match cause {
+        Cause::Unfollowed => {
+            format!("its address goes{at} into an operation that is not followed, {escapes}")
+        }
+        Cause::Stored => format!("its address is stored{at} where it is not followed, {escapes}"),
+        Cause::TooManyTargets => {
+            format!("a pointer{at} is past the limit of {} targets, {escapes}", limits::AIMS)
+        }
+        Cause::UnknownSize => format!("an access{at} covers a number of bytes that is not known"),
+        Cause::External => format!("it is passed{at} to a function whose code is not in this module"),
+        Cause::UnknownTrips => {
+            format!("the loop{at} is to be fully unrolled, and no constant trip count was found for it")
+        }
+        Cause::UnrollLimit => format!("the loop{at} is past the limit of unrolling"),
+        Cause::Recursion => format!("the call{at} is recursive"),
+        Cause::Irreducible => format!("the function{at} has a loop with two entries"),
+        Cause::StepLimit => format!("the kernel is past the limit of the analysis{at}"),
+        Cause::SharedByKernels => "several kernels access it, and their accesses are not added up".to_owned(),
+        Cause::Merged => "it is merged with another array, and their accesses are not added up".to_owned(),
+    }
+}

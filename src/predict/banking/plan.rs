@@ -1,0 +1,159 @@
+//! One choice of banking and ports for a RAM, and what comes of it.
+
+use super::demand::{self, Counts, Demand, Pattern};
+use super::ports::{Ports, Pressure};
+use super::system::{BankRun, Build, WorstCycle};
+use super::words::Word;
+use super::workload::Workload;
+use crate::limits::report as limits;
+use crate::translate::ram::estimate::{Estimate, Rams, rounded_depth};
+use crate::translate::ram::geometry::{Banking, Geometry, PortMode};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The words of a workload, spread over banks.
+pub struct Spread<'a> {
+    workload: &'a Workload,
+    words: &'a [Word],
+    pub banking: Banking,
+    /// One for each phase.
+    demands: Vec<Demand>,
+}
+
+/// What a choice comes to. The best is the least.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cost {
+    pub blocks: u64,
+    pub replicates: u64,
+    pub pump: u64,
+    pub banks: u64,
+}
+
+impl<'a> Spread<'a> {
+    /// `words` are those of the banking's width.
+    pub fn new(workload: &'a Workload, words: &'a [Word], banking: Banking) -> Self {
+        let demands = demand::phases(words).map(|phase| Demand::new(phase, banking, &workload.setting.arms));
+        Self { workload, words, banking, demands: demands.collect() }
+    }
+
+    /// The replicates that make it stall-free, if any allowed number does.
+    pub fn replicates(&self, ports: Ports) -> Option<u64> {
+        let mut banks = self.demands.iter().flat_map(Demand::candidates);
+        banks.try_fold(1, |most, (_, demand)| Some(ports.replicates(demand)?.max(most)))
+    }
+
+    /// Whether it would be stall-free if each loop spread its accesses over its initiation interval.
+    pub fn fits_over_intervals(&self, ports: Ports) -> bool {
+        demand::phases(self.words).zip(&self.demands).all(|(words, demand)| {
+            let cycles = u64::from(words.iter().map(|word| word.when.interval).min().unwrap_or(1));
+            let fits = |Counts { loads, stores }| {
+                let spread = Counts { loads: loads.div_ceil(cycles), stores: stores.div_ceil(cycles) };
+                ports.replicates(spread).is_some()
+            };
+            demand.candidates().all(|(_, counts)| fits(counts))
+        })
+    }
+
+    fn used_banks(&self) -> u64 {
+        let filled = self.banking.filled(self.workload.bytes());
+        if self.demands.is_empty() || self.demands.iter().any(|demand| demand.everywhere != Counts::default())
+        {
+            return filled;
+        }
+        let used: BTreeSet<_> =
+            self.demands.iter().flat_map(|demand| demand.extra.range(..filled)).map(|it| it.0).collect();
+        used.len() as u64
+    }
+
+    /// An arbitrated memory has one replicate, and simple ports.
+    pub fn estimate(&self, geometry: &Geometry, ports: Ports) -> Option<Estimate> {
+        let (replicates, simple) = (self.replicates(ports), self.replicates(ports.simple()));
+        let rams = Rams {
+            banks: self.used_banks(),
+            width: self.banking.width,
+            depth: self.banking.depth(self.workload.bytes()?),
+            replicates: replicates.unwrap_or(1),
+            is_true_dual: geometry.port_mode == Some(PortMode::TrueDual) || replicates != simple,
+            simple_replicates: if replicates.is_some() { simple } else { Some(1) },
+        };
+        Some(Estimate::new(geometry, rams))
+    }
+
+    /// `None` unless it is stall-free.
+    pub fn cost(&self, geometry: &Geometry, ports: Ports) -> Option<Cost> {
+        let replicates = self.replicates(ports)?;
+        let blocks = self.estimate(geometry, ports).map_or(replicates * self.banking.banks, Estimate::blocks);
+        Some(Cost { blocks, replicates, pump: ports.pump, banks: self.banking.banks })
+    }
+
+    pub fn build(&self, geometry: &Geometry, ports: Ports) -> Build {
+        Build {
+            banking: self.banking,
+            used_banks: self.used_banks(),
+            depth: self.workload.bytes().map(|bytes| rounded_depth(geometry, self.banking.depth(bytes))),
+            element: self.workload.setting.shape.as_ref().map(|shape| shape.element),
+            ports,
+            replicates: self.replicates(ports).unwrap_or(1),
+            words: demand::peak(self.words, &self.workload.setting.arms),
+            runs: self.runs(ports),
+            worst: self.worst_cycle(ports),
+        }
+    }
+
+    /// Past the limit of mapped banks, neighbours are grouped, and a group shows its busiest.
+    fn runs(&self, ports: Ports) -> Vec<BankRun> {
+        let group = (self.banking.banks / limits::MAPPED_BANKS).max(1);
+        let raise = |run: &mut BankRun, demand: Counts| {
+            (run.reads, run.writes) = (run.reads.max(demand.loads), run.writes.max(demand.stores));
+            run.pressure = run.pressure.max(ports.pressure(demand));
+        };
+        let idle =
+            BankRun { first: 0, last: self.banking.banks - 1, reads: 0, writes: 0, pressure: Pressure::Fits };
+        let (mut any, mut busier) = (idle, BTreeMap::new());
+        self.demands.iter().for_each(|demand| raise(&mut any, demand.everywhere));
+        for (bank, demand) in self.demands.iter().flat_map(Demand::candidates) {
+            if let Some(first) = bank.map(|bank| bank / group * group) {
+                raise(
+                    busier.entry(first).or_insert(BankRun { first, last: first + group - 1, ..any }),
+                    demand,
+                );
+            }
+        }
+        let (mut runs, filled) = (Vec::<BankRun>::new(), self.banking.filled(self.workload.bytes()));
+        let mut push = |run: BankRun| match runs.last_mut() {
+            Some(last) if (BankRun { first: last.first, last: last.last, ..run }) == *last => {
+                last.last = run.last
+            }
+            _ => runs.push(run),
+        };
+        let mut next = 0;
+        for run in busier.into_values().take_while(|run| run.first < filled) {
+            if next < run.first {
+                push(BankRun { first: next, last: run.first - 1, ..any });
+            }
+            next = run.last + 1;
+            push(run);
+        }
+        if next < filled {
+            push(BankRun { first: next, last: filled - 1, ..any });
+        }
+        if next.max(filled) < self.banking.banks {
+            push(BankRun { first: next.max(filled), ..idle });
+        }
+        runs
+    }
+
+    fn worst_cycle(&self, ports: Ports) -> Option<WorstCycle> {
+        let phases = demand::phases(self.words).zip(&self.demands);
+        let banks = phases
+            .flat_map(|(words, demand)| demand.candidates().map(move |(bank, demand)| (words, bank, demand)));
+        let strain =
+            |demand: Counts| (ports.replicates(demand).unwrap_or(u64::MAX), demand.loads + demand.stores);
+        let (words, bank, demand) = banks.min_by_key(|&(_, _, demand)| std::cmp::Reverse(strain(demand)))?;
+        let meets = |word: &&Word| bank.is_none_or(|bank| Pattern::of(word, self.banking).allows(bank));
+        let mut sites: Vec<_> = words.iter().filter(meets).map(|word| word.site).collect();
+        sites.sort_unstable();
+        let sites = sites.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u64)).collect();
+        let bank = bank.or((self.banking.banks == 1).then_some(0));
+        Some(WorstCycle { bank, demand, sites })
+    }
+}

@@ -1,0 +1,136 @@
+//! A predicted memory system.
+
+use super::demand::Counts;
+use super::ports::{Ports, Pressure};
+use crate::predict::access::trace::{Doubt, Site};
+use crate::translate::ram::estimate::Estimate;
+use crate::translate::ram::geometry::Banking;
+use serde::Serialize;
+use std::fmt;
+
+/// What a memory is made of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum MemoryKind {
+    /// RAM blocks.
+    Ram,
+    /// RAM blocks that are never written, copied for each read.
+    Rom,
+    /// Registers, which have no ports to run out of.
+    Registers,
+}
+
+/// Whether the accesses to a memory are predicted to wait for each other. The worst is the greatest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Every access has a port of its own.
+    StallFree,
+    /// It could not be worked out.
+    Unknown,
+    /// Accesses compete for ports, and the loop around them can stall.
+    Arbitrated,
+}
+
+impl fmt::Display for MemoryKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Ram => "RAM",
+            Self::Rom => "ROM",
+            Self::Registers => "registers",
+        })
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::StallFree => "stall-free",
+            Self::Unknown => "unknown",
+            Self::Arbitrated => "arbitrated",
+        })
+    }
+}
+
+/// The ground for a verdict.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Ground {
+    AskedForRegisters,
+    ConstantIndexes,
+    Small,
+    NeverRead,
+    /// It is never written, and each read gets a copy or is a constant.
+    ReadOnly,
+    /// The worst cycle against the ports decides.
+    Ports,
+    /// The worst cycle has too few ports, but its loop leaves cycles to spare.
+    SlowLoop,
+    IrregularBanking,
+    Doubt(Doubt),
+}
+
+/// The cycle and the bank that need the most ports.
+#[derive(Debug, Clone)]
+pub struct WorstCycle {
+    /// `None` if the accesses may all meet in any bank.
+    pub bank: Option<u64>,
+    pub demand: Counts,
+    /// The sites that make it, each with how many words it asks for.
+    pub sites: Vec<(Site, u64)>,
+}
+
+/// Neighbouring banks that are asked for the same.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct BankRun {
+    pub first: u64,
+    pub last: u64,
+    pub reads: u64,
+    pub writes: u64,
+    pub pressure: Pressure,
+}
+
+/// How a RAM is built.
+#[derive(Debug, Clone)]
+pub struct Build {
+    pub banking: Banking,
+    /// Banks that nothing reaches are removed.
+    pub used_banks: u64,
+    pub depth: Option<u64>,
+    /// The bytes of an element, with any padding.
+    pub element: Option<u64>,
+    pub ports: Ports,
+    pub replicates: u64,
+    /// The most words in one cycle, after fusing.
+    pub words: Counts,
+    pub runs: Vec<BankRun>,
+    pub worst: Option<WorstCycle>,
+}
+
+#[derive(Debug, Clone)]
+pub struct System {
+    pub kind: MemoryKind,
+    pub verdict: Verdict,
+    pub ground: Ground,
+    /// The most accesses in one cycle, before fusing. `None` if they are not known.
+    pub accesses: Option<Counts>,
+    pub build: Option<Build>,
+    pub estimate: Option<Estimate>,
+}
+
+impl System {
+    pub fn blocks(&self) -> u64 {
+        self.estimate.map_or(0, Estimate::blocks)
+    }
+
+    /// That of its busiest bank.
+    pub fn pressure(&self) -> Option<Pressure> {
+        match (self.verdict, &self.build) {
+            (Verdict::Arbitrated, _) => Some(Pressure::Arbitrated),
+            (Verdict::StallFree, Some(build)) if build.replicates > 1 => Some(Pressure::Replicated),
+            (Verdict::StallFree, _) if self.kind != MemoryKind::Registers => Some(Pressure::Fits),
+            _ => None,
+        }
+    }
+}

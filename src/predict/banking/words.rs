@@ -1,0 +1,100 @@
+//! Requests as accesses to words of one width. Those that surely lie in one word fuse, and one that
+//! is wider than a word, or may straddle two, takes several.
+
+use super::sharing::Request;
+use super::workload::Workload;
+use crate::limits::report as limits;
+use crate::predict::access::address::Base;
+use crate::predict::access::number::Number;
+use crate::predict::access::trace::{Direction, Site, When, common_arm};
+use rustc_hash::FxHashMap;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Word {
+    /// That of its first request.
+    pub site: Site,
+    /// The address of a byte in it.
+    pub address: Number,
+    pub when: When,
+    /// How many of its bytes are wanted.
+    pub bytes: u64,
+}
+
+/// A word that later requests may join.
+#[derive(Clone, Copy)]
+struct Open {
+    word: usize,
+    /// The positions of its first and last request.
+    first: usize,
+    last: usize,
+    /// The constants of the lowest address that it covers, and of the one after the highest.
+    from: i64,
+    to: i64,
+}
+
+/// The words, phase by phase. `width` is a power of two.
+pub fn fuse(workload: &Workload, width: u64) -> Vec<Word> {
+    let mut words = Vec::<Word>::with_capacity(workload.requests.len());
+    let mut open = FxHashMap::<(Direction, Base, i64), Open>::default();
+    for stretch in workload.requests.chunk_by(|a, b| a.when.stretch == b.when.stretch) {
+        let stores: Vec<_> = (0..stretch.len()).filter(|&position| stretch[position].is_store()).collect();
+        open.clear();
+        for (position, request) in stretch.iter().enumerate() {
+            let Request { site, ref address, size, when } = *request;
+            let is_placed =
+                address.number.known & (width - 1) == width - 1 && address.base != Base::UNRELATED;
+            let lead = (address.number.ones | !address.number.known) & (width - 1);
+            for skipped in (0..(lead + size).div_ceil(width)).map(|word| (word * width) as i64) {
+                let start = address.constant - lead as i64 + skipped;
+                let (from, to) = (
+                    address.constant.max(start),
+                    (address.constant + size as i64).min(start.saturating_add(width as i64)),
+                );
+                let key = (site.direction, address.base, start);
+                match open
+                    .get_mut(&key)
+                    .filter(|open| is_placed && can_join(stretch, &stores, open, position))
+                {
+                    Some(open) => {
+                        let word = &mut words[open.word];
+                        word.bytes += (to - from) as u64;
+                        word.when.arm = common_arm(&workload.setting.arms, word.when.arm, when.arm);
+                        *open =
+                            Open { last: position, from: open.from.min(from), to: open.to.max(to), ..*open };
+                    }
+                    None => {
+                        if is_placed {
+                            open.insert(
+                                key,
+                                Open { word: words.len(), first: position, last: position, from, to },
+                            );
+                        }
+                        let address = address.number.plus(Number::exactly(skipped));
+                        words.push(Word { site, address, when, bytes: (to - from) as u64 });
+                    }
+                }
+            }
+        }
+    }
+    words.sort_by_key(|word| word.when.phase);
+    words
+}
+
+/// A load joins a word by moving up to it, and a word of stores moves down to the store that joins
+/// it. Neither can pass an access that may change what is read.
+fn can_join(stretch: &[Request], stores: &[usize], open: &Open, position: usize) -> bool {
+    let request = &stretch[position];
+    if request.is_store() {
+        let (passed, covered) = (
+            &stretch[open.last + 1..position],
+            request.address.offset_by(open.from - request.address.constant),
+        );
+        let size = (open.to - open.from) as u64;
+        return passed.len() <= limits::ALIAS_SEARCH
+            && !passed.iter().any(|other| other.may_overlap(&covered, size));
+    }
+    let passed = &stores[stores.partition_point(|&store| store < open.first)
+        ..stores.partition_point(|&store| store < position)];
+    passed.len() <= limits::ALIAS_SEARCH
+        && !passed.iter().any(|&store| stretch[store].may_overlap(&request.address, request.size))
+}

@@ -1,0 +1,6 @@
+//! A model of the vendor's back end: what it would build from a module, and how that would run.
+
+pub mod access;
+pub mod analysis;
+pub mod banking;
+pub mod render;

@@ -1,0 +1,180 @@
+//! Advice as text, JSON or a rule file.
+
+use crate::escape::printable;
+use crate::grouping::grouped;
+use crate::predict::analysis::advise::Advice;
+use crate::predict::analysis::report::suggestion::{Outcome, Remedy};
+use crate::predict::analysis::report::{Kernel, Memory, Suggestion};
+use crate::predict::banking::family::DeviceFamily;
+use crate::predict::banking::system::Verdict;
+use crate::translate::render::json;
+use crate::translate::render::style::{Palette, Tone, counted, line_name, short_location, short_name};
+use crate::translate::source::Location;
+use serde::Serialize;
+use std::io::{self, Write};
+
+#[derive(Serialize)]
+pub struct SuggestionView<'a> {
+    attributes: Option<&'a str>,
+    remove: &'a [&'static str],
+    cpp: Option<&'a str>,
+    message: &'a str,
+    before: Outcome,
+    after: Option<Outcome>,
+    source_change: Option<&'a str>,
+    alternative: Option<RemedyView<'a>>,
+}
+
+#[derive(Serialize)]
+struct RemedyView<'a> {
+    attributes: &'a str,
+    remove: &'a [&'static str],
+    cpp: &'a str,
+    message: &'a str,
+    after: Outcome,
+}
+
+#[derive(Serialize)]
+struct Head<'a> {
+    source: &'a str,
+    family: DeviceFamily,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    kernel: &'a str,
+    name: Option<&'a str>,
+    id: u32,
+    function: Option<&'a str>,
+    location: Option<&'a Location>,
+    #[serde(flatten)]
+    suggestion: SuggestionView<'a>,
+}
+
+pub fn view(suggestion: &Suggestion) -> SuggestionView<'_> {
+    let remedy = suggestion.remedy.as_ref();
+    SuggestionView {
+        attributes: suggestion.attributes(),
+        remove: remedy.map_or(&[], |remedy| &remedy.remove),
+        cpp: remedy.map(|remedy| remedy.cpp.as_str()),
+        message: suggestion.message(),
+        before: suggestion.before,
+        after: remedy.map(|remedy| remedy.after),
+        source_change: suggestion.source_change.as_deref(),
+        alternative: suggestion.alternative.as_ref().map(
+            |Remedy { attributes, remove, cpp, after, message }| RemedyView {
+                attributes,
+                remove,
+                cpp,
+                message,
+                after: *after,
+            },
+        ),
+    }
+}
+
+pub fn json(modules: &[Advice], out: &mut dyn Write) -> io::Result<()> {
+    json::document(modules, out, |advice, out| {
+        let (head, all) = (
+            Head { source: advice.report.source(), family: advice.report.family },
+            Vec::from_iter(advice.iter()),
+        );
+        json::object_with_list(out, &head, "advice", &all, |&(kernel, memory, suggestion)| Entry {
+            kernel: kernel.name(),
+            name: memory.name(),
+            id: memory.target.id.0,
+            function: memory.function(),
+            location: memory.location(),
+            suggestion: view(suggestion),
+        })
+    })
+}
+
+/// No advice is no output.
+pub fn text(modules: &[Advice], palette: Palette, out: &mut dyn Write) -> io::Result<()> {
+    for advice in modules {
+        for Paragraph { title, memory, suggestion } in paragraphs(advice) {
+            let source = if modules.len() > 1 {
+                format!("{}: ", printable(advice.report.source()))
+            } else {
+                String::new()
+            };
+            writeln!(out, "{source}{}", palette.paint(Tone::Name, title))?;
+            let tone = if memory.verdict() == Verdict::Arbitrated { Tone::Bad } else { Tone::Caution };
+            for (index, sentence) in suggestion.sentences.iter().enumerate() {
+                writeln!(out, "  {}", palette.paint(if index == 0 { tone } else { Tone::Text }, sentence))?;
+            }
+            if let Some(alternative) = &suggestion.alternative {
+                writeln!(out, "  Or {}", alternative.message)?;
+            }
+            writeln!(out)?;
+        }
+    }
+    match modules.iter().find(|advice| advice.iter().next().is_some()) {
+        Some(advice) => {
+            let note = format!("These are predictions for {}; no back end was run.", advice.report.family);
+            writeln!(out, "{}", palette.paint(Tone::Quiet, note))
+        }
+        None => Ok(()),
+    }
+}
+
+struct Paragraph<'a> {
+    title: String,
+    memory: &'a Memory,
+    suggestion: &'a Suggestion,
+}
+
+/// What holds for several kernels or instantiations of one declaration is said once.
+fn paragraphs(advice: &Advice) -> Vec<Paragraph<'_>> {
+    let groups = grouped(advice.iter(), |&(_, memory, suggestion)| {
+        let declaration = (memory.location().ok_or(memory.target), memory.name());
+        (declaration, suggestion.message(), suggestion.alternative.as_ref().map(|it| &it.message))
+    });
+    let paragraph = |alike: Vec<(&Kernel, _, _)>| {
+        let (kernel, memory, suggestion) = alike[0];
+        let others = match alike.len() - 1 {
+            0 => String::new(),
+            count => format!(", and {} of that declaration", counted(count, "more use", "more uses")),
+        };
+        Paragraph { title: title(kernel, memory) + &others, memory, suggestion }
+    };
+    groups.into_iter().map(paragraph).collect()
+}
+
+fn title(kernel: &Kernel, memory: &Memory) -> String {
+    let name = memory.name().map_or_else(|| memory.target.to_string(), |name| short_name(name).into_owned());
+    let at = memory.location().map_or(String::new(), |location| format!(" at {}", short_location(location)));
+    format!("{name}{at}, in kernel {}", line_name(kernel.name()))
+}
+
+/// With several modules the rules are optional, since `set` takes one file at a time.
+pub fn rules(modules: &[Advice], out: &mut dyn Write) -> io::Result<()> {
+    let mut text = b"format = 1\n".to_vec();
+    for edit in modules.iter().flat_map(|advice| &advice.edits) {
+        text.extend_from_slice(b"\n[[rule]]\n");
+        push_field(&mut text, "variable", &edit.selection.variable);
+        edit.selection.inside.iter().for_each(|function| push_field(&mut text, "in", function));
+        edit.selection.kernel.iter().for_each(|kernel| push_field(&mut text, "kernel", kernel));
+        if !edit.remove.is_empty() {
+            push_field(&mut text, "remove", &edit.remove);
+        }
+        push_field(&mut text, "add", &edit.attributes);
+        if modules.len() > 1 {
+            push_field(&mut text, "optional", &true);
+        }
+    }
+    for advice in modules {
+        for it in paragraphs(advice).into_iter().filter(|it| it.suggestion.remedy.is_none()) {
+            writeln!(text, "\n# {}\n# {}", it.title, it.suggestion.sentences.join("\n# "))?;
+        }
+    }
+    out.write_all(&text)
+}
+
+/// JSON's strings, lists and booleans are TOML's too.
+fn push_field(text: &mut Vec<u8>, key: &str, value: &impl Serialize) {
+    text.extend_from_slice(format!("{key} = ").as_bytes());
+    json::push(text, value);
+    text.push(b'\n');
+}

@@ -1,0 +1,65 @@
+//! Formats predictions. Computes nothing.
+
+mod advice;
+mod controls;
+#[cfg(feature = "html")]
+pub mod report_html;
+mod report_json;
+mod report_text;
+
+use crate::parallel;
+use crate::predict::analysis::advise::Advice;
+use crate::predict::analysis::report::{Kernel, Report};
+use crate::translate::render::{Format, batches};
+use std::io::{self, Write};
+
+impl Report {
+    /// Writes the reports of any number of modules as one text, JSON or HTML document.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or the format is another.
+    pub fn write(reports: &[Self], format: Format, mut out: impl Write) -> io::Result<()> {
+        match format {
+            Format::Text | Format::ColoredText => report_text::write(reports, format.palette(), &mut out),
+            Format::Json => report_json::write(reports, &mut out),
+            #[cfg(feature = "html")]
+            Format::Html => report_html::write(reports, &mut out),
+            _ => Err(format.unsupported("a report")),
+        }
+    }
+}
+
+impl Advice {
+    /// Writes the advice on any number of modules as one text, JSON document or rule file. As text,
+    /// no advice is no output.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or the format is another.
+    pub fn write(modules: &[Self], format: Format, mut out: impl Write) -> io::Result<()> {
+        match format {
+            Format::Text | Format::ColoredText => advice::text(modules, format.palette(), &mut out),
+            Format::Json => advice::json(modules, &mut out),
+            Format::Rules => advice::rules(modules, &mut out),
+            _ => Err(format.unsupported("advice")),
+        }
+    }
+}
+
+/// Like [`batches::write_each`], for a report's kernels: they are few, but each is much text.
+fn write_kernels(
+    report: &Report,
+    out: &mut dyn Write,
+    format: impl Fn(&Kernel, &mut Vec<u8>) + Sync,
+) -> io::Result<()> {
+    let texts = |batch| {
+        parallel::map_large(report.module_bytes, batch, |kernel| {
+            let mut text = Vec::new();
+            format(kernel, &mut text);
+            text
+        })
+    };
+    let batch = if report.module_bytes < parallel::LARGE_MODULE { usize::MAX } else { 16 };
+    parallel::pipeline(report.kernels.chunks(batch), texts, |texts| batches::write_all(out, texts))
+}

@@ -1,0 +1,116 @@
+//! A report as one page. The page holds the JSON report, pooled, and its script draws what is asked for.
+
+mod pool;
+
+use super::report_json;
+use crate::escape::printable;
+use crate::predict::analysis::report::Report;
+use crate::translate::annotation::table::{TABLE, Value};
+use askama::Template;
+use bstr::ByteSlice;
+use pool::Pool;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>On-chip memories: {{ title }}</title>
+<style>
+{{ self::STYLE|safe }}</style>
+</head>
+<body>
+<header>
+<h1>On-chip memories <small>{{ title }}</small></h1>
+<input id="search" type="search" autocomplete="off" placeholder="Search: tile, numbanks(4), arbitrated" aria-label="Search">
+</header>
+<p class="note">No back end was run: verdicts, block counts and <span class="predicted">~marked</span> figures are predictions.
+Unmarked banks, widths and depths are fixed by attributes.</p>
+<noscript><p>This page needs JavaScript. The text and JSON formats hold the same report.</p></noscript>
+<main id="main"></main>
+<div id="spellings" hidden>{{ spellings }}</div>
+<div id="report" hidden>{{ escaped_pool|safe }}</div>
+<script type="module">
+{% for line in self::script_lines() %}{{ line|safe }}
+{% endfor %}</script>
+</body>
+</html>
+"#
+)]
+struct Page<'a> {
+    title: &'a str,
+    spellings: &'a str,
+    escaped_pool: &'a str,
+}
+
+const STYLE: &str = include_str!("page/report.css");
+
+/// JavaScript modules, each after those that it imports.
+const SCRIPTS: &[&str] = &[
+    include_str!("page/pool.js"),
+    include_str!("page/text.js"),
+    include_str!("page/names.js"),
+    include_str!("page/dom.js"),
+    include_str!("page/paging.js"),
+    include_str!("page/state.js"),
+    include_str!("page/figures.js"),
+    include_str!("page/concerns.js"),
+    include_str!("page/outline.js"),
+    include_str!("page/search.js"),
+    include_str!("page/elements.js"),
+    include_str!("page/layout.js"),
+    include_str!("page/verdict.js"),
+    include_str!("page/sites.js"),
+    include_str!("page/banks.js"),
+    include_str!("page/measured.js"),
+    include_str!("page/memory.js"),
+    include_str!("page/table.js"),
+    include_str!("page/kernel.js"),
+    include_str!("page/overview.js"),
+    include_str!("page/main.js"),
+];
+
+pub fn write(reports: &[Report], out: &mut dyn Write) -> io::Result<()> {
+    let title = match reports {
+        [only] => printable(&only.source),
+        _ => format!("{} modules", reports.len()).into(),
+    };
+    let mut pool = Pool::default();
+    report_json::write(reports, &mut pool)?;
+    pooled_page(&title, pool, out)
+}
+
+pub fn page(title: &str, json: &str, out: &mut dyn Write) -> io::Result<()> {
+    let mut pool = Pool::default();
+    pool.write_all(json.as_bytes())?;
+    pooled_page(title, pool, out)
+}
+
+fn pooled_page(title: &str, pool: Pool, out: &mut dyn Write) -> io::Result<()> {
+    // Only these two mean anything in an element's text. Escaping quotes too would double the page.
+    let escaped_pool = pool.finish().replace("&", "&amp;").replace("<", "&lt;");
+    let spellings = serde_json::to_string(&spellings())?;
+    Page { title, spellings: &spellings, escaped_pool: &escaped_pool.to_str_lossy() }.write_into(out)
+}
+
+/// The scripts as one module, in which each sees the others' names without importing them.
+fn script_lines() -> impl Iterator<Item = &'static str> {
+    SCRIPTS.iter().flat_map(|script| script.lines()).filter(|line| !line.starts_with("import "))
+}
+
+/// The C++ name of each attribute, for the search: by its key, or by `key:value` if the value is fixed.
+fn spellings() -> BTreeMap<String, &'static str> {
+    let in_cpp = TABLE.iter().filter(|row| !row.cpp.is_empty());
+    in_cpp
+        .map(|row| match row.value {
+            Value::Fixed(value) => (format!("{}:{value}", row.name), row.cpp),
+            _ => (row.name.to_owned(), row.cpp),
+        })
+        .collect()
+}

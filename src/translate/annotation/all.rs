@@ -1,0 +1,63 @@
+//! The annotations of a whole module.
+
+use super::annotated::Annotated;
+use super::options::Form;
+use super::table::{self, Key};
+use super::{load_store, text};
+use crate::translate::module::decorations::{self, Decoration, Target};
+use crate::translate::source::Module;
+
+/// Every annotation decoration of a module, by target.
+pub struct Annotations<'m> {
+    pub module: &'m Module<'m>,
+    decorations: Vec<Decoration>,
+}
+
+impl<'m> Annotations<'m> {
+    pub fn of(module: &'m Module<'m>) -> Self {
+        Self { module, decorations: module.decorations(table::is_annotation) }
+    }
+
+    /// The annotated targets, by id and then member.
+    pub fn targets(&self) -> Vec<Annotated<'_>> {
+        let runs = self.decorations.chunk_by(|a, b| a.target == b.target);
+        runs.map(|decorations| Annotated { module: self.module, target: decorations[0].target, decorations })
+            .collect()
+    }
+
+    /// Any target, annotated or not.
+    pub fn on(&self, target: Target) -> Annotated<'_> {
+        Annotated {
+            module: self.module,
+            target,
+            decorations: decorations::on_target(&self.decorations, target),
+        }
+    }
+
+    /// `None` if the module holds no attribute. One that holds both forms counts as native.
+    pub fn form(&self) -> Option<Form> {
+        let native = |d: &Decoration| Key::numbered(d.number).is_some_and(|key| key.family().follows_form());
+        if self.decorations.iter().any(native) {
+            return Some(Form::Native);
+        }
+        let mut form = None;
+        for run in self.decorations.chunk_by(|a, b| a.target == b.target) {
+            let annotated = Annotated { module: self.module, target: run[0].target, decorations: run };
+            let is_attribute = |(_, text)| {
+                text::groups(text).is_some_and(|groups| {
+                    groups
+                        .iter()
+                        .filter_map(|group| group.key)
+                        .any(|key| key != Key::Sizeinfo && key.family().follows_form())
+                })
+            };
+            // A load-store unit with no flag set leaves only pieces of text in the native form.
+            if run.len() > 1 && annotated.holds_memory() && load_store::is_split(&annotated) {
+                return Some(Form::Native);
+            } else if form.is_none() && annotated.holds_memory() && annotated.texts().any(is_attribute) {
+                form = Some(Form::Strings);
+            }
+        }
+        form
+    }
+}

@@ -1,0 +1,272 @@
+//! A file that holds modules, and the edits that can be made to it.
+
+use crate::error::{Result, error};
+use crate::escape::printable;
+use crate::translate::annotation::editor::{Edited, Editor};
+use crate::translate::annotation::plan::Revision;
+use crate::translate::annotation::{Annotations, Form};
+use crate::translate::container::{self, Home, Image, resize};
+use crate::translate::diff::{self, Change, Diff};
+use crate::translate::edit::revise::{self, OnError};
+use crate::translate::edit::set::{self, rule::Rule, unmatched::Unmatched};
+use crate::translate::edit::{Edit, apply, convert};
+use crate::translate::listing;
+use crate::translate::source::Module;
+use crate::translate::words::splice::Splices;
+use crate::{parallel, text_file};
+use rustc_hash::FxHashMap;
+use std::fmt;
+
+/// A file that holds SPIR-V: a bare module, a fat object, a static archive, an executable or a
+/// shared library.
+///
+/// An edit changes only the annotations and controls asked for, and the capabilities and extensions that they
+/// need. A module in an archive or a linked file takes only edits that keep its size.
+///
+/// ```
+/// use spirv_annotate::{Binary, Rule};
+///
+/// let bytes = std::fs::read("fixtures/compiled/fir.hw.spv")?;
+/// let rule = Rule::variable("window").with("{numbanks:16}");
+/// let edited = Binary::parse("fir.hw.spv", &bytes)?.set(&[rule], None)?.to_vec();
+/// assert_eq!(bytes.iter().zip(&edited).filter(|(old, new)| old != new).count(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Binary<'a> {
+    source: String,
+    bytes: &'a [u8],
+    images: Vec<Image>,
+    /// The module made from each image that is bitcode, by the image's index.
+    translations: FxHashMap<usize, &'a [u8]>,
+}
+
+type ModuleEdit = (Edited, Vec<Change>);
+
+impl<'a> Binary<'a> {
+    /// Finds the modules in a file. `source` names it in output and in errors.
+    ///
+    /// # Errors
+    ///
+    /// If the file is of none of these kinds, is damaged, or holds no device code.
+    pub fn parse(source: &str, bytes: &'a [u8]) -> Result<Self> {
+        let images = container::images(source, bytes).map_err(|error| error.at(printable(source)))?;
+        Ok(Self { source: source.to_owned(), bytes, images, translations: FxHashMap::default() })
+    }
+
+    /// Parses its modules, in file order. One that cannot be read does not hide the others.
+    pub fn modules(&self) -> impl ExactSizeIterator<Item = Result<Module<'a>>> {
+        self.images.iter().enumerate().map(|(index, image)| {
+            let parse = |bytes, base| Module::parse_at(&image.source, self.source.len(), bytes, base);
+            let module = match self.translations.get(&index) {
+                Some(translation) => parse(translation, 0),
+                None => image.range.clone().and_then(|range| parse(&self.bytes[range.clone()], range.start)),
+            };
+            module.map_err(|error| error.at(printable(&image.source)))
+        })
+    }
+
+    /// The device code that is still LLVM bitcode, as in the compiler's default objects: the name
+    /// and the bytes of each piece, in file order. The library runs no translator itself.
+    pub fn bitcode(&self) -> impl Iterator<Item = (&str, &'a [u8])> {
+        self.images
+            .iter()
+            .filter_map(|image| Some((image.source.as_str(), &self.bytes[image.bitcode.clone()?])))
+    }
+
+    /// Takes the module that a translator made from each piece of [`bitcode`](Self::bitcode), in
+    /// the same order; `None` leaves a piece unreadable. They can be read, but not edited.
+    #[must_use]
+    pub fn with_translations(mut self, modules: impl IntoIterator<Item = Option<&'a [u8]>>) -> Self {
+        let indexes = (0..self.images.len()).filter(|&index| self.images[index].bitcode.is_some());
+        self.translations =
+            indexes.zip(modules).filter_map(|(index, module)| Some((index, module?))).collect();
+        self
+    }
+
+    /// Gives the modules exactly the annotations of a text or JSON listing made by
+    /// [`Module::lower`]. A new string that breaks a rule of [`Module::check`] is a warning.
+    ///
+    /// `form` is for modules that hold no attribute. Without it they take the listing's form, and
+    /// else the native one.
+    ///
+    /// # Errors
+    ///
+    /// If the listing is malformed or was made from another module, or a value cannot be encoded.
+    pub fn apply(&self, listing: &[u8], form: Option<Form>) -> Result<Edit<'a>> {
+        let read = || {
+            self.modules()
+                .map(|module| module.map(|module| (module.identity(), module)))
+                .collect::<Result<Vec<_>>>()
+        };
+        let text = text_file::decode(listing);
+        let requests = || listing::read::requests(text.as_ref().map_err(Clone::clone)?);
+        let (modules, requests) = parallel::join(self.bytes.len(), read, requests);
+        let (modules, requests) = (modules?, requests?);
+        let mut edits = Vec::new();
+        for (identity, module) in &modules {
+            let edit = apply::request_for(&requests, module, *identity)?.map(|request| {
+                let annotations = Annotations::of(module);
+                let revisions = apply::differences(&annotations, request)?;
+                self.revise(
+                    module,
+                    Editor::new(module),
+                    &revisions,
+                    annotations.form().or(form).or(request.form),
+                    OnError::Warn,
+                )
+            });
+            edits.push(edit.transpose()?);
+        }
+        if edits.iter().all(Option::is_none) {
+            return Err(error!(
+                WrongModule,
+                "the listing was made from another module, and its ids would land on the wrong targets; \
+                 `lower` this one again, or keep edits across builds in a rule file for `set`"
+            ));
+        }
+        self.assemble(edits.into_iter().map(Option::unwrap_or_default).collect())
+    }
+
+    /// Runs rules in order, with the result that a recompile would give.
+    ///
+    /// `form` is for modules that hold no attribute. Without it they take the native one.
+    ///
+    /// # Errors
+    ///
+    /// If a rule matches nothing in any module, or the compiler would refuse the result.
+    pub fn set(&self, rules: &[Rule], form: Option<Form>) -> Result<Edit<'a>> {
+        let (edits, unmatched) = self.run_rules(rules, form)?;
+        let required = unmatched.iter().filter(|rule| !rule.is_optional());
+        let failures: Vec<_> = required.map(Unmatched::to_string).collect();
+        if !failures.is_empty() {
+            return Err(error!(NoMatch, "{}", failures.join("; and ")));
+        }
+        let mut edit = self.assemble(edits)?;
+        edit.warnings.extend(unmatched.iter().map(Unmatched::to_string));
+        Ok(edit)
+    }
+
+    /// Like [`set`](Self::set), for one of several files that share the rules. A rule that matches
+    /// nothing here is neither an error nor a warning: it is returned, for the caller to judge.
+    ///
+    /// # Errors
+    ///
+    /// If the compiler would refuse the result.
+    pub fn set_matching(&self, rules: &[Rule], form: Option<Form>) -> Result<(Edit<'a>, Vec<Unmatched>)> {
+        let (edits, unmatched) = self.run_rules(rules, form)?;
+        Ok((self.assemble(edits)?, unmatched))
+    }
+
+    fn run_rules(&self, rules: &[Rule], form: Option<Form>) -> Result<(Vec<ModuleEdit>, Vec<Unmatched>)> {
+        let rules = &rules.iter().map(Rule::resolved).collect::<Result<Vec<_>>>()?;
+        let mut misses: Vec<_> = rules.iter().map(|_| Some(String::new())).collect();
+        let mut edits = Vec::new();
+        for module in self.modules() {
+            let module = module?;
+            let annotations = Annotations::of(&module);
+            let form = annotations.form().or(form);
+            let mut outcome = set::run(&annotations, rules, form)?;
+            // A rule has missed if it missed everywhere. The longest reason says the most.
+            for (so_far, here) in misses.iter_mut().zip(outcome.misses.drain(..)) {
+                *so_far = so_far.take().zip(here).map(|(a, b)| std::cmp::max_by_key(a, b, String::len));
+            }
+            let mut editor = Editor::new(&module);
+            let control_changes = outcome.controls.write(&mut editor.patch)?;
+            let (mut edited, mut changes) =
+                self.revise(&module, editor, &outcome.revisions(), form, OnError::Refuse)?;
+            changes.extend(control_changes);
+            edited.warnings.extend(outcome.warnings);
+            edits.push((edited, changes));
+        }
+        let unmatched = misses.into_iter().enumerate();
+        let unmatched =
+            unmatched.filter_map(|(index, reason)| Some(Unmatched::new(index, &rules[index], reason?)));
+        Ok((edits, unmatched.collect()))
+    }
+
+    /// Stores every attribute in the given form.
+    ///
+    /// # Errors
+    ///
+    /// If a decoration cannot hold a value, such as a number of 33 bits.
+    pub fn convert(&self, to: Form) -> Result<Edit<'a>> {
+        self.edit_each(|module| convert::convert(module, to))
+    }
+
+    /// Removes every annotation, and the capabilities and extensions that only they needed.
+    ///
+    /// # Errors
+    ///
+    /// If a module cannot be read, or cannot shrink where it is.
+    pub fn strip(&self) -> Result<Edit<'a>> {
+        self.edit_each(convert::strip)
+    }
+
+    /// What differs in `new`, by meaning: ids, forms and source lines do not count.
+    ///
+    /// # Errors
+    ///
+    /// If a module of either file cannot be read.
+    pub fn diff(&self, new: &Binary) -> Result<Diff> {
+        let size = self.bytes.len();
+        let (old, new) = parallel::join(
+            size,
+            || self.modules().collect::<Result<Vec<_>>>(),
+            || new.modules().collect::<Result<Vec<_>>>(),
+        );
+        Ok(diff::between(&old?, &new?))
+    }
+
+    /// With no `form`, attributes are written natively, which not every link takes.
+    fn revise(
+        &self,
+        module: &Module,
+        editor: Editor,
+        revisions: &[Revision],
+        form: Option<Form>,
+        on_error: OnError,
+    ) -> Result<ModuleEdit> {
+        let (mut edited, changes) =
+            revise::revise(module, editor, revisions, form.unwrap_or(Form::Native), on_error)?;
+        if form.is_none() && edited.is_native && self.images[0].home == Home::Object {
+            edited.warnings.push(format!(
+                "{} had no attribute, so it takes the native form, which a plain `-fsycl` link refuses; \
+                 for that, choose the form `strings`",
+                printable(module.source())
+            ));
+        }
+        Ok((edited, changes))
+    }
+
+    fn edit_each(&self, edit: impl Fn(&Module) -> Result<Edited>) -> Result<Edit<'a>> {
+        let edit = |module: Module| edit(&module).map_err(|error| error.at(printable(module.source())));
+        self.assemble(self.modules().map(|module| Ok((edit(module?)?, Vec::new()))).collect::<Result<_>>()?)
+    }
+
+    /// Turns an edit of each module into one of the file.
+    fn assemble(&self, edits: Vec<ModuleEdit>) -> Result<Edit<'a>> {
+        let mut edit = Edit {
+            input: self.bytes,
+            splices: Splices::default(),
+            changes: Diff::default(),
+            warnings: Vec::new(),
+        };
+        let mut growths = Vec::new();
+        for (image, (edited, changes)) in self.images.iter().zip(edits) {
+            let (range, growth) = (image.range.clone()?, edited.splices.growth());
+            edit.splices.append(edited.splices, range.start);
+            edit.changes.changes.extend(changes);
+            edit.warnings.extend(edited.warnings);
+            growths.extend((growth != 0).then_some((range, growth)));
+        }
+        let finished = resize::make_room(self.bytes, self.images[0].home, &growths, &mut edit.splices)
+            .and_then(|()| edit.splices.sort());
+        finished.map(|()| edit).map_err(|error| error.at(printable(&self.source)))
+    }
+}
+
+impl fmt::Debug for Binary<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Binary").field("source", &self.source).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,114 @@
+//! What `check` returns.
+
+use super::catalog::RULES;
+use super::rule::{Rule, Severity};
+use crate::translate::module::decorations::Target;
+use crate::translate::source::Location;
+use crate::translate::source::place::{Description, Place, TargetKind};
+
+/// One broken rule.
+#[derive(Debug, Clone)]
+pub struct Finding {
+    pub(crate) rule: &'static Rule,
+    pub(crate) message: String,
+    pub(crate) target: Target,
+    pub(crate) place: Place,
+    pub(crate) description: Description,
+    /// How many accesses to one member have this fault.
+    pub(crate) occurrences: usize,
+    pub(crate) excerpt: Option<Vec<u8>>,
+}
+
+/// What [`Module::check`](crate::Module::check) found in one module.
+#[derive(Debug, Clone)]
+pub struct Findings {
+    pub(crate) source: String,
+    pub(crate) file: String,
+    pub(crate) findings: Vec<Finding>,
+}
+
+impl Findings {
+    /// The code of every rule.
+    pub fn codes() -> impl Iterator<Item = &'static str> {
+        RULES.iter().map(|rule| rule.code)
+    }
+
+    /// The module's name, as [`Module::source`](crate::Module::source) gives it.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The findings, by id and then member.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Finding> {
+        self.findings.iter()
+    }
+
+    /// Whether any finding is an error.
+    pub fn has_errors(&self) -> bool {
+        self.iter().any(|finding| finding.severity() == Severity::Error)
+    }
+
+    /// Drops the findings of the rule with this code.
+    pub fn allow(&mut self, code: &str) {
+        self.findings.retain(|finding| finding.code() != code);
+    }
+
+    /// Adds source lines to the text output. `line` gives the one at a location, if it is at hand.
+    pub fn attach_excerpts(&mut self, mut line: impl FnMut(&Location) -> Option<Vec<u8>>) {
+        for finding in &mut self.findings {
+            finding.excerpt = finding.description.location.as_ref().and_then(&mut line);
+        }
+    }
+}
+
+impl Finding {
+    /// The rule's stable code, such as `not-power-of-two`.
+    pub fn code(&self) -> &'static str {
+        self.rule.code
+    }
+
+    /// Whether it is an error or a warning.
+    pub fn severity(&self) -> Severity {
+        self.rule.severity
+    }
+
+    /// What is wrong, and with what.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// How to mend it.
+    pub fn hint(&self) -> &'static str {
+        self.rule.hint
+    }
+
+    /// What the target is in the source.
+    pub fn kind(&self) -> TargetKind {
+        self.description.kind
+    }
+
+    /// The target's source name, such as `taps` or `Window::rows`.
+    pub fn name(&self) -> Option<&str> {
+        self.description.name.as_deref()
+    }
+
+    /// The demangled function that the target is, or is in.
+    pub fn function(&self) -> Option<&str> {
+        self.description.function.as_deref()
+    }
+
+    /// The annotated id. For a struct member with many accesses, the first.
+    pub fn id(&self) -> u32 {
+        self.target.id.0
+    }
+
+    /// The member's index, if the annotation is on a member of the struct type [`Self::id`].
+    pub fn member(&self) -> Option<u32> {
+        self.target.member
+    }
+
+    /// Where the target is declared.
+    pub fn location(&self) -> Option<&Location> {
+        self.description.location.as_ref()
+    }
+}

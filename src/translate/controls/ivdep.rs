@@ -1,0 +1,129 @@
+//! `ivdep`, which is stored as a safe length for the loop, and one for each array that it indexes.
+
+use super::table::{Slot, Stored};
+use crate::translate::source::Module;
+use crate::translate::words::Id;
+use spirv::LoopControl;
+
+const ANY_LENGTH: Slot = Slot::Bit(LoopControl::DEPENDENCY_INFINITE.bits());
+const LENGTH: Slot = Slot::Bit(LoopControl::DEPENDENCY_LENGTH.bits());
+/// A count, then pairs of an id and its length.
+const ARRAYS: Slot = Slot::Bit(LoopControl::DEPENDENCY_ARRAY_ALTERA.bits());
+
+/// The length for all arrays, where 0 means any.
+fn general_length(stored: &Stored) -> Option<u32> {
+    if stored.contains_key(&ANY_LENGTH) { Some(0) } else { stored.get(&LENGTH)?.first().copied() }
+}
+
+fn array_name(module: &Module, id: u32) -> String {
+    module.origin_name(Id(id)).map_or_else(|| Id(id).to_string(), String::from)
+}
+
+/// The arguments of each `ivdep` in the source: none, a length, an array, or both.
+pub fn arguments(module: &Module, stored: &Stored) -> Vec<String> {
+    let spell = |array: Option<String>, length: u32| {
+        array.into_iter().chain((length != 0).then(|| length.to_string())).collect::<Vec<_>>().join(",")
+    };
+    let general = general_length(stored);
+    let pairs = stored.get(&ARRAYS).and_then(|operands| operands.get(1..)).unwrap_or_default();
+    let own = pairs.as_chunks().0.iter().filter(|&&[_, length]| Some(length) != general);
+    let mut own: Vec<_> = own.map(|&[id, length]| spell(Some(array_name(module, id)), length)).collect();
+    own.sort();
+    own.dedup();
+    general.map(|length| spell(None, length)).into_iter().chain(own).collect()
+}
+
+fn remove_all(stored: &mut Stored) {
+    stored.retain(|slot, _| ![ANY_LENGTH, LENGTH, ARRAYS].contains(slot));
+}
+
+/// The array and the length among the arguments of an `ivdep`. The error says what is wrong.
+fn parse<'a>(arguments: &[&'a str]) -> Result<(Option<&'a str>, Option<u32>), &'static str> {
+    let is_number = |word: &str| word.starts_with(|c: char| c.is_ascii_digit());
+    let (lengths, arrays): (Vec<&str>, Vec<&str>) = arguments.iter().partition(|word| is_number(word));
+    if lengths.len() > 1 || arrays.len() > 1 {
+        return Err("it takes an array, a safe length, or both");
+    }
+    let length = |digits: &&str| {
+        digits.parse().ok().filter(|&length| length > 1).ok_or("its safe length must be 2 or more")
+    };
+    Ok((arrays.first().copied(), lengths.first().map(length).transpose()?))
+}
+
+/// Whether the pair of an id and its length comes from the `ivdep` for `array`, or from the one for all.
+fn comes_from(module: &Module, [id, length]: [u32; 2], array: Option<&str>, general: Option<u32>) -> bool {
+    match array {
+        Some(array) => {
+            Some(length) != general && array_name(module, id).rsplit("::").next() == array.rsplit("::").next()
+        }
+        None => Some(length) == general,
+    }
+}
+
+/// Takes away the `ivdep` with these arguments, or all if there are none.
+pub fn remove(module: &Module, stored: &mut Stored, arguments: &[&str]) -> Result<(), &'static str> {
+    let (array, length) = parse(arguments)?;
+    let general = general_length(stored);
+    if arguments.is_empty() {
+        remove_all(stored);
+        return Ok(());
+    }
+    if array.is_none() && length == general {
+        stored.remove(&LENGTH);
+    }
+    let remaining = general_length(stored);
+    let operands = stored.remove(&ARRAYS).unwrap_or_default();
+    let mut kept = Vec::new();
+    for &[id, own] in operands.get(1..).unwrap_or_default().as_chunks().0 {
+        if !comes_from(module, [id, own], array, general) || length.is_some_and(|length| length != own) {
+            kept.extend([id, own]);
+        } else if let Some(general) = remaining {
+            kept.extend([id, general]);
+        }
+    }
+    if !kept.is_empty() {
+        kept.insert(0, kept.len() as u32 / 2);
+        stored.insert(ARRAYS, kept);
+    }
+    Ok(())
+}
+
+/// Changes the length in an `ivdep` that the loop was compiled with. The error says why not.
+pub fn set(
+    module: &Module,
+    compiled: &Stored,
+    stored: &mut Stored,
+    arguments: &[&str],
+) -> Result<(), &'static str> {
+    const NEW: &str = "a new `ivdep` must list the arrays that the loop indexes, as only the compiler can; add it to the source";
+    let (array, length) = parse(arguments)?;
+    let length = length.unwrap_or(0);
+    // An earlier rule may have removed it, and then the compiler's list serves again.
+    let source = if stored.contains_key(&ARRAYS) { &*stored } else { compiled };
+    let general = general_length(source);
+    let mut operands = source.get(&ARRAYS).cloned().unwrap_or_default();
+    let mut is_found = false;
+    for [id, own] in operands.get_mut(1..).unwrap_or_default().as_chunks_mut().0 {
+        if comes_from(module, [*id, *own], array, general) {
+            (*own, is_found) = (length, true);
+        } else if !stored.contains_key(&ARRAYS) {
+            return Err(NEW);
+        }
+    }
+    if array.is_none() && general.is_some() {
+        remove_all(stored);
+        stored.extend([if length == 0 { (ANY_LENGTH, Vec::new()) } else { (LENGTH, vec![length]) }]);
+    } else if !is_found {
+        return Err(NEW);
+    }
+    // The compiler ignores an array's `ivdep` that promises less than the one for all.
+    if let Some(general) = general_length(stored) {
+        for [_, own] in operands.get_mut(1..).unwrap_or_default().as_chunks_mut().0 {
+            if general == 0 || (1..general).contains(own) {
+                *own = general;
+            }
+        }
+    }
+    stored.extend((!operands.is_empty()).then_some((ARRAYS, operands)));
+    Ok(())
+}

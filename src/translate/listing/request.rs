@@ -1,0 +1,45 @@
+//! What a listing asks of its module.
+
+use super::FORMAT;
+use crate::error::{Result, error};
+use crate::translate::annotation::plan::Wanted;
+use crate::translate::annotation::{Form, LowerOptions};
+use crate::translate::module::decorations::Target;
+
+/// One module's part of a listing.
+#[derive(Debug, Default)]
+pub struct Request<'a> {
+    pub source: Option<String>,
+    /// A listing written by a program may leave it out, and then fits any module.
+    pub identity: Option<u64>,
+    pub form: Option<Form>,
+    /// How it was lowered, which says what its unchanged strings look like.
+    pub options: LowerOptions,
+    /// Sorted, with each target's strings in the order listed.
+    pub targets: Vec<Target>,
+    /// One for each of `targets`.
+    pub strings: Vec<Wanted<'a>>,
+}
+
+impl<'a> Request<'a> {
+    pub(super) fn want(&mut self, mut wanted: Vec<(Target, Wanted<'a>)>) {
+        wanted.sort_by_key(|&(target, _)| target);
+        (self.targets, self.strings) = wanted.into_iter().unzip();
+    }
+}
+
+pub(super) fn check_format(version: u64) -> Result<()> {
+    match version == u64::from(FORMAT) {
+        true => Ok(()),
+        false => {
+            Err(error!(Syntax, "the listing has format {version}, and this release reads format {FORMAT}"))
+        }
+    }
+}
+
+pub(super) fn identity(digits: &str) -> Result<u64> {
+    let parsed = u64::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 16);
+    parsed.ok_or_else(|| {
+        error!(Syntax, "a module's identity is the 16 hexadecimal digits that `lower` printed")
+    })
+}

@@ -1,0 +1,41 @@
+//! Everything that a variable's name can select, annotated or not.
+
+use super::members;
+use super::selected::{Candidate, Selected};
+use crate::parallel;
+use crate::translate::annotation::Annotations;
+use crate::translate::module::Function;
+use crate::translate::module::decorations::Target;
+use crate::translate::source::Module;
+use crate::translate::source::place::Place;
+
+/// Globals, then locals, then members.
+pub fn all(annotations: &Annotations) -> Vec<Candidate> {
+    let mut all = declared(annotations.module);
+    all.extend(members::find(annotations).candidates);
+    all
+}
+
+/// Globals, then locals.
+pub(super) fn declared(module: &Module) -> Vec<Candidate> {
+    let mut all = declared_in(module, None);
+    all.extend(parallel::flat_chunks(module.functions(), |run| {
+        run.iter().flat_map(|function| declared_in(module, Some(function))).collect()
+    }));
+    all
+}
+
+/// The variables and named parameters of a function, or with `None` the globals.
+fn declared_in(module: &Module, function: Option<&Function>) -> Vec<Candidate> {
+    let candidate = |id, place| Candidate {
+        name: module.variable_name(id),
+        whole: Selected::new(place, [Target::from(id)]),
+    };
+    let mut found: Vec<_> =
+        module.variables_of(function).map(|id| candidate(id, Place::Variable(id))).collect();
+    for id in function.into_iter().flat_map(|function| module.parameters(function)) {
+        let place = if module.is_return_slot(id) { Place::Variable(id) } else { Place::Parameter(id) };
+        found.extend(Some(candidate(id, place)).filter(|parameter| parameter.name.is_some()));
+    }
+    found
+}

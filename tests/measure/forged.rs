@@ -1,0 +1,130 @@
+//! Profiles written by hand from the documented layout, for what a small run does not give.
+
+use super::laws::{self, MAP, bytes_of};
+use serde_json::{Value, json};
+use spirv_annotate::{ErrorKind, Format, Profile};
+
+const ID: u64 = 5;
+const TOTALS: u64 = MAP + 1;
+const COUNTS: u64 = MAP + 2;
+const CALL: u64 = MAP + 4;
+
+fn record(kind: u64, words: &[u64]) -> Vec<u8> {
+    [bytes_of(&[kind, (words.len() as u64 + 3) * 8, ID]), bytes_of(words)].concat()
+}
+
+/// `counts[i]` loads of `size` bytes at `offset + i * step`.
+fn loads(size: u64, offset: i64, step: u64, counts: &[u64]) -> Vec<u8> {
+    record(COUNTS, &[&[0, 0, 0, size, offset as u64, step], counts].concat())
+}
+
+/// One kernel and one probe. The object is `struct { int n; int m[4]; } s[count]`, and `m` has 2 banks of 4 bytes.
+fn tables(count: u64) -> Value {
+    json!({
+        "kernels": [{"name": "K\u{1b}[2J", "memories": [0]}],
+        "memories": [{"id": 1, "name": "m", "bytes": 16, "element_bytes": 4, "banking": {"banks": 2, "shift": 2}, "unmeasured_sites": 0}],
+        "objects": [{"bytes": 20 * count, "views": [{"memory": 0, "start": 4, "repeats": [{"stride": 20, "count": count}]}]}],
+        "probes": [{"access": "load"}],
+        "functions": [],
+    })
+}
+
+fn forge(tables: &Value, records: &[Vec<u8>]) -> spirv_annotate::Result<Profile> {
+    let (tables, report) = (tables.to_string(), r#"{"modules":[{}]}"#);
+    let head = bytes_of(&[ID, 0, 0, 0, 0, 0, 96, tables.len() as u64, report.len() as u64]);
+    let mut body = [&head[..], tables.as_bytes(), report.as_bytes()].concat();
+    body.resize(body.len().next_multiple_of(8), 0);
+    let start = bytes_of(&[MAP, 24 + body.len() as u64, twox_hash::XxHash3_64::oneshot(&body)]);
+    Profile::parse("p", &laws::profile_of(&[start, body, records.concat()].concat()))
+}
+
+fn member(tables: &Value, records: &[Vec<u8>]) -> Value {
+    let profile = forge(tables, records).unwrap();
+    laws::written(&profile, Format::Text);
+    laws::json(&profile, Format::Json)["kernels"][0]["memories"][0].take()
+}
+
+#[test]
+fn any_access_to_an_array_of_structs_counts_as_a_count_byte_by_byte_does() {
+    let mut random = fastrand::Rng::with_seed(14);
+    for _ in 0..200 {
+        let (mut records, mut by_byte, mut by_bank, mut total) = (Vec::new(), [0; 16], [0; 2], 0);
+        for _ in 0..4 {
+            let (start, count) = (random.usize(..60), random.u64(1..9));
+            let bytes = start..random.usize(start + 1..=60);
+            records.push(loads(bytes.len() as u64, start as i64, 0, &[count]));
+            for instance in 0..3 {
+                let share: Vec<_> =
+                    (0..16).filter(|byte| bytes.contains(&(instance * 20 + 4 + byte))).collect();
+                share.iter().for_each(|&byte| by_byte[byte] += count);
+                for (bank, sum) in by_bank.iter_mut().enumerate() {
+                    *sum += count * u64::from(share.iter().any(|byte| byte / 4 % 2 == bank));
+                }
+                total += count * u64::from(!share.is_empty());
+            }
+        }
+        let member = member(&tables(3), &records);
+        let mut found = [0; 16];
+        for stretch in member["addresses"].as_array().unwrap() {
+            let [offset, bytes, loads] =
+                ["offset", "bytes", "loads"].map(|field| stretch[field].as_u64().unwrap());
+            found[offset as usize..][..bytes as usize].fill(loads);
+        }
+        assert_eq!((found, &member["loads"]), (by_byte, &json!(total)));
+        assert_eq!(member["banks"], json!(by_bank.map(|loads| json!({"loads": loads, "stores": 0}))));
+    }
+}
+
+#[test]
+fn counts_past_32_bits_are_kept_and_a_sum_past_64_stops_at_the_top() {
+    assert_eq!(member(&tables(1), &[loads(4, 0, 4, &[0, 1 << 40, 1])])["loads"], (1u64 << 40) + 1);
+    assert_eq!(member(&tables(1), &[loads(4, 0, 4, &[0, u64::MAX, 9])])["loads"], u64::MAX);
+}
+
+#[test]
+fn an_index_past_a_member_is_out_of_bounds_though_it_stays_in_the_object() {
+    let mut tables = tables(3);
+    tables["probes"][0]["members"] = json!([0]);
+    let member =
+        member(&tables, &[loads(4, 40, 0, &[2]), loads(4, 24, 0, &[1]), loads(4, i64::MAX, 0, &[7])]);
+    assert_eq!((&member["loads"], &member["out_of_bounds"]), (&json!(1), &json!(9)));
+    let stray = &member["out_of_bounds_accesses"][0];
+    assert_eq!((&stray["lowest_offset"], &stray["highest_offset"]), (&json!(16), &json!(16)));
+}
+
+#[test]
+fn a_small_file_cannot_ask_for_endless_work() {
+    let error = forge(&tables(1 << 40), &[loads(20 << 40, 0, 0, &[1])]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn a_record_must_fit_its_map() {
+    for bad in [
+        record(COUNTS, &[0, 1, 0, 4, 0, 4, 1]),
+        record(TOTALS, &[1, 1, 1, 1, 1, 1]),
+        loads(4, 0, 3, &[1]),
+        record(CALL, &[0, 1, 2, 3]),
+    ] {
+        assert!(forge(&tables(1), &[bad]).unwrap_err().to_string().contains("does not fit its module's map"));
+    }
+}
+
+#[test]
+fn the_nth_begin_of_a_scope_pairs_with_its_nth_end_and_the_dropped_are_told() {
+    let function = |name, phase, scope| json!({"name": name, "short_name": name, "marks": [{"phase": phase, "at_exit": phase == "e", "scope": scope}]});
+    let mut tables = tables(1);
+    tables["functions"] =
+        json!([function("open", "b", "x"), function("close", "e", "x"), function("other", "b", "y")]);
+    let calls = [2, 0, 0, 1, 1]
+        .into_iter()
+        .zip(1..)
+        .map(|(function, time)| record(CALL, &[function, 1, time * 1000, time * 1000 + 1]));
+    let records: Vec<_> = calls.chain([record(TOTALS, &[0, 0, 0, 0, 0, 0, 2, 2, 4])]).collect();
+    let trace = laws::json(&forge(&tables, &records).unwrap(), Format::Trace);
+    let events = trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] != "M");
+    let events: Vec<_> =
+        events.map(|event| format!("{}{}", event["ph"].as_str().unwrap(), event["id"])).collect();
+    assert_eq!(events, ["b1", "b2", "b3", "e2", "e3"]);
+    assert_eq!(trace["otherData"]["dropped_calls"], 3);
+}

@@ -1,8 +1,0 @@
-//! Weaving, and reading profiles. `scripts/profile.sh` runs woven programs.
-
-mod forged;
-mod laws;
-mod stored;
-#[path = "../support/mod.rs"]
-mod support;
-mod weaving;
