@@ -24,10 +24,14 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `cli` (default) | The `spirv-annotate` command, and `html` |
-//! | `html` | The report as a web page |
+//! | `html` | The report as a web page, and `predict` |
+//! | `predict` | Prediction and profiling |
 //! | `capi` | The C interface |
 //!
 //! Work on a large module runs on rayon's current thread pool.
+
+// The translator holds some things that only the other two parts ask for.
+#![cfg_attr(not(feature = "predict"), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "capi")]
 mod capi;
@@ -35,30 +39,15 @@ mod error;
 mod escape;
 mod grouping;
 mod limits;
+#[cfg(feature = "predict")]
 mod measure;
 mod parallel;
+#[cfg(feature = "predict")]
 mod predict;
 mod text_file;
 mod translate;
 
 pub use error::{Error, ErrorKind, Result};
-pub use measure::profile::Profile;
-pub use measure::weave::Woven;
-pub use predict::analysis::advise::Advice;
-pub use predict::analysis::controls::{Controls, KernelControls, LoopControls};
-pub use predict::analysis::diff::DiffOptions;
-pub use predict::analysis::gate::CheckOptions;
-pub use predict::analysis::report::{Kernel, Memory, Report, ReportOptions, Suggestion};
-pub use predict::banking::family::DeviceFamily;
-pub use predict::banking::system::{MemoryKind, Verdict};
-pub use translate::annotation::{Attribute, Dialect, Form, LowerOptions, Sizeinfo};
-pub use translate::binary::Binary;
-pub use translate::check::{Finding, Findings, Severity};
-pub use translate::diff::{Aspect, Change, ChangeKind, Diff, KeyChange, SourcePatch};
-pub use translate::edit::Edit;
-pub use translate::edit::set::rule::Rule;
-pub use translate::edit::set::unmatched::Unmatched;
-pub use translate::listing::{Entry, Listing};
-pub use translate::render::Format;
-pub use translate::source::place::TargetKind;
-pub use translate::source::{Location, Module};
+pub use translate::api::*;
+#[cfg(feature = "predict")]
+pub use {measure::api::*, predict::api::*};

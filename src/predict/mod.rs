@@ -2,5 +2,6 @@
 
 pub mod access;
 pub mod analysis;
+pub mod api;
 pub mod banking;
 pub mod render;

@@ -2,6 +2,7 @@
 //! them back. It is complete without the rest of the crate.
 
 pub mod annotation;
+pub mod api;
 pub mod binary;
 pub mod check;
 pub mod container;

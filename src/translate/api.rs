@@ -1,0 +1,13 @@
+//! What this part adds to the public API.
+
+pub use super::annotation::{Attribute, Dialect, Form, LowerOptions, Sizeinfo};
+pub use super::binary::Binary;
+pub use super::check::{Finding, Findings, Severity};
+pub use super::diff::{Aspect, Change, ChangeKind, Diff, KeyChange, SourcePatch};
+pub use super::edit::Edit;
+pub use super::edit::set::rule::Rule;
+pub use super::edit::set::unmatched::Unmatched;
+pub use super::listing::{Entry, Listing};
+pub use super::render::Format;
+pub use super::source::place::TargetKind;
+pub use super::source::{Location, Module};
