@@ -5,12 +5,15 @@ mod builder;
 mod command;
 mod compiled;
 mod cycles;
+mod gates;
 mod geometry;
+mod graph;
 mod hostile;
 mod kernels;
 mod page;
 mod soundness;
 mod stated;
+mod systems;
 mod tracing;
 
 use serde_json::Value;

@@ -2,6 +2,7 @@
 
 mod apply;
 mod build;
+mod build_record;
 mod check;
 mod command_line;
 mod compatibility;
@@ -11,9 +12,14 @@ mod convert;
 mod damage;
 mod diff;
 mod documentation;
+mod files;
+mod gates;
 mod generated;
 mod limits;
 mod lower;
+mod producers;
 mod set;
+mod snapshot;
 mod snapshots;
 mod source_patch;
+mod whole_edits;

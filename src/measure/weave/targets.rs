@@ -2,8 +2,8 @@
 //! touch each. Which memory a site does touch, and where, is left to the run.
 
 use crate::measure::profile::map::{self, Access, Banking};
-use crate::predict::access::trace::{self, Direction};
 use crate::predict::analysis::report::{self, Report};
+use crate::predict::graph::trace::{self, Direction};
 use crate::translate::source::Location;
 use crate::translate::source::place::Place;
 use crate::translate::words::Offset;

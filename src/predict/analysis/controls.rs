@@ -1,6 +1,6 @@
 //! `controls`: each kernel's attributes, and the loops with their controls.
 
-use crate::predict::access;
+use crate::predict::unfold;
 use crate::translate::controls::read;
 use crate::translate::controls::settings::{self, Control};
 use crate::translate::flow::calls::CallGraph;
@@ -55,7 +55,7 @@ impl Module<'_> {
     /// ```
     pub fn controls(&self) -> Controls {
         let found = read::loops(self);
-        let trip_counts = access::trip_counts(self);
+        let trip_counts = unfold::trip_counts(self);
         let describe = |found: &read::Loop| {
             let function = &self.functions()[found.function];
             LoopControls {

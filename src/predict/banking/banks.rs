@@ -1,7 +1,7 @@
 //! Which banks an access may touch.
 
 use crate::limits::report as limits;
-use crate::predict::access::number::{Number, low_bits};
+use crate::predict::graph::number::{Number, low_bits};
 use crate::translate::ram::geometry::{Banking, Geometry};
 use smallvec::{SmallVec, smallvec};
 

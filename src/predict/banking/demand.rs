@@ -5,7 +5,7 @@
 //! asks for two.
 
 use super::words::Word;
-use crate::predict::access::trace::{Arm, ArmId, Direction, WHOLE_KERNEL};
+use crate::predict::graph::trace::{Arm, ArmId, Direction, WHOLE_KERNEL};
 use crate::translate::ram::geometry::Banking;
 use serde::Serialize;
 use std::collections::BTreeMap;

@@ -8,7 +8,7 @@ use super::ports::Ports;
 use super::system::{Ground, MemoryKind, System, Verdict};
 use super::words::{self, Word};
 use super::workload::Workload;
-use crate::predict::access::number::low_bits;
+use crate::predict::graph::number::low_bits;
 use crate::translate::ram::estimate::{Estimate, Rams};
 use crate::translate::ram::geometry::{Banking, Geometry, Resource, bits_for};
 

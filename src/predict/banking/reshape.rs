@@ -1,8 +1,8 @@
 //! Changes to the source that lay an array out anew, and the workload that would come of them.
 
 use super::workload::Workload;
-use crate::predict::access::address::{self, Address, Base, Term};
-use crate::predict::access::number::Number;
+use crate::predict::graph::address::{self, Address, Base, Term};
+use crate::predict::graph::number::Number;
 use crate::translate::module::types::Shape;
 use smallvec::SmallVec;
 use spirv::Op;

@@ -3,8 +3,8 @@
 //! as it is overwritten, but `a[j]` may read it.
 
 use crate::limits::report as limits;
-use crate::predict::access::address::{Address, Base};
-use crate::predict::access::trace::{Access, Arm, Direction, Site, When, encloses};
+use crate::predict::graph::address::{Address, Base};
+use crate::predict::graph::trace::{Access, Arm, Direction, Site, When, encloses};
 use rustc_hash::FxHashMap;
 
 /// A copy of more than this and more than one element is a loop, which moves an element a cycle.

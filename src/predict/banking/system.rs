@@ -2,7 +2,7 @@
 
 use super::demand::Counts;
 use super::ports::{Ports, Pressure};
-use crate::predict::access::trace::{Doubt, Site};
+use crate::predict::graph::trace::{Doubt, Site};
 use crate::translate::ram::estimate::Estimate;
 use crate::translate::ram::geometry::Banking;
 use serde::Serialize;

@@ -4,9 +4,9 @@
 use super::sharing::Request;
 use super::workload::Workload;
 use crate::limits::report as limits;
-use crate::predict::access::address::Base;
-use crate::predict::access::number::Number;
-use crate::predict::access::trace::{Direction, Site, When, common_arm};
+use crate::predict::graph::address::Base;
+use crate::predict::graph::number::Number;
+use crate::predict::graph::trace::{Direction, Site, When, common_arm};
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone, Copy)]

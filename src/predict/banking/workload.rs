@@ -1,8 +1,8 @@
 //! What a memory is asked to do, once the optimiser has dropped the accesses that it can.
 
 use super::sharing::{self, Request};
-use crate::predict::access::address::{Address, Base};
-use crate::predict::access::trace::{Access, Arm, Direction, Doubt};
+use crate::predict::graph::address::{Address, Base};
+use crate::predict::graph::trace::{Access, Arm, Direction, Doubt};
 use crate::translate::module::types::Shape;
 use std::sync::Arc;
 

@@ -4,7 +4,7 @@ use super::inventory::Inventory;
 use super::memory::Memory;
 use super::sites::Line;
 use super::tree::{AnnotatedFunction, Call};
-use crate::predict::access::trace::Site;
+use crate::predict::graph::trace::Site;
 use crate::translate::annotation::merge::Merge;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;

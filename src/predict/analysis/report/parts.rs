@@ -5,8 +5,8 @@
 
 use super::catalog::{Catalog, Holds, member_place};
 use crate::limits;
-use crate::predict::access::address::Address;
-use crate::predict::access::trace::Access;
+use crate::predict::graph::address::Address;
+use crate::predict::graph::trace::Access;
 use crate::translate::module::types::Shape;
 use crate::translate::source::place::{Place, Storage};
 use crate::translate::words::Id;

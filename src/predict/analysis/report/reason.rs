@@ -3,9 +3,9 @@
 use super::sites::Line;
 use crate::escape::printable;
 use crate::limits::report as limits;
-use crate::predict::access::trace::{Cause, Doubt};
 use crate::predict::banking::predict::SMALL_BYTES;
 use crate::predict::banking::system::{Build, Ground, System, WorstCycle};
+use crate::predict::graph::trace::{Cause, Doubt};
 use crate::translate::source::{Location, Module, file_name};
 
 /// Lines that a sentence names one by one.

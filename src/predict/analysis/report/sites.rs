@@ -1,8 +1,8 @@
 //! Counts the sites of a memory: in all, for each bank, and for each source line.
 
-use crate::predict::access::trace::{Access, Site};
 use crate::predict::banking::banks::{BankMap, BankSet, Span};
 use crate::predict::banking::demand::Counts;
+use crate::predict::graph::trace::{Access, Site};
 use crate::translate::source::{Location, Module, Signature};
 
 const NEIGHBOURS: usize = 4;

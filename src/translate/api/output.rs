@@ -1,0 +1,3 @@
+//! Output.
+
+pub use crate::translate::render::Format;
