@@ -1,7 +1,7 @@
 use super::reading::Files;
 use super::report::Choice;
 use super::status::Status;
-use super::{sources, terminal};
+use super::{paths, sources, terminal};
 use anyhow::Result;
 use spirv_annotate::{Advice, Binary, Diff, Format, Module, Verdict};
 use std::collections::BTreeSet;
@@ -21,9 +21,9 @@ pub struct Args {
     #[command(flatten)]
     files: Files,
 
-    /// How to write the advice
-    #[arg(long, default_value = "text")]
-    format: FormatName,
+    /// How to write the advice [default: what the name of OUT says, or text]
+    #[arg(long)]
+    format: Option<FormatName>,
 
     #[command(flatten)]
     choice: Choice,
@@ -41,8 +41,9 @@ enum FormatName {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
+        let asked = paths::format_for(self.format, &self.files.output)?;
         let options = self.choice.options();
-        let keeps_module = self.format == FormatName::Patch;
+        let keeps_module = asked == FormatName::Patch;
         let (results, status) = self.files.collect(|module| {
             (module.advise(&options), if keeps_module { module.as_bytes().to_vec() } else { Vec::new() })
         })?;
@@ -55,7 +56,7 @@ impl Args {
         if std::io::stderr().is_terminal() && advice.iter().all(|it| it.iter().next().is_none()) {
             terminal::note("no memory has advice");
         }
-        let format = match self.format {
+        let format = match asked {
             FormatName::Text => terminal::text_format(&self.files.output),
             FormatName::Json => Format::Json,
             FormatName::Rules => Format::Rules,

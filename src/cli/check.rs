@@ -1,7 +1,7 @@
 use super::reading::Files;
 use super::report::Device;
 use super::status::Status;
-use super::{sources, terminal};
+use super::{paths, sources, terminal};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use spirv_annotate::{CheckOptions, Findings, Format};
@@ -18,9 +18,9 @@ pub struct Args {
     #[command(flatten)]
     files: Files,
 
-    /// How to write the findings
-    #[arg(long, default_value = "text")]
-    format: FormatName,
+    /// How to write the findings [default: what the name of OUT says, or text]
+    #[arg(long)]
+    format: Option<FormatName>,
 
     /// Exit with 1 for warnings too
     #[arg(long)]
@@ -53,25 +53,28 @@ enum FormatName {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
+        let asked = paths::format_for(self.format, &self.files.output)?;
         let mut options = CheckOptions::default();
         options.select = self.select.iter().map(|code| code.to_lowercase()).collect();
         (options.max_m20k, options.family) = (self.max_m20k, self.device.family);
         let lacks_budget = self.max_m20k.is_none() && options.select.iter().any(|code| code == "m20k-budget");
         ensure!(!lacks_budget, "the rule m20k-budget needs its limit; give `--max-m20k N`");
+        let project = paths::project();
         let (mut modules, status) = self.files.collect(|module| {
             let mut findings = module.check_with(&options);
+            findings.set_project(&project);
             self.allow.iter().for_each(|code| findings.allow(&code.to_lowercase()));
             findings
         })?;
         let fails =
             |findings: &Findings| findings.has_errors() || (self.deny_warnings && findings.iter().len() > 0);
         let status = status.max(if modules.iter().any(fails) { Status::Found } else { Status::Done });
-        let format = match self.format {
+        let format = match asked {
             FormatName::Text => terminal::text_format(&self.files.output),
             FormatName::Json => Format::Json,
             FormatName::Sarif => Format::Sarif,
         };
-        if self.format == FormatName::Text {
+        if asked == FormatName::Text {
             modules.iter_mut().for_each(sources::attach_excerpts);
         }
         self.files.write(modules, |modules, out| Findings::write(modules, format, out)).map(|()| status)

@@ -3,14 +3,14 @@ mod builds;
 use super::output::{self, Content};
 use super::report::Device;
 use super::status::Status;
-use super::{input, sources, terminal, threads};
+use super::{input, paths, sources, terminal, threads};
 use anyhow::{Result, ensure};
 use builds::Build;
 use rayon::prelude::*;
-use spirv_annotate::{Diff, DiffOptions, Format};
+use spirv_annotate::{Diff, Format};
 use std::path::PathBuf;
 
-/// Compare the annotations of two builds by meaning
+/// Compare the annotations and controls of two builds by meaning
 ///
 /// Targets are paired by function, name and position. Ids, forms and source lines do not count.
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Args {
     /// The later build
     new: PathBuf,
 
-    /// Also compare loop and kernel controls, memory shapes and predicted verdicts
+    /// Also compare memory shapes and predicted verdicts
     #[arg(long)]
     all: bool,
 
@@ -38,9 +38,9 @@ pub struct Args {
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
 
-    /// How to write the changes; `patch` is a unified diff of the C++ that OLD was compiled from
-    #[arg(long, default_value = "text")]
-    format: FormatName,
+    /// How to write the changes; `patch` is a unified diff of the C++ that OLD was compiled from [default: what the name of OUT says, or text]
+    #[arg(long)]
+    format: Option<FormatName>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -52,6 +52,7 @@ enum FormatName {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
+        let asked = paths::format_for(self.format, &self.output)?;
         input::ensure_one_stream([&*self.old, &*self.new])?;
         let (old, new) = (Build::open(&self.old)?, Build::open(&self.new)?);
         ensure!(
@@ -60,11 +61,12 @@ impl Args {
             if old.is_folder { &self.old } else { &self.new }.display()
         );
         output::ensure_not_an_input(&self.output, old.paths().chain(new.paths()))?;
-        let mut options = DiffOptions::default();
-        (options.all, options.family) = (self.all, self.device.family);
         let compare = |pair: &builds::Pair| {
             let (old, new) = pair.modules()?;
-            Ok(Diff::between(&old, &new, &options))
+            Ok(match self.all {
+                true => Diff::with_memories(&old, &new, |_| self.device.family),
+                false => Diff::between(&old, &new),
+            })
         };
         let pairs = builds::pairs(&old, &new);
         let diff = if old.is_folder {
@@ -74,7 +76,7 @@ impl Args {
             compare(&pairs[0])?
         };
         let write = |format| output::write(&self.output, Content::Text, |out| diff.write(format, out));
-        match self.format {
+        match asked {
             FormatName::Text => write(terminal::text_format(&self.output))?,
             FormatName::Json => write(Format::Json)?,
             FormatName::Patch => sources::write_patch(&diff, &old.modules()?, &self.output)?,

@@ -1,6 +1,6 @@
 use super::reading::Files;
 use super::status::Status;
-use super::terminal;
+use super::{paths, terminal};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use spirv_annotate::{DeviceFamily, Format, Report, ReportOptions};
@@ -16,9 +16,9 @@ pub struct Args {
     #[command(flatten)]
     files: Files,
 
-    /// How to write the report
-    #[arg(long, default_value = "text")]
-    format: FormatName,
+    /// How to write the report [default: what the name of OUT says, or text]
+    #[arg(long)]
+    format: Option<FormatName>,
 
     /// Leave out the memories of fewer bytes
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -81,16 +81,17 @@ impl Choice {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
+        let asked = paths::format_for(self.format, &self.files.output)?;
         let mut options = self.choice.options();
         options.min_bytes = self.min_bytes;
-        let (reports, status) = self.files.collect(|module| match self.format {
+        let (reports, status) = self.files.collect(|module| match asked {
             FormatName::Html => module.advise(&options).into_report(),
             _ => module.report(&options),
         })?;
         if !Choice::matches_any(reports.iter()) {
             return Ok(Status::Failed);
         }
-        let format = match self.format {
+        let format = match asked {
             FormatName::Text => terminal::text_format(&self.files.output),
             FormatName::Json => Format::Json,
             FormatName::Html => Format::Html,

@@ -1,5 +1,6 @@
 //! Rules: each fires on its own fixture, and none cries wolf.
 
+use super::diff::between;
 use crate::support::raw::{self, Raw};
 use crate::support::{
     Run, Scratch, apply, binary, lowering, modules, read, root, run, run_with, text_listing,
@@ -146,7 +147,7 @@ fn a_later_memory_kind_replaces_the_default_if_both_go_by_number() {
     let stored = listed("strings", &format!("text {both}")).unwrap();
     let native = listed("native", plain).unwrap();
     assert_eq!(codes(&stored), [].into());
-    assert!(binary(&stored).diff(&binary(&native)).unwrap().is_empty());
+    assert!(between(&stored, &native).is_empty());
     assert_eq!(lowering(&binary(&stored).convert(Form::Native).unwrap().to_vec()), lowering(&native));
     assert_eq!(lowering(&listed("native", both).unwrap()), lowering(&native));
 
@@ -260,7 +261,7 @@ fn a_sarif_location_is_a_normal_path_of_a_real_file() {
 
     let archived = result(scratch.run(&["check", "out/..//out/./lib.a", "--format", "sarif"]));
     assert_eq!(uri(&archived), "out/lib.a");
-    assert_eq!(archived["properties"]["module"], "out/..//out/./lib.a(m.spv)");
+    assert_eq!(archived["properties"]["module"], "out/lib.a(m.spv)");
     let piped = result(run_with(&scratch.path(""), &["check", "-", "--format", "sarif"], &module));
     assert_eq!(uri(&piped), "-");
 }

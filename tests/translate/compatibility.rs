@@ -4,10 +4,10 @@ use crate::support::{extends, lowering, root, run, strings_of};
 use serde_json::Value;
 use spirv_annotate::{
     Advice, Aspect, Attribute, Binary, Change, ChangeKind, CheckOptions, Controls, DeviceFamily, Dialect,
-    Diff, DiffOptions, Edit, Entry, Error, ErrorKind, Finding, Findings, Form, Format, Kernel,
-    KernelControls, KeyChange, Listing, Location, LoopControls, LowerOptions, Memory, MemoryKind, Module,
-    Profile, Report, ReportOptions, Result, Rule, Severity, Sizeinfo, SourcePatch, Suggestion, TargetKind,
-    Unmatched, Verdict, Woven,
+    Diff, Edit, Entry, Error, ErrorKind, Finding, Findings, Form, Format, Kernel, KernelControls, KeyChange,
+    Listing, Location, LoopControls, LowerOptions, Memory, MemoryKind, Module, Profile, Report,
+    ReportOptions, Result, Rule, Severity, Sizeinfo, SourcePatch, Suggestion, TargetKind, Unmatched, Verdict,
+    Woven,
 };
 use std::collections::BTreeSet;
 
@@ -347,10 +347,9 @@ fn the_api_for_changes_stays() -> Result<()> {
     let (edit, unmatched): (Edit, Vec<Unmatched>) = binary.set_matching(&rules, None)?;
     assert!(rules[unmatched[0].index()].is_optional() && unmatched[0].to_string().contains("`absent`"));
 
-    let (edited, mut options) = (edit.to_vec(), DiffOptions::default());
-    (options.all, options.family) = (true, DeviceFamily::Arria10);
+    let edited = edit.to_vec();
     let (old, new) = ([Module::parse("m", &bytes)?], [Module::parse("m", &edited)?]);
-    let diff: Diff = [Diff::between(&old, &new, &options)].into_iter().collect();
+    let diff: Diff = [Diff::between(&old, &new)].into_iter().collect();
     assert!(diff.iter().any(|it| (it.target_kind(), it.kind()) == (TargetKind::Kernel, ChangeKind::Added)));
     let change: &Change = (&diff).into_iter().find(|it| it.target_kind() == TargetKind::Loop).unwrap();
     assert_eq!(
@@ -372,7 +371,7 @@ fn the_api_for_changes_stays() -> Result<()> {
 
     let plain = stored("module.spv");
     let stripped = Binary::parse("m", &plain)?.strip()?.to_vec();
-    let diff = Diff::between(&[Module::parse("m", &plain)?], &[Module::parse("m", &stripped)?], &options);
+    let diff = Diff::between(&[Module::parse("m", &plain)?], &[Module::parse("m", &stripped)?]);
     let removed = diff.iter().find(|change| change.aspect() != Aspect::Memory).unwrap();
     assert_eq!((removed.aspect(), removed.kind()), (Aspect::Annotations, ChangeKind::Removed));
 

@@ -5,11 +5,15 @@ use crate::support::raw::{self, Raw};
 use crate::support::{Scratch, apply, binary, lowering, read, run, text_listing};
 use serde_json::{Value, json};
 use spirv::Op;
-use spirv_annotate::{Aspect, Diff, DiffOptions, Format, Module, Rule};
+use spirv_annotate::{Aspect, Diff, Format, Module, Rule};
+
+pub fn between(old: &[u8], new: &[u8]) -> Diff {
+    Diff::between(&[Module::parse("old", old).unwrap()], &[Module::parse("new", new).unwrap()])
+}
 
 fn changes(old: &[u8], new: &[u8]) -> Vec<Value> {
     let mut text = Vec::new();
-    binary(old).diff(&binary(new)).unwrap().write(Format::Json, &mut text).unwrap();
+    between(old, new).write(Format::Json, &mut text).unwrap();
     serde_json::from_slice::<Value>(&text).unwrap()["changes"].as_array().unwrap().clone()
 }
 
@@ -194,7 +198,7 @@ fn the_native_form_of_an_old_compiler_means_the_same() {
 #[test]
 fn the_library_gives_each_change_as_the_json_does() {
     let (old, new) = (read("retune/before.hw.spv"), read("retune/after.hw.spv"));
-    let diff = binary(&old).diff(&binary(&new)).unwrap();
+    let diff = between(&old, &new);
     let text = |value: Option<&[u8]>| value.map(|value| String::from_utf8_lossy(value).into_owned());
     let typed = diff.iter().map(|change| {
         let keys = change.keys().iter();
@@ -319,14 +323,12 @@ fn all_finds_the_two_forms_equal_too() {
 }
 
 #[test]
-fn all_finds_between_two_compiles_the_controls_that_set_changes() {
+fn two_compiles_differ_in_the_controls_that_set_changes() {
     for (design, form) in [("loops", "emu"), ("loops", "hw"), ("kernels", "emu"), ("kernels", "hw")] {
         let [before, after] =
             ["before", "after"].map(|when| read(&format!("controls/{design}_{when}.{form}.spv")));
         let rules = Rule::from_toml(&read(&format!("controls/{design}.toml"))).unwrap();
         let edit = binary(&before).set(&rules, None).unwrap();
-        let mut options = DiffOptions::default();
-        options.all = true;
         let controls = |diff: &Diff| {
             let changes = diff.iter().filter(|change| change.aspect() == Aspect::Controls);
             let mut lines: Vec<_> =
@@ -334,10 +336,7 @@ fn all_finds_between_two_compiles_the_controls_that_set_changes() {
             lines.sort();
             lines
         };
-        let between = |old, new| {
-            Diff::between(&[Module::parse("m", old).unwrap()], &[Module::parse("m", new).unwrap()], &options)
-        };
-        assert!(changes(&before, &after).is_empty() && controls(edit.changes()).len() > 2);
+        assert!(controls(edit.changes()).len() > 2);
         assert_eq!(controls(&between(&before, &after)), controls(edit.changes()));
         let edited = edit.to_vec();
         assert!(between(&edited, &after).is_empty());

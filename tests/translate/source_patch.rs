@@ -1,5 +1,6 @@
 //! Carrying changes back to the C++. `scripts/patch.sh` does the same with the compiler and git.
 
+use super::diff::between;
 use crate::support::{Scratch, apply, binary, read, run_with, text_listing};
 use spirv_annotate::{Diff, Module, Rule, SourcePatch};
 use std::ops::Range;
@@ -62,9 +63,9 @@ fn the_patched_source_is_one_that_compiles_to_what_set_gives() {
             (read(&format!("patch/styles.{form}.spv")), read(&format!("patch/tuned.{form}.spv")));
         let edit = binary(&module).set(&tuning(), None).unwrap();
         let edited = edit.to_vec();
-        assert!(binary(&edited).diff(&binary(&recompiled)).unwrap().is_empty());
+        assert!(between(&edited, &recompiled).is_empty());
         // From the edit, from two files of one build, and from two builds whose lines differ.
-        let diffs = [&edited, &recompiled].map(|new| binary(&module).diff(&binary(new)).unwrap());
+        let diffs = [&edited, &recompiled].map(|new| between(&module, new));
         for changes in diffs.iter().chain([edit.changes()]) {
             let patch = patch_of(changes, &module, styles.as_bytes());
             assert_eq!(patch.by_hand(), [""; 0]);
@@ -164,7 +165,7 @@ fn a_source_that_is_not_what_was_compiled_is_left_alone() {
 
     let resized =
         apply(&module, &text_listing(&module).replace("{sizeinfo:4,16}", "{sizeinfo:4,32}")).unwrap();
-    let patch = patch_of(&binary(&module).diff(&binary(&resized)).unwrap(), &module, styles.as_bytes());
+    let patch = patch_of(&between(&module, &resized), &module, styles.as_bytes());
     assert!(patch.files().len() == 0 && patch.by_hand()[0].ends_with("type changed"));
 }
 

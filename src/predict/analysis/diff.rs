@@ -1,44 +1,27 @@
-//! Compares two builds in every respect that is asked for, the predicted ones included.
+//! Compares what is predicted for the memories of two builds.
 
 use super::report::{Memory, ReportOptions};
 use crate::parallel;
 use crate::predict::banking::family::DeviceFamily;
 use crate::translate::diff::records::{self, Record, SHAPE};
-use crate::translate::diff::{self, Aspect, Diff, controls};
+use crate::translate::diff::{Aspect, Diff};
 use crate::translate::source::Module;
 
-/// Choices for [`Diff::between`].
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct DiffOptions {
-    /// Whether to compare loop and kernel controls, memory shapes and predicted verdicts too.
-    pub all: bool,
-    /// The devices to predict for.
-    pub family: DeviceFamily,
-}
-
 impl Diff {
-    /// What differs between two builds. The modules of each count together, as those of one file
-    /// do in [`Binary::diff`](crate::Binary::diff).
-    pub fn between(old: &[Module], new: &[Module], options: &DiffOptions) -> Self {
-        let mut diff = diff::between(old, new);
-        if options.all {
-            let size = old.iter().map(|module| module.as_bytes().len()).sum();
-            let read = |modules: &[Module]| {
-                modules.iter().map(|module| records_of(module, options)).collect::<Vec<_>>()
-            };
-            let (old, new) = parallel::join(size, || read(old), || read(new));
-            diff.changes.extend(records::changes(&old, &new));
-            diff.changes.sort_by(|a, b| a.function().cmp(&b.function()));
-        }
-        diff
+    /// Like [`between`](Self::between), and also compares each memory's shape, and the kind and
+    /// verdict that are predicted for it. `family` gives the devices that a module is built for.
+    pub fn with_memories(
+        old: &[Module],
+        new: &[Module],
+        family: impl Fn(&Module) -> DeviceFamily + Sync,
+    ) -> Self {
+        let size = old.iter().map(|module| module.as_bytes().len()).sum();
+        let read = |modules: &[Module]| {
+            modules.iter().map(|module| memory_records(module, family(module))).collect::<Vec<_>>()
+        };
+        let (before, after) = parallel::join(size, || read(old), || read(new));
+        Self::between(old, new).plus(records::changes(&before, &after))
     }
-}
-
-fn records_of(module: &Module, options: &DiffOptions) -> Vec<Record> {
-    let mut records = controls::records(module);
-    records.extend(memory_records(module, options.family));
-    records
 }
 
 /// Those of one kernel come in the order of their definitions.

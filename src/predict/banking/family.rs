@@ -13,18 +13,64 @@ pub enum DeviceFamily {
     Agilex7,
     /// Agilex 5, which is taken to behave as Agilex 7.
     Agilex5,
+    /// Agilex 3, which is taken to behave as Agilex 7.
+    Agilex3,
     /// Stratix 10.
     Stratix10,
     /// Arria 10.
     Arria10,
     /// Cyclone 10 GX, which is taken to behave as Arria 10.
     Cyclone10Gx,
+    /// Cyclone V, which is taken to behave as Arria 10. Its own blocks are M10Ks, which are not counted.
+    CycloneV,
 }
+
+/// How the part numbers of each family start.
+const PARTS: [(DeviceFamily, &[&str]); 7] = [
+    (DeviceFamily::Agilex7, &["agf", "agi", "agm"]),
+    (DeviceFamily::Agilex5, &["a5e", "a5d"]),
+    (DeviceFamily::Agilex3, &["a3c"]),
+    (DeviceFamily::Stratix10, &["1sg", "1sx", "1st", "1sm", "1sd"]),
+    (DeviceFamily::Arria10, &["10ax", "10as", "10at"]),
+    (DeviceFamily::Cyclone10Gx, &["10cx"]),
+    (DeviceFamily::CycloneV, &["5ce", "5cg", "5cs"]),
+];
+
+/// The words by which a board's name, such as `intel_a10gx_pac:pac_a10`, tells its family.
+const BOARDS: [(DeviceFamily, &[&str]); 2] = [
+    (DeviceFamily::Stratix10, &["s10", "s10gx", "s10sx", "s10mx"]),
+    (DeviceFamily::Arria10, &["a10", "a10gx", "a10sx"]),
+];
 
 impl DeviceFamily {
     /// Every family.
     pub fn all() -> impl Iterator<Item = Self> {
-        [Self::Agilex7, Self::Agilex5, Self::Stratix10, Self::Arria10, Self::Cyclone10Gx].into_iter()
+        PARTS.into_iter().map(|(family, _)| family)
+    }
+
+    /// The family of what the compiler's `-Xstarget` takes: a family, a part number, or a board whose
+    /// name tells. Letter case and spaces do not count.
+    ///
+    /// ```
+    /// use spirv_annotate::DeviceFamily;
+    ///
+    /// assert_eq!(DeviceFamily::of_target("Cyclone V"), Some(DeviceFamily::CycloneV));
+    /// assert_eq!(DeviceFamily::of_target("10AS066N3F40E2SG"), Some(DeviceFamily::Arria10));
+    /// assert_eq!(DeviceFamily::of_target("/opt/boards/ours:first"), None);
+    /// ```
+    pub fn of_target(target: &str) -> Option<Self> {
+        let target = target.to_ascii_lowercase();
+        let words = target.rsplit('/').next()?.split(|c: char| !c.is_ascii_alphanumeric());
+        let joined: String = words.clone().collect();
+        // The compiler called Agilex 7 so while it was the only one.
+        let name = if joined == "agilex" { Self::Agilex7.name() } else { &joined };
+        let is_part = |start: &&str| {
+            words.clone().count() == 1
+                && name.strip_prefix(start).is_some_and(|rest| rest.contains(|c: char| c.is_ascii_digit()))
+        };
+        let part = PARTS.iter().find(|(family, starts)| family.name() == name || starts.iter().any(is_part));
+        let board = || BOARDS.iter().find(|(_, known)| words.clone().any(|word| known.contains(&word)));
+        part.or_else(board).map(|&(family, _)| family)
     }
 
     /// The name that `--family` takes, such as `agilex7`.
@@ -32,15 +78,17 @@ impl DeviceFamily {
         match self {
             Self::Agilex7 => "agilex7",
             Self::Agilex5 => "agilex5",
+            Self::Agilex3 => "agilex3",
             Self::Stratix10 => "stratix10",
             Self::Arria10 => "arria10",
             Self::Cyclone10Gx => "cyclone10gx",
+            Self::CycloneV => "cyclonev",
         }
     }
 
-    /// Unasked.
+    /// The highest pump that the back end takes when no attribute asks for one.
     pub(crate) fn highest_pump(self) -> u64 {
-        if matches!(self, Self::Arria10 | Self::Cyclone10Gx) { 2 } else { 1 }
+        if matches!(self, Self::Arria10 | Self::Cyclone10Gx | Self::CycloneV) { 2 } else { 1 }
     }
 
     /// The stall-free system at the pump that the back end takes. It double-pumps unasked only in

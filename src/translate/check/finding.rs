@@ -2,6 +2,7 @@
 
 use super::catalog::RULES;
 use super::rule::{Rule, Severity};
+use crate::translate::cpp::Project;
 use crate::translate::module::decorations::Target;
 use crate::translate::source::Location;
 use crate::translate::source::place::{Description, Place, TargetKind};
@@ -24,6 +25,7 @@ pub struct Finding {
 pub struct Findings {
     pub(crate) source: String,
     pub(crate) file: String,
+    pub(crate) project: Project,
     pub(crate) findings: Vec<Finding>,
 }
 
@@ -51,6 +53,11 @@ impl Findings {
     /// Drops the findings of the rule with this code.
     pub fn allow(&mut self, code: &str) {
         self.findings.retain(|finding| finding.code() != code);
+    }
+
+    /// Names the folder that SARIF gives its paths from.
+    pub fn set_project(&mut self, project: &Project) {
+        self.project = project.clone();
     }
 
     /// Adds source lines to the text output. `line` gives the one at a location, if it is at hand.

@@ -8,6 +8,7 @@ use crate::parallel;
 use crate::translate::annotation::lowering_cache::LoweringCache;
 use crate::translate::annotation::table::Family;
 use crate::translate::annotation::{Annotated, Annotations, LowerOptions};
+use crate::translate::cpp::Project;
 use crate::translate::module::decorations::Target;
 use crate::translate::source::Module;
 use crate::translate::source::place::{Place, Storage, TargetKind};
@@ -30,6 +31,7 @@ impl Module<'_> {
         Findings {
             source: self.source().to_owned(),
             file: self.file().to_owned(),
+            project: Project::default(),
             findings: findings(self, &Annotations::of(self).targets()),
         }
     }

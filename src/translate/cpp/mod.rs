@@ -5,6 +5,7 @@
 
 mod declaration;
 mod layout;
+mod project;
 pub mod retune;
 mod source;
 mod specifier;
@@ -12,4 +13,5 @@ pub mod spelling;
 mod tokens;
 
 pub use declaration::TAKES_PROPERTIES;
+pub use project::Project;
 pub use source::Source;

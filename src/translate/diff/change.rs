@@ -6,7 +6,7 @@ use crate::translate::source::Location;
 use crate::translate::source::place::{Description, TargetKind};
 use smol_str::SmolStr;
 
-/// The annotations that differ between two files, or that an edit changes.
+/// The annotations and controls that differ between two builds, or that an edit changes.
 #[derive(Debug, Clone, Default)]
 pub struct Diff {
     pub(crate) changes: Vec<Change>,
@@ -78,7 +78,7 @@ pub struct Change {
     pub(crate) stands_for_namesakes: bool,
 }
 
-/// What a [`Change`] compares. Only [`DiffOptions::all`](crate::DiffOptions::all) gives more than annotations.
+/// What a [`Change`] compares.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Aspect {

@@ -15,3 +15,29 @@ pub use meaning::KeyChange;
 pub use pairing::between;
 pub use side::{Side, changes};
 pub use source_patch::SourcePatch;
+
+use crate::translate::source::Module;
+
+impl Diff {
+    /// The annotations and controls that differ between two builds, by meaning: ids, forms and source
+    /// lines do not count. The modules of each build count together.
+    ///
+    /// ```
+    /// use spirv_annotate::{Diff, Module};
+    ///
+    /// let old = std::fs::read("fixtures/compiled/average.emu.spv")?;
+    /// let new = std::fs::read("fixtures/compiled/average.hw.spv")?;
+    /// assert!(Diff::between(&[Module::parse("old", &old)?], &[Module::parse("new", &new)?]).is_empty());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn between(old: &[Module], new: &[Module]) -> Self {
+        between(old, new).plus(controls::changes(old, new))
+    }
+
+    /// The changes in one function stay together.
+    pub(crate) fn plus(mut self, changes: Vec<Change>) -> Self {
+        self.changes.extend(changes);
+        self.changes.sort_by(|a, b| a.function().cmp(&b.function()));
+        self
+    }
+}

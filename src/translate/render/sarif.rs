@@ -39,30 +39,28 @@ pub fn write(modules: &[Findings], out: &mut dyn Write) -> io::Result<()> {
 fn result(module: &Findings, finding: &Finding) -> Value {
     // Code scanning drops a result with no region, so one with no source line is put at the module's start.
     let (file, line) = finding.location().map_or((&*module.file, 1), |at| (at.file(), at.line()));
+    let project = &module.project;
+    let uri = utf8_percent_encode(&project.relative(file), ESCAPED).to_string();
+    // An archive's member or an image's number follows the file.
+    let source = project.relative(&module.file) + &module.source[module.file.len()..];
     let mut location =
-        json!({"physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": {"startLine": line}}});
+        json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}});
     if let Some(function) = finding.function() {
-        location["logicalLocations"] = json!([{"fullyQualifiedName": function, "kind": "function"}]);
+        location["logicalLocations"] =
+            json!([{"fullyQualifiedName": project.relative_in(function), "kind": "function"}]);
     }
     json!({
         "ruleId": finding.code(),
         "ruleIndex": RULES.iter().position(|rule| rule.code == finding.code()),
         "level": finding.severity(),
-        "message": message(finding.message()),
+        "message": message(&project.relative_in(finding.message())),
         "locations": [location],
         "occurrenceCount": finding.occurrences,
-        "properties": {"module": module.source(), "id": finding.id(), "member": finding.member()},
+        "properties": {"module": source, "id": finding.id(), "member": finding.member()},
     })
 }
 
 /// Braces are placeholders unless doubled (3.11.5), and brackets make links (3.11.6).
 fn message(text: &str) -> Value {
     json!({"text": text.replace('{', "{{").replace('}', "}}").replace("](", r"\](")})
-}
-
-/// A relative reference must not start with a slash (3.4.3), so an absolute path is a `file` URI.
-/// Viewers refuse one with `..` in it (3.10.2).
-fn uri(path: &str) -> String {
-    let scheme = if path.starts_with('/') { "file://" } else { "" };
-    format!("{scheme}{}", utf8_percent_encode(&path_clean::clean(path).to_string_lossy(), ESCAPED))
 }
