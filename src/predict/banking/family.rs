@@ -4,7 +4,7 @@ use super::plan::Cost;
 use std::fmt;
 
 /// The kind of FPGA that a prediction is for.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum DeviceFamily {

@@ -5,7 +5,7 @@ use crate::translate::module::decorations::Target;
 use std::fmt;
 
 /// How much a [`Finding`](crate::Finding) matters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
