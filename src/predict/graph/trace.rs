@@ -61,6 +61,8 @@ pub struct Arm {
 /// When an access happens.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct When {
+    /// 0 for the kernel's own code, and from 1 on its task objects. All stages run at once.
+    pub stage: u32,
     /// The accesses of one phase can all be under way in one cycle; those of two never are.
     pub phase: u32,
     /// Code with no rolled loop or barrier in it, within which accesses can be shared and fused.
@@ -90,6 +92,31 @@ pub struct Access {
     /// Whether it is a copy from a constant, as gives a table its initial value.
     pub initialises: bool,
     pub is_copy: bool,
+    /// Whether it is volatile or atomic, so that no other access can stand in for it.
+    pub is_ordered: bool,
+    /// The call that it is made in.
+    pub call: CallId,
+}
+
+/// A position in [`Calls`]. The default is the entry of a stage, which nothing calls.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct CallId(u32);
+
+/// The inlined calls that lead to accesses, each with the call that it is in.
+#[derive(Debug, Clone, Default)]
+pub struct Calls(Vec<(Offset, CallId)>);
+
+impl Calls {
+    pub fn add(&mut self, at: Offset, caller: CallId) -> CallId {
+        self.0.push((at, caller));
+        CallId(self.0.len() as u32)
+    }
+
+    /// Where `call` and those around it are made, innermost first.
+    pub fn around(&self, call: CallId) -> impl Iterator<Item = Offset> {
+        let find = |call: CallId| self.0.get(call.0.checked_sub(1)? as usize);
+        std::iter::successors(find(call), move |&&(_, caller)| find(caller)).map(|&(at, _)| at)
+    }
 }
 
 /// A variable in one calling context, which is one memory in the hardware.
@@ -119,6 +146,7 @@ pub struct Trace {
     /// The sites that may also touch something that is no memory, if they were asked for.
     pub strays: FxHashSet<Site>,
     pub arms: Vec<Arm>,
+    pub calls: Calls,
     pub is_single_task: bool,
     /// If they were asked for, how often each loop runs in each of its contexts, by the label of its header.
     pub trips: Vec<(Offset, Option<u64>)>,

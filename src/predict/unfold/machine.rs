@@ -81,7 +81,8 @@ impl AccessFacts {
         }
         let initialises = manner == Manner::Initialiser;
         let is_copy = initialises || manner == Manner::Copy;
-        Access { site, address, anchor, size, when, is_certain, initialises, is_copy }
+        let (is_ordered, call) = (manner == Manner::Ordered, Default::default());
+        Access { site, address, anchor, size, when, is_certain, initialises, is_copy, is_ordered, call }
     }
 }
 
