@@ -62,11 +62,10 @@ pub fn loops(module: &Module) -> FoundLoops {
 
 fn loops_of(module: &Module, function: &Function) -> Option<Vec<Loop>> {
     let blocks = blocks::of(module, function);
-    let loops = Loops::of(&blocks)?;
+    let loops = Loops::of(module, &blocks)?;
     if loops.all.is_empty() {
         return Some(Vec::new());
     }
-    let mut markers = markers(module, function, &blocks, &loops);
     let mut entries = FxHashMap::<BlockId, Vec<BlockId>>::default();
     for &block in &loops.order {
         blocks[block].successors.iter().for_each(|&next| entries.entry(next).or_default().push(block));
@@ -74,7 +73,7 @@ fn loops_of(module: &Module, function: &Function) -> Option<Vec<Loop>> {
     let read = |id: usize| {
         let natural = &loops.all[id];
         let header = &blocks[natural.header];
-        let markers = markers.remove(&id).unwrap_or_default();
+        let markers = natural.markers.clone();
         let entry = entries
             .get(&natural.header)
             .and_then(|all| all.iter().find(|block| !natural.latches.contains(block)));
@@ -86,7 +85,7 @@ fn loops_of(module: &Module, function: &Function) -> Option<Vec<Loop>> {
             depth: natural.depth,
             location: location(module, entry.and_then(line), natural.latches.last().and_then(line))
                 .or_else(|| line(&natural.header)),
-            stored: markers.first().map_or(Some(Stored::new()), |&at| stored_in(module.instruction(at))),
+            stored: stored_for(module, natural),
             markers,
             header_end: header.terminator.unwrap_or(header.end),
             structure: structure(module, &blocks, natural),
@@ -119,32 +118,6 @@ fn in_tree_order(loops: &Loops) -> Vec<usize> {
     order
 }
 
-/// The markers of each loop. The translator leaves stray copies behind an optimised loop, which
-/// name its header as their merge block.
-fn markers(
-    module: &Module,
-    function: &Function,
-    blocks: &[Block],
-    loops: &Loops,
-) -> FxHashMap<usize, Vec<Offset>> {
-    let by_header: FxHashMap<_, _> =
-        loops.all.iter().map(|natural| blocks[natural.header].label).zip(0..).collect();
-    let mut markers = FxHashMap::<usize, Vec<Offset>>::default();
-    for marker in
-        module.body(function).filter(|marker| marker.is(Op::LoopMerge) || marker.is(Op::LoopControlINTEL))
-    {
-        let Some(block) = blocks.partition_point(|block| block.start < marker.at).checked_sub(1) else {
-            continue;
-        };
-        let named = marker.id(0).filter(|_| marker.is(Op::LoopMerge)).and_then(|merge| by_header.get(&merge));
-        let owner = by_header.get(&blocks[block].label).or(named).copied().or(loops.innermost[block]);
-        if let Some(owner) = owner {
-            markers.entry(owner).or_default().push(marker.at);
-        }
-    }
-    markers
-}
-
 /// What the translator names for a loop that is tested at its end, or else at its start.
 fn structure(module: &Module, blocks: &[Block], natural: &loops::Loop) -> Option<[Id; 2]> {
     let &[latch] = &natural.latches[..] else { return None };
@@ -161,6 +134,11 @@ fn structure(module: &Module, blocks: &[Block], natural: &loops::Loop) -> Option
 /// How many operands of a marker come before its mask.
 pub(super) fn labels_in(marker: Instruction) -> usize {
     if marker.is(Op::LoopMerge) { 2 } else { 0 }
+}
+
+/// `None` if its mask has a bit that we do not know, so that its operands cannot be told apart.
+pub fn stored_for(module: &Module, natural: &loops::Loop) -> Option<Stored> {
+    natural.markers.first().map_or(Some(Stored::new()), |&at| stored_in(module.instruction(at)))
 }
 
 fn stored_in(marker: Instruction) -> Option<Stored> {

@@ -16,8 +16,8 @@ pub struct Block {
     pub end: Offset,
     /// A block without one runs on into the next.
     pub terminator: Option<Offset>,
-    /// Its last `OpLoopMerge` or `OpLoopControlINTEL`. The compiler can write many equal ones.
-    pub loop_control: Option<Offset>,
+    /// Its `OpLoopMerge` and `OpLoopControlINTEL`. The compiler can write many equal ones.
+    pub markers: SmallVec<[Offset; 2]>,
     /// In the order of the terminator's operands.
     pub successors: SmallVec<[BlockId; 2]>,
 }
@@ -36,10 +36,10 @@ pub fn of(module: &Indexed, function: &Function) -> Vec<Block> {
                 start: at,
                 end: at,
                 terminator: None,
-                loop_control: None,
+                markers: SmallVec::new(),
                 successors: SmallVec::new(),
             }),
-            (Op::LoopMerge | Op::LoopControlINTEL, Some(block)) => block.loop_control = Some(at),
+            (Op::LoopMerge | Op::LoopControlINTEL, Some(block)) => block.markers.push(at),
             (op, Some(block)) if reflect::is_block_terminator(op) => _ = block.terminator.get_or_insert(at),
             _ => {}
         }
@@ -56,7 +56,7 @@ pub fn of(module: &Indexed, function: &Function) -> Vec<Block> {
     blocks
 }
 
-fn labelled(module: &Indexed, blocks: &[Block], label: Id) -> Option<BlockId> {
+pub fn labelled(module: &Indexed, blocks: &[Block], label: Id) -> Option<BlockId> {
     let at = module.index.definitions.get(label)?;
     blocks.binary_search_by_key(&at, |block| block.start).ok()
 }
@@ -65,13 +65,23 @@ fn targets(module: &Indexed, terminator: Instruction) -> SmallVec<[Id; 2]> {
     match terminator.op() {
         Some(Op::Branch) => terminator.ids(0).take(1).collect(),
         Some(Op::BranchConditional) => terminator.ids(1).take(2).collect(),
-        Some(Op::Switch) => terminator.ids(1).step_by(case_words(module, terminator) + 1).collect(),
+        Some(Op::Switch) => match case_words(module, terminator) {
+            Some(words) => terminator.ids(1).step_by(words + 1).collect(),
+            None => terminator.ids(1).collect(),
+        },
         _ => SmallVec::new(),
     }
 }
 
-/// The words in each literal of an `OpSwitch`, which is as wide as the selector.
-pub fn case_words(module: &Indexed, switch: Instruction) -> usize {
+/// The words in each literal of an `OpSwitch`, which is as wide as the selector. `None` if they may
+/// be cut to one word, as icpx does for 33 to 63 bits: then any operand may be a target, for any value.
+pub fn case_words(module: &Indexed, switch: Instruction) -> Option<usize> {
     let selector = switch.id(0).and_then(|selector| module.type_of(selector));
-    selector.and_then(|integer| integer.operand(1)).map_or(1, |bits| bits.div_ceil(32).max(1) as usize)
+    let words = selector.and_then(|integer| integer.operand(1)).map_or(1, |bits| bits.div_ceil(32).max(1));
+    let fits = |words: usize| {
+        let mut targets = switch.ids(1).step_by(words + 1);
+        switch.tail(2).len().is_multiple_of(words + 1)
+            && targets.all(|label| module.definition_as(label, Op::Label).is_some())
+    };
+    (words == 1 || (fits(words as usize) && !fits(1))).then_some(words as usize)
 }

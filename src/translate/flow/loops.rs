@@ -5,11 +5,12 @@
 //! branch without passing its target, the header. Inner loops are found first, and each then counts
 //! as one block, so the time is close to linear however deep they nest.
 
-use super::blocks::{Block, BlockId};
-use crate::translate::words::{Instruction, Offset};
+use super::blocks::{self, Block, BlockId};
+use crate::translate::module::Indexed;
+use crate::translate::words::Offset;
 use petgraph::unionfind::UnionFind;
 use smallvec::SmallVec;
-use spirv::{LoopControl, Op};
+use spirv::Op;
 
 /// A position in [`Loops::all`].
 pub type LoopId = usize;
@@ -19,8 +20,8 @@ pub struct Loop {
     pub parent: Option<LoopId>,
     /// The blocks that branch back to the header.
     pub latches: SmallVec<[BlockId; 1]>,
-    /// Its `OpLoopMerge` or `OpLoopControlINTEL`.
-    pub control: Option<Offset>,
+    /// Each `OpLoopMerge` or `OpLoopControlINTEL` that holds its controls, in module order.
+    pub markers: Vec<Offset>,
     /// 1 for an outermost loop.
     pub depth: usize,
 }
@@ -72,7 +73,7 @@ impl Search {
 
 impl Loops {
     /// `None` if a loop can be entered other than at its header, as by a `goto`.
-    pub fn of(blocks: &[Block]) -> Option<Self> {
+    pub fn of(module: &Indexed, blocks: &[Block]) -> Option<Self> {
         let mut loops = Self { all: Vec::new(), innermost: vec![None; blocks.len()], order: Vec::new() };
         let runs_forward =
             |(index, block): (BlockId, &Block)| block.successors.iter().all(|&next| next > index);
@@ -96,7 +97,7 @@ impl Loops {
             }
             let id = loops.all.len();
             let mut pending = latches.to_vec();
-            loops.all.push(Loop { header, parent: None, latches, control: None, depth: 1 });
+            loops.all.push(Loop { header, parent: None, latches, markers: Vec::new(), depth: 1 });
             loops.innermost[header] = Some(id);
             while let Some(block) = pending.pop() {
                 let block = headers[sets.find_mut(block)];
@@ -114,19 +115,30 @@ impl Loops {
             }
         }
         loops.order = search.postorder.into_iter().rev().collect();
-        loops.add_depths_and_controls(blocks);
+        loops.add_depths();
+        loops.add_markers(module, blocks);
         Some(loops)
     }
 
-    fn add_depths_and_controls(&mut self, blocks: &[Block]) {
+    fn add_depths(&mut self) {
         for id in (0..self.all.len()).rev() {
             self.all[id].depth = self.all[id].parent.map_or(1, |parent| self.all[parent].depth + 1);
         }
-        for &block in &self.order {
-            if let Some(id) = self.innermost[block] {
-                self.all[id].control = self.all[id].control.or(blocks[block].loop_control);
+    }
+
+    /// The translator leaves stray copies of a marker behind an optimised loop, which name its
+    /// header as their merge block.
+    fn add_markers(&mut self, module: &Indexed, blocks: &[Block]) {
+        let headed_by = |block: BlockId| self.innermost[block].filter(|&id| self.all[id].header == block);
+        let mut owned = Vec::new();
+        for (id, block) in blocks.iter().enumerate() {
+            for marker in module.each(&block.markers) {
+                let merge = if marker.is(Op::LoopMerge) { marker.id(0) } else { None };
+                let named = merge.and_then(|label| headed_by(blocks::labelled(module, blocks, label)?));
+                owned.extend(headed_by(id).or(named).or(self.innermost[id]).map(|owner| (owner, marker.at)));
             }
         }
+        owned.into_iter().for_each(|(owner, at)| self.all[owner].markers.push(at));
     }
 
     /// Whether `block` is in the loop, or in one inside it.
@@ -134,27 +146,4 @@ impl Loops {
         let around = std::iter::successors(self.innermost[block], |&id| self.all[id].parent);
         around.take_while(|&id| self.all[id].depth >= self.all[outer].depth).any(|id| id == outer)
     }
-}
-
-/// The first operand that goes with one bit of a loop's control, or 0 if the bit takes none.
-/// `None` if the bit is not set.
-pub fn parameter(control: Instruction, bit: LoopControl) -> Option<u32> {
-    const WITHOUT_OPERAND: u32 = 0b111;
-    let mut position = if control.is(Op::LoopMerge) { 2 } else { 0 };
-    let mask = control.operand(position).filter(|mask| mask & bit.bits() != 0)?;
-    if bit.bits() & WITHOUT_OPERAND != 0 {
-        return Some(0);
-    }
-    position += 1;
-    for lower in
-        (0..bit.bits().ilog2()).map(|place| 1 << place).filter(|lower| mask & lower & !WITHOUT_OPERAND != 0)
-    {
-        let pairs = if lower == LoopControl::DEPENDENCY_ARRAY_ALTERA.bits() {
-            control.operand(position)?
-        } else {
-            0
-        };
-        position += 1 + 2 * pairs as usize;
-    }
-    control.operand(position)
 }

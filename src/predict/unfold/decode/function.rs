@@ -5,6 +5,8 @@ use super::forward::forward_stores;
 use crate::predict::unfold::code::{Action, Block, Code, Edge, Exit, Loop, Operand, Role, Unroll};
 use crate::predict::unfold::symbols::wrap;
 use crate::predict::unfold::value::Kind;
+use crate::translate::controls::read;
+use crate::translate::controls::table::Slot;
 use crate::translate::flow::blocks::{self, BlockId};
 use crate::translate::flow::loops::{self, Loops};
 use crate::translate::module::Function;
@@ -32,7 +34,7 @@ pub fn decode(context: &Context, function: &Function) -> Code {
     }
     let blocks = blocks::of(module, function);
     let Some(entry) = blocks.first() else { return Code::empty(Role::External) };
-    let loops = Loops::of(&blocks);
+    let loops = Loops::of(module, &blocks);
     let order = loops.as_ref().map_or_else(|| (0..blocks.len()).collect(), |loops| loops.order.clone());
     let mut layout = Layout {
         decoder: Decoder::new(context, loops.as_ref(), function.end.words() - function.start.words()),
@@ -137,7 +139,7 @@ impl<'a> Layout<'a> {
 
     fn cases(&self, switch: Instruction) -> SmallVec<[i64; 1]> {
         let Kind::Int(width) = self.decoder.type_of(switch.id(0)).kind else { return SmallVec::new() };
-        let words = blocks::case_words(self.decoder.module, switch);
+        let Some(words) = blocks::case_words(self.decoder.module, switch) else { return SmallVec::new() };
         let literal = |case: &[[u8; 4]]| {
             let bits = case[..words]
                 .iter()
@@ -156,8 +158,9 @@ impl<'a> Layout<'a> {
 
     fn controlled(&self, found: &loops::Loop) -> Loop {
         let latch = &self.blocks[found.latches[0]];
-        let control = found.control.map(|at| self.decoder.module.instruction(at));
-        let parameter = |bit| control.and_then(|control| loops::parameter(control, bit));
+        let stored = read::stored_for(self.decoder.module, found).unwrap_or_default();
+        let parameter =
+            |bit: LoopControl| Some(stored.get(&Slot::Bit(bit.bits()))?.first().copied().unwrap_or(0));
         let unroll = match parameter(LoopControl::PARTIAL_COUNT) {
             Some(copies) => Unroll::By(copies.max(1)),
             None if parameter(LoopControl::UNROLL).is_some() => Unroll::Full,
