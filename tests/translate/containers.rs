@@ -328,6 +328,18 @@ mod bad_input {
     }
 }
 
+#[test]
+fn code_that_was_compiled_ahead_of_time_is_named_even_beside_modules() {
+    use spirv_annotate::compiled_ahead_of_time;
+    let (emulator, object, host) = (read("one_array.emulator"), read("scale.hw.o"), read("host.o"));
+    assert_eq!(compiled_ahead_of_time("app", &emulator), ["app"]);
+    let mixed = archive(&[(b"scale.o", &object), (b"image.o", &emulator), (b"host.o", &host)]);
+    assert_eq!(compiled_ahead_of_time("lib.a", &mixed), ["lib.a(image.o)"]);
+    for other in [&object[..], &host, &read("program"), b"text"] {
+        assert_eq!(compiled_ahead_of_time("other", other), [""; 0]);
+    }
+}
+
 mod extract {
     use super::*;
 

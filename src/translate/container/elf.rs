@@ -18,6 +18,9 @@ const TARGET_FAMILIES: [&str; 3] = ["spir", "nvptx", "amdgcn"];
 /// The target whose images are never compiled ahead of time.
 const GENERIC_TARGET: &str = "spir64";
 
+/// How the targets of the FPGA back end's own output start: `fpga_aocx`, `fpga_aocr` and `fpga_aoco`.
+const FPGA_IMAGE_TARGETS: &str = "fpga_aoc";
+
 /// A Zstandard frame, and the offload bundler's compressed bundle.
 const COMPRESSED: [&[u8]; 2] = [b"\x28\xb5\x2f\xfd", b"CCOB"];
 
@@ -30,7 +33,8 @@ pub struct DeviceCode {
 /// Bytes in a section, which may or may not be device code.
 struct Payload {
     range: Range<usize>,
-    must_be_spirv: bool,
+    /// What its target says it is, if its own bytes do not tell.
+    otherwise: Option<Encoding>,
 }
 
 fn fault(cause: impl std::fmt::Display) -> Error {
@@ -58,15 +62,14 @@ pub fn device_code(bytes: &[u8]) -> Result<DeviceCode> {
     if let Some(pair) = payloads.windows(2).find(|pair| pair[0].range.end > pair[1].range.start) {
         return Err(fault("two device images overlap").with_offset(pair[1].range.start));
     }
-    let classify = |Payload { range, must_be_spirv }| {
+    let classify = |Payload { range, otherwise }| {
         let encoding = match &bytes[range.clone()] {
             image if header::is_big_endian(image).is_some() => Encoding::Spirv,
             image if header::is_bitcode(image) => Encoding::Bitcode,
             image if is_compressed(image) => Encoding::Compressed,
-            _ if must_be_spirv => Encoding::Damaged,
-            _ if home == Home::Linked => Encoding::AheadOfTime,
+            _ if home == Home::Linked => otherwise.unwrap_or(Encoding::AheadOfTime),
             // An object's other bundles hold the host's marker and dependency lists.
-            _ => return None,
+            _ => otherwise?,
         };
         Some((encoding, range))
     };
@@ -101,10 +104,12 @@ fn within(section: &Section, offset: u64, size: u64) -> Result<Payload> {
         let cause = format!("an image of {size} bytes runs past the end of its section");
         return Err(fault(cause).with_offset(start as usize + data.len()));
     }
-    Ok(Payload {
-        range: (start + offset) as usize..(start + offset + size) as usize,
-        must_be_spirv: target(section).and_then(|target| target.split('-').next()) == Some(GENERIC_TARGET),
-    })
+    let otherwise = match target(section).and_then(|target| target.split('-').next()) {
+        Some(GENERIC_TARGET) => Some(Encoding::Damaged),
+        Some(target) if target.starts_with(FPGA_IMAGE_TARGETS) => Some(Encoding::AheadOfTime),
+        _ => None,
+    };
+    Ok(Payload { range: (start + offset) as usize..(start + offset + size) as usize, otherwise })
 }
 
 fn unlisted(bytes: &[u8], bundles: &[Section], packaged: &[Section]) -> Result<Vec<Payload>> {
@@ -112,9 +117,8 @@ fn unlisted(bytes: &[u8], bundles: &[Section], packaged: &[Section]) -> Result<V
     let mut payloads = bundles.iter().map(whole).collect::<Result<Vec<_>>>()?;
     for section in packaged {
         let packages = package::packages(bytes, whole(section)?.range)?;
-        payloads.extend(
-            packages.into_iter().map(|package| Payload { range: package.image, must_be_spirv: false }),
-        );
+        payloads
+            .extend(packages.into_iter().map(|package| Payload { range: package.image, otherwise: None }));
     }
     Ok(payloads)
 }

@@ -19,29 +19,14 @@ use std::ops::Range;
 #[derive(Default)]
 struct Found {
     images: Vec<Image>,
-    has_ahead_of_time_code: bool,
+    /// The file, or each member of it, whose device code was all compiled ahead of time.
+    ahead_of_time: Vec<String>,
 }
 
 /// The images in file order. There is at least one.
 pub fn images(source: &str, file: &[u8]) -> Result<Vec<Image>> {
-    let mut found = Found::default();
-    if file.starts_with(&object::elf::ELFMAG) {
-        let code = elf::device_code(file)?;
-        for (encoding, range) in code.pieces {
-            found.add(source, code.home, encoding, range);
-        }
-    } else if file.starts_with(&object::archive::MAGIC) {
-        found.add_archive(source, file)?;
-    } else if file.starts_with(&object::archive::THIN_MAGIC) {
-        return Err(error!(
-            NoDeviceCode,
-            "a thin archive only names its members; pass those objects instead"
-        ));
-    } else {
-        header::check(file)?;
-        found.add(source, Home::Bare, Encoding::Spirv, 0..file.len());
-    }
-    if found.images.is_empty() && found.has_ahead_of_time_code {
+    let mut found = Found::in_file(source, file)?;
+    if found.images.is_empty() && !found.ahead_of_time.is_empty() {
         return Err(error!(
             NoDeviceCode,
             "its device code was compiled ahead of time, as for the FPGA emulator or hardware, so it holds no \
@@ -55,10 +40,41 @@ pub fn images(source: &str, file: &[u8]) -> Result<Vec<Image>> {
     Ok(found.images)
 }
 
+/// Names the file, or each member of an archive, whose device code was all compiled ahead of time, as
+/// for the FPGA emulator or hardware. It holds no SPIR-V, so nothing can be said about its kernels.
+/// There are none in a file that is damaged or of another kind.
+pub fn compiled_ahead_of_time(source: &str, file: &[u8]) -> Vec<String> {
+    Found::in_file(source, file).map(|found| found.ahead_of_time).unwrap_or_default()
+}
+
 impl Found {
-    fn add(&mut self, source: &str, home: Home, encoding: Encoding, range: Range<usize>) {
-        self.has_ahead_of_time_code |= encoding == Encoding::AheadOfTime;
-        self.images.extend(Image::new(source, home, encoding, range));
+    fn in_file(source: &str, file: &[u8]) -> Result<Self> {
+        let mut found = Self::default();
+        if file.starts_with(&object::elf::ELFMAG) {
+            let code = elf::device_code(file)?;
+            found.add(source, code.home, code.pieces);
+        } else if file.starts_with(&object::archive::MAGIC) {
+            found.add_archive(source, file)?;
+        } else if file.starts_with(&object::archive::THIN_MAGIC) {
+            return Err(error!(
+                NoDeviceCode,
+                "a thin archive only names its members; pass those objects instead"
+            ));
+        } else {
+            header::check(file)?;
+            found.add(source, Home::Bare, vec![(Encoding::Spirv, 0..file.len())]);
+        }
+        Ok(found)
+    }
+
+    /// Adds the device code of one file or member.
+    fn add(&mut self, source: &str, home: Home, pieces: Vec<(Encoding, Range<usize>)>) {
+        if !pieces.is_empty() && pieces.iter().all(|&(encoding, _)| encoding == Encoding::AheadOfTime) {
+            self.ahead_of_time.push(source.to_owned());
+        }
+        let images =
+            pieces.into_iter().filter_map(|(encoding, range)| Image::new(source, home, encoding, range));
+        self.images.extend(images);
     }
 
     fn add_archive(&mut self, source: &str, file: &[u8]) -> Result<()> {
@@ -88,13 +104,14 @@ impl Found {
     /// `base` is where the member starts in its archive.
     fn add_member(&mut self, source: String, data: &[u8], base: usize) {
         if header::is_big_endian(data).is_some() {
-            self.add(&source, Home::Archive, Encoding::Spirv, base..base + data.len());
+            self.add(&source, Home::Archive, vec![(Encoding::Spirv, base..base + data.len())]);
         } else if data.starts_with(&object::elf::ELFMAG) {
             match elf::device_code(data) {
-                Ok(code) => {
-                    for (encoding, range) in code.pieces {
-                        self.add(&source, Home::Archive, encoding, base + range.start..base + range.end);
+                Ok(mut code) => {
+                    for (_, range) in &mut code.pieces {
+                        *range = base + range.start..base + range.end;
                     }
+                    self.add(&source, Home::Archive, code.pieces);
                 }
                 Err(error) => {
                     let at = base + error.offset().unwrap_or(0);
