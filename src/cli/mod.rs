@@ -24,6 +24,7 @@ mod output;
 mod paths;
 mod profile;
 mod reading;
+mod record;
 mod report;
 mod set;
 mod sources;
