@@ -6,6 +6,7 @@ use crate::predict::banking::family::DeviceFamily;
 use crate::translate::diff::records::{self, Record, SHAPE};
 use crate::translate::diff::{Aspect, Diff};
 use crate::translate::source::Module;
+use crate::translate::source::place::Description;
 
 impl Diff {
     /// Like [`between`](Self::between), and also compares each memory's shape, and the kind and
@@ -38,7 +39,8 @@ fn memory_records(module: &Module, family: DeviceFamily) -> Vec<Record> {
             source: module.source().into(),
             kernel: Some(kernel.name().to_owned()),
             target: memory.target,
-            description: memory.description.clone(),
+            // A work-group memory goes by the name of the reference to it.
+            description: Description { name: memory.name().map(Into::into), ..memory.description.clone() },
             facts: facts(memory),
         }));
     }

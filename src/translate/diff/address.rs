@@ -29,6 +29,11 @@ fn counter<K: std::hash::Hash + Eq>() -> impl FnMut(K) -> usize {
     move |key| *counts.entry(key).and_modify(|count| *count += 1).or_insert(0)
 }
 
+/// LLVM tells globals of one symbol apart by a number, as in `_ZL5table.12`, which any change can shift.
+fn without_number(symbol: &str) -> &str {
+    symbol.rsplit_once('.').filter(|(_, end)| end.parse::<u32>().is_ok()).map_or(symbol, |(start, _)| start)
+}
+
 /// The key of each function. Unnamed ones are counted under the module's first kernel.
 pub fn functions<'m>(module: &'m Module) -> Vec<(&'m [u8], usize)> {
     let first_kernel =
@@ -58,7 +63,7 @@ pub fn of<'m>(
         let name = if body.is_some() {
             module.variable_name(id)
         } else {
-            module.symbol(id).map(|s| String::from_utf8_lossy(s).into())
+            module.symbol(id).map(|symbol| without_number(&String::from_utf8_lossy(symbol)).into())
         };
         name.unwrap_or_else(|| {
             module

@@ -174,6 +174,13 @@ impl Meaning {
         self.facts.is_empty()
     }
 
+    /// Each attribute with its key, and then each text, without what only one form keeps.
+    pub fn facts(&self) -> impl Iterator<Item = (Option<&str>, &[u8])> {
+        let is_load_store = self.has(Key::Params);
+        let kept = self.facts.iter().filter(move |fact| !(is_load_store && fact.is_unset_anchor()));
+        kept.map(|fact| (fact.key(), &*fact.value))
+    }
+
     pub fn len(&self) -> usize {
         self.facts.len()
     }

@@ -9,8 +9,9 @@ use crate::translate::annotation::table::Family;
 use crate::translate::annotation::{Annotated, Annotations, LowerOptions};
 use crate::translate::source::Module;
 use crate::translate::source::place::Place;
-use crate::translate::words::header;
+use crate::translate::words::{Offset, header};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 
 pub fn between(old: &[Module], new: &[Module]) -> Diff {
     let size = old.iter().map(|module| module.as_bytes().len()).sum();
@@ -153,28 +154,64 @@ fn by_name<'m>(modules: &'m [Module<'m>]) -> Sides<'m> {
 fn addressed<'m>(module: &'m Module<'m>) -> Vec<(Address<'m>, Side<'m>)> {
     let annotations = Annotations::of(module);
     let sides = annotations.targets().into_iter().flat_map(|annotated| sides_of(module, &annotated));
-    // A member belongs to its class, not to the functions that happen to access it.
-    let scope = |side: &Side| {
-        module.function_index_of(side.target.id).filter(|_| !matches!(side.place, Place::Member(_)))
-    };
-    let mut sides: Vec<_> = sides.map(|side| (scope(&side), side)).collect();
-    sides.sort_by_cached_key(|(scope, side)| match side.place {
-        Place::Member(member) => (*scope, module.index.definitions.get(member.structure)),
-        _ => (*scope, module.index.definitions.get(side.target.id)),
-    });
-    let keys = address::functions(module);
-    let addresses: Vec<_> = sides
-        .chunk_by(|a, b| a.0 == b.0)
-        .flat_map(|run| {
-            let places: Vec<_> = run.iter().map(|(_, side)| side.place).collect();
-            address::of(module, run[0].0.map(|index| (&module.functions()[index], keys[index])), &places)
+    let references = module.work_group_references();
+    let mut sides: Vec<_> = sides
+        .flat_map(as_declared)
+        .map(|side| {
+            // The compiler numbers work-group memories anew in each build.
+            let (place, id) = match side.place {
+                Place::Variable(id) if references.contains_key(&id) => {
+                    (Place::Variable(references[&id]), references[&id])
+                }
+                Place::Member(member) => (side.place, member.structure),
+                place => (place, side.target.id),
+            };
+            // A member belongs to its class, not to the functions that happen to access it.
+            let function = module.function_index_of(id);
+            Anchored { function, place, definition: module.index.definitions.get(id), side }
         })
         .collect();
-    addresses.into_iter().zip(sides.into_iter().map(|(_, side)| side)).collect()
+    sides.sort_by_key(|it| (it.function, it.definition));
+    let keys = address::functions(module);
+    let addresses: Vec<_> = sides
+        .chunk_by(|a, b| a.function == b.function)
+        .flat_map(|run| {
+            let places: Vec<_> = run.iter().map(|it| it.place).collect();
+            address::of(module, run[0].function.map(|at| (&module.functions()[at], keys[at])), &places)
+        })
+        .collect();
+    addresses.into_iter().zip(sides.into_iter().map(|it| it.side)).collect()
+}
+
+/// A side, with the place by which another build knows it.
+struct Anchored<'m> {
+    function: Option<usize>,
+    place: Place,
+    definition: Option<Offset>,
+    side: Side<'m>,
+}
+
+/// The properties of an `fpga_mem` are part of its type's name, so only what is declared with that
+/// type is the same in a build with other properties.
+fn as_declared(side: Side) -> SmallVec<[Side; 1]> {
+    let module = side.module;
+    let declared = match side.place {
+        Place::Member(memory) => module.declared_with_wrapper(memory.structure),
+        _ => &[],
+    };
+    if declared.is_empty() {
+        return smallvec![side];
+    }
+    let side_of =
+        |&target| Side { module, target, place: module.place(target), meaning: side.meaning.clone() };
+    declared.iter().map(side_of).collect()
 }
 
 /// A load-store unit belongs to one access, even on a pointer that also stands for a member.
-fn sides_of<'m>(module: &'m Module<'m>, annotated: &Annotated) -> impl Iterator<Item = Side<'m>> + use<'m> {
+pub fn sides_of<'m>(
+    module: &'m Module<'m>,
+    annotated: &Annotated,
+) -> impl Iterator<Item = Side<'m>> + use<'m> {
     let (target, place) = (annotated.target, module.place(annotated.target));
     let is_access = annotated.is_member_access(place);
     let (mut own, mut of_access) = (Meaning::default(), Meaning::default());
