@@ -1,9 +1,11 @@
+use super::output::{self, Content};
+use super::paths::Target;
 use super::reading::Files;
 use super::report::Choice;
 use super::status::Status;
 use super::{paths, sources, terminal};
-use anyhow::Result;
-use spirv_annotate::{Advice, Binary, Diff, Format, Module, Verdict};
+use anyhow::{Context, Result, anyhow};
+use spirv_annotate::{Advice, Binary, Diff, ErrorKind, Format, Module, Verdict};
 use std::collections::BTreeSet;
 use std::io::IsTerminal;
 
@@ -33,7 +35,7 @@ pub struct Args {
 enum FormatName {
     Text,
     Json,
-    /// A rule file for `set` and `build`
+    /// A rule file for `set` and `build`; one that exists keeps what it says
     Rules,
     /// A unified diff of the C++
     Patch,
@@ -59,10 +61,28 @@ impl Args {
         let format = match asked {
             FormatName::Text => terminal::text_format(&self.files.output),
             FormatName::Json => Format::Json,
-            FormatName::Rules => Format::Rules,
+            FormatName::Rules => return self.write_rules(&advice).map(|()| status),
             FormatName::Patch => return self.write_patch(&advice, &modules).map(|()| status),
         };
         self.files.write(advice, |advice, out| Advice::write(advice, format, out)).map(|()| status)
+    }
+
+    fn write_rules(&self, advice: &[Advice]) -> Result<()> {
+        let path = &self.files.output;
+        // What a descriptor leads to is appended to, or has been emptied.
+        let is_file = !paths::is_standard_stream(path)
+            && matches!(paths::target(path)?, Target::File(file) if file.is_file());
+        let existing = if is_file { std::fs::read(path) } else { Ok(Vec::new()) };
+        let existing = existing.with_context(|| format!("{}: cannot read", path.display()))?;
+        let merged = Advice::merged_rules(advice, &existing).map_err(|error| match error.kind() {
+            ErrorKind::Syntax => anyhow!("{}: cannot add advice to it: {error}", path.display()),
+            _ => error.into(),
+        })?;
+        // An untouched file makes nothing out of date.
+        if merged == existing {
+            return Ok(());
+        }
+        output::write(path, Content::Text, |out| out.write_all(&merged))
     }
 
     fn write_patch(&self, advice: &[Advice], modules: &[Vec<u8>]) -> Result<()> {
@@ -72,19 +92,19 @@ impl Args {
             old.push(Module::parse(source, bytes)?);
             changes.push(Binary::parse(source, bytes)?.set(&advice.rules(), None)?.changes().clone());
         }
-        warn_of_source_changes(advice);
-        sources::write_patch(&changes.into_iter().collect::<Diff>(), &old, &self.files.output)
+        let changes: Diff = changes.into_iter().collect();
+        sources::write_patch(&changes, &old, &source_changes(advice), &self.files.output)
     }
 }
 
 /// A patch changes only attributes.
-fn warn_of_source_changes(advice: &[Advice]) {
+fn source_changes(advice: &[Advice]) -> Vec<String> {
     let left = advice.iter().flat_map(Advice::iter).filter(|(.., it)| it.attributes().is_none());
-    let warnings = left.map(|(_, memory, suggestion)| {
+    let steps = left.map(|(_, memory, suggestion)| {
         let at = memory.location().map_or(String::new(), |location| format!("{location}: "));
         format!("{at}`{}`: {}", memory.name().unwrap_or("?"), suggestion.message())
     });
-    warnings.collect::<BTreeSet<_>>().into_iter().for_each(terminal::warning);
+    steps.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// Silence must not pass for "stall-free".

@@ -79,7 +79,7 @@ impl Args {
         match asked {
             FormatName::Text => write(terminal::text_format(&self.output))?,
             FormatName::Json => write(Format::Json)?,
-            FormatName::Patch => sources::write_patch(&diff, &old.modules()?, &self.output)?,
+            FormatName::Patch => sources::write_patch(&diff, &old.modules()?, &[], &self.output)?,
         }
         Ok(if diff.is_empty() { Status::Done } else { Status::Found })
     }

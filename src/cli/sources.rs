@@ -2,7 +2,7 @@
 
 use super::output::{self, Content};
 use super::terminal;
-use anyhow::Result;
+use anyhow::{Result, anyhow, ensure};
 use spirv_annotate::{Diff, Findings, Location, Module, SourcePatch};
 use std::collections::HashMap;
 use std::io;
@@ -11,10 +11,11 @@ use std::path::{Path, PathBuf};
 /// No source file is longer; the path comes from the module, and could name anything.
 const SOURCE_BYTES: u64 = 16 << 20;
 
-/// Looks for `file` from the current directory, then beside the module. Returns its real path too.
+/// Looks for `file` beside the module, and then from the current directory, where another design may
+/// have a file of that name. Returns its real path too.
 fn read(module: &str, file: &str) -> io::Result<(PathBuf, Vec<u8>)> {
     let beside = Path::new(module).parent().unwrap_or(Path::new("")).join(file);
-    let path = Path::new(file).canonicalize().or_else(|_| beside.canonicalize())?;
+    let path = beside.canonicalize().or_else(|_| Path::new(file).canonicalize())?;
     let metadata = path.metadata()?;
     if !metadata.is_file() || !(1..=SOURCE_BYTES).contains(&metadata.len()) {
         return Err(io::Error::other(format!("it is not a file of 1 byte to {} MiB", SOURCE_BYTES >> 20)));
@@ -37,8 +38,9 @@ pub fn attach_excerpts(findings: &mut Findings) {
     });
 }
 
-/// Writes the changes to the `old` modules as a patch, and warns of what must be done by hand.
-pub fn write_patch(changes: &Diff, old: &[Module], output: &Path) -> Result<()> {
+/// Writes the changes to the `old` modules as a patch. It fails if the patch lacks any, or if there are
+/// `other_steps` that only a person can take, and says what is left to do.
+pub fn write_patch(changes: &Diff, old: &[Module], other_steps: &[String], output: &Path) -> Result<()> {
     let mut sources = Vec::new();
     let patch = changes.source_patch(old, |module, file| {
         read(module.source(), file).inspect(|(path, _)| sources.push(path.clone()))
@@ -46,14 +48,17 @@ pub fn write_patch(changes: &Diff, old: &[Module], output: &Path) -> Result<()> 
     output::ensure_not_an_input(output, sources.iter().map(PathBuf::as_path))?;
     let here = std::env::current_dir()?.canonicalize()?;
     let root = root_of(&patch, &here);
+    let left: Vec<_> = patch.by_hand().iter().chain(other_steps).collect();
+    left.iter().for_each(|step| terminal::error(&anyhow!("{step}")));
+    ensure!(left.is_empty() || patch.files().len() > 0, "none of the changes can be made by a patch");
     output::write(output, Content::Text, |out| patch.write(root, out))?;
-    patch.by_hand().iter().for_each(terminal::warning);
     if root != here {
         terminal::warning(format_args!(
             "the sources are not under this directory; give the patch to `git apply` or `patch -p1` in {}",
             root.display()
         ));
     }
+    ensure!(left.is_empty(), "the patch is not complete: it has all changes but those above");
     Ok(())
 }
 

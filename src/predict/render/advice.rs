@@ -1,5 +1,7 @@
 //! Advice as text, JSON or a rule file.
 
+mod rule_file;
+
 use crate::escape::printable;
 use crate::grouping::grouped;
 use crate::predict::analysis::advise::Advice;
@@ -148,33 +150,6 @@ fn title(kernel: &Kernel, memory: &Memory) -> String {
     format!("{name}{at}, in kernel {}", line_name(kernel.name()))
 }
 
-/// With several modules the rules are optional, since `set` takes one file at a time.
 pub fn rules(modules: &[Advice], out: &mut dyn Write) -> io::Result<()> {
-    let mut text = b"format = 1\n".to_vec();
-    for edit in modules.iter().flat_map(|advice| &advice.edits) {
-        text.extend_from_slice(b"\n[[rule]]\n");
-        push_field(&mut text, "variable", &edit.selection.variable);
-        edit.selection.inside.iter().for_each(|function| push_field(&mut text, "in", function));
-        edit.selection.kernel.iter().for_each(|kernel| push_field(&mut text, "kernel", kernel));
-        if !edit.remove.is_empty() {
-            push_field(&mut text, "remove", &edit.remove);
-        }
-        push_field(&mut text, "add", &edit.attributes);
-        if modules.len() > 1 {
-            push_field(&mut text, "optional", &true);
-        }
-    }
-    for advice in modules {
-        for it in paragraphs(advice).into_iter().filter(|it| it.suggestion.remedy.is_none()) {
-            writeln!(text, "\n# {}\n# {}", it.title, it.suggestion.sentences.join("\n# "))?;
-        }
-    }
-    out.write_all(&text)
-}
-
-/// JSON's strings, lists and booleans are TOML's too.
-fn push_field(text: &mut Vec<u8>, key: &str, value: &impl Serialize) {
-    text.extend_from_slice(format!("{key} = ").as_bytes());
-    json::push(text, value);
-    text.push(b'\n');
+    out.write_all(&Advice::merged_rules(modules, b"").map_err(io::Error::other)?)
 }

@@ -20,6 +20,12 @@ pub struct Declaration<'t> {
     pub before_dimensions: Token<'t>,
     pub name: Token<'t>,
     pub has_other_declarators: bool,
+    /// Whether a macro or conditional text stands on the lines before it, and could be part of it.
+    pub has_unsure_start: bool,
+    /// All between the leading attributes and the name.
+    pub type_tokens: &'t [Token<'t>],
+    /// What stands in each `[…]` after the name.
+    pub dimensions: Vec<&'t [Token<'t>]>,
 }
 
 /// Each mention of the name on its line costs a walk over its statement.
@@ -71,7 +77,7 @@ impl<'t> Declaration<'t> {
         if mentions.clone().count() > MENTIONS {
             return Err(format!("that line has the name more than {MENTIONS} times"));
         }
-        let mut found = mentions.filter_map(|index| Self::around(tokens, index));
+        let mut found = mentions.filter_map(|index| Self::around(source, index));
         match (found.next(), found.next()) {
             (Some(only), None) => only.map_err(str::to_owned),
             (Some(_), Some(_)) => Err("that line seems to declare the name twice".to_owned()),
@@ -80,8 +86,10 @@ impl<'t> Declaration<'t> {
     }
 
     /// `None` if the token at `name` is only a use of the name.
-    fn around(tokens: &'t [Token<'t>], name: usize) -> Option<Result<Self, &'static str>> {
-        let head = &tokens[statement_start(tokens, name)?..name];
+    fn around(source: &'t Source, name: usize) -> Option<Result<Self, &'static str>> {
+        let tokens = &source.tokens[..];
+        let statement = &tokens[statement_start(tokens, name)?..name];
+        let head = past_macro_lines(source, past_conditional_text(statement));
         let tail = Tail::after(tokens, name)?;
         let (leading, after_leading, rest) = leading_specifiers(head);
         let before_name = rest.iter().rfind(|token| !is_one_of(token, &["*", "&", "const", "__restrict"]))?;
@@ -108,6 +116,9 @@ impl<'t> Declaration<'t> {
             before_dimensions: tail.before_dimensions,
             name: tokens[name],
             has_other_declarators: follows_declarator || tail.has_more_declarators,
+            has_unsure_start: head.len() < statement.len(),
+            type_tokens: rest,
+            dimensions: tail.dimensions,
         }))
     }
 }
@@ -142,6 +153,42 @@ fn statement_start(tokens: &[Token], name: usize) -> Option<usize> {
         start -= 1;
     }
     (start..=name).find(|&index| tokens[index].kind != Kind::Directive)
+}
+
+/// Whether a name at the start of a statement can be a macro, since it is no keyword.
+pub fn looks_like_macro(token: &Token) -> bool {
+    let keywords = [QUALIFIERS, TAKE_PARENTHESES, TYPES_WITH_PARENTHESES, START_NO_VARIABLE];
+    token.kind == Kind::Word && !keywords.iter().any(|words| is_one_of(token, words))
+}
+
+fn has_type(tokens: &[Token]) -> bool {
+    let (.., rest) = leading_specifiers(tokens);
+    rest.iter().any(|token| token.kind == Kind::Word && !is_one_of(token, &["const", "__restrict"]))
+}
+
+/// Leaves out a conditional block that ends before the declaration, unless it has attributes.
+fn past_conditional_text<'t>(head: &'t [Token<'t>]) -> &'t [Token<'t>] {
+    let Some(last) = head.iter().rposition(|token| token.kind == Kind::Directive) else { return head };
+    let has_attributes = (0..last).any(|at| Specifier::first(&head[at..]).is_some());
+    if has_attributes || !has_type(&head[last + 1..]) { head } else { &head[last + 1..] }
+}
+
+/// Leaves out the macros that have lines to themselves, such as `TRACE("start")` with no semicolon.
+/// If one gives an attribute, the module has it and the declaration does not, which shows later.
+fn past_macro_lines<'t>(source: &Source, mut head: &'t [Token<'t>]) -> &'t [Token<'t>] {
+    while let [first, second, ..] = head {
+        let length = match past_closing(head, 1) {
+            Some(end) if second.is("(") && looks_like_macro(first) => end,
+            _ if first.is_in_capitals() => 1,
+            _ => break,
+        };
+        let (call, rest) = head.split_at(length);
+        if !has_type(rest) || rest[0].start < source.line_around(call[length - 1].start).end {
+            break;
+        }
+        head = rest;
+    }
+    head
 }
 
 /// The specifiers that `head` starts with, the index past the last `[[…]]` of them, and the rest.
@@ -195,6 +242,7 @@ fn plain_type(tokens: &[Token]) -> Option<Result<(), &'static str>> {
 struct Tail<'t> {
     specifiers: Vec<Specifier<'t>>,
     before_dimensions: Token<'t>,
+    dimensions: Vec<&'t [Token<'t>]>,
     has_more_declarators: bool,
     has_directive: bool,
 }
@@ -203,6 +251,7 @@ impl<'t> Tail<'t> {
     /// `None` if it is not the rest of a declaration.
     fn after(tokens: &'t [Token<'t>], name: usize) -> Option<Self> {
         let (mut specifiers, mut at, mut last_before_dimensions) = (Vec::new(), name + 1, name);
+        let mut dimensions = Vec::new();
         loop {
             if let Some(specifier) = Specifier::first(&tokens[at..]) {
                 if specifier.has_brackets() && last_before_dimensions + 1 == at {
@@ -211,7 +260,9 @@ impl<'t> Tail<'t> {
                 at += specifier.tokens.len();
                 specifiers.push(specifier);
             } else if tokens.get(at)?.is("[") {
-                at = past_closing(tokens, at)?;
+                let end = past_closing(tokens, at)?;
+                dimensions.push(&tokens[at + 1..end - 1]);
+                at = end;
             } else {
                 break;
             }
@@ -232,7 +283,13 @@ impl<'t> Tail<'t> {
                 b";" => {
                     let has_more_declarators = has_comma || (has_comma_in_angles && angles > 0);
                     let before_dimensions = tokens[last_before_dimensions];
-                    return Some(Self { specifiers, before_dimensions, has_more_declarators, has_directive });
+                    return Some(Self {
+                        specifiers,
+                        before_dimensions,
+                        dimensions,
+                        has_more_declarators,
+                        has_directive,
+                    });
                 }
                 _ => {}
             }

@@ -4,6 +4,7 @@
 //! declaration is refused with a reason, for the user to do by hand.
 
 mod declaration;
+pub mod fit;
 mod layout;
 mod project;
 pub mod retune;

@@ -226,7 +226,8 @@ impl<'d> Draft<'d> {
 }
 
 /// New attributes go after those that are there, and `comes_first` before them. They stand before
-/// the type, unless that would share them or the declaration has its own after the name.
+/// the type, unless that would share them, the declaration may start earlier than it seems to, or
+/// it has its own after the name.
 fn insertions(
     source: &Source,
     declaration: &Declaration,
@@ -234,7 +235,10 @@ fn insertions(
     comes_first: Option<String>,
     added: Vec<String>,
 ) -> Vec<Splice> {
-    let Declaration { name, after_leading, before_dimensions, has_other_declarators, .. } = *declaration;
+    let Declaration { name, after_leading, before_dimensions, .. } = *declaration;
+    let is_front_unsure =
+        declaration.has_unsure_start && !declaration.leading.iter().any(Specifier::has_brackets);
+    let avoids_front = declaration.has_other_declarators || is_front_unsure;
     let has_trailing = before_dimensions.start != name.start;
     let before_type = |attributes: &[String]| {
         source.insert_before(after_leading, attributes, !declaration.leading.is_empty())
@@ -242,8 +246,8 @@ fn insertions(
     let first = comes_first.as_slice();
     let all = [first, &added].concat();
     let (front, rest) = match first_leading {
-        _ if has_other_declarators && has_trailing => (Some(source.insert_after(name, first)), &added),
-        _ if has_other_declarators => (None, &all),
+        _ if avoids_front && has_trailing => (Some(source.insert_after(name, first)), &added),
+        _ if avoids_front => (None, &all),
         Some(specifier) => {
             let start = specifier.tokens[0];
             let has_own_line = source.line_around(start.start).end <= after_leading.start;
@@ -252,7 +256,7 @@ fn insertions(
         None if has_trailing => (Some(before_type(first)), &added),
         None => (None, &all),
     };
-    let back = if has_other_declarators || has_trailing {
+    let back = if avoids_front || has_trailing {
         source.insert_after(before_dimensions, rest)
     } else {
         before_type(rest)

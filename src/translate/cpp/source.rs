@@ -28,7 +28,7 @@ impl<'a> Source<'a> {
         }
         let first = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let line_starts = std::iter::once(first).chain(bytes.find_iter("\n").map(|at| at + 1)).collect();
-        Ok(Self { bytes, tokens: tokens::split(bytes), line_starts })
+        Ok(Self { bytes, tokens: tokens::without_disabled(tokens::split(bytes)), line_starts })
     }
 
     /// The indexes of the tokens that start on a line, counted from 1.

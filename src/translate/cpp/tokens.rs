@@ -32,6 +32,22 @@ impl Token<'_> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }
+
+    /// Whether it is a name as macros have them.
+    pub fn is_in_capitals(&self) -> bool {
+        self.kind == Kind::Word && self.text.len() > 1 && !self.text.iter().any(u8::is_ascii_lowercase)
+    }
+
+    /// The value of a decimal or hexadecimal integer.
+    pub fn number(&self) -> Option<u64> {
+        let text = str::from_utf8(self.text).ok().filter(|_| self.kind == Kind::Number)?;
+        let digits = text.to_ascii_lowercase().replace('\'', "");
+        match digits.trim_end_matches(['u', 'l', 'z']).split_once("0x") {
+            Some((_, hexadecimal)) => u64::from_str_radix(hexadecimal, 16).ok(),
+            None if digits.starts_with('0') => None,
+            None => digits.trim_end_matches(['u', 'l', 'z']).parse().ok(),
+        }
+    }
 }
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -61,6 +77,28 @@ pub fn split(source: &[u8]) -> Vec<Token<'_>> {
         at += length;
         starts_line = false;
     }
+    tokens
+}
+
+/// Drops what stands under `#if 0`, which need not even be C++. Its own directives stay.
+pub fn without_disabled(mut tokens: Vec<Token>) -> Vec<Token> {
+    // How many conditionals are open, counted from the `#if 0`.
+    let mut depth = 0usize;
+    tokens.retain(|token| {
+        if token.kind != Kind::Directive {
+            return depth == 0;
+        }
+        let was_enabled = depth == 0;
+        let words: Vec<_> = split(&token.text[1..]).iter().map(|word| word.text).collect();
+        depth = match (&words[..], depth) {
+            ([b"if" | b"elif", b"0" | b"false"], 0) => 1,
+            (_, 0) | ([b"else" | b"elif" | b"elifdef" | b"elifndef", ..], 1) => 0,
+            ([b"if" | b"ifdef" | b"ifndef", ..], _) => depth + 1,
+            ([b"endif", ..], _) => depth - 1,
+            _ => depth,
+        };
+        was_enabled || depth == 0
+    });
     tokens
 }
 

@@ -18,6 +18,7 @@ const COMPILERS_HEADERS: [&str; 2] = ["/include/sycl/", "/include/c++/"];
 /// A variable or member of the old build.
 pub struct Instance<'m> {
     pub module: &'m Module<'m>,
+    pub place: Place,
     pub description: Description,
     is_property: bool,
     /// One for a variable. For a member, each access.
@@ -64,8 +65,11 @@ pub fn instances<'m>(modules: &'m [Module<'m>], changes: &[Change]) -> Vec<Insta
             }
             let meaning = |target| meanings.get(&key(candidate.place, target)).cloned().unwrap_or_default();
             let targets = candidate.targets.iter().map(|&target| (target, meaning(target))).collect();
-            let is_property = matches!(candidate.place, Place::Member(member) if module.wrapped_memory(member.structure).is_some());
-            instances.push(Instance { module, description, is_property, targets });
+            let place = candidate.place;
+            let holder = if let Place::Member(member) = place { Some(member.structure) } else { None };
+            let mut types = holder.into_iter().chain(module.memory_type(place));
+            let is_property = types.any(|type_id| module.wrapped_memory(type_id).is_some());
+            instances.push(Instance { module, place, description, is_property, targets });
         }
     }
     instances

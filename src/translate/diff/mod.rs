@@ -4,6 +4,7 @@ mod address;
 pub mod change;
 pub mod controls;
 mod declarations;
+mod freshness;
 pub mod meaning;
 mod pairing;
 pub mod records;
@@ -12,7 +13,7 @@ mod source_patch;
 
 pub use change::{Aspect, Change, ChangeKind, Diff};
 pub use meaning::KeyChange;
-pub use pairing::between;
+pub use pairing::{between, sides_of};
 pub use side::{Side, changes};
 pub use source_patch::SourcePatch;
 

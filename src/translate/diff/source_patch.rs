@@ -5,14 +5,16 @@
 
 use super::change::{Aspect, Change, Diff};
 use super::declarations::{self, Declaration, Identity, Instance, Namesakes, declared_name};
+use super::freshness;
 use super::meaning::KeyChange;
 use super::records;
 use crate::escape::{printable, quoted};
 use crate::translate::annotation::text::{self, Group};
+use crate::translate::cpp::fit::Compiled;
 use crate::translate::cpp::{Source, spelling};
-use crate::translate::source::{Location, Module};
+use crate::translate::source::{Location, Module, file_name};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -93,7 +95,8 @@ fn written_keys(change: &Change) -> Vec<&KeyChange> {
     let is_written = |key: &&KeyChange| match change.aspect {
         Aspect::Annotations => !key.is_implied_size(),
         Aspect::Controls => true,
-        _ => key.key() == Some(records::SHAPE),
+        // A memory that comes or goes is a declaration that does, or has its own change.
+        Aspect::Memory => key.key() == Some(records::SHAPE) && key.old.is_some() && key.new.is_some(),
     };
     change.keys.iter().filter(is_written).collect()
 }
@@ -112,6 +115,27 @@ fn add_instances<'a>(sites: &mut Sites<'a>, instances: &'a [Instance<'a>], files
             declaration.instances.push(instance);
         }
     }
+}
+
+/// All that the modules declare in each file that has a site.
+fn compiled_from(old: &[Module], sites: &Sites, files: &mut Files) -> FxHashMap<PathBuf, BTreeSet<Compiled>> {
+    let mut compiled = FxHashMap::<_, BTreeSet<_>>::default();
+    for (site, (_, declaration)) in sites {
+        let members = declaration.instances.iter().filter_map(|instance| freshness::member(instance));
+        compiled.entry(site.path.clone()).or_default().extend(members);
+    }
+    // No other file is read.
+    let names: FxHashSet<_> = sites.values().map(|(at, _)| file_name(at.file())).collect();
+    for module in old {
+        for (at, variable) in freshness::variables(module) {
+            if names.contains(file_name(at.file()))
+                && let Ok(path) = files.path(module, &at)
+            {
+                compiled.entry(path).or_default().insert(variable);
+            }
+        }
+    }
+    compiled
 }
 
 type Read<'r> = &'r mut dyn FnMut(&Module, &str) -> io::Result<(PathBuf, Vec<u8>)>;
@@ -152,7 +176,8 @@ impl Diff {
     /// them. `read` is given a module and a file as its debug information names it, and returns the
     /// file's one true path and its bytes.
     ///
-    /// A declaration gets all its changes or none; [`SourcePatch::by_hand`] has the rest.
+    /// A declaration gets all its changes or none, and a file that no longer fits the modules gets
+    /// none; [`SourcePatch::by_hand`] has the rest.
     ///
     /// ```
     /// use spirv_annotate::{Binary, Module, Rule};
@@ -179,13 +204,17 @@ impl Diff {
         let instances = declarations::instances(old, &self.changes);
         let mut sites = patch.sort_by_site(&self.changes, &instances, &mut files);
         add_instances(&mut sites, &instances, &mut files);
+        let mut compiled = compiled_from(old, &sites, &mut files);
         let mut sites = sites.iter().peekable();
         for (path, old) in files.texts {
-            let source = Source::new(&old);
+            let compiled = compiled.remove(&path).unwrap_or_default();
+            let source = Source::new(&old).map_err(str::to_owned);
+            let source =
+                source.and_then(|source| freshness::ensure_fits(&source, &compiled).map(|()| source));
             let mut splices = Vec::new();
             while let Some((site, (at, declaration))) = sites.next_if(|(site, _)| site.path == path) {
                 let edit = || {
-                    declaration.retune(site.line, site.name)?.splices(source.as_ref().map_err(|why| *why)?)
+                    declaration.retune(site.line, site.name)?.splices(source.as_ref().map_err(String::clone)?)
                 };
                 match edit() {
                     Ok(more) => splices.extend(more),
