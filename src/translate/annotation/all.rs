@@ -3,7 +3,7 @@
 use super::annotated::Annotated;
 use super::options::Form;
 use super::table::{self, Key};
-use super::{load_store, text};
+use super::{load_store, properties, text};
 use crate::translate::module::decorations::{self, Decoration, Target};
 use crate::translate::source::Module;
 
@@ -15,6 +15,17 @@ pub struct Annotations<'m> {
 
 impl<'m> Annotations<'m> {
     pub fn of(module: &'m Module<'m>) -> Self {
+        Self::stored(module)
+    }
+
+    /// The same with the [`properties`], for comparing builds.
+    pub fn with_properties(module: &'m Module<'m>) -> Self {
+        let wanted = |number| table::is_annotation(number) || properties::is_property(number);
+        Self { module, decorations: module.decorations(wanted) }
+    }
+
+    /// Only what the module holds as decorations.
+    pub fn stored(module: &'m Module<'m>) -> Self {
         Self { module, decorations: module.decorations(table::is_annotation) }
     }
 

@@ -2,6 +2,7 @@
 
 use super::encode::Body;
 use super::plan::{Fate, Plan, Slot};
+use super::properties;
 use super::requirements::Requirements;
 use super::table::{self, Key};
 use crate::error::{Result, error};
@@ -12,7 +13,7 @@ use crate::translate::source::Module;
 use crate::translate::words::splice::Splices;
 use crate::translate::words::{Id, Instruction, Offset, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::Op;
+use spirv::{Capability, Op};
 use std::cell::OnceCell;
 use std::ops::Range;
 
@@ -27,6 +28,7 @@ pub struct Editor<'m> {
     /// Targets that no longer take their annotations from a group.
     detached: FxHashSet<GroupUse>,
     section_end: OnceCell<Offset>,
+    is_shader: bool,
     warnings: Vec<String>,
     /// The decorations to take off groups that have no target, since their capability is going.
     pub idle_groups_lose: fn(u32) -> bool,
@@ -49,8 +51,21 @@ impl<'m> Editor<'m> {
             requirements: Requirements::default(),
             detached: FxHashSet::default(),
             section_end: OnceCell::new(),
+            is_shader: !module.has_capability(Capability::Kernel),
             warnings: Vec::new(),
             idle_groups_lose: |_| false,
+        }
+    }
+
+    /// Declares what the decorations that are there already need. LLVM's back end leaves that out.
+    pub fn declare_for_stored(&mut self) {
+        let module = self.module;
+        let needs =
+            |number| Key::numbered(number).map(|key| key.family().needs()).or(properties::need(number));
+        let decorations = module.decorations(|number| needs(number).is_some());
+        let users = decorations.iter().map(|it| (it.number, module.condition_of(it.target.id)));
+        for (number, condition) in users.collect::<FxHashSet<_>>() {
+            needs(number).into_iter().for_each(|need| self.patch.require(need, condition));
         }
     }
 
@@ -107,8 +122,9 @@ impl<'m> Editor<'m> {
         let mut inserts = inserts.into_iter().peekable();
         let mut insert = |editor: &mut Self, up_to: (usize, bool), at: Offset| {
             while let Some((_, body)) = inserts.next_if(|&(slot, _)| place(slot) <= up_to) {
-                editor.requirements.add(body.key.filter(|_| !body.is_text()).map(Key::family));
-                editor.put(at..at, target, false, &body)?;
+                let family = body.key.filter(|_| !body.is_text()).map(Key::family);
+                editor.requirements.add(editor.module, target.id, family);
+                editor.put(at..at, target, body.is_text() && editor.takes_string_form(target), &body)?;
             }
             Ok(())
         };
@@ -141,7 +157,12 @@ impl<'m> Editor<'m> {
         Ok(())
     }
 
-    /// New text uses `OpDecorate`, as the compiler does: `OpDecorateString` is invalid on a function.
+    /// Whether new text gets `OpDecorateString`. It does in a shader, where that is the only form that
+    /// `spirv-opt` strips. Compilers of kernels write `OpDecorate`, and a function can have no other.
+    fn takes_string_form(&self, target: Target) -> bool {
+        self.is_shader && self.module.definition_as(target.id, Op::Function).is_none()
+    }
+
     fn put(&mut self, range: Range<Offset>, target: Target, string_form: bool, body: &Body) -> Result<()> {
         let op = if string_form { Op::DecorateString } else { Op::Decorate };
         self.decorate(range, op, target, body.number, &body.operands)

@@ -6,7 +6,7 @@ use super::lowered::{Native, Sources, Strings};
 use super::options::{Dialect, Form, LowerOptions, Sizeinfo};
 use super::table::{Family, Key};
 use super::text::{self, Group, Groups};
-use super::{encode, load_store, operands};
+use super::{encode, load_store, operands, properties};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::borrow::Cow;
@@ -26,6 +26,7 @@ impl<'m> Annotated<'m> {
                 self.as_translator(&natives)
             }
         };
+        strings.extend(properties::lower(*self));
         if options.sizeinfo == Sizeinfo::Derive && self.holds_memory() {
             self.derive_in_stored(&mut strings, options.dialect);
         }

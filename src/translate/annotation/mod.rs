@@ -14,6 +14,7 @@ pub mod merge;
 pub mod operands;
 mod options;
 pub mod plan;
+pub mod properties;
 pub mod requirements;
 mod spare;
 pub mod table;

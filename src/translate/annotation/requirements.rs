@@ -4,7 +4,8 @@ use super::table::{self, Family};
 use crate::translate::module::decorations;
 use crate::translate::patch::{Patch, extensions};
 use crate::translate::source::Module;
-use crate::translate::words::{Instruction, header};
+use crate::translate::words::{Id, Instruction, header};
+use rustc_hash::FxHashSet;
 use spirv::{Capability, Decoration, Op};
 
 /// Lets a module older than 1.4 hold a UserSemantic.
@@ -13,7 +14,8 @@ pub const SEMANTIC_EXTENSION: &str = "SPV_GOOGLE_hlsl_functionality1";
 /// What an edit adds and what it makes needless. `None` stands for UserSemantic.
 #[derive(Default)]
 pub struct Requirements {
-    added: Vec<Option<Family>>,
+    /// Each with the condition of the code that needs it.
+    added: FxHashSet<(Option<Family>, Option<Id>)>,
     removed: Vec<Option<Family>>,
 }
 
@@ -24,11 +26,16 @@ fn declares(extension: Instruction, family: Option<Family>) -> bool {
     }
 }
 
+/// Whether no variant of the module declares it.
 pub fn lacks_extension(module: &Module, family: Option<Family>) -> bool {
-    // In kernels the compiler declares nothing for UserSemantic, and llvm-spirv refuses the extension.
-    let needless = family.is_none()
-        && (module.header(header::VERSION) >= 0x0001_0400 || module.has_capability(Capability::Kernel));
-    !needless && !module.each(&module.index.extensions).any(|extension| declares(extension, family))
+    family.is_some_and(|family| {
+        module.extensions().all(|declared| !extensions::is_named(declared.what, family.needs().1))
+    })
+}
+
+/// In kernels the compiler declares nothing for UserSemantic, and llvm-spirv refuses the extension.
+fn semantics_need_extension(module: &Module) -> bool {
+    module.header(header::VERSION) < 0x0001_0400 && !module.has_capability(Capability::Kernel)
 }
 
 /// Whether something that is no annotation relies on [`SEMANTIC_EXTENSION`].
@@ -42,10 +49,8 @@ fn semantic_extension_has_other_users(module: &Module) -> bool {
 }
 
 impl Requirements {
-    pub fn add(&mut self, family: Option<Family>) {
-        if !self.added.contains(&family) {
-            self.added.push(family);
-        }
+    pub fn add(&mut self, module: &Module, user: Id, family: Option<Family>) {
+        self.added.insert((family, module.condition_of(user)));
     }
 
     pub fn remove(&mut self, family: Option<Family>) {
@@ -53,20 +58,16 @@ impl Requirements {
     }
 
     pub fn are_native(&self) -> bool {
-        self.added.iter().flatten().any(|family| family.follows_form())
+        self.added.iter().any(|(family, _)| family.is_some_and(Family::follows_form))
     }
 
     pub fn write(self, module: &Module, patch: &mut Patch) {
         let (capabilities, extensions) = (&module.index.capabilities, &module.index.extensions);
-        for &family in &self.added {
-            if let Some(family) = family {
-                patch.require_capability(family.needs().0);
-            }
-            if lacks_extension(module, family) {
-                patch.require_extension(
-                    &family
-                        .map_or(SEMANTIC_EXTENSION.to_owned(), |f| extensions::spelling(module, f.needs())),
-                );
+        for &(family, condition) in &self.added {
+            match family {
+                Some(family) => patch.require(family.needs(), condition),
+                None if semantics_need_extension(module) => patch.require_extension(SEMANTIC_EXTENSION),
+                None => {}
             }
         }
         for &family in self

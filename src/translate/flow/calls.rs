@@ -3,8 +3,9 @@
 use crate::limits;
 use crate::parallel;
 use crate::translate::module::Function;
+use crate::translate::module::variants::EntryPoint;
 use crate::translate::source::Module;
-use crate::translate::words::{Id, Instruction, grammar};
+use crate::translate::words::{Id, grammar};
 use petgraph::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Reversed, Visitable, Walker};
@@ -45,10 +46,10 @@ impl<'m> CallGraph<'m> {
         graph.extend_with_edges(
             edges.into_iter().rev().map(|(caller, callee)| (caller as u32, callee as u32)),
         );
-        let kernel = |entry: Instruction<'m>| {
-            Some(Kernel { symbol: entry.string(2), function: function(module, entry.id(1)?)? })
+        let kernel = |entry: EntryPoint<'m>| {
+            Some(Kernel { symbol: entry.symbol, function: function(module, entry.function)? })
         };
-        Self { graph, kernels: module.each(&module.index.entry_points).filter_map(kernel).collect() }
+        Self { graph, kernels: module.entry_points().into_iter().filter_map(kernel).collect() }
     }
 
     /// What a function calls, in the order of the first calls.

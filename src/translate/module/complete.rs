@@ -32,6 +32,7 @@ impl Indexed<'_> {
         let index = &self.index;
         let uses = [
             (&index.entry_points, 1, "the entry point"),
+            (&index.conditional_entry_points, 2, "the entry point"),
             (&index.calls, 2, "the called function"),
             (&index.function_pointers, 2, "the function"),
             (&index.names, 0, "the named id"),

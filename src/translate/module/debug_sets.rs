@@ -32,6 +32,9 @@ pub mod code {
     pub const TEMPLATE: u32 = OpenCl::DebugTypeTemplate as u32;
     pub const GLOBAL: u32 = OpenCl::DebugGlobalVariable as u32;
     pub const FUNCTION: u32 = OpenCl::DebugFunction as u32;
+    pub const SCOPE: u32 = OpenCl::DebugScope as u32;
+    pub const NO_SCOPE: u32 = OpenCl::DebugNoScope as u32;
+    pub const INLINED_AT: u32 = OpenCl::DebugInlinedAt as u32;
     pub const LOCAL: u32 = OpenCl::DebugLocalVariable as u32;
     pub const DECLARE: u32 = OpenCl::DebugDeclare as u32;
     pub const VALUE: u32 = OpenCl::DebugValue as u32;

@@ -108,10 +108,10 @@ impl Indexed<'_> {
     }
 
     /// The operands of one of the few decorations that say what `id` is.
-    fn trait_operands(&self, id: Id, number: u32) -> Option<&[Word]> {
-        use spirv::Decoration::{BuiltIn, CPacked, Constant, LinkageAttributes};
+    pub(super) fn trait_operands(&self, id: Id, number: u32) -> Option<&[Word]> {
+        use spirv::Decoration::{BuiltIn, CPacked, ConditionalINTEL, Constant, LinkageAttributes};
         let traits = self.traits.get_or_init(|| {
-            let core = [BuiltIn, CPacked, Constant, LinkageAttributes].map(|d| d as u32);
+            let core = [BuiltIn, CPacked, ConditionalINTEL, Constant, LinkageAttributes].map(|d| d as u32);
             let mut traits =
                 self.decorations(|number| core.contains(&number) || HOST_ACCESS.contains(&number));
             traits.sort_by_key(|d| (d.target, d.number));

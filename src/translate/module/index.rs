@@ -30,8 +30,11 @@ pub struct Index {
     pub definitions: Definitions,
     pub capabilities: Vec<Offset>,
     pub extensions: Vec<Offset>,
+    /// The capabilities and extensions that only some variants of the module have.
+    pub conditional_declarations: Vec<Offset>,
     pub memory_model: Option<Offset>,
     pub entry_points: Vec<Offset>,
+    pub(super) conditional_entry_points: Vec<Offset>,
     pub execution_modes: Vec<Offset>,
     /// `OpName` and `OpMemberName`.
     pub names: Vec<Offset>,
@@ -113,7 +116,7 @@ impl Index {
         }
         extend!(capabilities, extensions, entry_points, names, decorations, groups, types, variables);
         extend!(constant_expressions, functions, calls, function_pointers, debug_sets, debug, unknown);
-        extend!(execution_modes);
+        extend!(execution_modes, conditional_declarations, conditional_entry_points);
         self.definitions.sparse.extend(later.definitions.sparse);
         self.memory_model = later.memory_model.or(self.memory_model);
         self
@@ -132,6 +135,8 @@ impl Index {
             Role::Extension => self.extensions.push(at),
             Role::MemoryModel => self.memory_model = Some(at),
             Role::EntryPoint => self.entry_points.push(at),
+            Role::ConditionalEntryPoint => self.conditional_entry_points.push(at),
+            Role::ConditionalDeclaration => self.conditional_declarations.push(at),
             Role::ExecutionMode => self.execution_modes.push(at),
             Role::Name => self.names.push(at),
             Role::Decoration => self.decorations.push(at),

@@ -4,7 +4,7 @@ use super::decoration::Decoration;
 use super::index::{Function, Index};
 use super::layout::Layouts;
 use crate::error::Result;
-use crate::translate::words::{self, Id, Instruction, Offset, Word, header};
+use crate::translate::words::{self, Id, Instruction, Offset, Word, grammar, header};
 
 use spirv::Op;
 use std::borrow::Cow;
@@ -131,8 +131,28 @@ impl<'a> Indexed<'a> {
         std::iter::successors(self.definition(id), next).skip(1)
     }
 
-    pub(crate) fn has_capability(&self, capability: spirv::Capability) -> bool {
-        self.each(&self.index.capabilities).any(|c| c.operand(0) == Some(capability as u32))
+    /// The members of a struct type, or the constituents of a composite, with those of the
+    /// instructions that continue it.
+    pub(crate) fn constituents<'m>(&'m self, first: Instruction<'m>) -> impl Iterator<Item = Id> + use<'m> {
+        self.constituent_runs(first).flat_map(words::numbers).map(Id)
+    }
+
+    pub(super) fn constituent_runs<'m>(
+        &'m self,
+        first: Instruction<'m>,
+    ) -> impl Iterator<Item = &'m [Word]> + use<'m> {
+        let next = move |last: &Instruction| {
+            let continuation = grammar::continuation(first.op()?)?;
+            let next = (last.end().words() < self.words().len()).then(|| self.instruction(last.end()))?;
+            next.is(continuation).then_some(next)
+        };
+        // Unlike `successors`, this reads no instruction before it is asked for.
+        let mut last = first;
+        let continued = std::iter::from_fn(move || {
+            last = next(&last)?;
+            Some(last.tail(0))
+        });
+        std::iter::once(first.tail(if first.is(Op::TypeStruct) { 1 } else { 2 })).chain(continued)
     }
 
     /// The value of an integer constant, zero-extended. Specialisation constants are unknown.

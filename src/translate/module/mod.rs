@@ -14,6 +14,7 @@ mod layout;
 mod roles;
 mod skim;
 pub mod types;
+pub mod variants;
 
 pub use index::Function;
 pub use indexed::Indexed;

@@ -14,6 +14,9 @@ pub enum Role {
     Import,
     MemoryModel,
     EntryPoint,
+    ConditionalEntryPoint,
+    /// A capability or extension that only some variants of the module have.
+    ConditionalDeclaration,
     ExecutionMode,
     Name,
     Decoration,
@@ -41,10 +44,10 @@ const UNKNOWN: Plan = Plan { role: Role::Unknown, result_word: 0, operands: 0 };
 /// By opcode. The grammar's own lookup is a linear scan.
 static PLANS: LazyLock<Vec<Plan>> = LazyLock::new(|| {
     let mut plans = Vec::new();
-    for (op, result_word) in grammar::result_words() {
-        let (role, operands) = role_of(op);
-        plans.resize(plans.len().max(op as usize + 1), UNKNOWN);
-        plans[op as usize] = Plan { role, result_word, operands: operands.max(result_word) };
+    for (opcode, result_word) in grammar::result_words() {
+        let (role, operands) = Op::from_u32(opcode).map_or((Role::Plain, 0), role_of);
+        plans.resize(plans.len().max(opcode as usize + 1), UNKNOWN);
+        plans[opcode as usize] = Plan { role, result_word, operands: operands.max(result_word) };
     }
     plans
 });
@@ -61,6 +64,8 @@ fn role_of(op: Op) -> (Role, u8) {
         Op::ExtInstImport => (Role::Import, 2),
         Op::MemoryModel => (Role::MemoryModel, 2),
         Op::EntryPoint => (Role::EntryPoint, 3),
+        Op::ConditionalEntryPointINTEL => (Role::ConditionalEntryPoint, 4),
+        Op::ConditionalCapabilityINTEL | Op::ConditionalExtensionINTEL => (Role::ConditionalDeclaration, 2),
         Op::ExecutionMode => (Role::ExecutionMode, 0),
         Op::Name | Op::MemberName => (Role::Name, 2),
         Op::DecorationGroup => (Role::Group, 1),

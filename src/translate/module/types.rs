@@ -57,7 +57,7 @@ impl Indexed<'_> {
         let packed = self.is_packed(definition.id(0)?);
         let (mut size, mut align, mut finest) = (0u64, 1, u64::MAX);
         let mut offsets = Vec::new();
-        for member in definition.ids(1) {
+        for member in self.constituents(definition) {
             let member = known.get(&member)?;
             let member_align = if packed { 1 } else { member.align };
             let offset = size.checked_next_multiple_of(member_align)?;
@@ -98,7 +98,14 @@ impl Indexed<'_> {
     }
 
     pub(crate) fn member_type(&self, structure: Id, member: u32) -> Option<Id> {
-        self.definition_as(structure, Op::TypeStruct)?.id((member as usize).checked_add(1)?)
+        let mut index = member as usize;
+        for run in self.constituent_runs(self.definition_as(structure, Op::TypeStruct)?) {
+            match run.get(index) {
+                Some(&word) => return Some(Id(u32::from_le_bytes(word))),
+                None => index -= run.len(),
+            }
+        }
+        None
     }
 
     /// The type of each element of an array, vector or matrix.

@@ -51,7 +51,9 @@ fn declared_types(module: &Indexed) -> FxHashMap<TypeKey, Id> {
     while at < end {
         let definition = module.instruction(at);
         at = definition.end();
-        let is_reusable = |op: Op| op.is_type() && !matches!(op, Op::TypeStruct | Op::TypeArray);
+        let is_reusable = |op: Op| {
+            op.is_type() && !matches!(op, Op::TypeStruct | Op::TypeStructContinuedINTEL | Op::TypeArray)
+        };
         if let Some(id) = definition.id(0).filter(|_| definition.op().is_some_and(is_reusable)) {
             let key = [definition.opcode()].into_iter().chain(words::numbers(definition.tail(1)));
             types.entry(key.collect()).or_insert(id);

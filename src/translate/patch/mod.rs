@@ -123,6 +123,18 @@ impl<'m> Patch<'m> {
         self.import(id, name).map(|()| id)
     }
 
+    /// Declares a capability and its extension for code that is there under `condition`, unless the
+    /// module does: see [`Indexed::condition_of`].
+    pub fn require(&mut self, need: extensions::Need, condition: Option<Id>) {
+        let lacking = extensions::lacking(self.module, need, condition);
+        if lacking.capability {
+            self.require_capability(need.0);
+        }
+        if lacking.extension {
+            self.require_extension(&extensions::spelling(self.module, need));
+        }
+    }
+
     /// Declares a capability, unless the module does.
     pub fn require_capability(&mut self, capability: Capability) {
         self.requirements.capabilities.insert(capability as u32);

@@ -18,7 +18,8 @@ impl Requirements {
         let (capabilities, extensions) = (&module.index.capabilities, &module.index.extensions);
         let end_of = |section: &[Offset]| section.last().map(|&at| module.instruction(at).end());
         let capabilities_end = end_of(capabilities).unwrap_or(Offset(header::WORDS as u32));
-        let extensions_end = end_of(extensions).unwrap_or(capabilities_end);
+        let conditional_end = end_of(&module.index.conditional_declarations);
+        let extensions_end = end_of(extensions).or(conditional_end).unwrap_or_default().max(capabilities_end);
 
         for &capability in &self.capabilities {
             if module.each(capabilities).all(|declared| declared.operand(0) != Some(capability)) {

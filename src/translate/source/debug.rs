@@ -65,10 +65,36 @@ impl<'m> Node<'m> {
     /// Where a declaration or a `DebugLine` points.
     pub fn location(self) -> Option<Location> {
         let first = if self.code == code::LINE { 0 } else { 2 };
-        let source = self.child(first).filter(|source| source.code == code::SOURCE);
+        self.module.location(self.file(first)?, self.number(first + 1)?.try_into().ok()?)
+    }
+
+    fn file(self, argument: usize) -> Option<Id> {
+        let source = self.child(argument).filter(|source| source.code == code::SOURCE);
         // The oldest set names the file directly.
-        let file = source.map_or_else(|| self.id(first), |source| source.id(0))?;
-        self.module.location(file, self.number(first + 1)?.try_into().ok()?)
+        source.map_or_else(|| self.id(argument), |source| source.id(0))
+    }
+
+    /// Where the scope of a `DebugInlinedAt` stands. The newest set puts a column before it.
+    fn scope_argument(self) -> usize {
+        if self.child(1).is_some() { 1 } else { 2 }
+    }
+
+    /// The call that a `DebugScope`, or an inlined call, was inlined at.
+    pub fn inlined_at(self) -> Option<Self> {
+        let argument = if self.code == code::INLINED_AT { self.scope_argument() + 1 } else { 1 };
+        self.child(argument).filter(|call| call.code == code::INLINED_AT)
+    }
+
+    /// The line of the call that a `DebugInlinedAt` stands for.
+    pub fn call_location(self) -> Option<Location> {
+        let scope = self.child(self.scope_argument())?.unwrapped()?;
+        let file = scope.file(if scope.code == code::FUNCTION { 2 } else { 0 })?;
+        self.module.location(file, self.number(0)?.try_into().ok()?)
+    }
+
+    /// The variable that a `DebugDeclare` or `DebugValue` is about.
+    pub fn local(self) -> Option<Self> {
+        self.child(0).filter(|_| matches!(self.code, code::DECLARE | code::VALUE))
     }
 
     pub fn is_parameter(self) -> bool {

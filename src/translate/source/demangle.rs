@@ -4,6 +4,7 @@ use super::scopes;
 use crate::limits;
 use cpp_demangle::error::Error;
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Mutex, mpsc};
 use std::thread::JoinHandle;
@@ -31,9 +32,9 @@ fn demangle(symbol: &[u8], options: DemangleOptions) -> String {
         // Only a shallow name with few `new` and `delete` expressions is sure to be quick.
         let operators =
             symbol.windows(2).filter(|&pair| matches!(pair, b"nw" | b"na" | b"dl" | b"da")).count();
-        let name = match (operators < 8).then(|| parse(symbol, limits::DEMANGLE_SHALLOW_DEPTH)) {
+        let name = match (operators < 8).then(|| print(symbol, limits::DEMANGLE_SHALLOW_DEPTH, options)) {
             None | Some(Err(Error::TooMuchRecursion)) => print_with_deadline(symbol.to_vec(), options),
-            Some(parsed) => print(&parsed.ok()?, symbol.len(), options),
+            Some(printed) => printed.ok()?,
         }?;
         // A SYCL kernel is named by the type-name symbol of its class.
         Some(name.strip_prefix("typeinfo name for ").map(str::to_owned).unwrap_or(name))
@@ -70,15 +71,17 @@ fn unnested(text: &str) -> Option<String> {
     })
 }
 
-fn parse(symbol: &[u8], depth: u32) -> Result<Symbol<&[u8]>, Error> {
-    Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(depth))
-}
-
-fn print(parsed: &Symbol<&[u8]>, length: usize, options: DemangleOptions) -> Option<String> {
-    let mut out =
-        Bounded { text: String::with_capacity(length * 2), limit: length * limits::DEMANGLED_GROWTH };
-    parsed.structured_demangle(&mut out, &options.recursion_limit(limits::DEMANGLE_DEPTH)).ok()?;
-    Some(out.text)
+/// An error if the symbol cannot be parsed within `depth`, and `None` if it cannot be printed.
+fn print(symbol: &[u8], depth: u32, options: DemangleOptions) -> Result<Option<String>, Error> {
+    // The parser takes only ASCII in an identifier, so other bytes are masked, and put back in print.
+    let masked: Cow<[u8]> = match symbol.is_ascii() {
+        true => symbol.into(),
+        false => symbol.iter().map(|&byte| if byte.is_ascii() { byte } else { b'$' }).collect(),
+    };
+    let parsed = Symbol::new_with_options(&*masked, &ParseOptions::default().recursion_limit(depth))?;
+    let mut out = Printer { text: String::with_capacity(symbol.len() * 2), symbol, masked: &masked };
+    let printed = parsed.structured_demangle(&mut out, &options.recursion_limit(limits::DEMANGLE_DEPTH));
+    Ok(printed.ok().map(|()| out.text))
 }
 
 /// The parser cannot be interrupted, so it runs on a thread that we can stop waiting for.
@@ -88,13 +91,7 @@ fn print_with_deadline(symbol: Vec<u8>, options: DemangleOptions) -> Option<Stri
         return None;
     }
     let (sender, receiver) = mpsc::channel();
-    let work = move || {
-        _ = sender.send(
-            parse(&symbol, limits::DEMANGLE_DEPTH)
-                .ok()
-                .and_then(|parsed| print(&parsed, symbol.len(), options)),
-        )
-    };
+    let work = move || _ = sender.send(print(&symbol, limits::DEMANGLE_DEPTH, options).ok().flatten());
     let thread = std::thread::Builder::new().stack_size(8 << 20).spawn(work).ok()?;
     receiver.recv_timeout(limits::DEMANGLE_DEADLINE).unwrap_or_else(|_| {
         *OVERDUE.lock().ok()? = Some(thread);
@@ -102,16 +99,22 @@ fn print_with_deadline(symbol: Vec<u8>, options: DemangleOptions) -> Option<Stri
     })
 }
 
-/// Stops a name whose back-references double its length at each step.
-struct Bounded {
+struct Printer<'s> {
     text: String,
-    limit: usize,
+    symbol: &'s [u8],
+    /// What was parsed. An identifier is printed as a slice of it.
+    masked: &'s [u8],
 }
 
-impl fmt::Write for Bounded {
+impl fmt::Write for Printer<'_> {
     fn write_str(&mut self, piece: &str) -> fmt::Result {
-        self.text.push_str(piece);
-        if self.text.len() > self.limit { Err(fmt::Error) } else { Ok(()) }
+        let start = piece.as_ptr().addr().wrapping_sub(self.masked.as_ptr().addr());
+        match self.symbol.get(start..).and_then(|rest| rest.get(..piece.len())) {
+            Some(unmasked) if !unmasked.is_ascii() => self.text.push_str(&String::from_utf8_lossy(unmasked)),
+            _ => self.text.push_str(piece),
+        }
+        // Back-references can double the length of a name at each step.
+        if self.text.len() > self.symbol.len() * limits::DEMANGLED_GROWTH { Err(fmt::Error) } else { Ok(()) }
     }
 }
 
@@ -193,6 +196,13 @@ mod tests {
             qualified_name(b"_ZZNK1HIiE5movedEPiENKUlvE_clEv"),
             "H<int>::moved(int*) const::{lambda()#1}::operator()"
         );
+    }
+
+    #[test]
+    fn identifiers_need_not_be_ascii() {
+        assert_eq!(signature("_ZTSZ3runPiE7Größe".as_bytes()), "run(int*)::Größe");
+        assert_eq!(signature("_ZN6滤波C1ERKS_".as_bytes()), "滤波::滤波(滤波 const&)");
+        assert_eq!(signature("_Z2äI2ö3a$bEvT_".as_bytes()), "void ä<ö, a$b>(ö)");
     }
 
     #[test]

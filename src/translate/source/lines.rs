@@ -3,8 +3,7 @@
 use super::{Location, Module, names};
 use crate::translate::module::Function;
 use crate::translate::module::debug_sets::code;
-use crate::translate::words::{Id, Offset};
-use rspirv::grammar::reflect;
+use crate::translate::words::{Id, Instruction, Offset, grammar};
 use spirv::Op;
 
 impl Module<'_> {
@@ -17,13 +16,26 @@ impl Module<'_> {
         (line != 0).then_some(Location { file, line })
     }
 
+    /// Whether there is any `OpString`, without which no line has a file.
+    fn names_files(&self) -> bool {
+        *self.tables.names_files.get_or_init(|| {
+            let end = self.functions().first().map(|first| first.start);
+            let next = |last: &Instruction| (Some(last.end()) < end).then(|| self.instruction(last.end()));
+            let first = self.index.memory_model.map(|at| self.instruction(at));
+            std::iter::successors(first, next).any(|instruction| instruction.is(Op::String))
+        })
+    }
+
     fn lines(&self, function: &Function) -> &[Offset] {
+        if !self.names_files() {
+            return &[];
+        }
         self.tables_of(function).lines.get_or_init(|| {
             let marks = self.body(function).filter(|&instruction| match self.debug_node(instruction) {
                 Some(node) => matches!(node.code, code::LINE | code::NO_LINE),
-                None => instruction
-                    .op()
-                    .is_some_and(|op| reflect::is_location_debug(op) || reflect::is_block_terminator(op)),
+                None => {
+                    instruction.is(Op::Line) || instruction.is(Op::NoLine) || grammar::ends_block(instruction)
+                }
             });
             marks.map(|mark| mark.at).collect()
         })

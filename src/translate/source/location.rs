@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 /// A line in a source file, as the module's debug information gives it.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Location {
     pub(super) file: Arc<str>,
     pub(super) line: u32,
@@ -19,6 +19,11 @@ impl Location {
     /// The line, counted from 1.
     pub fn line(&self) -> u32 {
         self.line
+    }
+
+    /// The same line, under another spelling of its path.
+    pub(crate) fn with_file(&self, file: Arc<str>) -> Self {
+        Self { file, line: self.line }
     }
 }
 

@@ -63,6 +63,12 @@ impl Module<'_> {
         MemberInfo { name, ..MemberInfo::default() }
     }
 
+    /// `Tile.0`, for a member that has no name in a struct that has one.
+    pub(crate) fn numbered_member(&self, member: Member) -> Option<SmolStr> {
+        let class = self.type_name(member.structure).filter(|name| !name.starts_with("_Z"))?;
+        Some(format_smolstr!("{}.{}", demangle::split_scope(&class).1, member.index))
+    }
+
     /// The member's declaration, with the name of its class.
     fn debug_member(&self, member: Member) -> Option<(Cow<'_, str>, Node<'_>)> {
         self.index.debug_sets.first()?;
@@ -194,7 +200,11 @@ impl Module<'_> {
 }
 
 /// The first class that is `wanted` among `outer`, its elements, its bases and its members.
-fn find_class<'m>(outer: Node<'m>, wanted: &dyn Fn(Node<'m>) -> bool, steps: &mut usize) -> Option<Node<'m>> {
+pub(super) fn find_class<'m>(
+    outer: Node<'m>,
+    wanted: &dyn Fn(Node<'m>) -> bool,
+    steps: &mut usize,
+) -> Option<Node<'m>> {
     *steps = steps.checked_sub(1)?;
     match outer.code {
         code::ARRAY => find_class(outer.inner_type()?, wanted, steps),

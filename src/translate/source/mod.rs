@@ -1,10 +1,12 @@
 //! What a person would call the things in a module: names, debug information, places, and every
 //! heuristic about SYCL and its compiler.
 
+mod accessors;
 mod compiler_generated;
 mod debug;
 pub mod demangle;
 mod folded;
+mod libraries;
 mod lines;
 mod location;
 mod member;

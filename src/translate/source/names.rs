@@ -44,7 +44,7 @@ impl Module<'_> {
                 }
             }
             named.sort();
-            let entry_points = self.each(&self.index.entry_points).filter_map(|e| Some((e.id(1)?, e.at)));
+            let entry_points = self.entry_points().into_iter().map(|it| (it.function, it.symbol.into()));
             Names {
                 buckets: Buckets::new(named.iter().map(|(id, _)| id.0)),
                 named,
@@ -78,7 +78,7 @@ impl Module<'_> {
 
     /// The linker's name for a function or global.
     pub(crate) fn symbol(&self, id: Id) -> Option<&[u8]> {
-        let entry_point = || Some(self.instruction(*self.names().entry_points.get(&id)?).string(2));
+        let entry_point = || self.names().entry_points.get(&id).map(|symbol| &**symbol);
         let name = self.stored_name(id).or_else(entry_point).or_else(|| self.linkage_name(id));
         name.or_else(|| self.declaration(id)?.symbol())
     }

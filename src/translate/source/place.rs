@@ -16,7 +16,7 @@ use std::fmt;
 const WRAPPED_NAMES: usize = 8;
 
 /// What an annotation is on, in the terms of the source.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum TargetKind {
@@ -73,7 +73,7 @@ pub enum Place {
 pub type KnownMembers = rustc_hash::FxHashMap<Member, MemberInfo>;
 
 /// Where a variable lives.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Storage {
     Local,
@@ -87,7 +87,7 @@ pub enum Storage {
 }
 
 /// A place as people know it.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Description {
     pub kind: TargetKind,
     pub name: Option<SmolStr>,
@@ -250,6 +250,7 @@ impl Module<'_> {
         let mut function = self.function_of(site).and_then(|f| self.function_name(f)).cloned();
         let line = || self.line_of(self.definition(site)?.at);
         let (name, location) = match place {
+            Place::Parameter(id) if self.is_local_accessor(id) => self.local_accessor(id),
             Place::Variable(id) | Place::Parameter(id) => {
                 function = function.or_else(|| self.enclosing_function_name(id));
                 (self.variable_name(id), self.declared_at(id))
@@ -261,13 +262,14 @@ impl Module<'_> {
             }
             Place::Member(member) => {
                 let info = known.entry(member).or_insert_with(|| self.member_info(member));
-                (info.name.clone(), info.location.clone().or_else(line))
+                let name = info.name.clone().or_else(|| self.numbered_member(member));
+                (name, info.location.clone().or_else(line))
             }
             Place::Function(id) => (function.as_deref().map(SmolStr::from), self.declared_at(id)),
             Place::Type(id) => (self.type_name(id), None),
             Place::Value(id) => (
                 self.origin_name(id).or_else(|| self.stored_name(id).map(|name| names::shown(name).into())),
-                self.load_store_call(id).or_else(line),
+                self.load_store_call(id).or_else(|| self.users_line(self.definition(site)?.at)),
             ),
         };
         Description { kind: self.kind(place), name, function, location }

@@ -36,3 +36,10 @@ impl serde::Serialize for Signature {
         serializer.serialize_str(self)
     }
 }
+
+impl<'de> serde::Deserialize<'de> for Signature {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let demangled = String::deserialize(deserializer)?;
+        Ok(Self(Arc::new((demangled.as_bytes().into(), demangled.into()))))
+    }
+}

@@ -26,6 +26,7 @@ pub struct Tables {
     /// The first call to each function.
     pub first_calls: OnceLock<FxHashMap<Id, Offset>>,
     pub is_optimised: OnceLock<bool>,
+    pub names_files: OnceLock<bool>,
     /// The paths that were asked for first, by the low bits of their ids, for locations to share.
     pub files: [OnceLock<Path>; 32],
     pub functions: OnceLock<Box<[FunctionTables]>>,
@@ -40,6 +41,9 @@ pub struct FunctionTables {
     pub name: OnceLock<Option<Signature>>,
     /// The instructions that set or end the current line.
     pub lines: OnceLock<Box<[Offset]>>,
+    /// Those that set or end the current scope.
+    pub scopes: OnceLock<Box<[Offset]>>,
+    pub is_library: OnceLock<bool>,
 }
 
 pub struct Names {
@@ -47,5 +51,5 @@ pub struct Names {
     pub named: Vec<(Id, Offset)>,
     pub buckets: Buckets,
     pub members: FxHashMap<Target, Offset>,
-    pub entry_points: FxHashMap<Id, Offset>,
+    pub entry_points: FxHashMap<Id, Box<[u8]>>,
 }

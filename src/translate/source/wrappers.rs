@@ -1,18 +1,17 @@
 //! What the compiler and the SYCL headers wrap around the user's kernels and memories.
 
 use super::member::Member;
-use super::{Location, Module, demangle};
+use super::{Module, demangle};
 use crate::limits;
 use crate::translate::module::Function;
 use crate::translate::module::debug_sets::DebugSet;
 use crate::translate::module::decorations::Target;
 use crate::translate::words::Id;
-use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
 /// Classes whose one member is the memory, and carries the properties in their template arguments.
-const MEMORY_WRAPPERS: [&str; 2] = ["::experimental::fpga_mem", "::experimental::fpga_datapath"];
+const MEMORY_WRAPPERS: [&str; 2] = ["::fpga_mem", "::fpga_datapath"];
 
 impl Module<'_> {
     /// The function that `wrapper` only stands in front of. The compiler makes each entry point a
@@ -41,28 +40,6 @@ impl Module<'_> {
     /// Whether a module seems to be compiled for the emulator, which gets debug information of its own kind.
     pub(crate) fn looks_like_emulation(&self) -> bool {
         self.index.debug_sets.iter().any(|&(_, set)| set == DebugSet::NonSemantic)
-    }
-
-    /// For a value in a function of SYCL's `lsu` class, the line of the first call from the user's code.
-    pub(super) fn load_store_call(&self, value: Id) -> Option<Location> {
-        let is_library = |function: &Function| {
-            self.symbol(function.id).is_some_and(|symbol| {
-                symbol.starts_with(b"_ZN4sycl3_V13ext5intel") && symbol.contains_str("3lsuI")
-            })
-        };
-        let mut function = self.function_of(value).filter(|function| is_library(function))?;
-        let first_calls = self.tables.first_calls.get_or_init(|| {
-            let calls = self.index.calls.iter().rev();
-            calls.filter_map(|&at| Some((self.instruction(at).id(2)?, at))).collect()
-        });
-        for _ in 0..limits::TRACE_STEPS {
-            let call = *first_calls.get(&function.id)?;
-            function = &self.functions()[self.function_index(call)?];
-            if !is_library(function) {
-                return self.line_in(function, call);
-            }
-        }
-        None
     }
 
     /// The memory inside an `fpga_mem` or `fpga_datapath`, or inside an array of them.
@@ -96,7 +73,7 @@ impl Module<'_> {
                 else {
                     continue;
                 };
-                for (index, declared) in (0..).zip(holder.ids(1)) {
+                for (index, declared) in (0..).zip(self.constituents(holder)) {
                     if let Some(memory) = self.wrapped_memory(declared) {
                         by_wrapper
                             .entry(memory.structure)
