@@ -42,11 +42,20 @@ impl Module<'_> {
     pub(crate) fn is_library(&self, function: &Function) -> bool {
         *self.tables_of(function).is_library.get_or_init(|| {
             let scope = self.symbol(function.id).and_then(outermost_scope).unwrap_or_default();
-            // A kernel's function is declared in a header, but the optimiser fills it with the user's code.
+            // A kernel's function is declared in a header, but the optimiser moves the user's code there.
             let is_kernel = self.symbol(function.id).is_some_and(|symbol| symbol.starts_with(b"_ZTS"));
             NAMESPACES.iter().any(|namespace| scope.starts_with(namespace.as_bytes()))
                 || (!is_kernel && self.declared_at(function.id).is_some_and(|at| at.is_in_library()))
         })
+    }
+
+    /// What stands for an instruction in the user's code: itself, or the innermost of the `calls` that
+    /// lead to it. They are given innermost first. If all are a library's, it is the instruction.
+    pub(crate) fn users_site(&self, at: Offset, calls: impl IntoIterator<Item = Offset>) -> Offset {
+        let is_users = |&at: &Offset| {
+            self.function_index(at).is_some_and(|function| !self.is_library(&self.functions()[function]))
+        };
+        std::iter::once(at).chain(calls).find(is_users).unwrap_or(at)
     }
 
     /// The line to show for the instruction at `at`. If the optimiser has inlined it from a library,
