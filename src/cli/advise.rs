@@ -1,6 +1,6 @@
 use super::output::{self, Content};
 use super::paths::Target;
-use super::reading::Files;
+use super::reading::{Files, Unreadable};
 use super::report::Choice;
 use super::status::Status;
 use super::{paths, sources, terminal};
@@ -44,10 +44,10 @@ enum FormatName {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let asked = paths::format_for(self.format, &self.files.output)?;
-        let options = self.choice.options();
         let keeps_module = asked == FormatName::Patch;
-        let (results, status) = self.files.collect(|module| {
-            (module.advise(&options), if keeps_module { module.as_bytes().to_vec() } else { Vec::new() })
+        let (results, status) = self.files.try_collect(Unreadable::Listing, |module, home| {
+            let options = self.choice.options(home.path)?;
+            Ok((module.advise(&options), if keeps_module { module.as_bytes().to_vec() } else { Vec::new() }))
         })?;
         let (advice, modules): (Vec<_>, Vec<_>) = results.into_iter().unzip();
         if !Choice::matches_any(advice.iter().map(Advice::report)) {

@@ -1,14 +1,17 @@
 mod builds;
 
 use super::output::{self, Content};
+use super::reading::{UNREADABLE_CODE, Unreadable};
 use super::report::Device;
 use super::status::Status;
 use super::{input, paths, sources, terminal, threads};
 use anyhow::{Result, ensure};
-use builds::Build;
+use builds::{Build, Pair};
 use rayon::prelude::*;
-use spirv_annotate::{Diff, Format};
-use std::path::PathBuf;
+use spirv_annotate::{Diff, Format, Module};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Compare the annotations and controls of two builds by meaning
 ///
@@ -30,6 +33,11 @@ pub struct Args {
     /// Also compare memory shapes and predicted verdicts
     #[arg(long)]
     all: bool,
+
+    /// With unreadable-code, leave out the device code that cannot be read
+    #[arg(long, value_name = "CODE", ignore_case = true, value_parser = [UNREADABLE_CODE])]
+    #[arg(hide_possible_values = true)]
+    allow: Vec<String>,
 
     #[command(flatten)]
     device: Device,
@@ -54,19 +62,19 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let asked = paths::format_for(self.format, &self.output)?;
         input::ensure_one_stream([&*self.old, &*self.new])?;
-        let (old, new) = (Build::open(&self.old)?, Build::open(&self.new)?);
+        let unreadable = Unreadable::for_gate(&self.allow);
+        let (old, new) = (Build::open(&self.old, unreadable)?, Build::open(&self.new, unreadable)?);
         ensure!(
             old.is_folder == new.is_folder,
             "{} is a directory and the other build is not; name two files or two directories",
             if old.is_folder { &self.old } else { &self.new }.display()
         );
         output::ensure_not_an_input(&self.output, old.paths().chain(new.paths()))?;
-        let compare = |pair: &builds::Pair| {
+        let has_compared = AtomicBool::new(false);
+        let compare = |pair: &Pair| {
             let (old, new) = pair.modules()?;
-            Ok(match self.all {
-                true => Diff::with_memories(&old, &new, |_| self.device.family),
-                false => Diff::between(&old, &new),
-            })
+            has_compared.fetch_or(!old.is_empty() || !new.is_empty(), Ordering::Relaxed);
+            if self.all { self.with_memories(pair, &old, &new) } else { Ok(Diff::between(&old, &new)) }
         };
         let pairs = builds::pairs(&old, &new);
         let diff = if old.is_folder {
@@ -75,6 +83,7 @@ impl Args {
         } else {
             compare(&pairs[0])?
         };
+        ensure!(has_compared.into_inner(), "neither build holds device code that can be read");
         let write = |format| output::write(&self.output, Content::Text, |out| diff.write(format, out));
         match asked {
             FormatName::Text => write(terminal::text_format(&self.output))?,
@@ -82,5 +91,17 @@ impl Args {
             FormatName::Patch => sources::write_patch(&diff, &old.modules()?, &[], &self.output)?,
         }
         Ok(if diff.is_empty() { Status::Done } else { Status::Found })
+    }
+
+    /// A module that was linked for no device is predicted for that of its counterpart.
+    fn with_memories(&self, pair: &Pair, old: &[Module], new: &[Module]) -> Result<Diff> {
+        let mut families = BTreeMap::new();
+        for path in pair.paths() {
+            families.extend(self.device.family_of(path)?.map(|family| (path, family)));
+        }
+        let family = |module: &Module| {
+            families.get(Path::new(module.source())).or(families.values().next()).copied().unwrap_or_default()
+        };
+        Ok(Diff::with_memories(old, new, family))
     }
 }

@@ -1,11 +1,16 @@
 //! Which files of a directory are read.
 
-use super::file_names::KEPT_SUFFIX;
 use super::input::Input;
+use super::record::{Fingerprint, kept::Origin};
 use super::terminal;
 use anyhow::{Error, anyhow};
+use spirv_annotate::{ErrorKind, compiled_ahead_of_time};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
+
+/// How the names of our own records and temporary files start. A killed run can leave one behind.
+const OWN_PREFIX: &str = ".spirv-annotate-";
 
 #[derive(Default)]
 pub struct Contents {
@@ -20,15 +25,16 @@ pub fn is_named_as_module(path: &Path) -> bool {
 
 pub fn contents(folder: &Path) -> Contents {
     let mut contents = Contents::default();
-    for entry in WalkDir::new(folder).sort_by_file_name() {
+    let is_ours = |entry: &DirEntry| {
+        entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(OWN_PREFIX.as_bytes())
+    };
+    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| !is_ours(entry)) {
         match entry.map_err(|error| anyhow!("{error}")).and_then(readable) {
             Ok(file) => contents.files.extend(file),
             Err(error) => contents.unreadable.push(error),
         }
     }
-    if contents.files.iter().any(|file| file.to_string_lossy().ends_with(KEPT_SUFFIX)) {
-        pass_over_containers(folder, &mut contents.files);
-    }
+    pass_over_linked(folder, &mut contents.files);
     contents
 }
 
@@ -48,15 +54,32 @@ fn readable(entry: DirEntry) -> Result<Option<PathBuf>, Error> {
     }
 }
 
-/// Beside the modules that `build` kept, objects hold the same design without its rules, and
-/// programs hold it again.
-fn pass_over_containers(folder: &Path, files: &mut Vec<PathBuf>) {
-    let holds_device_code = |path: &Path| Input::open(path).is_ok_and(|input| input.binary().is_ok());
-    if files.iter().any(|file| !is_named_as_module(file) && holds_device_code(file)) {
+/// The objects that a kept module was linked from hold its design without its rules, and its program
+/// holds it again.
+fn pass_over_linked(folder: &Path, files: &mut Vec<PathBuf>) {
+    // A damaged record is reported when its module is read.
+    let origins = files.iter().filter_map(|file| Origin::of(file).ok().flatten());
+    let links: BTreeMap<_, _> = origins.map(|origin| (origin.link(), origin)).collect();
+    if links.is_empty() {
+        return;
+    }
+    let is_linked = |input: Input| {
+        let has_code =
+            input.binary().is_ok() || !compiled_ahead_of_time(&input.name, input.bytes()).is_empty();
+        let contents = has_code.then(|| Fingerprint::of(input.bytes()));
+        contents.is_some_and(|contents| links.values().any(|link| link.stands_for(contents)))
+    };
+    let count = files.len();
+    files.retain(|file| is_named_as_module(file) || !Input::open(file).is_ok_and(is_linked));
+    if files.len() < count {
         terminal::note(format_args!(
-            "{} holds modules kept by `build`, so only its .spv files are read; name an object or program to read it",
+            "{} holds modules kept by `build`, which are read in place of their own objects and programs",
             folder.display()
         ));
     }
-    files.retain(|file| is_named_as_module(file));
+}
+
+/// Whether the error says only that a file which was found in a directory has nothing to do with us.
+pub fn is_no_device_code(error: &spirv_annotate::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotSpirv | ErrorKind::NoDeviceCode)
 }

@@ -1,5 +1,9 @@
 //! What the commands that only read have in common: many files, all cores, a fixed order.
 
+mod modules;
+
+pub use modules::{UNREADABLE_CODE, Unreadable, modules};
+
 use super::input::{self, Input};
 use super::output::{self, Content};
 use super::status::Status;
@@ -7,7 +11,7 @@ use super::{folder, terminal, threads};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;
-use spirv_annotate::{ErrorKind, Module};
+use spirv_annotate::Module;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -24,6 +28,12 @@ pub struct Files {
     /// Where to write the result
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     pub output: PathBuf,
+}
+
+/// The file that a module is in.
+pub struct Home<'a> {
+    pub path: &'a Path,
+    pub bytes: &'a [u8],
 }
 
 /// A file to read. One that was only found in a directory need not hold SPIR-V.
@@ -44,14 +54,24 @@ impl Files {
     }
 
     pub fn collect<T: Send>(&self, job: impl Fn(&Module) -> T + Sync) -> Result<(Vec<T>, Status)> {
+        self.try_collect(Unreadable::Listing, |module, _| Ok(job(module)))
+    }
+
+    /// For a job that can fail, or must know where its module is from.
+    pub fn try_collect<T: Send>(
+        &self,
+        unreadable_code: Unreadable,
+        job: impl Fn(&Module, &Home) -> Result<T> + Sync,
+    ) -> Result<(Vec<T>, Status)> {
         input::ensure_one_stream(self.files.iter().map(PathBuf::as_path))?;
         let (tasks, unreadable) = self.tasks();
         let inputs =
             tasks.iter().filter(|task| task.is_expected || holds_device_code(&task.path, &self.output));
         output::ensure_not_an_input(&self.output, inputs.map(|task| task.path.as_path()))?;
         let outcomes = match &tasks[..] {
-            [only] => only.run(&job),
-            _ => threads::start(None).map(|()| with_progress(&tasks, |task| task.run(&job)))?,
+            [only] => only.run(unreadable_code, &job),
+            _ => threads::start(None)
+                .map(|()| with_progress(&tasks, |task| task.run(unreadable_code, &job)))?,
         };
         let mut results = Vec::new();
         let mut status = Status::Done;
@@ -66,7 +86,7 @@ impl Files {
         }
         anyhow::ensure!(
             !results.is_empty() || status == Status::Failed,
-            "no file in {} holds device code",
+            "no file in {} holds device code that can be read",
             self.files[0].display()
         );
         Ok((results, status))
@@ -107,21 +127,14 @@ fn holds_device_code(path: &Path, output: &Path) -> bool {
 }
 
 impl Task {
-    fn run<T>(&self, job: impl Fn(&Module) -> T) -> Vec<Result<T>> {
+    fn run<T>(&self, unreadable: Unreadable, job: impl Fn(&Module, &Home) -> Result<T>) -> Vec<Result<T>> {
         let input = match Input::open_translated(&self.path) {
             Ok(input) => input,
             Err(error) => return vec![Err(error)],
         };
-        let outcomes = match input.binary() {
-            Ok(binary) => binary.modules().map(|module| Ok(job(&module?))).collect(),
-            Err(other)
-                if !self.is_expected
-                    && matches!(other.kind(), ErrorKind::NotSpirv | ErrorKind::NoDeviceCode) =>
-            {
-                Vec::new()
-            }
-            Err(error) => vec![Err(error.into())],
-        };
+        let home = Home { path: &self.path, bytes: input.bytes() };
+        let modules = modules(&input, self.is_expected, unreadable);
+        let outcomes = modules.into_iter().map(|module| job(&module?, &home)).collect();
         input.close();
         outcomes
     }

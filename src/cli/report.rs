@@ -1,9 +1,10 @@
-use super::reading::Files;
+use super::reading::{Files, Unreadable};
+use super::record::kept::Origin;
 use super::status::Status;
 use super::{paths, terminal};
-use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use anyhow::{Context, Result};
 use spirv_annotate::{DeviceFamily, Format, Report, ReportOptions};
+use std::path::Path;
 
 /// Predict whether each on-chip memory will stall, and what it will cost
 #[derive(clap::Args)]
@@ -45,15 +46,37 @@ pub struct Choice {
 
 #[derive(clap::Args)]
 pub struct Device {
-    /// The devices to predict for
-    #[arg(long, default_value_t, ignore_case = true, value_parser = family_parser())]
-    pub family: DeviceFamily,
+    /// The family or part to predict for: agilex7, agilex5, agilex3, stratix10, arria10, cyclone10gx,
+    /// cyclonev, or a part number [default: the -Xstarget of a kept module's link, or agilex7]
+    #[arg(long, value_name = "FAMILY|PART", value_parser = parse_family)]
+    family: Option<DeviceFamily>,
 }
 
-fn family_parser() -> impl TypedValueParser<Value = DeviceFamily> {
-    let named = |name: String| DeviceFamily::all().find(|family| name.eq_ignore_ascii_case(family.name()));
-    PossibleValuesParser::new(DeviceFamily::all().map(DeviceFamily::name))
-        .map(move |name| named(name).unwrap_or_default())
+fn parse_family(typed: &str) -> Result<DeviceFamily> {
+    DeviceFamily::of_target(typed).with_context(|| {
+        let names: Vec<_> = DeviceFamily::all().map(DeviceFamily::name).collect();
+        format!(
+            "give one of {}, or the number of a part of theirs, such as 10AS066N3F40E2SG",
+            names.join(", ")
+        )
+    })
+}
+
+impl Device {
+    /// The family that was asked for, or else the one that the module in `file` was linked for.
+    pub fn family_of(&self, file: &Path) -> Result<Option<DeviceFamily>> {
+        if self.family.is_some() {
+            return Ok(self.family);
+        }
+        let origin = Origin::of(file)?;
+        let Some(target) = origin.as_ref().and_then(Origin::target) else { return Ok(None) };
+        DeviceFamily::of_target(target).map(Some).with_context(|| {
+            format!(
+                "{}: it was linked for `{target}`, whose family is unknown; give `--family`",
+                file.display()
+            )
+        })
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -64,11 +87,12 @@ enum FormatName {
 }
 
 impl Choice {
-    pub fn options(&self) -> ReportOptions {
+    /// For the modules in `file`.
+    pub fn options(&self, file: &Path) -> Result<ReportOptions> {
         let mut options = ReportOptions::default();
         (options.kernel, options.variable) = (self.kernel.clone(), self.variable.clone());
-        options.family = self.device.family;
-        options
+        options.family = self.device.family_of(file)?.unwrap_or_default();
+        Ok(options)
     }
 
     /// Whether the names match in any module. If not, it says why for each.
@@ -82,11 +106,13 @@ impl Choice {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let asked = paths::format_for(self.format, &self.files.output)?;
-        let mut options = self.choice.options();
-        options.min_bytes = self.min_bytes;
-        let (reports, status) = self.files.collect(|module| match asked {
-            FormatName::Html => module.advise(&options).into_report(),
-            _ => module.report(&options),
+        let (reports, status) = self.files.try_collect(Unreadable::Listing, |module, home| {
+            let mut options = self.choice.options(home.path)?;
+            options.min_bytes = self.min_bytes;
+            Ok(match asked {
+                FormatName::Html => module.advise(&options).into_report(),
+                _ => module.report(&options),
+            })
         })?;
         if !Choice::matches_any(reports.iter()) {
             return Ok(Status::Failed);

@@ -3,10 +3,11 @@
 use crate::cli::file_names::KEPT_SUFFIX;
 use crate::cli::input::Input;
 use crate::cli::paths::is_standard_stream;
+use crate::cli::reading::{self, Unreadable};
 use crate::cli::{folder, terminal, threads};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use spirv_annotate::{ErrorKind, Module};
+use spirv_annotate::{Module, compiled_ahead_of_time};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -21,6 +22,8 @@ struct File {
     /// What it shares with its counterpart.
     key: PathBuf,
     input: Input,
+    is_expected: bool,
+    unreadable: Unreadable,
 }
 
 /// Files whose modules count together on each side.
@@ -32,10 +35,11 @@ pub struct Pair<'a> {
 
 impl Build {
     /// A comparison that left a file out would mislead, so one that cannot be read is a failure.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, unreadable: Unreadable) -> Result<Self> {
         if is_standard_stream(path) || !path.is_dir() {
+            let input = Input::open_translated(path)?;
             let file =
-                File { path: path.to_owned(), key: PathBuf::new(), input: Input::open_translated(path)? };
+                File { path: path.to_owned(), key: PathBuf::new(), input, is_expected: true, unreadable };
             return Ok(Self { is_folder: false, files: vec![file] });
         }
         let contents = folder::contents(path);
@@ -43,7 +47,8 @@ impl Build {
             return Err(error);
         }
         threads::start(None)?;
-        let opened: Vec<_> = contents.files.into_par_iter().map(|file| File::found(path, file)).collect();
+        let opened: Vec<_> =
+            contents.files.into_par_iter().map(|file| File::found(path, file, unreadable)).collect();
         let files: Vec<_> = opened.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
         ensure!(!files.is_empty(), "no file in {} holds device code", path.display());
         Ok(Self { is_folder: true, files })
@@ -60,33 +65,33 @@ impl Build {
 
 impl File {
     /// `None` for one that has nothing to do with us.
-    fn found(folder: &Path, path: PathBuf) -> Result<Option<Self>> {
+    fn found(folder: &Path, path: PathBuf, unreadable: Unreadable) -> Result<Option<Self>> {
         let input = Input::open_translated(&path)?;
-        let is_other = input
-            .binary()
-            .is_err_and(|error| matches!(error.kind(), ErrorKind::NotSpirv | ErrorKind::NoDeviceCode));
-        if is_other && !folder::is_named_as_module(&path) {
+        let is_expected = folder::is_named_as_module(&path);
+        let is_other = input.binary().is_err_and(|error| folder::is_no_device_code(&error));
+        if is_other && !is_expected && compiled_ahead_of_time(&input.name, input.bytes()).is_empty() {
             return Ok(None);
         }
         let inside = path.strip_prefix(folder).unwrap_or(&path);
         // The images of one program count together, since a link may number them in any order.
         let program = inside.to_str().and_then(|name| name.strip_suffix(KEPT_SUFFIX)?.rsplit_once('-'));
         let key = program.map_or(inside.to_owned(), |(program, _)| format!("{program}{KEPT_SUFFIX}").into());
-        Ok(Some(Self { path, key, input }))
+        Ok(Some(Self { path, key, input, is_expected, unreadable }))
     }
 }
 
 fn modules<'a>(files: impl IntoIterator<Item = &'a File>) -> Result<Vec<Module<'a>>> {
-    let mut modules = Vec::new();
-    for file in files {
-        for module in file.input.binary()?.modules() {
-            modules.push(module?);
-        }
-    }
-    Ok(modules)
+    files
+        .into_iter()
+        .flat_map(|file| reading::modules(&file.input, file.is_expected, file.unreadable))
+        .collect()
 }
 
 impl<'a> Pair<'a> {
+    pub fn paths(&self) -> impl Iterator<Item = &'a Path> {
+        self.old.iter().chain(&self.new).map(|file| file.path.as_path())
+    }
+
     pub fn modules(&self) -> Result<(Vec<Module<'a>>, Vec<Module<'a>>)> {
         let (old, new) = (|| modules(self.old.iter().copied()), || modules(self.new.iter().copied()));
         // Threads are started only for work that is worth them.

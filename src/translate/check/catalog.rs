@@ -1,8 +1,17 @@
 //! Every rule.
 
-use super::rule::{Check, Fault, Rule};
+use super::rule::{Check, Fault, Rule, Severity};
 use super::subject::Subject;
 use super::{combinations, costs, critical_path, fit, merge, placement, storage, texts, values};
+
+pub const STALE: Rule = Rule {
+    code: "stale-module",
+    severity: Severity::Error,
+    summary: "A kept module is not what its program was linked from.",
+    reason: "What holds for the module need not hold for the program.",
+    hint: "run the build under `build --keep` again",
+    check: Check::Caller,
+};
 
 pub const RULES: &[&Rule] = &[
     &values::MALFORMED,
@@ -34,6 +43,8 @@ pub const RULES: &[&Rule] = &[
     &costs::ARBITRATED,
     &costs::UNKNOWN,
     &costs::BUDGET,
+    &costs::UNSIZED,
+    &STALE,
 ];
 
 impl Subject<'_> {

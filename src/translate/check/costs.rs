@@ -18,17 +18,26 @@ pub const ARBITRATED: Rule = Rule {
 
 pub const UNKNOWN: Rule = Rule {
     code: "unknown-verdict",
-    severity: Severity::Warning,
-    summary: "It cannot be predicted whether a memory will stall.",
-    reason: "It may be arbitrated even though arbitrated-memory passes it.",
-    hint: "look it up in the vendor's report",
+    severity: Severity::Error,
+    summary: "It cannot be predicted whether a memory will stall, or how many blocks it will take.",
+    reason: "A gate passes only what it could judge.",
+    hint: "look it up in the vendor's report; `--allow unknown-verdict` lets it pass",
+    check: Check::Prediction,
+};
+
+pub const UNSIZED: Rule = Rule {
+    code: "unknown-size",
+    severity: Severity::Error,
+    summary: "The blocks of a memory cannot be counted.",
+    reason: "The design cannot be shown to fit --max-m20k.",
+    hint: "leave room for it in the budget, and give `--allow unknown-size`",
     check: Check::Prediction,
 };
 
 pub const BUDGET: Rule = Rule {
     code: "m20k-budget",
     severity: Severity::Error,
-    summary: "The memories of a module are estimated to take more M20K blocks than --max-m20k allows.",
+    summary: "The memories of a design are estimated to take more M20K blocks than --max-m20k allows.",
     reason: "The design may not fit the device, or its share of it.",
     hint: "`report` gives each memory's blocks, and `advise` any cheaper attributes",
     check: Check::Prediction,

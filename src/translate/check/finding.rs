@@ -1,11 +1,16 @@
 //! What `check` returns.
 
-use super::catalog::RULES;
+use super::catalog::{RULES, STALE};
 use super::rule::{Rule, Severity};
+use crate::escape::printable;
 use crate::translate::cpp::Project;
 use crate::translate::module::decorations::Target;
 use crate::translate::source::Location;
 use crate::translate::source::place::{Description, Place, TargetKind};
+use crate::translate::words::Id;
+
+/// No instruction has this id.
+const WHOLE_MODULE: Id = Id(0);
 
 /// One broken rule.
 #[derive(Debug, Clone)]
@@ -55,6 +60,14 @@ impl Findings {
         self.findings.retain(|finding| finding.code() != code);
     }
 
+    /// Adds the finding `stale-module`, which says `why` the module is not that of its program.
+    pub fn mark_stale(&mut self, why: &str) {
+        let description = Description { kind: TargetKind::Value, name: None, function: None, location: None };
+        let finding = Finding::new(&STALE, WHOLE_MODULE.into(), Place::Value(WHOLE_MODULE), description);
+        let message = format!("the module is not what its program was linked from: {}", printable(why));
+        self.findings.push(Finding { message, ..finding });
+    }
+
     /// Names the folder that SARIF gives its paths from.
     pub fn set_project(&mut self, project: &Project) {
         self.project = project.clone();
@@ -69,6 +82,19 @@ impl Findings {
 }
 
 impl Finding {
+    /// One that does not [say](Self::saying) yet what is wrong.
+    pub(crate) fn new(rule: &'static Rule, target: Target, place: Place, description: Description) -> Self {
+        Self { rule, message: String::new(), target, place, description, occurrences: 1, excerpt: None }
+    }
+
+    pub(crate) fn saying(self, fault: &str) -> Self {
+        Self { message: format!("{}: {fault}", self.description.title(self.target)), ..self }
+    }
+
+    pub(crate) fn is_about_whole_module(&self) -> bool {
+        self.target.id == WHOLE_MODULE
+    }
+
     /// The rule's stable code, such as `not-power-of-two`.
     pub fn code(&self) -> &'static str {
         self.rule.code
@@ -104,7 +130,7 @@ impl Finding {
         self.description.function.as_deref()
     }
 
-    /// The annotated id. For a struct member with many accesses, the first.
+    /// The annotated id. For a struct member with many accesses, the first. For the whole module, 0.
     pub fn id(&self) -> u32 {
         self.target.id.0
     }

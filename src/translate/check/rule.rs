@@ -42,6 +42,8 @@ pub enum Check {
     WholeModule,
     /// From the report, which is slow and only a prediction, so only on request.
     Prediction,
+    /// By the library's caller, who knows where the module came from.
+    Caller,
 }
 
 /// A broken rule, before its target is described.

@@ -112,9 +112,7 @@ pub fn described(module: &Module, faults: &[Fault]) -> Vec<Finding> {
         }
     }
     parallel::map(&distinct, |&Distinct { first, place, occurrences, .. }| {
-        let (rule, target) = (first.rule, first.target);
-        let description = module.describe(place, target.id);
-        let message = format!("{}: {}", description.title(target), first.message);
-        Finding { rule, message, target, place, description, occurrences, excerpt: None }
+        let finding = Finding::new(first.rule, first.target, place, module.describe(place, first.target.id));
+        Finding { occurrences, ..finding.saying(&first.message) }
     })
 }

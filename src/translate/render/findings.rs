@@ -56,11 +56,10 @@ fn write_finding(finding: &Finding, source: &str, palette: Palette, out: &mut dy
         (1, None) => String::new(),
         (accesses, _) => format!(" and {}", counted(accesses - 1, "more access", "more accesses")),
     };
-    writeln!(
-        out,
-        "{}",
-        palette.paint(Tone::Quiet, format_args!("       = at {}{site}, of {source}", finding.target))
-    )?;
+    if !finding.is_about_whole_module() {
+        let at = format!("       = at {}{site}, of {source}", finding.target);
+        writeln!(out, "{}", palette.paint(Tone::Quiet, at))?;
+    }
     writeln!(out, "{} {}\n", palette.paint(Tone::Quiet, "       = hint:"), finding.rule.hint)
 }
 
