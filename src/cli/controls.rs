@@ -1,8 +1,8 @@
 use super::reading::Files;
 use super::status::Status;
-use super::terminal;
+use super::terminal::TextOrJson;
 use anyhow::Result;
-use spirv_annotate::{Controls, Format};
+use spirv_annotate::Controls;
 
 /// List each kernel's attributes, and its loops with their trip counts and controls
 #[derive(clap::Args)]
@@ -14,23 +14,14 @@ pub struct Args {
     #[command(flatten)]
     files: Files,
 
-    /// How to write the list
-    #[arg(long, default_value = "text")]
-    format: FormatName,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum FormatName {
-    Text,
-    Json,
+    /// How to write the list [default: what the name of OUT says, or text]
+    #[arg(long)]
+    format: Option<TextOrJson>,
 }
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let format = match self.format {
-            FormatName::Text => terminal::text_format(&self.files.output),
-            FormatName::Json => Format::Json,
-        };
+        let format = TextOrJson::for_output(self.format, &self.files.output)?;
         self.files.run(|module| module.controls(), |modules, out| Controls::write(modules, format, out))
     }
 }

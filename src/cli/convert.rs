@@ -7,10 +7,12 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  spirv-annotate convert fir.emu.spv --to native -o fir.hw.spv")]
+  spirv-annotate convert fir.emu.spv --to native -o fir.hw.spv
+  spirv-annotate convert fixtures/ --to strings --in-place")]
 pub struct Args {
-    /// The file to convert
-    file: PathBuf,
+    /// The file to convert; with --in-place, any files and directories
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
 
     /// The form to store attributes in
     #[arg(long, value_name = "FORM")]
@@ -22,6 +24,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        self.destination.run(&self.file, |binary| Ok(binary.convert(self.to.into())?))
+        self.destination.run(&self.files, |binary| Ok(binary.convert(self.to.into())?))
     }
 }

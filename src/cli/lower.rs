@@ -1,6 +1,6 @@
 use super::reading::Files;
 use super::status::Status;
-use super::terminal;
+use super::terminal::TextOrJson;
 use anyhow::Result;
 use spirv_annotate::{Dialect, Listing, LowerOptions, Sizeinfo};
 
@@ -15,9 +15,9 @@ pub struct Args {
     #[command(flatten)]
     files: Files,
 
-    /// How to write the listing
-    #[arg(long, default_value = "text")]
-    format: terminal::TextOrJson,
+    /// How to write the listing [default: what the name of OUT says, or text]
+    #[arg(long)]
+    format: Option<TextOrJson>,
 
     /// Whose spelling of the strings to use
     #[arg(long, default_value = "front-end")]
@@ -58,7 +58,7 @@ impl Args {
             SizeinfoName::Stored => Sizeinfo::Stored,
             SizeinfoName::Derive => Sizeinfo::Derive,
         };
-        let format = self.format.for_output(&self.files.output);
+        let format = TextOrJson::for_output(self.format, &self.files.output)?;
         self.files.run(|module| module.lower(options), |listings, out| Listing::write(listings, format, out))
     }
 }

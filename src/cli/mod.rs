@@ -1,7 +1,10 @@
 //! The command line. Only this layer touches files, the terminal or the environment.
 
+mod access;
 mod advise;
 mod apply;
+mod arguments;
+mod batch;
 mod bitcode;
 #[cfg(target_os = "linux")]
 mod build;
@@ -20,6 +23,8 @@ mod heap;
 mod help;
 mod input;
 mod lower;
+mod mapping;
+mod operands;
 mod output;
 mod paths;
 mod profile;
@@ -27,9 +32,11 @@ mod reading;
 mod record;
 mod report;
 mod set;
+mod signals;
 mod sources;
 mod status;
 mod strip;
+mod temporary;
 mod terminal;
 mod threads;
 mod turn;
@@ -73,6 +80,7 @@ Examples:
   ./fir.fpga_emu && spirv-annotate profile *.profile
 
 `spirv-annotate help COMMAND` tells more. `-` is standard input or output.
+`@FILE` stands for the arguments in FILE, one a line.
 Exit status: 0 done, 1 `check` found an error or `diff` a difference, 2 failure.";
 
 #[derive(Subcommand)]
@@ -99,21 +107,26 @@ enum Command {
 pub fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     heap::grow_in_large_steps();
+    signals::survive_file_size_limit();
     #[cfg(target_os = "linux")]
     if let Some(code) = build::stand_in::run() {
         return code;
     }
-    let matches = help::with_groups(Cli::command()).get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    terminal::choose_color(cli.color);
-    cli.run().unwrap_or_else(|error| {
-        terminal::error(&error);
+    Cli::of_this_run().and_then(Cli::run).unwrap_or_else(|error| {
+        // An input that changed under us is the cause of whatever went wrong next.
+        terminal::error(&mapping::ensure_unchanged().err().unwrap_or(error));
         Status::Failed.into()
     })
 }
 
 impl Cli {
+    fn of_this_run() -> anyhow::Result<Self> {
+        let matches = help::with_groups(Self::command()).get_matches_from(arguments::expanded()?);
+        Ok(Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
+    }
+
     fn run(self) -> anyhow::Result<ExitCode> {
+        terminal::choose_color(self.color);
         if let Some(jobs) = self.jobs {
             threads::start(Some(jobs.get().into()))?;
         }

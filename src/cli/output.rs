@@ -1,19 +1,19 @@
 //! Output that appears whole or not at all.
 
+use super::access::Access;
 use super::paths::{self, Target};
 pub use super::paths::{is_same_file, is_standard_stream};
-use super::turn::Turn;
-use anyhow::{Context, Result, ensure};
+use super::temporary::{Interruptible, Temporary};
+use super::{mapping, signals};
+use anyhow::{Context, Result, bail, ensure};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
-#[derive(Clone, Copy)]
-pub enum Content<'a> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
     Text,
     Binary,
-    /// Binary that replaces its own input, so it must reach the disk before the old copy goes.
-    OnlyCopy(&'a Turn),
 }
 
 pub fn ensure_not_an_input<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
@@ -27,9 +27,19 @@ pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).with_context(|| format!("{}: cannot create", path.display()))
 }
 
+/// A new file is no more readable than the inputs of this run.
 pub fn write(
     path: &Path,
     content: Content,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    write_with(path, content, Access::DATA.within_inputs(), fill)
+}
+
+pub fn write_with(
+    path: &Path,
+    content: Content,
+    access: Access,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     if is_standard_stream(path) {
@@ -38,11 +48,15 @@ pub fn write(
     let written = paths::target(path).and_then(|target| match target {
         #[cfg(unix)]
         Target::OwnDescriptor(number) => stream(duplicate(number)?, content, fill),
-        Target::File(file) if file.is_file() || !file.exists() => replace(&file, content, fill),
+        Target::File(file) if file.is_file() || !file.exists() => replace(&file, access, fill),
         // A device, a pipe or another process's descriptor must be written to, not replaced.
         _ => stream(File::options().append(path.is_file()).write(true).open(path)?, content, fill),
     });
-    written.with_context(|| format!("{}: cannot write", path.display()))
+    written.with_context(|| cannot_write(path))
+}
+
+pub fn cannot_write(path: &Path) -> String {
+    format!("{}: cannot write", path.display())
 }
 
 /// Opening its path anew would lose the position that the shell shares with us.
@@ -59,12 +73,18 @@ fn stream(
     content: Content,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    ensure!(
-        matches!(content, Content::Text) || !out.is_terminal(),
-        "it is a terminal, and the output is binary; use `-o FILE` or a pipe"
-    );
-    ensure!(!matches!(content, Content::OnlyCopy(_)), "it is open on the input; use `--in-place`");
-    match buffered(out, fill) {
+    let written = if content == Content::Text {
+        mapping::ensure_unchanged()?;
+        buffered(out, fill)
+    } else {
+        ensure!(!out.is_terminal(), "it is a terminal, and the output is binary; use `-o FILE` or a pipe");
+        // It is copied straight from the input, which may change while a slow reader keeps us waiting.
+        let mut bytes = Vec::new();
+        fill(&mut bytes)?;
+        mapping::ensure_unchanged()?;
+        buffered(out, |out| out.write_all(&bytes))
+    };
+    match written {
         // The reader has seen all that it wants.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => Ok(result?),
@@ -77,27 +97,24 @@ fn buffered(out: impl Write, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>
     out.flush()
 }
 
-fn replace(path: &Path, content: Content, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".spirv-annotate-");
-    let folder = path.parent().unwrap_or(Path::new(""));
-    // Created like any new file, so that the umask applies.
-    let temporary = builder.make_in(folder, |path| File::create_new(path))?;
-    let file = temporary.as_file();
-    if let Ok(existing) = fs::metadata(path) {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root can give a file away; anyone else ends up owning it, as with `sed -i`.
-            let _ = fchown(file, Some(existing.uid()), Some(existing.gid()));
-        }
-        file.set_permissions(existing.permissions())?;
-    }
-    buffered(file, fill)?;
-    if let Content::OnlyCopy(turn) = content {
+fn replace(path: &Path, access: Access, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let (temporary, file) = Temporary::create(path, access)?;
+    buffered(Interruptible(&file), fill)?;
+    mapping::ensure_unchanged()?;
+    signals::ensure_not_interrupted()?;
+    Ok(temporary.put_in_place()?)
+}
+
+/// Writes what will replace an input. It is then the only copy, so it must be on the disk first.
+pub fn stage(input: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Temporary> {
+    let stage = || {
+        let Target::File(path) = paths::target(input)? else {
+            bail!("it is open on the input; use `--in-place`");
+        };
+        let (temporary, file) = Temporary::create(&path, Access::OWNER)?;
+        buffered(Interruptible(&file), fill)?;
         file.sync_data()?;
-        turn.ensure_unchanged()?;
-    }
-    temporary.persist(path).map_err(|failure| failure.error)?;
-    Ok(())
+        Ok(temporary)
+    };
+    stage().with_context(|| cannot_write(input))
 }

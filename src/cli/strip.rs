@@ -7,10 +7,12 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  spirv-annotate strip fir.spv -o plain.spv")]
+  spirv-annotate strip fir.spv -o plain.spv
+  spirv-annotate strip fixtures/ --in-place")]
 pub struct Args {
-    /// The file to strip
-    file: PathBuf,
+    /// The file to strip; with --in-place, any files and directories
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
 
     #[command(flatten)]
     destination: Destination,
@@ -18,6 +20,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        self.destination.run(&self.file, |binary| Ok(binary.strip()?))
+        self.destination.run(&self.files, |binary| Ok(binary.strip()?))
     }
 }

@@ -8,7 +8,7 @@ use spirv_annotate::{Binary, Format, Listing, LowerOptions, Module};
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -174,6 +174,12 @@ impl Scratch {
 
     pub fn run(&self, arguments: &[&str]) -> Run {
         run_with(self.0.path(), arguments, &[])
+    }
+
+    /// Runs a shell script in which `$0` is the command.
+    pub fn shell(&self, script: &str) -> Output {
+        let arguments = ["-c", script, env!("CARGO_BIN_EXE_spirv-annotate")];
+        Command::new("sh").args(arguments).current_dir(self.0.path()).output().unwrap()
     }
 }
 

@@ -6,7 +6,7 @@ use crate::support::{Scratch, binary, command, fixture, read, root, run, run_wit
 use spirv::Op;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::{Command, Output, Stdio};
+use std::process::Stdio;
 
 const FIR: &str = "compiled/fir.hw.spv";
 
@@ -16,15 +16,6 @@ fn scratch() -> Scratch {
 
 fn stripped() -> Vec<u8> {
     binary(&read(FIR)).strip().unwrap().to_vec()
-}
-
-/// Runs a shell script in which `$0` is the command.
-fn shell(scratch: &Scratch, script: &str) -> Output {
-    Command::new("sh")
-        .args(["-c", script, env!("CARGO_BIN_EXE_spirv-annotate")])
-        .current_dir(scratch.path(""))
-        .output()
-        .unwrap()
 }
 
 #[test]
@@ -50,7 +41,7 @@ fn in_place_keeps_permissions_and_output_can_be_the_input() {
 #[test]
 fn a_new_file_follows_the_umask() {
     let scratch = scratch();
-    shell(&scratch, r#"umask 027; "$0" strip fir.spv -o out.spv"#);
+    scratch.shell(r#"umask 027; "$0" strip fir.spv -o out.spv"#);
     assert_eq!(fs::metadata(scratch.path("out.spv")).unwrap().permissions().mode() & 0o777, 0o640);
 }
 
@@ -79,12 +70,12 @@ fn a_redirected_stream_counts_as_its_file() {
         "strip fir.spv -o - >>fir.spv",
         "strip fir.spv -o /dev/stdout >>fir.spv",
     ] {
-        let output = shell(&scratch, &format!(r#""$0" {arguments}"#));
+        let output = scratch.shell(&format!(r#""$0" {arguments}"#));
         let said = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.code() == Some(2) && said.contains(" input"), "{arguments}: {said}");
         assert!(scratch.read("fir.spv") == read(FIR) && scratch.read("fir.txt") == listing, "{arguments}");
     }
-    assert!(shell(&scratch, r#""$0" strip - -o fir.spv <fir.spv"#).status.success());
+    assert!(scratch.shell(r#""$0" strip - -o fir.spv <fir.spv"#).status.success());
     assert!(scratch.read("fir.spv") == stripped());
 }
 
@@ -103,10 +94,8 @@ fn a_descriptor_is_written_where_the_shell_left_it() {
         ("/proc/$$/fd/1", ">>log"),
     ] {
         scratch.write("log", "");
-        shell(
-            &scratch,
-            &format!(r#"{{ echo before; "$0" lower fir.spv -o {name}; echo after; }} {redirection}"#),
-        );
+        scratch
+            .shell(&format!(r#"{{ echo before; "$0" lower fir.spv -o {name}; echo after; }} {redirection}"#));
         assert_eq!(String::from_utf8(scratch.read("log")).unwrap(), expected, "{name} {redirection}");
     }
 }
@@ -115,7 +104,7 @@ fn a_descriptor_is_written_where_the_shell_left_it() {
 fn edits_in_place_at_once_are_all_kept() {
     let scratch = scratch();
     let edit = r#""$0" set fir.spv --variable window "text $n" $([ $n -lt 5 ] && echo --in-place || echo -o fir.spv)"#;
-    shell(&scratch, &format!("for n in 1 2 3 4 5 6 7 8; do {edit} & done; wait"));
+    scratch.shell(&format!("for n in 1 2 3 4 5 6 7 8; do {edit} & done; wait"));
     let mut texts = strings_of(&scratch.read("fir.spv"), "window");
     texts.retain(|text| text.starts_with("text"));
     texts.sort();
@@ -128,7 +117,7 @@ fn an_edit_in_place_does_not_undo_another_program_s_write() {
     // The pipe opens when the command asks for its rules, by which time it has read the module.
     let script = r#"mkfifo rules; "$0" set fir.spv --rules rules --in-place &
         { echo newer >new; mv new fir.spv; printf '[[rule]]\nvariable="window"\nadd="hot"'; } >rules; wait $!"#;
-    let output = shell(&scratch, script);
+    let output = scratch.shell(script);
     assert!(String::from_utf8(output.stderr).unwrap().contains("another program changed it"));
     assert_eq!((output.status.code(), scratch.read("fir.spv")), (Some(2), b"newer\n".to_vec()));
 }
@@ -160,14 +149,15 @@ fn a_symlink_is_written_through_and_stays() {
 }
 
 #[test]
-fn a_full_disk_or_a_kill_during_the_write_loses_nothing() {
+fn a_full_disk_or_a_limit_on_file_size_loses_nothing() {
     let scratch = scratch();
     scratch.run(&["strip", "fir.spv", "-o", "/dev/full"]).fails_with("No space left");
-    // Past the limit on file size a write fails, or with the signal on, the process dies in it.
-    let failed = shell(&scratch, r#"trap '' XFSZ; ulimit -f 8; exec "$0" strip fir.spv --in-place"#);
-    assert_eq!((failed.status.code(), scratch.list("").len()), (Some(2), 1));
-    let killed = shell(&scratch, r#"ulimit -c 0; ulimit -f 8; exec "$0" strip fir.spv --in-place"#);
-    assert_eq!((killed.status.code(), scratch.read("fir.spv")), (None, read(FIR)));
+    for arguments in ["strip fir.spv --in-place", "strip fir.spv -o new.spv", "report fir.spv -o new.html"] {
+        let failed = scratch.shell(&format!(r#"ulimit -f 8; exec "$0" {arguments}"#));
+        assert!(String::from_utf8(failed.stderr).unwrap().contains("cannot write: File too large"));
+        assert_eq!((failed.status.code(), scratch.list("")), (Some(2), vec!["fir.spv".to_owned()]));
+        assert_eq!(scratch.read("fir.spv"), read(FIR));
+    }
 }
 
 #[test]
