@@ -1,8 +1,8 @@
 use super::input::{self, Input};
 use super::output::{self, Content};
 use super::status::Status;
-use super::terminal;
-use anyhow::{Context, Result};
+use super::{paths, terminal};
+use anyhow::{Context, Result, ensure};
 use spirv_annotate::{Format, Profile};
 use std::path::PathBuf;
 
@@ -18,15 +18,17 @@ Examples:
 A profiled program reads:
   SPIRV_ANNOTATE_PROFILE      Where to write [default: PROGRAM.PID.profile]
   SPIRV_ANNOTATE_LOG          If 1, print a line as each launch starts and ends
-  SPIRV_ANNOTATE_TRACE_LIMIT  How many launches, and how many calls, the trace keeps [default: 250000]")]
+  SPIRV_ANNOTATE_TRACE_LIMIT  How many launches, and how many calls, the trace keeps [default: 250000]
+
+Exit status: 2 if a profile is incomplete. The result is still written, and says so.")]
 pub struct Args {
     /// Profiles to sum
     #[arg(required = true, value_name = "PROFILE")]
     profiles: Vec<PathBuf>,
 
-    /// How to write the result; `trace` is Chrome's format, which Perfetto opens
-    #[arg(long, default_value = "text")]
-    format: FormatName,
+    /// How to write the result; `trace` is Chrome's format, which Perfetto opens [default: as OUT's name says, or text]
+    #[arg(long)]
+    format: Option<FormatName>,
 
     /// Where to write the result
     #[arg(short, long, value_name = "OUT", default_value = "-")]
@@ -43,6 +45,7 @@ enum FormatName {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
+        let format = paths::format_for(self.format, &self.output)?;
         let paths = || self.profiles.iter().map(PathBuf::as_path);
         input::ensure_one_stream(paths())?;
         output::ensure_not_an_input(&self.output, paths())?;
@@ -54,17 +57,18 @@ impl Args {
                 Some(sum) => sum.plus(&input.name, input.bytes())?,
             });
         }
-        let profile = sum.context("no profile is named")?;
-        if !profile.is_complete() {
-            terminal::warning("a run could not grow its profile, so the counts are too low");
-        }
-        let format = match self.format {
+        let profile = sum.context("no profile is named")?.relative_to(&paths::project());
+        let format = match format {
             FormatName::Text => terminal::text_format(&self.output),
             FormatName::Json => Format::Json,
             FormatName::Html => Format::Html,
             FormatName::Trace => Format::Trace,
         };
         output::write(&self.output, Content::Text, |out| profile.write(format, out))?;
+        ensure!(
+            profile.is_complete(),
+            "the profile is incomplete: a run could not grow it, so the counts are too low"
+        );
         Ok(Status::Done)
     }
 }

@@ -34,6 +34,8 @@ pub struct Heat {
     banks: FxHashMap<u64, Counts>,
     /// The accesses that start and that end at each offset, so that a long one costs no more than a short one.
     edges: FxHashMap<u64, Edge>,
+    /// Whether a run has lost counts, of whatever memory.
+    pub(super) is_cut_short: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -153,8 +155,13 @@ impl Heat {
         lines.into_iter().map(|((location, access), outside)| Stray { location, access, outside }).collect()
     }
 
-    /// The whole memory in address order, untouched stretches included. One of unknown size ends
-    /// with its last touched byte.
+    /// Whether every access was counted. Only then is a byte without a count untouched.
+    pub fn is_whole(&self, memory: &Memory) -> bool {
+        !self.is_cut_short && memory.unmeasured_sites == 0
+    }
+
+    /// The memory in address order, with the stretches that are known to be untouched. One of unknown
+    /// size ends with its last touched byte.
     pub fn stretches(&self, memory: &Memory) -> Vec<Stretch> {
         let mut edges: Vec<_> = self.edges.iter().map(|(&offset, &edge)| (offset, edge)).collect();
         edges.sort_unstable_by_key(|&(offset, _)| offset);
@@ -171,6 +178,9 @@ impl Heat {
             counts.loads = counts.loads.saturating_sub(ending.loads);
             counts.stores = counts.stores.saturating_sub(ending.stores);
             counts.add(starting);
+        }
+        if !self.is_whole(memory) {
+            stretches.retain(|stretch| stretch.counts != Counts::default());
         }
         stretches
     }

@@ -9,13 +9,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -30,16 +34,21 @@ typedef uint64_t u64;
 
 enum { VERSION = 1, PAGE = 4096, CHUNK_BYTES = 1 << 16, FIRST_CELLS = 1 << 10 };
 enum { TRACE_LIMIT = 250000, STRAY_LIMIT = 1 << 16, UNSIZED_BYTES = 1 << 24 };
+enum { USERS = 128, OUT_OF_THE_WAY = 200 };
 enum { CHUNK = 0x5350410, MAP, TOTALS, COUNTS, LAUNCH, CALL };
 static const u64 OFFSET_NOT_KEPT = INT64_MAX;
 
 /* ---- The file ---- */
 
+/* A process, which stays the same through an exec. */
+struct user { u64 id, start_time; };
 struct header {
   char magic[16];
   u64 version, bytes, is_incomplete;
   _Atomic u64 traced_launches, traced_calls;
   pthread_mutex_t growing;
+  _Atomic u64 user_count;
+  struct user latest_users[USERS];
 };
 struct record { u64 kind, bytes; };
 struct chunk { struct record head; _Atomic u64 used; u64 process, thread; };
@@ -104,6 +113,8 @@ struct station {
 
 static struct header unsaved_header, *header = &unsaved_header;
 static int file = -1;
+static char full_path[PATH_MAX];
+static struct stat own_file, first_stderr;
 static bool is_logging;
 static u64 trace_limit = TRACE_LIMIT, launches_begun;
 static _Atomic u64 lanes;
@@ -112,8 +123,21 @@ static pthread_mutex_t launching = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local struct chunk *chunk;
 static _Thread_local struct station *stations;
 
+/* The program may close any descriptor, and get its number again for a file of its own. */
+static bool is_open_on(int descriptor, const struct stat *expected) {
+  struct stat found;
+  return fstat(descriptor, &found) == 0 && found.st_dev == expected->st_dev && found.st_ino == expected->st_ino;
+}
+
+__attribute__((format(printf, 1, 2))) static void say(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  if (is_open_on(STDERR_FILENO, &first_stderr)) (void)vdprintf(STDERR_FILENO, format, arguments);
+  va_end(arguments);
+}
+
 static void complain(const char *what, const char *subject, int cause) {
-  dprintf(STDERR_FILENO, "spirv-annotate: %s%s: %s\n", what, subject, strerror(cause));
+  say("spirv-annotate: %s%s: %s\n", what, subject, strerror(cause));
 }
 
 static void *zeroed(u64 bytes) {
@@ -131,8 +155,34 @@ static u64 now(void) {
   return (u64)time.tv_sec * 1000000000 + (u64)time.tv_nsec;
 }
 
+/* Never as a standard stream that happens to be closed, and seldom where a shell's redirection would land. */
+static int open_out_of_the_way(const char *path, int flags, mode_t mode) {
+  int low = open(path, O_RDWR | O_CLOEXEC | flags, mode);
+  if (low < 0) return -1;
+  int high = fcntl(low, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY);
+  if (high < 0) high = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(low);
+  return high;
+}
+
+/* Opens the profile again if its descriptor has been taken from us. The header's mapping keeps our lock meanwhile. */
+static bool has_file(void) {
+  if (is_open_on(file, &own_file)) return true;
+  file = open_out_of_the_way(full_path, 0, 0);
+  if (file < 0) return false;
+  if (is_open_on(file, &own_file)) return true;
+  close(file);
+  file = -1;
+  errno = ESTALE;
+  return false;
+}
+
 static void *map_file(u64 offset, u64 bytes) {
-  errno = posix_fallocate(file, (off_t)offset, (off_t)bytes);
+  if (!has_file()) return NULL;
+  /* To ask for more than the limit would end the program with SIGXFSZ. */
+  struct rlimit limit;
+  bool is_too_large = getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes > limit.rlim_cur;
+  errno = is_too_large ? EFBIG : posix_fallocate(file, (off_t)offset, (off_t)bytes);
   void *mapped = errno ? MAP_FAILED : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset);
   return mapped == MAP_FAILED ? NULL : mapped;
 }
@@ -140,7 +190,7 @@ static void *map_file(u64 offset, u64 bytes) {
 /* If the file cannot grow, the program runs on, and the profile says that it is incomplete. */
 static struct chunk *new_chunk(u64 bytes) {
   struct chunk head = {{CHUNK, bytes}, sizeof head, (u64)getpid(), (u64)syscall(SYS_gettid)}, *fresh = NULL;
-  if (file >= 0) {
+  if (header != &unsaved_header) {
     if (pthread_mutex_lock(&header->growing) == EOWNERDEAD) pthread_mutex_consistent(&header->growing);
     fresh = map_file(header->bytes, bytes);
     if (fresh) {
@@ -169,12 +219,42 @@ static void *append(const struct record *start, u64 start_bytes) {
   return record;
 }
 
+/* The start time is field 22 of proc_pid_stat(5), and the last bracket ends field 2. It is 0 without /proc. */
+static struct user this_process(void) {
+  char text[1024] = "";
+  int source = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+  const char *at = source >= 0 && read(source, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+  if (source >= 0) close(source);
+  for (int field = 2; at && field < 22; field++) at = strchr(at + 1, ' ');
+  return (struct user){(u64)getpid(), at ? strtoull(at, NULL, 10) : 0};
+}
+
+static void add_user(void) { header->latest_users[header->user_count++ % USERS] = this_process(); }
+
+/* An exec gives up the lock, but is no new run. */
+static bool was_ours_before_exec(void) {
+  struct user self = this_process();
+  struct header stored;
+  if (!self.start_time || pread(file, &stored, sizeof stored, 0) != (ssize_t)sizeof stored) return false;
+  for (const struct user *each = stored.latest_users; each < stored.latest_users + USERS; each++)
+    if (each->id == self.id && each->start_time == self.start_time) return true;
+  return false;
+}
+
+/* A profile holds the design's names and lines, so it is no more readable than the program. */
+static mode_t profile_mode(void) {
+  struct stat program;
+  if (stat("/proc/self/exe", &program)) return 0600;
+  return 0600 | (program.st_mode & S_IRGRP ? 0060 : 0) | (program.st_mode & S_IROTH ? 0006 : 0);
+}
+
 /* The first process to use a file empties it. While it lives, others add to it. */
 static bool open_profile(const char *path) {
   struct flock lock = {.l_type = F_WRLCK};
-  file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (file < 0) return false;
-  bool is_first = fcntl(file, F_OFD_SETLK, &lock) == 0;
+  file = open_out_of_the_way(path, O_CREAT, profile_mode());
+  if (file < 0 || fstat(file, &own_file)) return false;
+  if (!realpath(path, full_path)) full_path[0] = 0;
+  bool is_first = fcntl(file, F_OFD_SETLK, &lock) == 0 && !was_ours_before_exec();
   lock.l_type = F_RDLCK;
   if (is_first ? ftruncate(file, 0) : fcntl(file, F_OFD_SETLKW, &lock)) return false;
   struct header *mapped = map_file(0, PAGE);
@@ -206,8 +286,7 @@ static void log_launch(const struct station *station, const char *what) {
   if (!is_logging) return;
   const char *map = (const char *)station->map;
   const u64 *names = (const u64 *)(map + station->map->names_at);
-  dprintf(STDERR_FILENO, "spirv-annotate: launch %" PRIu64 " %s: %s\n", station->launch->number, what,
-          map + names[station->kernel]);
+  say("spirv-annotate: launch %" PRIu64 " %s: %s\n", station->launch->number, what, map + names[station->kernel]);
 }
 
 /* A launch begins with its first work-group and ends with its last, whichever threads run them. */
@@ -418,6 +497,7 @@ static void after_fork(void) {
   stations = NULL;
   open_launches = NULL;
   pthread_mutex_init(&launching, NULL);
+  add_user();
 }
 
 /* Woven code finds its hook and its map at the address that weaving chose. */
@@ -440,6 +520,7 @@ __attribute__((constructor(101))) static void start(void) {
   const char *limit = getenv("SPIRV_ANNOTATE_TRACE_LIMIT");
   char own_path[256], *rest = NULL;
   is_logging = log && *log && strcmp(log, "0") != 0;
+  (void)fstat(STDERR_FILENO, &first_stderr);
   if (limit && *limit) {
     u64 number = strtoull(limit, &rest, 10);
     if (*rest || strchr(limit, '-')) complain("ignoring SPIRV_ANNOTATE_TRACE_LIMIT=", limit, EINVAL);
@@ -452,8 +533,8 @@ __attribute__((constructor(101))) static void start(void) {
   if (!open_profile(path)) {
     complain("running without a profile: cannot write ", path, errno);
     if (file >= 0) close(file);
-    file = -1;
   }
+  add_user();
   pthread_atfork(NULL, NULL, after_fork);
   for (const char *at = spirv_annotate_maps; at != spirv_annotate_maps_end; at += ((const struct record *)at)->bytes)
     serve((const struct map *)at);

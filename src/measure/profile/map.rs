@@ -4,6 +4,7 @@
 use super::records::{self, Kind};
 use crate::error::{Result, error};
 use crate::escape::printable;
+use crate::translate::cpp::Project;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
@@ -167,6 +168,21 @@ impl Map {
     /// The kernels of the source, with their positions.
     pub fn source_kernels(&self) -> impl Iterator<Item = (usize, &Kernel)> {
         self.kernels.iter().enumerate().filter(|(_, kernel)| kernel.stands_for.is_none())
+    }
+
+    pub fn make_relative(&mut self, project: &Project) {
+        let kernels = self.kernels.iter_mut().map(|kernel| &mut kernel.name);
+        let memories = self.memories.iter_mut().filter_map(|memory| memory.name.as_mut());
+        let functions =
+            self.functions.iter_mut().flat_map(|function| [&mut function.name, &mut function.short_name]);
+        kernels.chain(memories).chain(functions).for_each(|name| *name = project.relative_in(name));
+
+        let memories = self.memories.iter_mut().map(|memory| &mut memory.location);
+        let probes = self.probes.iter_mut().map(|probe| &mut probe.location);
+        let functions = self.functions.iter_mut().map(|function| &mut function.location);
+        for line in memories.chain(probes).chain(functions).flatten() {
+            line.file = project.relative(&line.file);
+        }
     }
 
     pub fn to_json(&self) -> Vec<u8> {

@@ -7,9 +7,11 @@ pub mod run;
 
 use crate::error::{Result, error};
 use crate::escape::printable;
+use crate::translate::cpp::Project;
 use records::{Kind, Record, damaged};
 use run::{Accesses, Budget, Launches, Run};
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 use std::collections::BTreeMap;
 
 /// The C source that a woven program is linked with.
@@ -95,7 +97,22 @@ impl Profile {
     pub fn plus(mut self, source: &str, bytes: &[u8]) -> Result<Self> {
         self.read(bytes).map_err(|error| error.at(printable(source)))?;
         self.sources.push(source.to_owned());
+        if !self.is_complete {
+            self.runs.iter_mut().for_each(Run::note_lost_counts);
+        }
         Ok(self)
+    }
+
+    /// Gives the names of the files, and any absolute paths that an earlier release stored, from a
+    /// project's folder.
+    #[must_use]
+    pub fn relative_to(mut self, project: &Project) -> Self {
+        self.sources.iter_mut().for_each(|source| *source = project.relative(source));
+        for run in &mut self.runs {
+            run.map.make_relative(project);
+            make_relative(&mut run.report, project);
+        }
+        self
     }
 
     /// False if a run could not grow its file, as on a full disk. Its counts are then too low.
@@ -154,7 +171,7 @@ impl Profile {
     fn read_map(&mut self, record: &[u8]) -> Result<()> {
         let stored = map::Stored::new(record)?;
         if !self.positions.contains_key(&stored.id) {
-            let report = serde_json::from_slice::<serde_json::Value>(stored.report).ok();
+            let report = serde_json::from_slice::<Value>(stored.report).ok();
             let report = report.and_then(|mut document| Some(document.pointer_mut("/modules/0")?.take()));
             let report = report.ok_or_else(|| error!(Malformed, "a module's map holds no report"))?;
             self.runs.push(Run::new(stored.parse()?, report));
@@ -220,6 +237,23 @@ impl Profile {
             end,
         });
         Some(())
+    }
+}
+
+/// A stored report is JSON of whichever release wove the program.
+fn make_relative(value: &mut Value, project: &Project) {
+    match value {
+        Value::String(text) => *text = project.relative_in(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| make_relative(item, project)),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                match field {
+                    Value::String(path) if key == "file" || key == "source" => *path = project.relative(path),
+                    _ => make_relative(field, project),
+                }
+            }
+        }
+        _ => {}
     }
 }
 

@@ -10,7 +10,6 @@ use std::ops::Range;
 pub struct Run {
     pub map: Map,
     /// The module's entry in a report's JSON.
-    #[cfg_attr(not(feature = "html"), expect(dead_code, reason = "only the page shows it"))]
     pub report: serde_json::Value,
     /// By kernel.
     pub launches: Vec<Launches>,
@@ -65,6 +64,10 @@ impl Budget {
 }
 
 impl Run {
+    pub fn note_lost_counts(&mut self) {
+        self.heat.values_mut().chain([&mut self.no_heat]).for_each(|heat| heat.is_cut_short = true);
+    }
+
     pub fn new(map: Map, report: serde_json::Value) -> Self {
         Self {
             launches: vec![Launches::default(); map.kernels.len()],

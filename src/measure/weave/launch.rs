@@ -4,7 +4,7 @@ use super::builder::Builder;
 use crate::error::{Result, error};
 use crate::translate::patch::Section;
 use crate::translate::source::Module;
-use crate::translate::words::{self, Id, Instruction};
+use crate::translate::words::{self, Id};
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 pub struct Launch {
@@ -19,11 +19,12 @@ impl Launch {
         let vector = b.patch.type_id(Op::TypeVector, &[b.long.0, 3]);
         let items = built_in(module, b, BuiltIn::WorkgroupSize, vector)?;
         let groups = built_in(module, b, BuiltIn::NumWorkgroups, vector)?;
-        for entry in module.each(&module.index.entry_points) {
-            let missing: Vec<_> =
-                [items.0, groups.0].into_iter().filter(|&id| !is_in_interface(entry, id)).collect();
-            b.code.push_parts(Op::EntryPoint, entry.tail(0), &missing);
-            b.put(entry.at..entry.end())?;
+        for entry in module.entry_points() {
+            let is_missing = |&id: &u32| words::numbers(entry.interface).all(|listed| listed != id);
+            let missing: Vec<_> = [items.0, groups.0].into_iter().filter(is_missing).collect();
+            let declaration = entry.instruction;
+            b.code.push_parts(declaration.op().unwrap_or(Op::EntryPoint), declaration.tail(0), &missing);
+            b.put(declaration.at..declaration.end())?;
         }
         Ok(Self { variables: [items, groups], vector })
     }
@@ -41,10 +42,6 @@ impl Launch {
             b.compute(Op::IMul, &[area, z])
         })
     }
-}
-
-fn is_in_interface(entry: Instruction, id: u32) -> bool {
-    words::numbers(words::split_string(entry.tail(2)).1).any(|listed| listed == id)
 }
 
 fn built_in(module: &Module, b: &mut Builder, which: BuiltIn, vector: Id) -> Result<Id> {

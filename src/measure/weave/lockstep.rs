@@ -18,7 +18,7 @@ pub fn discourage(module: &Module, b: &mut Builder) -> Result<()> {
     }
     let mut hinted: FxHashSet<_> =
         modes(module, ExecutionMode::VecTypeHint).filter_map(|mode| mode.operand(0)).collect();
-    for kernel in module.each(&module.index.entry_points).filter_map(|entry| entry.operand(1)) {
+    for kernel in module.entry_points().into_iter().map(|entry| entry.function.0) {
         if hinted.insert(kernel) {
             b.code.push(Op::ExecutionMode, &[kernel, ExecutionMode::VecTypeHint as u32, FLOAT4]);
         }

@@ -19,6 +19,7 @@ use crate::measure::profile::map::{self, Map};
 use crate::predict::analysis::report::Use;
 use crate::predict::analysis::report::{Report, ReportOptions};
 use crate::translate::annotation::{Annotations, Form};
+use crate::translate::cpp::Project;
 use crate::translate::edit::Edit;
 use crate::translate::flow::calls::CallGraph;
 use crate::translate::module::Function;
@@ -77,6 +78,16 @@ impl<'a> Module<'a> {
     /// If the module is in the native form, as that of a hardware link is; is woven already; or is
     /// not of 64-bit OpenCL kernels.
     pub fn weave(&self) -> Result<Woven<'a>> {
+        self.weave_in(&Project::default())
+    }
+
+    /// The same, with paths given from a project's folder. [`Module::weave`] keeps only the name of
+    /// a file whose path is absolute, since profiles are sent on.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Module::weave`].
+    pub fn weave_in(&self, project: &Project) -> Result<Woven<'a>> {
         let edit = Edit {
             input: self.as_bytes(),
             splices: Splices::default(),
@@ -84,8 +95,8 @@ impl<'a> Module<'a> {
             warnings: Vec::new(),
         };
         let mut woven = Woven { edit, legend: None };
-        if !self.index.entry_points.is_empty() {
-            weave(self, &mut woven).map_err(|error| error.at(printable(self.source())))?;
+        if !self.entry_points().is_empty() {
+            weave(self, project, &mut woven).map_err(|error| error.at(printable(self.source())))?;
         }
         Ok(woven)
     }
@@ -116,7 +127,7 @@ impl Woven<'_> {
     }
 }
 
-fn weave(module: &Module, woven: &mut Woven) -> Result<()> {
+fn weave(module: &Module, project: &Project, woven: &mut Woven) -> Result<()> {
     let annotations = Annotations::of(module);
     ensure_weavable(&annotations)?;
     let (report, graph) = (module.report_for(Use::Weaving, &ReportOptions::default()), CallGraph::of(module));
@@ -126,6 +137,7 @@ fn weave(module: &Module, woven: &mut Woven) -> Result<()> {
     let positions =
         traced.iter().enumerate().map(|(position, &(function, _))| (function, position)).collect();
     probes.map.functions = traced.into_iter().map(|(_, function)| function).collect();
+    probes.map.make_relative(project);
 
     // Profiles of one module can be summed only if they count by the same tables.
     let tables = probes.map.to_json();
