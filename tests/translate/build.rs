@@ -9,25 +9,25 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-const FIR: &str = "compiled/fir.hw.spv";
-const AVERAGE: &str = "compiled/average.emu.spv";
+pub const FIR: &str = "compiled/fir.hw.spv";
+pub const AVERAGE: &str = "compiled/average.emu.spv";
 
-const WINDOW: &str = "[[rule]]\nvariable = 'window'\nadd = '{numbanks:16}'\n";
-const RING: &str = "[[rule]]\nvariable = 'ring'\nadd = '{numbanks:8}'\n";
-const ABSENT: &str = "[[rule]]\nvariable = 'absent'\nadd = 'hot'\n";
+pub const WINDOW: &str = "[[rule]]\nvariable = 'window'\nadd = '{numbanks:16}'\n";
+pub const RING: &str = "[[rule]]\nvariable = 'ring'\nadd = '{numbanks:8}'\n";
+pub const ABSENT: &str = "[[rule]]\nvariable = 'absent'\nadd = 'hot'\n";
 
 /// A folder with two "objects", a rule file, and a temporary directory of its own.
-struct Project(Scratch);
+pub struct Project(pub Scratch);
 
 impl Project {
-    fn with(rules: &str) -> Self {
+    pub fn with(rules: &str) -> Self {
         let scratch = Scratch::with(&[(FIR, "fir.o"), (AVERAGE, "average.o")]);
         scratch.write("rules.toml", rules);
         std::fs::create_dir(scratch.path("t m p")).unwrap();
         Self(scratch)
     }
 
-    fn shell(&self, script: &str) -> Command {
+    pub fn shell(&self, script: &str) -> Command {
         let programs = std::path::Path::new(env!("CARGO_BIN_EXE_spirv-annotate")).parent().unwrap();
         let compiler = root().join("tests/fake-compiler/bin");
         let mut command = Command::new("sh");
@@ -42,7 +42,7 @@ impl Project {
     }
 
     #[track_caller]
-    fn run(&self, script: &str) -> Run {
+    pub fn run(&self, script: &str) -> Run {
         let output = self.shell(script).output().unwrap();
         assert_eq!(self.0.list("t m p"), [""; 0], "something was left behind");
         let stderr = String::from_utf8(output.stderr).unwrap();
@@ -50,22 +50,35 @@ impl Project {
     }
 
     #[track_caller]
-    fn build(&self, arguments: &str) -> Run {
+    pub fn build(&self, arguments: &str) -> Run {
         self.run(&format!("spirv-annotate build {arguments}"))
     }
 
-    fn has(&self, name: &str) -> bool {
+    pub fn has(&self, name: &str) -> bool {
         self.0.path(name).exists()
+    }
+
+    /// The names in a folder, but for its record.
+    pub fn kept(&self, folder: &str) -> Vec<String> {
+        self.0.list(folder).into_iter().filter(|name| !name.starts_with('.')).collect()
+    }
+
+    pub fn modified(&self, name: &str) -> SystemTime {
+        self.0.path(name).metadata().unwrap().modified().unwrap()
+    }
+
+    pub fn is_dated_back(&self, name: &str) -> bool {
+        self.modified(name) < SystemTime::UNIX_EPOCH + Duration::from_secs(60)
     }
 }
 
 /// What `set` makes of a fixture.
-fn tuned(name: &str, rules: &str) -> Vec<u8> {
+pub fn tuned(name: &str, rules: &str) -> Vec<u8> {
     binary(&read(name)).set(&Rule::from_toml(rules.as_bytes()).unwrap(), None).unwrap().to_vec()
 }
 
 #[track_caller]
-fn assert_said(run: &Run, text: &str) {
+pub fn assert_said(run: &Run, text: &str) {
     assert!(run.stderr.contains(text), "`{text}` is not in: {}", run.stderr);
 }
 
@@ -78,7 +91,7 @@ mod rules {
         let run =
             project.build("--rules rules.toml --check --keep 'o ut' -- icpx fir.o average.o -o 'my app'");
         assert_eq!(run.exits(0).stderr, "note: my app: 2 modules, 2 targets changed\n");
-        assert_eq!(project.0.list("o ut"), ["my_app-0.linked.spv", "my_app-1.linked.spv"]);
+        assert_eq!(project.kept("o ut"), ["my_app-0.linked.spv", "my_app-1.linked.spv"]);
         for (image, expected) in [tuned(FIR, WINDOW), tuned(AVERAGE, RING)].into_iter().enumerate() {
             assert!(project.0.read(&format!("my app.{image}")) == expected);
             assert!(project.0.read(&format!("o ut/my_app-{image}.linked.spv")) == expected);
@@ -108,7 +121,7 @@ mod rules {
         let links =
             "for n in 1 2 3 4 5 6; do (mkdir $n; cd $n; icpx ../fir.o -o app) & done; icpx average.o; wait";
         project.build(&format!("--rules rules.toml --keep out -- sh -c '{links}'")).exits(0);
-        assert_eq!(project.0.list("out").len(), 7);
+        assert_eq!(project.kept("out").len(), 7);
         for n in 1..=6 {
             assert!(project.0.read(&format!("out/{n}-app-0.linked.spv")) == tuned(FIR, WINDOW));
         }
@@ -135,8 +148,7 @@ mod rules {
     fn a_hardware_program_is_dated_back_and_not_deleted() {
         let project = Project::with(ABSENT);
         project.build("--rules rules.toml -- icpx -Xshardware fir.o").fails_with("dated back");
-        let modified = project.0.path("a.out").metadata().unwrap().modified().unwrap();
-        assert!(modified < SystemTime::UNIX_EPOCH + Duration::from_secs(60));
+        assert!(project.is_dated_back("a.out"));
     }
 
     #[test]
@@ -149,12 +161,30 @@ mod rules {
     }
 
     #[test]
-    fn a_refused_edit_fails_the_link_and_takes_the_old_program() {
+    fn and_among_the_linker_s_options() {
+        let project = Project::with(ABSENT);
+        project.0.write("a.out", b"\x7fELF of another build");
+        project.build("--rules rules.toml -- icpx fir.o -Wl,-o,first").fails_with("first was deleted");
+        assert!(!project.has("first") && project.has("a.out"));
+    }
+
+    #[test]
+    fn a_file_that_the_link_did_not_write_is_not_deleted() {
+        let project = Project::with(ABSENT);
+        project.0.write("a.out", b"\x7fELF of another build");
+        // A compiler that takes the name of its program from elsewhere.
+        project.0.write("icpx", "\"$(icpx -print-prog-name=llvm-spirv)\" -o image -all fir.o; true");
+        project.build("--rules rules.toml -- sh icpx").fails_with("matches nothing");
+        assert_eq!(project.0.read("a.out"), b"\x7fELF of another build");
+    }
+
+    #[test]
+    fn a_refused_edit_fails_the_link_and_outdates_the_old_program() {
         let project = Project::with(&WINDOW.replace("16", "3"));
         project.run("icpx fir.o -o app").exits(0);
         let run = project.build("--rules rules.toml -- icpx fir.o -o app").exits(1);
         assert_said(&run, "cannot apply rules.toml to app[0]: variable `window`");
-        assert!(!project.has("app"));
+        assert!(project.is_dated_back("app"));
         project.build("--rules rules.toml -- sh -c 'icpx fir.o || true'").fails_with("power of two");
     }
 
@@ -198,7 +228,7 @@ mod links {
         project.0.write("warning.o", read("rules/merge-single-member.spv"));
         project.build("-- icpx error.o").exits(0);
         assert_said(&project.build("--check -- icpx error.o").exits(1), "error[bank-bits-count]");
-        assert!(!project.has("a.out"));
+        assert!(project.is_dated_back("a.out"));
         assert_said(&project.build("--check -- icpx warning.o").exits(0), "warning[merge-single-member]");
         project.build("--check --deny-warnings -- icpx warning.o").exits(1);
         project.build("--check --deny-warnings --allow merge-single-member -- icpx warning.o").exits(0);
@@ -232,7 +262,7 @@ mod links {
         let project = Project::with("");
         project.build("--keep out -- sh -c 'icpx fir.o fir.o -o app; icpx fir.o -o app-1'").exits(0);
         project.build("--keep out -- icpx average.o -o app").exits(0);
-        assert_eq!(project.0.list("out"), ["app-0.linked.spv", "app-1-0.linked.spv"]);
+        assert_eq!(project.kept("out"), ["app-0.linked.spv", "app-1-0.linked.spv"]);
         assert!(project.0.read("out/app-0.linked.spv") == read(AVERAGE));
     }
 
@@ -242,6 +272,30 @@ mod links {
         project.build("--keep out -- sh -c 'icpx fir.o -o a_b; icpx average.o -o \"a b\"'").exits(0);
         assert!(project.0.read("out/a_b-0.linked.spv") == read(FIR));
         assert!(project.0.read("out/a_b+1-0.linked.spv") == read(AVERAGE));
+    }
+
+    #[test]
+    fn and_stay_apart_in_later_builds() {
+        let project = Project::with(WINDOW);
+        project.run("mkdir work debug release").exits(0);
+        let keep = |arguments: &str| {
+            project.run(&format!("cd work; spirv-annotate build --keep out {arguments}")).exits(0)
+        };
+        keep("-- icpx ../average.o -o ../debug/app");
+        keep("-- icpx ../fir.o -o ../release/app");
+        keep("--rules ../rules.toml -- icpx ../fir.o -o ../release/app");
+        assert!(project.0.read("work/out/app-0.linked.spv") == read(AVERAGE));
+        assert!(project.0.read("work/out/app+1-0.linked.spv") == tuned(FIR, WINDOW));
+        keep("-- icpx ../fir.o -o 滤波");
+        keep("-- icpx ../fir.o -o 排序");
+        assert_eq!(project.kept("work/out").len(), 4);
+    }
+
+    #[test]
+    fn a_folder_that_takes_no_files_stops_the_build_before_it_starts() {
+        let project = Project::with("");
+        project.build("--keep /proc/self -- touch started").fails_with("cannot keep modules there");
+        assert!(!project.has("started"));
     }
 
     #[test]
@@ -290,6 +344,25 @@ mod command {
         assert_eq!(signalled(&project, "echo; exec sleep 60", "TERM").signal(), Some(15));
         let trapping = "trap \"exit 9\" USR1; echo; for n in $(seq 600); do sleep 0.1; done";
         assert_eq!(signalled(&project, trapping, "USR1").code(), Some(9));
+    }
+
+    #[test]
+    fn a_signal_that_stops_a_script_stops_what_that_has_started() {
+        let project = Project::with("");
+        project.0.write("inner", "echo $$ >pid; echo; exec sleep 60");
+        project.0.write("orphan", "echo $$ >pid; sleep 0.2; echo; exec sleep 60");
+        for (script, signal) in
+            [("sh inner; true", "TERM"), ("(sh orphan &); sleep 60", "TERM"), ("sh inner; true", "USR1")]
+        {
+            assert!(signalled(&project, script, signal).signal().is_some());
+            project.run("test ! -e /proc/$(cat pid)").exits(0);
+        }
+    }
+
+    #[test]
+    fn the_copy_of_the_rules_is_private() {
+        let script = "umask 022; spirv-annotate build -- sh -c 'stat -c %a \"${COMPILER_PATH%%:*}\"'";
+        assert_eq!(Project::with("").run(script).text(), "700\n");
     }
 
     #[test]
@@ -354,15 +427,6 @@ mod bitcode {
         let set = "spirv-annotate set build/default.o --rules rules.toml --in-place";
         project().run(set).fails_with("spirv-annotate build --rules");
     }
-
-    #[test]
-    fn kept_modules_stand_for_their_build_directory() {
-        let project = project();
-        project.build("--rules rules.toml --keep build/out -- icpx fir.o -o app").exits(0);
-        let run = project.run("spirv-annotate report build --format json");
-        assert_said(&run, "only its .spv files are read");
-        assert_eq!(sources(run), ["build/out/app-0.linked.spv"]);
-    }
 }
 
 #[test]
@@ -376,4 +440,23 @@ fn the_cmake_package_names_this_program() {
     assert!(text("Config").contains(program.to_str().unwrap()));
     assert!(text("ConfigVersion").contains(env!("CARGO_PKG_VERSION")));
     assert!(text("Target").contains("function(spirv_annotate_target"));
+}
+
+#[test]
+fn its_path_stays_text_or_is_refused() {
+    let project = Project::with("");
+    // A second name for the program, which `current_exe` then gives.
+    let write_from = |folder: &str| {
+        let script = "mkdir \"$F\"; own=$(command -v spirv-annotate); ln \"$own\" \"$F\" 2>/dev/null || cp \"$own\" \"$F\"";
+        project.run(&format!("F='{folder}'; {script}; \"./$F/spirv-annotate\" cmake -o package"))
+    };
+    for (folder, cause) in
+        [("a;b", "`;`"), ("a$<1:b>", "`$<`"), ("x]==]", "square bracket"), ("a\nb", "for syntax")]
+    {
+        write_from(folder).fails_with(cause);
+        assert!(!project.has("package"));
+    }
+    write_from("[[${x}]==]").exits(0);
+    let config = String::from_utf8(project.0.read("package/SpirvAnnotateConfig.cmake")).unwrap();
+    assert!(config.contains("/[[\\${x}]==]/spirv-annotate\")"), "{config}");
 }

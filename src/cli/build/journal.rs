@@ -1,7 +1,9 @@
 //! What the links of a build have done so far.
 
 use super::caller::Caller;
-use super::program::Program;
+use super::program::{self, Stamp};
+use super::session::Settings;
+use crate::cli::record::Fingerprint;
 use anyhow::{Context, Result};
 use rustix::fs::{FlockOperation, flock};
 use serde::{Deserialize, Serialize};
@@ -14,24 +16,45 @@ use std::path::Path;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Journal {
     pub links: Vec<Link>,
-    /// Why each rule that has matched in no module so far did not, by its position in the file.
-    /// `None` until the rules have run once.
-    pub misses: Option<BTreeMap<usize, String>>,
 }
 
 /// One run of the compiler's driver.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Link {
-    driver: String,
-    pub program: Program,
+    pub driver: String,
+    /// In full. `None` where the compiler chooses a name that we do not know.
+    pub output: Option<OsString>,
+    /// What was at that path as the link began.
+    pub replaces: Option<Stamp>,
+    /// Whether the link is for hardware, a report or a simulation.
+    pub is_hardware: bool,
+    /// Whether its output is for a later link to take.
+    pub is_partial: bool,
+    pub inputs: Vec<LinkInput>,
     pub modules: usize,
     pub changes: usize,
+    /// Whether a `build` inside this one edits it too.
+    pub has_inner_edits: bool,
+    /// `None` until the rules have run once.
+    pub misses: Option<Misses>,
     pub is_refused: bool,
     /// How the names of its kept modules start.
     pub kept_stem: Option<String>,
     /// The files of the woven modules' maps, until the program has them.
     pub waiting_maps: Vec<OsString>,
 }
+
+#[derive(Serialize, Deserialize)]
+pub struct LinkInput {
+    pub path: OsString,
+    pub contents: Fingerprint,
+    /// Whether it brings an image that an earlier link made, which this one does not translate.
+    pub is_linked: bool,
+}
+
+/// The rules that matched nothing, by their positions in the file, and why.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Misses(pub BTreeMap<usize, String>);
 
 impl Journal {
     pub fn update<T>(path: &Path, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -51,40 +74,37 @@ impl Journal {
     }
 
     /// The link that started this stand-in, if it has made a module.
-    pub fn known_link(&mut self, caller: &Caller) -> Option<&mut Link> {
+    pub fn link_of(&mut self, caller: &Caller) -> Option<&mut Link> {
         self.links.iter_mut().rev().find(|link| link.driver == caller.driver)
     }
 
-    /// The link that started this stand-in. It is added if it is new.
-    pub fn link_of(&mut self, caller: &Caller, program: &Program) -> &mut Link {
-        let is_ours = |link: &Link| link.driver == caller.driver && link.program == *program;
-        let index = self.links.iter().position(is_ours).unwrap_or_else(|| {
-            self.links.push(Link {
-                driver: caller.driver.clone(),
-                program: program.clone(),
-                modules: 0,
-                changes: 0,
-                is_refused: false,
-                kept_stem: None,
-                waiting_maps: Vec::new(),
-            });
-            self.links.len() - 1
-        });
-        &mut self.links[index]
+    pub fn has_linked(&self, path: &Path) -> bool {
+        self.links.iter().any(|link| link.output() == Some(path))
+    }
+}
+
+impl Link {
+    pub fn output(&self) -> Option<&Path> {
+        self.output.as_deref().map(Path::new)
     }
 
-    /// Takes in the rules that matched nothing in one more module. The longest reason says the most.
+    pub fn name(&self, settings: &Settings) -> String {
+        self.output().map_or_else(|| "link".to_owned(), |path| program::name(path, settings.start()))
+    }
+
+    /// Takes in the rules that matched nothing in one more module.
     pub fn note_misses(&mut self, unmatched: &[Unmatched]) {
-        let mut here: BTreeMap<_, _> =
-            unmatched.iter().map(|rule| (rule.index(), rule.to_string())).collect();
-        if let Some(earlier) = self.misses.take() {
-            here.retain(|index, _| earlier.contains_key(index));
-            for (index, reason) in earlier {
-                if here.get(&index).is_some_and(|later| later.len() < reason.len()) {
-                    here.insert(index, reason);
-                }
-            }
-        }
-        self.misses = Some(here);
+        let here = Misses(unmatched.iter().map(|rule| (rule.index(), rule.to_string())).collect());
+        self.misses = self.misses.take().into_iter().chain([here]).reduce(Misses::in_both);
+    }
+}
+
+impl Misses {
+    /// The longer reason says more.
+    pub fn in_both(self, mut other: Self) -> Self {
+        let both = self.0.into_iter().filter_map(|(rule, reason)| {
+            Some((rule, std::cmp::max_by_key(other.0.remove(&rule)?, reason, String::len)))
+        });
+        Self(both.collect())
     }
 }

@@ -5,33 +5,46 @@
 //! its [`child`]. Each link then starts us as a [`stand_in`], which runs the real translator, makes
 //! the [`passes`] over its output, and notes what it did in the session's [`journal`]. When the
 //! command has ended, the journal gives the [`verdict`].
+//!
+//! A build tool knows nothing of our options. So the [`history`] says what each program was linked
+//! with, and for as long as the command runs, all [`stale`] ones look out of date.
 
 mod caller;
 mod child;
+mod command;
+mod history;
 mod journal;
 mod keep;
+mod link_line;
+mod new_link;
+mod outputs;
 mod passes;
+mod process;
 mod profiling;
 mod program;
 mod session;
+mod stale;
 pub mod stand_in;
 mod verdict;
 
 use super::input::Input;
-use super::output;
+use super::record::Fingerprint;
 use super::status::Status;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
-use session::{Check, Session, Settings};
+use command::BuildCommand;
+use session::{Check, RuleFile, Session, Settings, ToolPath};
 use spirv_annotate::{Findings, Rule};
 use std::ffi::OsString;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 /// Run any icpx build, and edit each module between the link and the back end
 ///
-/// No compile flag or build file needs to change. Only what COMMAND links is seen: after a change
-/// to the rules, delete the program so that it is linked again.
+/// No compile flag or build file needs to change. `build` remembers what each program was linked
+/// with, and has COMMAND link it again when the rules or the options have changed.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -40,7 +53,8 @@ Examples:
   spirv-annotate build --profile -- make fpga_emu
   spirv-annotate build --rules tuning.toml -- icpx -fintelfpga fir.o -o fir
 
-Exit status: that of COMMAND, or 2 if that is 0 and a rule matched nowhere.")]
+Exit status: that of COMMAND, or 2 if that is 0 and a rule matched nowhere, or a program was not
+linked as asked.")]
 pub struct Args {
     /// Run the edits in a TOML file; each must match somewhere, unless it is optional
     #[arg(long, value_name = "RULES.toml")]
@@ -71,6 +85,10 @@ pub struct Args {
     #[arg(short, long)]
     quiet: bool,
 
+    /// COMMAND is one link, of a build tool that knows when to repeat it: use no record of programs
+    #[arg(long, hide = true)]
+    one_link: bool,
+
     /// The build command and its arguments
     #[arg(required = true, last = true)]
     command: Vec<OsString>,
@@ -86,33 +104,48 @@ impl Args {
         };
         let settings = self.settings(rule_file.as_ref())?;
 
-        // From here on a signal must not end us before the folder is removed.
-        let signals = child::Signals::catch()?;
-        let folder = tempfile::Builder::new().prefix("spirv-annotate-").tempdir();
+        // From here on a signal must not end us before all is put back, and the folder is removed.
+        let mut signals = child::Signals::catch()?;
+        // It holds a copy of the rules.
+        let private = Permissions::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("spirv-annotate-").permissions(private).tempdir();
         let folder = folder.context("cannot make a temporary directory")?;
         let session = Session::create(folder.path(), settings)?;
         let mut command = Command::new(&self.command[0]);
         session.enter(command.args(&self.command[1..]))?;
-        let ending = signals.run(&mut command)?;
-        let is_accepted = verdict::judge(&session, &rules, ending.is_success(), self.quiet)?;
+        let survey = stale::Survey::take(&session.settings, BuildCommand(&self.command));
+        let ending = signals.run(&mut command);
+        let journal = session.with_journal(|journal| Ok(std::mem::take(journal)));
+        let journal = journal.inspect_err(|_| survey.put_back())?;
+        let outputs = outputs::Outputs::find(journal, survey, ending.is_success());
+        let verdict = verdict::Verdict { settings: &session.settings, rules: &rules, is_quiet: self.quiet };
+        let is_accepted = verdict.judge(&outputs, ending.is_success())?;
         drop(folder);
         Ok(if ending.is_success() && !is_accepted { Status::Failed.into() } else { ending.pass_on() })
     }
 
     fn settings(&self, rule_file: Option<&Input>) -> Result<Settings> {
         let start = std::env::current_dir().context("cannot tell the current directory")?;
-        if let Some(folder) = &self.keep {
-            ensure!(!output::is_standard_stream(folder), "`--keep` takes a directory, not standard output");
-            output::create_folder(folder)?;
-        }
         let allowed = self.allow.iter().map(|code| code.to_lowercase()).collect();
+        let rules = rule_file.map(|file| RuleFile { name: file.name.clone(), bytes: file.bytes().to_vec() });
+        let around = ToolPath::read()?.sessions;
+        // Another release may make other edits of the same rules.
+        let edits = (
+            rules.as_ref().map(|file| (Fingerprint::of(&file.meaning()), env!("CARGO_PKG_VERSION"))),
+            self.profile.then_some(env!("CARGO_PKG_VERSION")),
+            around.first().map(|session| session.settings.edits),
+        );
         Ok(Settings {
-            rules: rule_file
-                .map(|file| session::RuleFile { name: file.name.clone(), bytes: file.bytes().to_vec() }),
+            rules,
             check: self.check.then_some(Check { deny_warnings: self.deny_warnings, allowed }),
-            keep: self.keep.as_ref().map(|folder| start.join(folder).into()),
+            keep: self.keep.as_deref().map(keep::prepare).transpose()?.map(Into::into),
             profile: self.profile,
             start: start.into(),
+            edits: Fingerprint::of(&serde_json::to_vec(&edits)?),
+            command: BuildCommand(&self.command).identity(),
+            depth: around.len(),
+            remembers: !self.one_link,
+            process: std::process::id(),
         })
     }
 }

@@ -1,9 +1,8 @@
 //! What happens to one linked module.
 
 use super::caller::Caller;
-use super::program::Program;
 use super::session::{Check, Session};
-use super::{keep, profiling};
+use super::{keep, new_link, profiling};
 use crate::cli::output::{self, Content};
 use crate::cli::{sources, terminal};
 use anyhow::{Context, Result, ensure};
@@ -12,18 +11,27 @@ use std::path::Path;
 
 pub struct Passes<'a> {
     pub caller: &'a Caller,
-    pub program: &'a Program,
+    /// Whether the link is for hardware, a report or a simulation.
+    pub is_hardware: bool,
     /// From the innermost build out, so that the command line has the last word over a CMake file.
     pub sessions: &'a [Session],
+}
+
+/// The module, as one build knows it.
+struct Image {
+    program: String,
+    number: usize,
+    kept_stem: Option<String>,
 }
 
 impl Passes<'_> {
     /// Every build's rules come first, so that each keeps and checks what the back end will get.
     pub fn run(&self, file: &Path) -> Result<()> {
+        new_link::begin(self.sessions, self.caller, self.is_hardware)?;
         let mut module = std::fs::read(file).with_context(|| format!("{}: cannot read", file.display()))?;
         let images = self.sessions.iter().map(|session| self.count_image(session));
         let images = images.collect::<Result<Vec<_>>>()?;
-        let name = format!("{}[{}]", self.program.name(self.sessions[0].settings.start.as_ref()), images[0]);
+        let name = format!("{}[{}]", images[0].program, images[0].number);
         let mut is_edited = false;
         for session in self.sessions {
             if let Some(edited) = self.apply_rules(session, &name, &module)? {
@@ -31,13 +39,16 @@ impl Passes<'_> {
             }
         }
         for (session, image) in self.sessions.iter().zip(images) {
-            self.keep(session, image, &module)?;
+            if let (Some(folder), Some(stem)) = (session.settings.keep(), &image.kept_stem) {
+                keep::write(folder, stem, image.number, &module)?;
+            }
         }
         for options in self.sessions.iter().filter_map(|session| session.settings.check.as_ref()) {
             check(options, &Module::parse(&name, &module)?)?;
         }
         if let Some(session) = self.sessions.iter().find(|session| session.settings.profile) {
-            module = profiling::weave(session, self.caller, self.program, &Module::parse(&name, &module)?)?;
+            module =
+                profiling::weave(session, self.caller, self.is_hardware, &Module::parse(&name, &module)?)?;
             is_edited = true;
         }
         if is_edited {
@@ -46,44 +57,30 @@ impl Passes<'_> {
         Ok(())
     }
 
-    /// Returns the module's number in its link.
-    fn count_image(&self, session: &Session) -> Result<usize> {
-        session.with_journal(|journal| {
-            let link = journal.link_of(self.caller, self.program);
-            let image = link.modules;
+    fn count_image(&self, session: &Session) -> Result<Image> {
+        let image = session.with_link(self.caller, |link| {
             link.modules += 1;
-            if let (0, Some(folder)) = (image, &session.settings.keep) {
-                let stem = keep::stem(journal, self.program, session.settings.start.as_ref());
-                keep::remove_earlier(folder.as_ref(), &stem)?;
-                journal.link_of(self.caller, self.program).kept_stem = Some(stem);
-            }
-            Ok(image)
-        })
+            let program = link.name(&session.settings);
+            Image { program, number: link.modules - 1, kept_stem: link.kept_stem.clone() }
+        })?;
+        image.context("the link is not in its build's journal")
     }
 
     /// `None` if the module stays as it is.
     fn apply_rules(&self, session: &Session, name: &str, module: &[u8]) -> Result<Option<Vec<u8>>> {
         let Some(file) = &session.settings.rules else { return Ok(None) };
-        let form = if self.program.is_hardware { Form::Native } else { Form::Strings };
+        let form = if self.is_hardware { Form::Native } else { Form::Strings };
         let (edit, unmatched) = Binary::parse(name, module)?
             .set_matching(&Rule::from_toml(&file.bytes)?, Some(form))
             .with_context(|| format!("cannot apply {} to {name}", file.name))?;
         for warning in edit.warnings() {
             terminal::warning(format_args!("{name}: {warning}"));
         }
-        session.with_journal(|journal| {
-            journal.note_misses(&unmatched);
-            journal.link_of(self.caller, self.program).changes += edit.changes().len();
-            Ok(())
+        session.with_link(self.caller, |link| {
+            link.note_misses(&unmatched);
+            link.changes += edit.changes().len();
         })?;
         Ok((!edit.is_unchanged()).then(|| edit.to_vec()))
-    }
-
-    fn keep(&self, session: &Session, image: usize, module: &[u8]) -> Result<()> {
-        let Some(folder) = &session.settings.keep else { return Ok(()) };
-        let start = session.settings.start.as_ref();
-        let stem = session.with_journal(|journal| Ok(keep::stem(journal, self.program, start)))?;
-        keep::write(folder.as_ref(), &stem, image, module)
     }
 }
 

@@ -1,12 +1,11 @@
 //! `--profile`: weaves each module, and gives its program the host part that the hooks call.
 //!
 //! The host part joins the wrapper, the bitcode in which the driver hands images to the host's
-//! link. So it goes wherever the images go: through `-fsycl-link`, and to any linker.
+//! link. So it goes with the images into the object of a `-fsycl-link`, and to any linker.
 
 use super::caller::Caller;
-use super::program::Program;
 use super::session::Session;
-use crate::cli::{terminal, vendor};
+use crate::cli::{paths, terminal, vendor};
 use anyhow::{Context, Result, ensure};
 use spirv_annotate::{Module, Woven};
 use std::fs;
@@ -14,13 +13,18 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Returns the woven module. Its map waits in the session for the link's wrapper.
-pub fn weave(session: &Session, caller: &Caller, program: &Program, module: &Module) -> Result<Vec<u8>> {
+pub fn weave(session: &Session, caller: &Caller, is_hardware: bool, module: &Module) -> Result<Vec<u8>> {
     let name = module.source();
     ensure!(
-        !program.is_hardware,
+        !is_hardware,
         "{name}: `--profile` needs a link for the emulator or the CPU, and this one is for hardware or simulation"
     );
-    let woven = module.weave().with_context(|| format!("cannot profile {name}"))?;
+    ensure!(
+        !caller.line.makes_archive(),
+        "{name}: `--profile` cannot go through an FPGA image archive, from which the next link takes no \
+         host code of ours; link the objects in one step, without `-fsycl-link`"
+    );
+    let woven = module.weave_in(&paths::project()).with_context(|| format!("cannot profile {name}"))?;
     for warning in woven.warnings() {
         terminal::warning(format_args!("{name}: {warning}"));
     }
@@ -28,10 +32,7 @@ pub fn weave(session: &Session, caller: &Caller, program: &Program, module: &Mod
     if !map.is_empty() {
         let path = new_folder(session)?.join("map");
         fs::write(&path, map).with_context(|| format!("{}: cannot write", path.display()))?;
-        session.with_journal(|journal| {
-            journal.link_of(caller, program).waiting_maps.push(path.into());
-            Ok(())
-        })?;
+        session.with_link(caller, |link| link.waiting_maps.push(path.into()))?;
     }
     Ok(woven.to_vec())
 }
@@ -43,21 +44,15 @@ pub fn add_host_part(
     wrapper: &Path,
     tool: impl Fn(&str) -> Result<PathBuf>,
 ) -> Result<()> {
-    let paths = session.with_journal(|journal| {
-        Ok(journal.known_link(caller).map(|link| link.waiting_maps.clone()).unwrap_or_default())
-    })?;
+    let paths = session.with_link(caller, |link| link.waiting_maps.clone())?.unwrap_or_default();
     if paths.is_empty() {
         return Ok(());
     }
     let maps = paths.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?.concat();
     let host = host_bitcode(&tool("clang")?, &maps, &new_folder(session)?)?;
     vendor::run(Command::new(tool("llvm-link")?).arg(wrapper).arg(host).arg("-o").arg(wrapper))?;
-    session.with_journal(|journal| {
-        if let Some(link) = journal.known_link(caller) {
-            link.waiting_maps.clear();
-        }
-        Ok(())
-    })
+    session.with_link(caller, |link| link.waiting_maps.clear())?;
+    Ok(())
 }
 
 /// Compiles the host part to bitcode. That names the file of maps, so `folder` must last until the link ends.

@@ -1,52 +1,145 @@
-//! The file that a link makes.
+//! The file that a link makes: a program, a shared library, or the archive or object of a device link.
 
-use anyhow::{Context, Result};
+use crate::cli::record::Fingerprint;
+use object::read::archive::ArchiveFile;
+use object::{Object, ObjectSection, ReadCache, ReadRef};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-/// A program, a shared library, or the archive or object of a device link.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Program {
-    /// In full. `None` where the compiler chooses a name that we do not know.
-    pub path: Option<OsString>,
-    /// Whether the link is for hardware, a report or a simulation.
-    pub is_hardware: bool,
+/// Not 0, which means something else to Ninja.
+const LONG_AGO: Duration = Duration::from_secs(1);
+
+/// The sections that only a link makes: its table of images, and an FPGA image for a later link.
+const LINKED_SECTIONS: [&str; 2] = [".tgtimg", "__CLANG_OFFLOAD_BUNDLE__sycl-fpga_aoc"];
+const CODE_SECTIONS: &str = "__CLANG_OFFLOAD_BUNDLE__";
+
+/// Its path from `start`, or its bare name if it lies elsewhere.
+pub fn name(path: &Path, start: &Path) -> String {
+    let bare = Path::new(path.file_name().unwrap_or_default());
+    path.strip_prefix(start).unwrap_or(bare).to_string_lossy().into_owned()
 }
 
-impl Program {
-    /// Its path from `start`, or its bare name if it lies elsewhere.
-    pub fn name(&self, start: &Path) -> String {
-        let Some(path) = self.path.as_deref().map(Path::new) else { return "link".to_owned() };
-        let bare = Path::new(path.file_name().unwrap_or_default());
-        path.strip_prefix(start).unwrap_or(bare).to_string_lossy().into_owned()
+/// Tells whether a file has been written or replaced, without reading it.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    inode: u64,
+    size: u64,
+    modified: (i64, i64),
+}
+
+impl Stamp {
+    /// `None` if it is no regular file: a link may write to `/dev/null`.
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok().filter(fs::Metadata::is_file)?;
+        Some(Self { inode: file.ino(), size: file.len(), modified: (file.mtime(), file.mtime_nsec()) })
     }
 
-    /// Sees to it that no build tool takes the file for up to date, and says how, if there is one.
-    pub fn invalidate(&self) -> Result<Option<&'static str>> {
-        let Some(path) = self.path.as_deref().map(Path::new).filter(|path| is_linked_file(path)) else {
-            return Ok(None);
-        };
-        // Hardware takes hours to compile, and `-reuse-exe` can take it from the old file.
-        let (outcome, how) = if self.is_hardware {
-            // To Ninja a time of 0 means something else.
-            let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1);
-            (File::open(path).and_then(|file| file.set_modified(long_ago)), "dated back to 1970")
-        } else {
-            (std::fs::remove_file(path), "deleted")
-        };
-        outcome.with_context(|| format!("{}: it looks up to date, and cannot be {how}", path.display()))?;
-        Ok(Some(how))
+    pub fn dated_back(self) -> Self {
+        Self { modified: (LONG_AGO.as_secs() as i64, 0), ..self }
     }
 }
 
-/// The path was read from another program's arguments, and might be `/dev/null` or a source.
-fn is_linked_file(path: &Path) -> bool {
+pub fn set_date(path: &Path, date: SystemTime) -> io::Result<()> {
+    File::open(path)?.set_modified(date)
+}
+
+/// Makes it older than all that it is made from, so that a build tool links it again.
+pub fn date_back(path: &Path) -> io::Result<()> {
+    set_date(path, SystemTime::UNIX_EPOCH + LONG_AGO)
+}
+
+pub fn is_dated_back(path: &Path) -> bool {
+    Stamp::of(path).is_some_and(|stamp| stamp == stamp.dated_back())
+}
+
+fn aside(path: &Path) -> PathBuf {
+    let mut name = OsString::from(".spirv-annotate-aside-");
+    name.push(path.file_name().unwrap_or_default());
+    path.with_file_name(name)
+}
+
+/// Takes it out of a build's sight, until [`put_back`].
+pub fn set_aside(path: &Path) -> io::Result<()> {
+    fs::rename(path, aside(path))
+}
+
+/// If a link has made a new one meanwhile, the old one goes, as it would have.
+pub fn put_back(path: &Path) {
+    // Most often nothing was set aside.
+    let _ = if path.exists() { fs::remove_file(aside(path)) } else { fs::rename(aside(path), path) };
+}
+
+fn magic(path: &Path) -> Option<[u8; 4]> {
     let mut magic = [0; 4];
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-        && matches!(&magic, b"\x7fELF" | b"!<ar")
+    Stamp::of(path)?;
+    File::open(path).ok()?.read_exact(&mut magic).ok()?;
+    Some(magic)
+}
+
+pub fn is_archive(path: &Path) -> bool {
+    magic(path) == Some(*b"!<ar")
+}
+
+/// The path was read from another program's arguments, and might be that of a source.
+pub fn is_binary(path: &Path) -> bool {
+    magic(path) == Some(*b"\x7fELF") || is_archive(path)
+}
+
+pub fn is_library(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".a") || name.ends_with(".so") || name.contains(".so.")
+}
+
+/// Whether it holds device code that has been through a link.
+pub fn is_linked(path: &Path) -> bool {
+    let mut is_linked = false;
+    each_section(path, |name, _| is_linked |= LINKED_SECTIONS.iter().any(|start| name.starts_with(start)));
+    is_linked
+}
+
+/// The same for a program and its copies, even if they are stripped or installed.
+pub fn device_code(path: &Path) -> Vec<Fingerprint> {
+    let mut sections = Vec::new();
+    each_section(path, |name, contents| {
+        if name.starts_with(CODE_SECTIONS) || name == LINKED_SECTIONS[0] {
+            sections.extend(contents());
+        }
+    });
+    sections
+}
+
+/// Reads only the headers of an ELF file, or of an archive's members, until `visit` asks for contents.
+fn each_section(path: &Path, mut visit: impl FnMut(&str, &dyn Fn() -> Option<Fingerprint>)) {
+    let Some(file) = is_binary(path).then(|| File::open(path).ok()).flatten() else { return };
+    let file = &ReadCache::new(file);
+    let parts = match ArchiveFile::parse(file) {
+        Ok(archive) => archive.members().map_while(Result::ok).map(|member| member.file_range()).collect(),
+        Err(_) => vec![(0, file.len().unwrap_or(0))],
+    };
+    for part in
+        parts.into_iter().filter_map(|(start, size)| object::File::parse(file.range(start, size)).ok())
+    {
+        for section in part.sections() {
+            visit(section.name().unwrap_or_default(), &|| section.data().ok().map(Fingerprint::of));
+        }
+    }
+}
+
+/// Those of an archive. A build tree holds them as objects too.
+pub fn members(path: &Path) -> Vec<Fingerprint> {
+    let read = || {
+        let bytes = is_archive(path).then(|| fs::read(path))?.ok()?;
+        let archive = ArchiveFile::parse(&bytes[..]).ok()?;
+        let contents = archive.members().map_while(Result::ok).filter_map(|member| match archive.is_thin() {
+            true => Fingerprint::of_file(&path.with_file_name(str::from_utf8(member.name()).ok()?)),
+            false => member.data(&bytes[..]).ok().map(Fingerprint::of),
+        });
+        Some(contents.collect())
+    };
+    read().unwrap_or_default()
 }

@@ -1,6 +1,9 @@
 //! The folder through which one `build` and its stand-ins talk.
 
-use super::journal::Journal;
+use super::caller::Caller;
+use super::command::Identity;
+use super::journal::{Journal, Link};
+use crate::cli::record::Fingerprint;
 use crate::cli::vendor::{TOOL_PATH, TRANSLATOR, WRAPPER};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -8,6 +11,8 @@ use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use toml_edit::visit::{Visit, visit_value};
+use toml_edit::{DocumentMut, Item, Table, Value};
 
 /// The file that makes a folder a session.
 const SETTINGS: &str = "spirv-annotate-settings.json";
@@ -21,6 +26,34 @@ pub struct Settings {
     pub profile: bool,
     /// The directory in which `build` was started.
     pub start: OsString,
+    /// Stands for all that changes a module: the rules and profiling, of this build and those around it.
+    pub edits: Fingerprint,
+    pub command: Identity,
+    /// How many builds are around this one.
+    pub depth: usize,
+    /// Whether it keeps a record of its programs.
+    pub remembers: bool,
+    /// The id of the `build` process.
+    pub process: u32,
+}
+
+impl Settings {
+    pub fn start(&self) -> &Path {
+        self.start.as_ref()
+    }
+
+    pub fn keep(&self) -> Option<&Path> {
+        self.keep.as_deref().map(Path::new)
+    }
+
+    pub fn has_edits(&self) -> bool {
+        self.rules.is_some() || self.profile
+    }
+
+    /// Whether a link that we do not see leaves something undone.
+    pub fn asks_for_anything(&self) -> bool {
+        self.has_edits() || self.check.is_some() || self.keep.is_some()
+    }
 }
 
 /// A copy, so that every link of a build gets the same rules.
@@ -31,7 +64,39 @@ pub struct RuleFile {
     pub bytes: Vec<u8>,
 }
 
-#[derive(Serialize, Deserialize)]
+impl RuleFile {
+    /// Its keys and values, without comments and layout: those should not cost a link.
+    pub fn meaning(&self) -> Vec<u8> {
+        struct Meaning(String);
+        impl<'a> Visit<'a> for Meaning {
+            fn visit_table_like_kv(&mut self, key: &'a str, item: &'a Item) {
+                self.0 += &format!("{key:?}(");
+                self.visit_item(item);
+                self.0 += ")";
+            }
+            fn visit_table(&mut self, table: &'a Table) {
+                self.0 += "[]";
+                self.visit_table_like(table);
+            }
+            fn visit_value(&mut self, value: &'a Value) {
+                self.0 += &match value {
+                    Value::String(text) => format!("{:?}", text.value()),
+                    Value::Array(_) | Value::InlineTable(_) => value.type_name().to_owned(),
+                    other => other.clone().decorated("", "").to_string(),
+                };
+                visit_value(self, value);
+            }
+        }
+        let Ok(document) = encoding_rs::UTF_8.decode(&self.bytes).0.parse::<DocumentMut>() else {
+            return self.bytes.clone();
+        };
+        let mut meaning = Meaning(String::new());
+        meaning.visit_document(&document);
+        meaning.0.into_bytes()
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Check {
     pub deny_warnings: bool,
     pub allowed: Vec<String>,
@@ -98,5 +163,10 @@ impl Session {
     /// Reads and changes the journal, while other links wait.
     pub fn with_journal<T>(&self, change: impl FnOnce(&mut Journal) -> Result<T>) -> Result<T> {
         Journal::update(&self.folder.join("journal.json"), change)
+    }
+
+    /// The same for the link that started this stand-in, once it has begun.
+    pub fn with_link<T>(&self, caller: &Caller, change: impl FnOnce(&mut Link) -> T) -> Result<Option<T>> {
+        self.with_journal(|journal| Ok(journal.link_of(caller).map(change)))
     }
 }

@@ -4,7 +4,6 @@ use super::caller::Caller;
 use super::child::Ending;
 use super::passes::Passes;
 use super::profiling;
-use super::program::Program;
 use super::session::ToolPath;
 use crate::cli::terminal;
 use crate::cli::vendor::{self, TOOL_PATH, TRANSLATOR, WRAPPER};
@@ -53,21 +52,12 @@ impl StandIn {
             return Ok(ending.pass_on());
         }
         let Some(output) = self.output() else { return Ok(ending.pass_on()) };
-        let program = Program {
-            path: self.caller.output().map(Into::into),
-            is_hardware: self
-                .arguments
-                .iter()
-                .any(|flag| flag.to_string_lossy().contains(HARDWARE_EXTENSION)),
-        };
-        let outcome =
-            Passes { caller: &self.caller, program: &program, sessions: &self.path.sessions }.run(output);
+        let is_hardware =
+            self.arguments.iter().any(|flag| flag.to_string_lossy().contains(HARDWARE_EXTENSION));
+        let outcome = Passes { caller: &self.caller, is_hardware, sessions: &self.path.sessions }.run(output);
         if outcome.is_err() {
             for session in &self.path.sessions {
-                session.with_journal(|journal| {
-                    journal.link_of(&self.caller, &program).is_refused = true;
-                    Ok(())
-                })?;
+                session.with_link(&self.caller, |link| link.is_refused = true)?;
             }
         }
         outcome.map(|()| ExitCode::SUCCESS)

@@ -1,6 +1,6 @@
 use super::output::{self, Content};
 use super::status::Status;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use std::path::PathBuf;
 
 /// Write the CMake package that gives `spirv_annotate_target`
@@ -27,11 +27,27 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let command = std::env::current_exe().context("cannot tell where this program is")?;
         let command = command.to_str().context("CMake cannot name this program, whose path is not UTF-8")?;
+        let command =
+            as_argument(command).with_context(|| format!("{command}: CMake cannot name this program"))?;
         output::create_folder(&self.output)?;
         for (name, template) in FILES {
-            let text = template.replace("@version@", env!("CARGO_PKG_VERSION")).replace("@command@", command);
+            let text =
+                template.replace("@version@", env!("CARGO_PKG_VERSION")).replace("@command@", &command);
             output::write(&self.output.join(name), Content::Text, |out| out.write_all(text.as_bytes()))?;
         }
         Ok(Status::Done)
     }
+}
+
+/// The path as it stands between quotes. `SpirvAnnotateTarget.cmake` refuses the same paths.
+fn as_argument(path: &str) -> Result<String> {
+    let path = path.replace(std::path::MAIN_SEPARATOR, "/");
+    let is_unsafe = |c: char| c.is_control() || ";\\\"|".contains(c);
+    if let Some(part) = path.matches(is_unsafe).chain(path.matches("$<")).chain(path.matches("$(")).next() {
+        bail!("it or its build tool would take the `{part}` in the path for syntax; move the program");
+    }
+    if path.matches('[').count() != path.matches(']').count() {
+        bail!("a square bracket without its partner would break its lists; move the program");
+    }
+    Ok(path.replace('$', "\\$"))
 }

@@ -22,6 +22,8 @@ pub struct Entry {
     pub target: Option<String>,
     /// The files that were linked, and the members of the archives among them.
     pub inputs: Vec<Fingerprint>,
+    /// The inputs that brought images of an earlier link, which are in none of these modules.
+    pub prelinked: Vec<Fingerprint>,
     pub outcome: Outcome,
 }
 
@@ -52,6 +54,8 @@ pub struct Origin {
     module: PathBuf,
     contents: Fingerprint,
     entry: Entry,
+    /// Whether the folder also has the modules of all that was linked earlier.
+    has_prelinked: bool,
 }
 
 impl Origin {
@@ -63,9 +67,13 @@ impl Origin {
             return Ok(None);
         }
         let folder = module.parent().context("a file has a folder")?.to_owned();
-        for entry in super::read::<Entry>(&folder.join(RECORD))? {
+        let entries: Vec<Entry> = super::read(&folder.join(RECORD))?;
+        let outcomes: Vec<_> = entries.iter().map(|entry| entry.outcome).collect();
+        for entry in entries {
             if let Some(kept) = entry.modules.iter().find(|kept| entry.module_name(kept.image) == name) {
-                return Ok(Some(Self { folder, contents: kept.contents, module, entry }));
+                let has_prelinked = matches!(entry.outcome, Outcome::Pending(_))
+                    || entry.prelinked.iter().all(|&input| outcomes.contains(&Outcome::Made(input)));
+                return Ok(Some(Self { folder, contents: kept.contents, module, entry, has_prelinked }));
             }
         }
         Ok(None)
@@ -100,6 +108,11 @@ impl Origin {
         let mut names = self.entry.modules.iter().map(|kept| self.entry.module_name(kept.image));
         if let Some(missing) = names.find(|name| !self.folder.join(name).exists()) {
             return Some(format!("{missing}, of the same link, is missing"));
+        }
+        if !self.has_prelinked {
+            return Some(
+                "its program also has the image of an earlier link, which is not kept here".to_owned(),
+            );
         }
         let program = self.program()?;
         let now = Fingerprint::of_file(&program)?;
