@@ -78,6 +78,13 @@ for form in emu hw; do
   cp recompiled.spv new.spv
   prove_diff "$source" new.spv old.spv
 
+  cp "$fixtures/preceded.cpp" sources
+  compile preceded.cpp old.spv
+  succeeds "$program" set old.spv --variable 'after_*' '{numbanks:4}' -o tuned.spv
+  prove_diff preceded.cpp old.spv tuned.spv
+  fails "$program" diff old.spv tuned.spv --format patch
+  said "what was compiled"
+
   for name in advised.cpp advised.h; do
     cp "$fixtures/$name" sources
     save_on_windows "$fixtures/$name" >"sources/my design/$name"

@@ -65,8 +65,8 @@ fn pass_over_linked(folder: &Path, files: &mut Vec<PathBuf>) {
     }
     let is_linked = |input: Input| {
         let has_code =
-            input.binary().is_ok() || !compiled_ahead_of_time(&input.name, input.bytes()).is_empty();
-        let contents = has_code.then(|| Fingerprint::of(input.bytes()));
+            input.binary().is_ok() || !compiled_ahead_of_time(&input.name, input.peek()).is_empty();
+        let contents = has_code.then(|| Fingerprint::of(input.peek()));
         contents.is_some_and(|contents| links.values().any(|link| link.stands_for(contents)))
     };
     let count = files.len();

@@ -132,7 +132,7 @@ impl Task {
             Ok(input) => input,
             Err(error) => return vec![Err(error)],
         };
-        let home = Home { path: &self.path, bytes: input.bytes() };
+        let home = Home { path: &self.path, bytes: input.peek() };
         let modules = modules(&input, self.is_expected, unreadable);
         let outcomes = modules.into_iter().map(|module| job(&module?, &home)).collect();
         input.close();

@@ -1,7 +1,7 @@
 //! Finds the source files that a module names, to quote them or to patch them.
 
 use super::output::{self, Content};
-use super::terminal;
+use super::{access, terminal};
 use anyhow::{Result, anyhow, ensure};
 use spirv_annotate::{Diff, Findings, Location, Module, SourcePatch};
 use std::collections::HashMap;
@@ -21,6 +21,7 @@ fn read(module: &str, file: &str) -> io::Result<(PathBuf, Vec<u8>)> {
         return Err(io::Error::other(format!("it is not a file of 1 byte to {} MiB", SOURCE_BYTES >> 20)));
     }
     let text = std::fs::read(&path)?;
+    access::note_input(&metadata);
     Ok((path, text))
 }
 

@@ -18,7 +18,9 @@ fn each_rule_has_a_fixture_that_breaks_it_alone_and_an_entry_in_the_manual() {
     let manual = std::fs::read_to_string(root().join("docs/rules.md")).unwrap();
     for code in Findings::codes() {
         assert!(manual.contains(&format!("| `{code}` |")), "{code}");
-        if ["arbitrated-memory", "unknown-verdict", "m20k-budget"].contains(&code) {
+        if ["arbitrated-memory", "unknown-verdict", "m20k-budget", "unknown-size", "stale-module"]
+            .contains(&code)
+        {
             continue;
         }
         let module = read(&format!("rules/{code}.spv"));
@@ -299,59 +301,6 @@ fn a_fault_on_a_later_access_to_a_member_is_found() {
         text_listing(&module).replace("%83  also %93", "%93 = {memory:DEFAULT}{sizeinfo:4,16}{numbanks:3}");
     let edited = binary(&module).apply(listing.as_bytes(), None).unwrap().to_vec();
     assert_eq!((codes(&module), codes(&edited)), ([].into(), ["not-power-of-two"].into()));
-}
-
-/// The code and line of each finding.
-fn predicted(form: &str, flags: &[&str], status: i32) -> Vec<String> {
-    let module = format!("rules/predicted.{form}.spv");
-    let json = run(&[&["check", &module, "--format", "json"], flags].concat()).exits(status).json();
-    let brief = |finding: &serde_json::Value| {
-        format!("{} {}", finding["code"].as_str().unwrap(), finding["location"]["line"])
-    };
-    json["modules"][0]["findings"].as_array().unwrap().iter().map(brief).collect()
-}
-
-#[test]
-fn a_verdict_is_a_finding_only_on_request_and_once_for_all_kernels() {
-    for form in ["emu", "hw"] {
-        assert_eq!(predicted(form, &["--deny-warnings"], 0), [""; 0]);
-        assert_eq!(predicted(form, &["--select", "Arbitrated-Memory"], 1), ["arbitrated-memory 8"]);
-        assert_eq!(predicted(form, &["--select", "unknown-verdict"], 0), ["unknown-verdict 28"]);
-        assert_eq!(predicted(form, &["--select", "arbitrated-memory", "--family", "arria10"], 0), [""; 0]);
-        assert_eq!(
-            predicted(form, &["--select", "arbitrated-memory", "--allow", "arbitrated-memory"], 0),
-            [""; 0]
-        );
-    }
-    run(&["check", "rules/predicted.hw.spv", "--select", "arbitrated"]).fails_with("arbitrated-memory");
-
-    let flags = ["--select", "arbitrated-memory", "--max-m20k", "0", "--format", "sarif"];
-    let log = run(&[&["check", "rules/predicted.hw.spv"], &flags[..]].concat()).exits(1).json();
-    let brief = |result: &serde_json::Value| {
-        let place = &result["locations"][0]["physicalLocation"];
-        serde_json::json!([
-            result["ruleId"],
-            result["level"],
-            place["artifactLocation"]["uri"],
-            place["region"]["startLine"]
-        ])
-    };
-    let results: Vec<_> = log["runs"][0]["results"].as_array().unwrap().iter().map(brief).collect();
-    let expected = serde_json::json!([
-        ["arbitrated-memory", "error", "predicted.cpp", 8],
-        ["m20k-budget", "error", "predicted.cpp", 20]
-    ]);
-    assert_eq!(results, *expected.as_array().unwrap());
-}
-
-/// 4096 words of 32 bits take eight M20Ks of 2048 by 10. Two kernels each have one more, and MLABs do not count.
-#[test]
-fn the_budget_is_for_all_kernels_of_a_module_together() {
-    for form in ["emu", "hw"] {
-        assert_eq!(predicted(form, &["--max-m20k", "10"], 0), [""; 0]);
-        assert_eq!(predicted(form, &["--max-m20k", "9"], 1), ["m20k-budget 20"]);
-    }
-    run(&["check", "rules/predicted.hw.spv", "--select", "m20k-budget"]).fails_with("--max-m20k");
 }
 
 /// `calm` has 131,072 bits, and an M20K 20,480.

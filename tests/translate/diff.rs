@@ -35,6 +35,9 @@ fn the_two_forms_are_equal_except_where_the_compiler_loses_something() {
             Some("non_ascii") => &["changed samples"],
             Some("properties") => &["added table", "added tags", "added untuned", "added carry"],
             Some("quirks") => &["changed spaced", "changed huge", "changed prose", "changed word"],
+            None if design == "controls/kernels_after" => {
+                &["added Clusters", "added Fused", "added Independent"]
+            }
             _ => &[],
         };
         assert_eq!(
@@ -148,9 +151,8 @@ fn the_changes_can_go_to_a_file_that_is_no_input() {
     ["before", "after"]
         .iter()
         .for_each(|name| scratch.write(name, read(&format!("retune/first_{name}.hw.spv"))));
-    let run = scratch.run(&["diff", "before", "after", "-o", "changes.json"]).exits(1);
-    assert!(run.stderr.contains("did you mean `--format json`?"));
-    assert!(scratch.read("changes.json").starts_with(b"added member Calibration::gains"));
+    scratch.run(&["diff", "before", "after", "-o", "changes.txt"]).exits(1);
+    assert!(scratch.read("changes.txt").starts_with(b"added member Calibration::gains"));
     scratch.run(&["diff", "before", "after", "-o", "after"]).fails_with("would overwrite an input");
 }
 
@@ -341,4 +343,35 @@ fn two_compiles_differ_in_the_controls_that_set_changes() {
         let edited = edit.to_vec();
         assert!(between(&edited, &after).is_empty());
     }
+}
+
+#[test]
+fn controls_differ_without_being_asked_for() {
+    for design in ["loops", "kernels"] {
+        let [before, after] = ["before", "after"].map(|when| format!("controls/{design}_{when}.hw.spv"));
+        let json = run(&["diff", &before, &after, "--format", "json"]).exits(1).json();
+        assert!(json["changes"].as_array().unwrap().iter().all(|change| change["aspect"] == "controls"));
+    }
+}
+
+#[test]
+fn an_fpga_mem_is_paired_by_its_variable_though_its_type_has_another_name() {
+    let [before, after] =
+        ["before", "after"].map(|when| read(&format!("retune/properties_{when}_hardware.spv")));
+    assert_eq!(summary(&before, &after), ["changed table"]);
+    assert_eq!(changes(&before, &after)[0]["keys"], json!([{"key": "numbanks", "old": "4", "new": "2"}]));
+}
+
+#[test]
+fn a_work_group_memory_is_paired_whatever_its_number() {
+    let module = read("report/work_group.hw.spv");
+    let old = binary(&module).set(&[Rule::variable("shared").with("{numbanks:2}")], None).unwrap().to_vec();
+    let mut renumbered = Raw::parse(&old);
+    renumbered.header[3] += 1;
+    let is_it = |operands: &[u32]| raw::text(&operands[1..]).starts_with(b"WGLocalMem");
+    let name =
+        renumbered.instructions.iter_mut().find(|(op, operands)| *op == Op::Name as u32 && is_it(operands));
+    name.unwrap().1.splice(1.., raw::string("WGLocalMem.10"));
+    assert_eq!(changes(&old, &renumbered.bytes()), [Value::Null; 0]);
+    assert_eq!(beyond_annotations(&old, &renumbered.bytes(), &[]), [Value::Null; 0]);
 }

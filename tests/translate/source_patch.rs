@@ -84,7 +84,7 @@ fn a_file_stays_as_it_was_saved() {
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace("\n    ", "\n\t").into(),
         |text| text.split("comment").map(str::as_bytes).collect::<Vec<_>>().join(&b"caf\xe9"[..]),
-        |text| text[..text.find("\n#endif").unwrap()].into(),
+        |text| text.trim_end().into(),
     ];
     for save in savings {
         let (old, expected) = (save(&source("styles.cpp")), save(&source("tuned.cpp")));
@@ -194,14 +194,80 @@ fn attributes_after_a_name_go_with_their_blanks() {
 #[test]
 fn a_line_that_loses_all_its_attributes_goes() {
     let (module, styles) = (read("patch/styles.hw.spv"), source("styles.cpp"));
-    let rule = Rule::variable("listed").without("numbanks").without("bankwidth").with("{memory:MLAB}");
+    let rule = Rule::variable("stacked").without("private_copies");
     let edit = binary(&module).set(&[rule], None).unwrap();
-    // The declaration stays on its line, and the attributes take the place of the one before.
-    let start = styles.find("const char *quoted").unwrap();
-    let with = |text: &str| [&styles[..start], text, &styles[styles.find("int listed").unwrap()..]].concat();
-    let old = with("[[intel::numbanks(2)]] [[intel::bankwidth(4)]]\n    ");
-    let new = patched(&patch_of(edit.changes(), &module, old.as_bytes()), old.as_bytes());
-    assert_eq!(String::from_utf8(new).unwrap(), with("[[intel::fpga_memory(\"MLAB\")]]\n    "));
+    let new = patched(&patch_of(edit.changes(), &module, styles.as_bytes()), styles.as_bytes());
+    assert_eq!(String::from_utf8(new).unwrap(), styles.replace("    [[intel::private_copies(2)]]\n", ""));
+}
+
+fn patch_of_preceded(name: &str, form: &str, source: &str) -> SourcePatch {
+    let module = read(&format!("patch/preceded.{form}.spv"));
+    let edit = binary(&module).set(&[Rule::variable(name).with("{numbanks:4}")], None).unwrap();
+    patch_of(edit.changes(), &module, source.as_bytes())
+}
+
+#[test]
+fn a_macro_or_disabled_text_before_a_declaration_is_not_in_the_way() {
+    let old = source("preceded.cpp");
+    let expected = old
+        .replace("numbanks(2)]] int after_call", "numbanks(4)]] int after_call")
+        .replace("int after_macros", "int after_macros [[intel::numbanks(4)]] ")
+        .replace("int after_prose", "[[intel::numbanks(4)]] int after_prose")
+        .replace("int after_block", "int after_block [[intel::numbanks(4)]] ");
+    for form in ["emu", "hw"] {
+        let patch = patch_of_preceded("after_*", form, &old);
+        assert_eq!(patch.by_hand(), [""; 0]);
+        assert_eq!(String::from_utf8(patched(&patch, old.as_bytes())).unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_file_is_patched_only_while_each_declaration_has_its_line_and_type() {
+    let old = source("preceded.cpp");
+    for (from, to, fits) in [
+        ("// Declarations", "\n// Declarations", false),
+        ("    int i = ", "\n    int i = ", false),
+        ("int after_call[8]", "int after_call[4][2]", false),
+        ("int after_call[8]", "int after_call[16]", false),
+        ("int after_call[8]", "int after_call", false),
+        ("int after_call", "float after_call", false),
+        ("int after_call", "unsigned char after_call", false),
+        ("short untouched", "std::int32_t untouched", false),
+        ("short untouched", "short renamed", false),
+        ("ROWS 32", "ROWS 64", false),
+        ("kColumns = 4", "kColumns = 8", false),
+        ("short untouched[16]", "Row untouched", true),
+        ("short untouched[16]", "std::int16_t untouched[0x10]", true),
+        ("short untouched[16]", "DECLARE(un, touched)", true),
+        ("io[0];", "io[1]; // another", true),
+        ("  });\n", "  });\n\n", true),
+    ] {
+        for form in ["emu", "hw"] {
+            let patch = patch_of_preceded("after_call", form, &old.replacen(from, to, 1));
+            assert_eq!(patch.files().len(), usize::from(fits), "{to}: {:?}", patch.by_hand());
+            assert!(patch.by_hand().iter().all(|sentence| sentence.contains("has changed")));
+        }
+    }
+}
+
+#[test]
+fn no_source_is_taken_for_changed_that_is_not() {
+    let mut patched_files = 0;
+    for name in crate::support::modules() {
+        let (module, path) = (read(&name), crate::support::fixture(&name));
+        let Ok(stripped) = binary(&module).strip() else { continue };
+        let read_source =
+            |_: &Module, file: &str| Ok((file.into(), std::fs::read(path.with_file_name(file))?));
+        let changes = between(&module, &stripped.to_vec());
+        let patch = changes.source_patch(&[Module::parse("m", &module).unwrap()], read_source);
+        let false_alarm = patch
+            .by_hand()
+            .iter()
+            .find(|sentence| sentence.contains("the source has changed since it was compiled:"));
+        assert_eq!(false_alarm, None, "{name}");
+        patched_files += patch.files().len();
+    }
+    assert!(patched_files > 40, "{patched_files}");
 }
 
 #[test]
@@ -244,11 +310,12 @@ fn the_command_finds_sources_and_names_them_from_where_the_patch_applies() {
         ("patch/tuned.hw.spv", "my design/new.spv"),
     ]);
     let diff = ["diff", "my design/old.spv", "my design/new.spv", "--format", "patch"];
-    let missing = scratch.run(&diff).exits(1);
+    let missing = scratch.run(&diff).exits(2);
     assert!(missing.stdout.is_empty() && missing.stderr.contains("styles.cpp:25: variable `bare`: by hand"));
     assert!(missing.stderr.contains("cannot be read"));
 
     scratch.write("my design/styles.cpp", source("styles.cpp"));
+    scratch.write("styles.cpp", source("styles.cpp"));
     let found = scratch.run(&diff).exits(1);
     assert!(
         found.text().starts_with("--- a/my design/styles.cpp\t\n+++ b/my design/styles.cpp\t\n@@")
@@ -296,4 +363,17 @@ fn advice_becomes_a_patch_of_each_file_that_declares_a_memory() {
             ]
         );
     }
+}
+
+#[test]
+fn a_patch_that_leaves_advice_out_is_a_failure() {
+    let scratch = Scratch::with(&[("report/advice.hw.spv", "m.spv")]);
+    scratch.write("earlier.patch", "earlier");
+    scratch.run(&["advise", "m.spv", "-o", "earlier.patch"]).fails_with("cannot be read");
+    assert_eq!(scratch.read("earlier.patch"), b"earlier");
+
+    scratch.write("advice.cpp", read("report/advice.cpp"));
+    let partial = scratch.run(&["advise", "m.spv", "--format", "patch"]).fails_with("`totals`");
+    assert!(partial.text().contains("numbanks(8)"));
+    scratch.run(&["advise", "m.spv", "--format", "patch", "--variable", "window"]).exits(0);
 }

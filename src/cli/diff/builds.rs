@@ -69,7 +69,7 @@ impl File {
         let input = Input::open_translated(&path)?;
         let is_expected = folder::is_named_as_module(&path);
         let is_other = input.binary().is_err_and(|error| folder::is_no_device_code(&error));
-        if is_other && !is_expected && compiled_ahead_of_time(&input.name, input.bytes()).is_empty() {
+        if is_other && !is_expected && compiled_ahead_of_time(&input.name, input.peek()).is_empty() {
             return Ok(None);
         }
         let inside = path.strip_prefix(folder).unwrap_or(&path);

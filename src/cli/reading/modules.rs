@@ -28,7 +28,7 @@ impl Unreadable {
 
 /// A file that `is_expected` to hold device code was named, rather than found in a directory.
 pub fn modules(input: &Input, is_expected: bool, unreadable: Unreadable) -> Vec<Result<Module<'_>>> {
-    let compiled = compiled_ahead_of_time(&input.name, input.bytes());
+    let compiled = compiled_ahead_of_time(&input.name, input.peek());
     let mut modules = Vec::new();
     match input.binary() {
         Ok(binary) => modules.extend(binary.modules().filter_map(|module| match module {

@@ -64,10 +64,10 @@ impl DeviceFamily {
         let joined: String = words.clone().collect();
         // The compiler called Agilex 7 so while it was the only one.
         let name = if joined == "agilex" { Self::Agilex7.name() } else { &joined };
-        let is_part = |start: &&str| {
-            words.clone().count() == 1
-                && name.strip_prefix(start).is_some_and(|rest| rest.contains(|c: char| c.is_ascii_digit()))
-        };
+        let may_be_part = words.clone().count() == 1
+            && name.contains(|c: char| c.is_ascii_digit())
+            && !name.starts_with("agilex");
+        let is_part = |start: &&str| may_be_part && name.starts_with(start);
         let part = PARTS.iter().find(|(family, starts)| family.name() == name || starts.iter().any(is_part));
         let board = || BOARDS.iter().find(|(_, known)| words.clone().any(|word| known.contains(&word)));
         part.or_else(board).map(|&(family, _)| family)

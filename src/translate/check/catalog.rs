@@ -45,6 +45,7 @@ pub const RULES: &[&Rule] = &[
     &costs::BUDGET,
     &costs::UNSIZED,
     &STALE,
+    &texts::DECORATION,
 ];
 
 impl Subject<'_> {

@@ -2,8 +2,8 @@
 
 use super::rule::{Check, Fault, Rule, Severity};
 use crate::escape::{as_plain, quoted};
+use crate::translate::annotation::Annotated;
 use crate::translate::annotation::table::{Family, Key};
-use crate::translate::annotation::{Annotated, requirements};
 use crate::translate::patch::extensions;
 use crate::translate::words::split_string;
 
@@ -12,7 +12,7 @@ pub const CAPABILITY: Rule = Rule {
     severity: Severity::Error,
     summary: "The module uses a decoration without declaring its capability.",
     reason: "The module is invalid, and any consumer may refuse it.",
-    hint: "`strip` the module and `apply` its listing, which declares what the decorations need",
+    hint: "`convert --to native` declares what the decorations need",
     check: Check::WholeModule,
 };
 
@@ -58,18 +58,29 @@ pub const SURPLUS: Rule = Rule {
 /// At most one fault for each declaration, on the first target that needs it.
 pub fn undeclared(targets: &[Annotated], family: Family) -> Vec<Fault> {
     let Some(module) = targets.first().map(|annotated| annotated.module) else { return Vec::new() };
-    let (capability, _) = family.needs();
-    let mut lacking = Vec::new();
-    if !module.has_capability(capability) {
-        lacking.push((&CAPABILITY, format!("the capability {capability:?} ({})", capability as u32)));
-    }
-    if requirements::lacks_extension(module, Some(family)) {
-        lacking.push((&EXTENSION, format!("the extension {}", extensions::spelling(module, family.needs()))));
+    let lacking = |condition| {
+        Some(extensions::lacking(module, family.needs(), condition))
+            .filter(|it| it.capability || it.extension)
+    };
+    // What is declared for all code is declared for conditional code too.
+    if lacking(None).is_none() {
+        return Vec::new();
     }
     let mut users =
         targets.iter().filter(|annotated| annotated.natives().any(|(_, key)| key.family() == family));
-    let Some(first) = lacking.first().and_then(|_| users.next()) else { return Vec::new() };
-    let fault =
-        |(rule, what)| Fault { rule, target: first.target, message: format!("its decorations need {what}") };
-    lacking.into_iter().map(fault).collect()
+    let first = users.find_map(|user| Some((user.target, lacking(module.condition_of(user.target.id))?)));
+    let Some((target, lacks)) = first else { return Vec::new() };
+    let (capability, _) = family.needs();
+    let needs = [
+        (lacks.capability, &CAPABILITY, format!("the capability {capability:?} ({})", capability as u32)),
+        (
+            lacks.extension,
+            &EXTENSION,
+            format!("the extension {}", extensions::spelling(module, family.needs())),
+        ),
+    ];
+    let fault = |(is_lacking, rule, what): (bool, _, _)| {
+        is_lacking.then(|| Fault { rule, target, message: format!("its decorations need {what}") })
+    };
+    needs.into_iter().filter_map(fault).collect()
 }

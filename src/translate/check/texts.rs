@@ -3,6 +3,7 @@
 use super::rule::{Check, Rule, Severity};
 use super::subject::shown;
 use crate::escape::quoted;
+use crate::translate::annotation::properties;
 use crate::translate::annotation::table::{Family, Key, TABLE};
 use crate::translate::words::header;
 use std::sync::LazyLock;
@@ -50,6 +51,21 @@ pub const MISSPELT: Rule = Rule {
         for group in subject.groups().filter(|group| group.key.is_none()) {
             if let Some(key) = nearest_key(group.name) {
                 report(format!("`{}` has an unknown key; did you mean `{}`?", shown(group), key.name()));
+            }
+        }
+    }),
+};
+
+pub const DECORATION: Rule = Rule {
+    code: "decoration-as-text",
+    severity: Severity::Error,
+    summary: "A text names by its number a decoration that is no annotation.",
+    reason: "Only a compiler turns such a text into the decoration. In a module it does nothing.",
+    hint: "set the property in the source, and compile again",
+    check: Check::EachTarget(|subject, report| {
+        for group in subject.groups() {
+            if let Some(decoration) = properties::asked_for(group) {
+                report(format!("`{}` is only text, not the decoration {decoration:?}", shown(group)));
             }
         }
     }),

@@ -38,15 +38,18 @@ impl Token<'_> {
         self.kind == Kind::Word && self.text.len() > 1 && !self.text.iter().any(u8::is_ascii_lowercase)
     }
 
-    /// The value of a decimal or hexadecimal integer.
+    /// The value of an integer literal.
     pub fn number(&self) -> Option<u64> {
         let text = str::from_utf8(self.text).ok().filter(|_| self.kind == Kind::Number)?;
-        let digits = text.to_ascii_lowercase().replace('\'', "");
-        match digits.trim_end_matches(['u', 'l', 'z']).split_once("0x") {
-            Some((_, hexadecimal)) => u64::from_str_radix(hexadecimal, 16).ok(),
-            None if digits.starts_with('0') => None,
-            None => digits.trim_end_matches(['u', 'l', 'z']).parse().ok(),
-        }
+        let literal = text.to_ascii_lowercase().replace('\'', "");
+        let digits = literal.trim_end_matches(['u', 'l', 'z']);
+        let (radix, digits) = match digits.as_bytes() {
+            [b'0', b'x', ..] => (16, &digits[2..]),
+            [b'0', b'b', ..] => (2, &digits[2..]),
+            [b'0', ..] => (8, digits),
+            _ => (10, digits),
+        };
+        u64::from_str_radix(digits, radix).ok()
     }
 }
 

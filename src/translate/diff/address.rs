@@ -36,8 +36,7 @@ fn without_number(symbol: &str) -> &str {
 
 /// The key of each function. Unnamed ones are counted under the module's first kernel.
 pub fn functions<'m>(module: &'m Module) -> Vec<(&'m [u8], usize)> {
-    let first_kernel =
-        module.each(&module.index.entry_points).next().map_or(&[][..], |entry| entry.string(2));
+    let first_kernel = module.entry_points().first().map_or(&[][..], |entry| entry.symbol);
     let (mut named, mut unnamed) = (counter(), usize::MAX);
     let key = |function: &Function| match module.symbol(function.id) {
         Some(symbol) => (symbol, named(symbol)),

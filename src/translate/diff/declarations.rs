@@ -13,8 +13,6 @@ use crate::translate::source::place::{Description, Place, TargetKind};
 use crate::translate::source::{Location, Module, demangle};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const COMPILERS_HEADERS: [&str; 2] = ["/include/sycl/", "/include/c++/"];
-
 /// A variable or member of the old build.
 pub struct Instance<'m> {
     pub module: &'m Module<'m>,
@@ -118,7 +116,7 @@ impl<'i> Namesakes<'i> {
         match &instance.description.location {
             _ if instance.is_property => Err(TAKES_PROPERTIES),
             None => Err("the module does not say where it is declared, as it may when compiled with `-g`"),
-            Some(location) if COMPILERS_HEADERS.iter().any(|folder| location.file().contains(folder)) => {
+            Some(location) if location.is_in_library() => {
                 Err("it is declared in one of the compiler's headers")
             }
             Some(location) => Ok((instance, location)),

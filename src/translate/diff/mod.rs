@@ -13,7 +13,7 @@ mod source_patch;
 
 pub use change::{Aspect, Change, ChangeKind, Diff};
 pub use meaning::KeyChange;
-pub use pairing::{between, sides_of};
+pub use pairing::{as_declared, between, sides_of};
 pub use side::{Side, changes};
 pub use source_patch::SourcePatch;
 

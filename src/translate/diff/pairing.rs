@@ -120,8 +120,11 @@ impl<'m> Sides<'m> {
 
 /// Two edits of one build. Only the variables and accesses whose words differ need a closer look.
 fn by_id<'m>(old: &'m Module<'m>, new: &'m Module<'m>) -> (Sides<'m>, Sides<'m>) {
-    let (before, after) =
-        parallel::join(old.as_bytes().len(), || Annotations::of(old), || Annotations::of(new));
+    let (before, after) = parallel::join(
+        old.as_bytes().len(),
+        || Annotations::with_properties(old),
+        || Annotations::with_properties(new),
+    );
     let (before, after) = (before.targets(), after.targets());
     let mut touched = FxHashSet::default();
     let mut later = after.iter().peekable();
@@ -152,7 +155,7 @@ fn by_name<'m>(modules: &'m [Module<'m>]) -> Sides<'m> {
 }
 
 fn addressed<'m>(module: &'m Module<'m>) -> Vec<(Address<'m>, Side<'m>)> {
-    let annotations = Annotations::of(module);
+    let annotations = Annotations::with_properties(module);
     let sides = annotations.targets().into_iter().flat_map(|annotated| sides_of(module, &annotated));
     let references = module.work_group_references();
     let mut sides: Vec<_> = sides
@@ -193,7 +196,7 @@ struct Anchored<'m> {
 
 /// The properties of an `fpga_mem` are part of its type's name, so only what is declared with that
 /// type is the same in a build with other properties.
-fn as_declared(side: Side) -> SmallVec<[Side; 1]> {
+pub fn as_declared(side: Side) -> SmallVec<[Side; 1]> {
     let module = side.module;
     let declared = match side.place {
         Place::Member(memory) => module.declared_with_wrapper(memory.structure),
