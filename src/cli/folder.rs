@@ -64,9 +64,7 @@ fn pass_over_linked(folder: &Path, files: &mut Vec<PathBuf>) {
         return;
     }
     let is_linked = |input: Input| {
-        let has_code =
-            input.binary().is_ok() || !compiled_ahead_of_time(&input.name, input.peek()).is_empty();
-        let contents = has_code.then(|| Fingerprint::of(input.peek()));
+        let contents = may_hold_device_code(&input).then(|| Fingerprint::of(input.peek()));
         contents.is_some_and(|contents| links.values().any(|link| link.stands_for(contents)))
     };
     let count = files.len();
@@ -77,6 +75,12 @@ fn pass_over_linked(folder: &Path, files: &mut Vec<PathBuf>) {
             folder.display()
         ));
     }
+}
+
+/// Whether it has any, be that readable or not.
+pub fn may_hold_device_code(input: &Input) -> bool {
+    !input.binary().is_err_and(|error| is_no_device_code(&error))
+        || !compiled_ahead_of_time(&input.name, input.peek()).is_empty()
 }
 
 /// Whether the error says only that a file which was found in a directory has nothing to do with us.

@@ -7,7 +7,7 @@ use crate::cli::reading::{self, Unreadable};
 use crate::cli::{folder, terminal, threads};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use spirv_annotate::{Module, compiled_ahead_of_time};
+use spirv_annotate::Module;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -68,8 +68,7 @@ impl File {
     fn found(folder: &Path, path: PathBuf, unreadable: Unreadable) -> Result<Option<Self>> {
         let input = Input::open_translated(&path)?;
         let is_expected = folder::is_named_as_module(&path);
-        let is_other = input.binary().is_err_and(|error| folder::is_no_device_code(&error));
-        if is_other && !is_expected && compiled_ahead_of_time(&input.name, input.peek()).is_empty() {
+        if !is_expected && !folder::may_hold_device_code(&input) {
             return Ok(None);
         }
         let inside = path.strip_prefix(folder).unwrap_or(&path);
