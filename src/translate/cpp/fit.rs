@@ -71,7 +71,7 @@ impl<'t> Line<'t> {
             may_have_macro: starts_with_call
                 || tokens.first().is_some_and(Token::is_in_capitals)
                 || tokens.windows(2).any(is_macro)
-                || tokens.iter().any(|token| names.statement_macros.contains(token.text)),
+                || tokens.iter().any(|token| names.macros.contains(token.text)),
         }
     }
 }
@@ -84,14 +84,15 @@ fn has_type(declaration: &Declaration, compiled: &Compiled, names: &Names) -> bo
         return false;
     }
     // Any other type may be an array itself.
-    match scalar(declaration.type_tokens) {
+    match scalar(declaration.type_tokens, names) {
         Some(scalar) => written.len() == dimensions.len() && compiled.scalar.is_none_or(|it| it == scalar),
         None => true,
     }
 }
 
-fn scalar(type_tokens: &[Token]) -> Option<Scalar> {
-    if type_tokens.iter().any(|token| token.kind != Kind::Word && !token.is("::")) {
+fn scalar(type_tokens: &[Token], names: &Names) -> Option<Scalar> {
+    let is_plain = |token: &Token| token.kind == Kind::Word && !names.macros.contains(token.text);
+    if !type_tokens.iter().all(|token| is_plain(token) || token.is("::")) {
         return None;
     }
     let has = |word: &&str| type_tokens.iter().any(|token| token.is(word));
@@ -103,8 +104,8 @@ fn scalar(type_tokens: &[Token]) -> Option<Scalar> {
 struct Names<'t> {
     /// `None` for a name that is not defined just once, as a literal.
     constants: FxHashMap<&'t [u8], Option<u64>>,
-    /// The macros that may hold a declaration.
-    statement_macros: FxHashSet<&'t [u8]>,
+    /// The macros that may stand for a type or a declaration.
+    macros: FxHashSet<&'t [u8]>,
 }
 
 impl<'t> Names<'t> {
@@ -138,7 +139,7 @@ impl<'t> Names<'t> {
             [define, name, body @ ..] if define.is("define") => {
                 self.define(name, None);
                 if body.iter().any(|token| token.kind == Kind::Word) {
-                    self.statement_macros.insert(name.text);
+                    self.macros.insert(name.text);
                 }
             }
             // What `#ifndef` asks about may come from the command line.

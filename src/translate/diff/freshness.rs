@@ -34,7 +34,9 @@ pub fn member(instance: &Instance) -> Option<Compiled> {
 fn compiled(module: &Module, place: Place, name: &str, line: u32, shape: Option<Shape>) -> Compiled {
     let scalar = |shape: &Shape| {
         let types = std::iter::successors(module.memory_type(place), |&array| module.element_type(array));
-        let element = types.take(shape.dimensions.len() + 1).last()?;
+        let element = types.take(shape.dimensions.len() + 1).last();
+        // The optimiser can turn an array into one of bytes.
+        let element = element.filter(|&element| module.size_of(element) == Some(shape.element))?;
         match module.definition(element)?.op()? {
             Op::TypeInt => Some(Scalar::Integer(shape.element)),
             Op::TypeFloat => Some(Scalar::Float(shape.element)),
