@@ -46,7 +46,8 @@ impl Args {
         let asked = paths::format_for(self.format, &self.files.output)?;
         let keeps_module = asked == FormatName::Patch;
         let (results, status) = self.files.try_collect(Unreadable::Listing, |module, home| {
-            let options = self.choice.options(home.path)?;
+            let mut options = self.choice.options(home.path)?;
+            options.all_instantiations = keeps_module;
             Ok((module.advise(&options), if keeps_module { module.as_bytes().to_vec() } else { Vec::new() }))
         })?;
         let (advice, modules): (Vec<_>, Vec<_>) = results.into_iter().unzip();

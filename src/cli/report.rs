@@ -106,7 +106,7 @@ impl Choice {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let asked = paths::format_for(self.format, &self.files.output)?;
-        let (reports, status) = self.files.try_collect(Unreadable::Listing, |module, home| {
+        let (mut reports, status) = self.files.try_collect(Unreadable::Listing, |module, home| {
             let mut options = self.choice.options(home.path)?;
             options.min_bytes = self.min_bytes;
             Ok(match asked {
@@ -116,6 +116,10 @@ impl Args {
         })?;
         if !Choice::matches_any(reports.iter()) {
             return Ok(Status::Failed);
+        }
+        if matches!(asked, FormatName::Html) {
+            let project = paths::project();
+            reports.iter_mut().for_each(|report| report.make_relative(&project));
         }
         let format = match asked {
             FormatName::Text => terminal::text_format(&self.files.output),

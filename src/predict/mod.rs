@@ -3,6 +3,7 @@
 pub mod analysis;
 pub mod api;
 pub mod banking;
+pub mod design;
 pub mod graph;
 pub mod render;
 pub mod unfold;

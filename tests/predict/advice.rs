@@ -236,7 +236,7 @@ fn the_change_to_the_naive_tutorial_is_the_one_that_it_makes() {
 fn a_patch_changes_the_declarations_and_names_what_it_cannot() {
     let scratch =
         Scratch::with(&[("report/advice.hw.spv", "advice.spv"), ("report/advice.cpp", "advice.cpp")]);
-    let run = scratch.run(&["advise", "advice.spv", "--format", "patch"]).exits(0);
+    let run = scratch.run(&["advise", "advice.spv", "--format", "patch"]).exits(2);
     let added: Vec<_> = run.text().lines().filter(|line| line.starts_with("+ ")).collect();
     let expected = [
         "+    [[intel::numbanks(8), intel::bankwidth(4)]] int window[256][8];",

@@ -7,11 +7,11 @@ pub mod run;
 
 use crate::error::{Result, error};
 use crate::escape::printable;
+use crate::predict::design::Document;
 use crate::translate::cpp::Project;
 use records::{Kind, Record, damaged};
 use run::{Accesses, Budget, Launches, Run};
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 use std::collections::BTreeMap;
 
 /// The C source that a woven program is linked with.
@@ -110,7 +110,7 @@ impl Profile {
         self.sources.iter_mut().for_each(|source| *source = project.relative(source));
         for run in &mut self.runs {
             run.map.make_relative(project);
-            make_relative(&mut run.report, project);
+            run.report.make_relative(project);
         }
         self
     }
@@ -171,9 +171,10 @@ impl Profile {
     fn read_map(&mut self, record: &[u8]) -> Result<()> {
         let stored = map::Stored::new(record)?;
         if !self.positions.contains_key(&stored.id) {
-            let report = serde_json::from_slice::<Value>(stored.report).ok();
-            let report = report.and_then(|mut document| Some(document.pointer_mut("/modules/0")?.take()));
-            let report = report.ok_or_else(|| error!(Malformed, "a module's map holds no report"))?;
+            let Document { modules: [report], .. } =
+                serde_json::from_slice(stored.report).map_err(|why| {
+                    error!(Malformed, "a module's map holds no report: {}", printable(&why.to_string()))
+                })?;
             self.runs.push(Run::new(stored.parse()?, report));
             self.positions.insert(stored.id, self.runs.len() - 1);
         }
@@ -237,23 +238,6 @@ impl Profile {
             end,
         });
         Some(())
-    }
-}
-
-/// A stored report is JSON of whichever release wove the program.
-fn make_relative(value: &mut Value, project: &Project) {
-    match value {
-        Value::String(text) => *text = project.relative_in(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| make_relative(item, project)),
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                match field {
-                    Value::String(path) if key == "file" || key == "source" => *path = project.relative(path),
-                    _ => make_relative(field, project),
-                }
-            }
-        }
-        _ => {}
     }
 }
 

@@ -3,14 +3,14 @@
 use super::heat::{Counts, Heat};
 use super::map::{Map, Repeat, View};
 use crate::error::{Result, error};
+use crate::predict::design::Report;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 #[derive(Debug, Clone)]
 pub struct Run {
     pub map: Map,
-    /// The module's entry in a report's JSON.
-    pub report: serde_json::Value,
+    pub report: Report,
     /// By kernel.
     pub launches: Vec<Launches>,
     /// By function.
@@ -68,7 +68,7 @@ impl Run {
         self.heat.values_mut().chain([&mut self.no_heat]).for_each(|heat| heat.is_cut_short = true);
     }
 
-    pub fn new(map: Map, report: serde_json::Value) -> Self {
+    pub fn new(map: Map, report: Report) -> Self {
         Self {
             launches: vec![Launches::default(); map.kernels.len()],
             calls: vec![0; map.functions.len()],

@@ -1,4 +1,4 @@
-//! A profile as JSON, one memory to a line; and as additions to the report's JSON, for the page.
+//! A profile as JSON, one memory to a line.
 
 use crate::measure::profile::Profile;
 use crate::measure::profile::heat::{Counts, Heat, Outside, Stretch};
@@ -10,7 +10,7 @@ use serde::Serialize;
 use std::io::{self, Write};
 
 #[derive(Serialize)]
-struct Summary<'a> {
+pub struct Summary<'a> {
     is_complete: bool,
     functions: Vec<FunctionView<'a>>,
 }
@@ -30,7 +30,7 @@ struct KernelHead<'a> {
 }
 
 #[derive(Serialize)]
-struct KernelMeasured {
+pub struct KernelMeasured {
     launches: u64,
     finished: u64,
     total_ns: u64,
@@ -50,7 +50,7 @@ struct MemoryView<'a> {
 }
 
 #[derive(Serialize)]
-struct MemoryMeasured<'a> {
+pub struct MemoryMeasured<'a> {
     #[serde(flatten)]
     counts: Counts,
     out_of_bounds: u64,
@@ -105,39 +105,7 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(b"\n]}\n")
 }
 
-/// The reports that the profile carries, with `measured` added to the whole, each kernel and each memory.
-#[cfg(feature = "html")]
-pub fn measured_report(profile: &Profile) -> Vec<u8> {
-    fn add(object: Option<&mut serde_json::Value>, measured: impl Serialize) {
-        if let Some(object) = object.and_then(serde_json::Value::as_object_mut) {
-            object.insert("measured".to_owned(), serde_json::json!(measured));
-        }
-    }
-    let mut modules = Vec::new();
-    for run in &profile.runs {
-        let mut report = run.report.clone();
-        for (position, kernel) in run.map.kernels.iter().enumerate() {
-            add(report.pointer_mut(&format!("/kernels/{position}")), kernel_measured(run.launches[position]));
-            for (index, &memory) in kernel.memories.iter().enumerate() {
-                let predicted = report.pointer_mut(&format!("/kernels/{position}/memories/{index}"));
-                add(predicted, memory_view(run, position, memory).measured);
-            }
-        }
-        if let Some(kernels) = report.get_mut("kernels").and_then(serde_json::Value::as_array_mut) {
-            let mut listed = run.map.kernels.iter();
-            kernels.retain(|_| listed.next().is_none_or(|kernel| kernel.stands_for.is_none()));
-        }
-        modules.push(report);
-    }
-    let mut text = Vec::new();
-    json::push(
-        &mut text,
-        &serde_json::json!({"format": FORMAT, "measured": summary(profile), "modules": modules}),
-    );
-    text
-}
-
-fn summary(profile: &Profile) -> Summary<'_> {
+pub fn summary(profile: &Profile) -> Summary<'_> {
     let functions = profile.calls().into_iter().map(|(function, calls)| FunctionView {
         name: &function.name,
         location: function.location.as_ref(),
@@ -146,7 +114,7 @@ fn summary(profile: &Profile) -> Summary<'_> {
     Summary { is_complete: profile.is_complete(), functions: functions.collect() }
 }
 
-fn kernel_measured(Launches { begun, finished, total, min, max }: Launches) -> KernelMeasured {
+pub fn kernel_measured(Launches { begun, finished, total, min, max }: Launches) -> KernelMeasured {
     KernelMeasured { launches: begun, finished, total_ns: total, min_ns: min, max_ns: max }
 }
 
@@ -162,7 +130,7 @@ fn memory_view(run: &Run, kernel: usize, position: usize) -> MemoryView<'_> {
     }
 }
 
-fn memory_measured<'a>(map: &'a Map, memory: &Memory, heat: &Heat) -> MemoryMeasured<'a> {
+pub fn memory_measured<'a>(map: &'a Map, memory: &Memory, heat: &Heat) -> MemoryMeasured<'a> {
     let stretches = heat.stretches(memory).into_iter().map(|Stretch { bytes, counts }| StretchView {
         offset: bytes.start,
         bytes: bytes.end - bytes.start,

@@ -1,12 +1,14 @@
 //! A profile as text, JSON, a page or a trace; and the map that a woven program carries.
 
 mod json;
+#[cfg(feature = "html")]
+mod page;
 mod text;
 mod trace;
 
 use crate::measure::profile::Profile;
 use crate::measure::weave::{Legend, Woven};
-use crate::predict::analysis::report::Report;
+use crate::predict::design::Report;
 use crate::translate::render::Format;
 use std::io::{self, Write};
 
@@ -21,17 +23,7 @@ impl Profile {
             Format::Text | Format::ColoredText => text::write(self, format.palette(), &mut out),
             Format::Json => json::write(self, &mut out),
             #[cfg(feature = "html")]
-            Format::Html => {
-                let title = match &self.sources[..] {
-                    [only] => crate::escape::printable(only),
-                    all => format!("{} profiles", all.len()).into(),
-                };
-                crate::predict::render::report_html::page(
-                    &title,
-                    &String::from_utf8_lossy(&json::measured_report(self)),
-                    &mut out,
-                )
-            }
+            Format::Html => page::write(self, &mut out),
             Format::Trace => trace::write(self, &mut out),
             _ => Err(format.unsupported("a profile")),
         }

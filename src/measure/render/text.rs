@@ -137,7 +137,11 @@ impl Text {
             counted(counts.loads, "load", "loads"),
             counted(counts.stores, "store", "stores")
         );
-        let total = if is_touched { total } else { "never touched".to_owned() };
+        let total = match (heat.is_whole(memory), is_touched) {
+            (true, true) => total,
+            (true, false) => "never touched".to_owned(),
+            (false, _) => format!("at least {total}"),
+        };
         self.row(2, Tone::Name, &[name, format!("  {}  {total}", place(memory.location.as_ref()))], &[]);
         heat.strays(map).iter().for_each(|stray| self.line(6, Tone::Bad, &describe_stray(stray, memory)));
         if memory.unmeasured_sites > 0 {

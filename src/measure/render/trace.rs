@@ -160,7 +160,12 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let mut layout = Layout::default();
     let moments = moments(profile, &mut layout);
     let dropped = profile.dropped();
-    let about = json!({"clock": CLOCK, "dropped_launches": dropped.launches, "dropped_calls": dropped.calls});
+    let about = json!({
+        "clock": CLOCK,
+        "dropped_launches": dropped.launches,
+        "dropped_calls": dropped.calls,
+        "is_complete": profile.is_complete(),
+    });
     let mut text = b"{\"displayTimeUnit\":\"ns\",\"otherData\":".to_vec();
     json::push(&mut text, &about);
     text.extend_from_slice(b",\"traceEvents\":[");

@@ -16,8 +16,9 @@ mod twins;
 use crate::error::{Result, error};
 use crate::escape::printable;
 use crate::measure::profile::map::{self, Map};
-use crate::predict::analysis::report::Use;
-use crate::predict::analysis::report::{Report, ReportOptions};
+use crate::predict::analysis::Analysis;
+use crate::predict::analysis::report::ReportOptions;
+use crate::predict::design::Report;
 use crate::translate::annotation::{Annotations, Form};
 use crate::translate::cpp::Project;
 use crate::translate::edit::Edit;
@@ -96,7 +97,8 @@ impl<'a> Module<'a> {
         };
         let mut woven = Woven { edit, legend: None };
         if !self.entry_points().is_empty() {
-            weave(self, project, &mut woven).map_err(|error| error.at(printable(self.source())))?;
+            Analysis::of(self, Default::default(), |analysis| weave(analysis, project, &mut woven))
+                .map_err(|error| error.at(printable(self.source())))?;
         }
         Ok(woven)
     }
@@ -127,13 +129,15 @@ impl Woven<'_> {
     }
 }
 
-fn weave(module: &Module, project: &Project, woven: &mut Woven) -> Result<()> {
-    let annotations = Annotations::of(module);
-    ensure_weavable(&annotations)?;
-    let (report, graph) = (module.report_for(Use::Weaving, &ReportOptions::default()), CallGraph::of(module));
-    let mut probes = probes::plan(module, &graph, targets::of(&report));
+fn weave(analysis: &Analysis, project: &Project, woven: &mut Woven) -> Result<()> {
+    let Analysis { module, annotations, calls: graph, .. } = *analysis;
+    ensure_weavable(annotations)?;
+    let kernels = analysis.inventories(&Vec::from_iter(0..graph.kernels.len()));
+    let mut probes = probes::plan(module, graph, kernels.iter().map(targets::of).collect());
+    let mut report = analysis.report_of(kernels, &ReportOptions::default());
+    report.make_relative(project);
     twins::fold(&mut probes.map);
-    let traced = traced::find(&annotations, &graph.reached_by_kernels(), &mut probes.warnings);
+    let traced = traced::find(annotations, &graph.reached_by_kernels(), &mut probes.warnings);
     let positions =
         traced.iter().enumerate().map(|(position, &(function, _))| (function, position)).collect();
     probes.map.functions = traced.into_iter().map(|(_, function)| function).collect();
@@ -142,7 +146,7 @@ fn weave(module: &Module, project: &Project, woven: &mut Woven) -> Result<()> {
     // Profiles of one module can be summed only if they count by the same tables.
     let tables = probes.map.to_json();
     let id = XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(&tables), module.as_bytes());
-    woven.edit.splices = insert_hooks(module, &graph, &probes, &positions, map::page(id))?;
+    woven.edit.splices = insert_hooks(module, graph, &probes, &positions, map::page(id))?;
     woven.edit.warnings = probes.warnings;
     woven.legend = Some(Legend { id, map: probes.map, tables, report });
     Ok(())

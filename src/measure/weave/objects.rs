@@ -16,6 +16,8 @@ pub const MOST_VIEWS: usize = 256;
 
 pub struct Objects<'m> {
     module: &'m Module<'m>,
+    /// The type that the code takes a variable for, where the module has only bytes.
+    retyped: FxHashMap<Id, Id>,
     /// For each variable, the memories that it is or is split into.
     own_views: FxHashMap<Id, Vec<View>>,
     /// By memory, those variables.
@@ -39,7 +41,7 @@ pub struct Objects<'m> {
 
 impl<'m> Objects<'m> {
     /// `homes` are those of the map's memories.
-    pub fn new(module: &'m Module<'m>, homes: &[Home]) -> Self {
+    pub fn new(module: &'m Module<'m>, homes: &[Home], retyped: FxHashMap<Id, Id>) -> Self {
         let attributes = module.decorations(|number| number == Decoration::FuncParamAttr as u32);
         let by_value = attributes.iter().filter(|attribute| {
             numbers(module.operands(attribute)).next() == Some(FunctionParameterAttribute::ByVal as u32)
@@ -47,6 +49,7 @@ impl<'m> Objects<'m> {
         let by_value: FxHashSet<_> = by_value.map(|attribute| attribute.target.id).collect();
         let mut objects = Self {
             module,
+            retyped,
             own_views: FxHashMap::default(),
             owners: Vec::new(),
             wholes: FxHashSet::default(),
@@ -82,7 +85,9 @@ impl<'m> Objects<'m> {
             }
             owners.retain(|&mut owner| {
                 let (start, repeats) = match home.field {
-                    Some((member, start)) => (start, repeats_around(module, owner, member, start)),
+                    Some((member, start)) => {
+                        (start, repeats_around(module, self.type_of(owner), member, start))
+                    }
                     None => (0, Some(Vec::new())),
                 };
                 let Some(repeats) = repeats else { return false };
@@ -144,13 +149,17 @@ impl<'m> Objects<'m> {
         }
     }
 
+    fn type_of(&self, variable: Id) -> Option<Id> {
+        self.retyped.get(&variable).copied().or_else(|| self.module.pointee(variable))
+    }
+
     fn views_in(&self, type_id: Id) -> &[View] {
         self.views.get(&type_id).map_or(&[], Vec::as_slice)
     }
 
     /// The members inside a variable that are memories, unless it is one as a whole.
     pub fn members_of(&self, variable: Id) -> &[View] {
-        match self.module.pointee(variable) {
+        match self.type_of(variable) {
             Some(type_id) if !self.wholes.contains(&variable) => self.views_in(type_id),
             _ => &[],
         }
@@ -222,9 +231,9 @@ fn with_receivers(slot: Id, receivers: &FxHashMap<Id, Vec<Id>>) -> SmallVec<[Id;
     found
 }
 
-/// The arrays on the way from a variable to the `member` that starts `offset` bytes into it.
-fn repeats_around(module: &Module, variable: Id, member: Place, mut offset: u64) -> Option<Vec<Repeat>> {
-    let (mut type_id, mut repeats) = (module.pointee(variable)?, Vec::new());
+/// The arrays on the way from a variable's type to the `member` that starts `offset` bytes into it.
+fn repeats_around(module: &Module, outer: Option<Id>, member: Place, mut offset: u64) -> Option<Vec<Repeat>> {
+    let (mut type_id, mut repeats) = (outer?, Vec::new());
     for _ in 0..limits::TRACE_STEPS {
         let layout = module.layout(type_id)?;
         if let Some(element) = module.element_type(type_id) {

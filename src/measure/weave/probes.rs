@@ -90,7 +90,11 @@ pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targ
     }
     let mut planner = Planner {
         module,
-        objects: Objects::new(module, &homes),
+        objects: Objects::new(
+            module,
+            &homes,
+            kernels.iter().flat_map(|it| it.retyped.iter().copied()).collect(),
+        ),
         homes,
         kernel_counts: vec![0; module.functions().len()],
         known: FxHashMap::default(),

@@ -2,16 +2,19 @@
 //! touch each. Which memory a site does touch, and where, is left to the run.
 
 use crate::measure::profile::map::{self, Access, Banking};
-use crate::predict::analysis::report::{self, Report};
+use crate::predict::analysis::report::inventory::Inventory;
+use crate::predict::analysis::report::memory::Listed;
 use crate::predict::graph::trace::{self, Direction};
 use crate::translate::source::Location;
 use crate::translate::source::place::Place;
-use crate::translate::words::Offset;
+use crate::translate::words::{Id, Offset};
 
 /// In the order of the report, which is that of the entry points.
 pub struct Kernel {
     pub name: String,
     pub memories: Vec<Memory>,
+    /// The variables that the module has as bytes, with the types that the code takes them for.
+    pub retyped: Vec<(Id, Id)>,
 }
 
 pub struct Memory {
@@ -47,36 +50,37 @@ pub fn line(location: &Location) -> map::Line {
     map::Line { file: location.file().to_owned(), line: location.line() }
 }
 
-pub fn of(report: &Report) -> Vec<Kernel> {
-    report.kernels.iter().map(kernel).collect()
-}
-
-fn kernel(kernel: &report::Kernel) -> Kernel {
+pub fn of(kernel: &Inventory) -> Kernel {
     let site = |site: &trace::Site| Site {
         at: site.at,
         access: if site.direction == Direction::Load { Access::Load } else { Access::Store },
-        is_exclusive: !kernel.pointers.strays.contains(site),
+        is_exclusive: !kernel.strays.contains(site),
     };
-    let memories = kernel.memories.iter().map(|memory| {
-        let has_escaped = memory.sites.unresolved != Default::default();
-        let unresolved = kernel.pointers.unresolved.iter().filter(|_| has_escaped);
+    let memories = kernel.memories.iter().map(|listed| {
+        let has_escaped = listed.memory.unresolved != Default::default();
+        let unresolved = if has_escaped { &kernel.unresolved[..] } else { &[] };
         Memory {
-            home: Home { place: memory.place, field: memory.field.map(|field| (field.member, field.start)) },
-            entry: entry_of(memory),
-            sites: memory.sites.all.iter().chain(unresolved).map(site).collect(),
+            home: Home { place: listed.place, field: listed.field.map(|field| (field.member, field.start)) },
+            entry: entry_of(listed),
+            sites: listed.sites.iter().chain(unresolved).map(site).collect(),
         }
     });
-    Kernel { name: kernel.name().to_owned(), memories: memories.collect() }
+    Kernel {
+        name: kernel.summary.name.clone().unwrap_or_default(),
+        memories: memories.collect(),
+        retyped: kernel.retyped.clone(),
+    }
 }
 
-fn entry_of(memory: &report::Memory) -> map::Memory {
+fn entry_of(Listed { memory, field, declaration, .. }: &Listed) -> map::Memory {
     map::Memory {
-        id: memory.target.id.0,
+        id: memory.id,
         name: memory.description.name.as_deref().map(str::to_owned),
-        location: memory.description.location.as_ref().map(line),
-        bytes: memory.bytes(),
-        element_bytes: memory.design.shape.as_ref().map(|shape| shape.element),
-        banking: memory.design.map.map(|map| Banking { banks: map.banks, shift: map.shift }),
+        location: memory.location().map(line),
+        // A run adds up a member's counts over the elements of the arrays around it.
+        bytes: field.map_or(memory.bytes(), |field| field.bytes),
+        element_bytes: memory.declared.element_bytes,
+        banking: declaration.map.map(|map| Banking { banks: map.banks, shift: map.shift }),
         unmeasured_sites: 0,
     }
 }

@@ -1,8 +1,9 @@
 //! Compares what is predicted for the memories of two builds.
 
-use super::report::{Memory, ReportOptions};
+use super::report::ReportOptions;
 use crate::parallel;
 use crate::predict::banking::family::DeviceFamily;
+use crate::predict::design::Memory;
 use crate::translate::diff::records::{self, Record, SHAPE};
 use crate::translate::diff::{Aspect, Diff};
 use crate::translate::source::Module;
@@ -31,14 +32,12 @@ fn memory_records(module: &Module, family: DeviceFamily) -> Vec<Record> {
     let mut records = Vec::new();
     for kernel in report.kernels() {
         let mut memories: Vec<_> = kernel.memories().iter().collect();
-        memories.sort_by_key(|memory| {
-            (module.index.definitions.get(memory.target.id), memory.field.map(|field| field.start))
-        });
+        memories.sort_by_key(|memory| (module.index.definitions.get(memory.target().id), memory.offset));
         records.extend(memories.into_iter().map(|memory| Record {
             aspect: Aspect::Memory,
             source: module.source().into(),
             kernel: Some(kernel.name().to_owned()),
-            target: memory.target,
+            target: memory.target(),
             // A work-group memory goes by the name of the reference to it.
             description: Description { name: memory.name().map(Into::into), ..memory.description.clone() },
             facts: facts(memory),
@@ -48,7 +47,7 @@ fn memory_records(module: &Module, family: DeviceFamily) -> Vec<Record> {
 }
 
 fn facts(memory: &Memory) -> Vec<(String, Vec<u8>)> {
-    let shape = memory.design.shape.as_ref().map_or("unknown".to_owned(), ToString::to_string);
+    let shape = memory.shape().map_or("unknown".to_owned(), |shape| shape.to_string());
     let facts = [
         (SHAPE, shape),
         ("kind", memory.kind().to_string().to_lowercase()),

@@ -1,9 +1,11 @@
 //! Runs the rules that need a prediction. They pass only what they could judge: a memory whose verdict
 //! or size is unknown is a finding too.
 
-use crate::predict::analysis::report::{Memory, Report, ReportOptions};
+use crate::predict::analysis::Analysis;
+use crate::predict::analysis::report::ReportOptions;
 use crate::predict::banking::family::DeviceFamily;
 use crate::predict::banking::system::{MemoryKind, Verdict};
+use crate::predict::design::{Memory, Report};
 use crate::translate::check::costs::{ARBITRATED, BUDGET, UNKNOWN, UNSIZED};
 use crate::translate::check::finding::{Finding, Findings};
 use crate::translate::check::rule::Rule;
@@ -93,11 +95,17 @@ impl Module<'_> {
 
     /// The same for the module of an object. The budget is then for all the objects of a design.
     pub fn check_part(&self, options: &CheckOptions) -> CheckedPart {
+        let (findings, report) = if options.needs_prediction() {
+            Analysis::of(self, options.family, |analysis| {
+                let report = analysis.report(&ReportOptions::default());
+                (Findings::of(self, analysis.findings().to_vec()), Some(report))
+            })
+        } else {
+            (self.check(), None)
+        };
         let (blocks, defined, imported) = Default::default();
-        let mut part =
-            CheckedPart { findings: self.check(), options: options.clone(), blocks, defined, imported };
-        if options.needs_prediction() {
-            let report = self.report(&ReportOptions { family: options.family, ..ReportOptions::default() });
+        let mut part = CheckedPart { findings, options: options.clone(), blocks, defined, imported };
+        if let Some(report) = report {
             let built = built(&report, options.is_linked);
             part.judge(self, &built);
             part.count_blocks(self, &built);
@@ -161,7 +169,7 @@ impl CheckedPart {
         let mut seen = FxHashSet::default();
         for &Built { memory, .. } in built {
             let mut add = |rule, message: String| {
-                if seen.insert((memory.target, memory.name(), message.clone())) {
+                if seen.insert((memory.target(), memory.name(), message.clone())) {
                     self.findings.findings.push(about(module, memory, rule).saying(&message));
                 }
             };
@@ -193,11 +201,11 @@ impl CheckedPart {
             let Some(count) = memory.m20k().filter(|&count| count > 0) else { continue };
             // Each kernel has its own of every memory but a device global.
             if memory.storage == Some(Storage::DeviceGlobal) {
-                if !globals.insert((memory.target, memory.name())) {
+                if !globals.insert((memory.target(), memory.name())) {
                     continue;
                 }
                 kernel =
-                    kernel.filter(|_| module.symbol(memory.target.id).is_none_or(is_private_to_its_file));
+                    kernel.filter(|_| module.symbol(memory.target().id).is_none_or(is_private_to_its_file));
             }
             let [kernel, function, own] =
                 [kernel, memory.function(), memory.name()].map(|it| it.map(str::to_owned));
@@ -248,7 +256,7 @@ fn is_users_function(symbol: &[u8]) -> bool {
 }
 
 fn about(module: &Module, memory: &Memory, rule: &'static Rule) -> Finding {
-    Finding::new(rule, memory.target, module.place(memory.target), memory.description.clone())
+    Finding::new(rule, memory.target(), module.place(memory.target()), memory.description.clone())
 }
 
 /// One finding, at the memory that takes the most. A kernel that several parts have is built once.

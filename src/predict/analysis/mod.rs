@@ -1,7 +1,10 @@
 //! Questions that need a prediction. Each returns plain data, never text.
 
 pub mod advise;
+mod context;
 pub mod controls;
 pub mod diff;
 pub mod gate;
 pub mod report;
+
+pub use context::Analysis;

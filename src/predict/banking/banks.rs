@@ -67,11 +67,20 @@ impl BankMap {
     pub fn touched(self, spans: impl Iterator<Item = Span>) -> BankSet {
         let words = self.banks.div_ceil(64) as usize;
         let mut set = BankSet(if words == 1 { [0].into() } else { smallvec![0; words] });
-        spans.filter(|span| span.size > 0).for_each(|span| self.add(span, &mut set));
+        let add = if self.banks.is_power_of_two() { Self::add_by_bits } else { Self::add_by_bounds };
+        spans.filter(|span| span.size > 0).for_each(|span| add(self, span, &mut set));
         set
     }
 
-    fn add(self, Span { offset, size }: Span, set: &mut BankSet) {
+    fn add_by_bounds(self, Span { offset, size }: Span, set: &mut BankSet) {
+        let stripes = offset.min >> self.shift..=offset.max.saturating_add_unsigned(size - 1) >> self.shift;
+        let banks =
+            stripes.take(self.banks as usize).map(|stripe| stripe.rem_euclid(self.banks as i64) as u64);
+        banks.filter(|&bank| bank < self.filled).for_each(|bank| set.insert(bank));
+    }
+
+    /// Of 4 banks of 4 bytes, 8 bytes at `16·i + 4` start in bank 1, as the known bits say, and reach one further.
+    fn add_by_bits(self, Span { offset, size }: Span, set: &mut BankSet) {
         let last_bank = self.banks - 1;
         let (first_stripe, last_stripe) = (offset.min >> self.shift, offset.max >> self.shift);
         let (known, ones) = (offset.known >> self.shift & last_bank, offset.ones >> self.shift & last_bank);

@@ -3,17 +3,24 @@
 //! A word needs a port in every bank that the unknown bits of its address allow. Of the stores in the
 //! arms of one branch, only the busiest arm's count: `if (c) { a[i] = x; a[j] = y; } else a[k] = z;`
 //! asks for two.
+//!
+//! A stage is in one phase at a time, but stages run side by side. If one kernel stores in its first loop and
+//! loads in its second, and another kernel loads, a cycle has a store and a load, or two loads.
 
-use super::words::Word;
+use super::words::{Word, greatest_common_divisor};
+use crate::grouping::grouped;
 use crate::predict::graph::trace::{Arm, ArmId, Direction, WHOLE_KERNEL};
 use crate::translate::ram::geometry::Banking;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// A word with more unknown bank bits than this is counted in every bank.
 const ENUMERATED_BITS: u32 = 10;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+/// Past this many combinations of phases, a stage counts as asking for the most of any of its phases.
+const COMBINATIONS: usize = 64;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     pub loads: u64,
     pub stores: u64,
@@ -40,27 +47,94 @@ impl Counts {
     }
 }
 
-/// The banks that an address allows: those whose `known` bits are `ones`.
+/// The banks that an address allows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Pattern {
-    known: u64,
-    ones: u64,
+pub enum Pattern {
+    Any,
+    /// Those whose `known` bits are `ones`.
+    Bits {
+        known: u64,
+        ones: u64,
+    },
+    /// Every `step`th, where the banks are no power of two. Of 6 banks, the word `3·i + 1` is in 1 or 4.
+    Every {
+        first: u64,
+        step: u64,
+    },
 }
 
 impl Pattern {
-    pub fn of(word: &Word, banking: Banking) -> Self {
-        let known = word.address.known >> banking.shift & (banking.banks - 1);
-        let is_vague = (!known & (banking.banks - 1)).count_ones() > ENUMERATED_BITS;
-        let known = if is_vague { 0 } else { known };
-        Self { known, ones: word.address.ones >> banking.shift & known }
+    pub fn of(word: &Word, Banking { banks, shift, .. }: Banking) -> Self {
+        if banks.is_power_of_two() {
+            let known = word.address.known >> shift & (banks - 1);
+            let is_vague = known == 0 || (!known & (banks - 1)).count_ones() > ENUMERATED_BITS;
+            return if is_vague {
+                Self::Any
+            } else {
+                Self::Bits { known, ones: word.address.ones >> shift & known }
+            };
+        }
+        match greatest_common_divisor(word.step >> shift, banks) {
+            step @ 2.. if word.step.trailing_zeros() >= shift => {
+                Self::Every { first: (word.offset >> shift).rem_euclid(step as i64) as u64, step }
+            }
+            _ => Self::Any,
+        }
     }
 
     pub fn allows(self, bank: u64) -> bool {
-        bank & self.known == self.ones
+        match self {
+            Self::Any => true,
+            Self::Bits { known, ones } => bank & known == ones,
+            Self::Every { first, step } => bank % step == first,
+        }
     }
 }
 
-/// What the banks are asked for in one phase.
+/// Words that can all be asked for at once.
+#[derive(Clone, Default)]
+pub struct Cycle<'a> {
+    /// One of each stage.
+    phases: Vec<&'a [Word]>,
+    pub demand: Demand,
+}
+
+impl<'a> Cycle<'a> {
+    /// `words` are phase by phase.
+    pub fn all(words: &'a [Word], banking: Banking, arms: &[Arm]) -> Vec<Self> {
+        let alone = |phase| Self { phases: vec![phase], demand: Demand::new(phase, banking, arms) };
+        let phases = words.chunk_by(|a, b| a.when.phase == b.when.phase);
+        let mut stages = grouped(phases.map(alone), |cycle| cycle.phases[0][0].when.stage).into_iter();
+        let mut cycles = stages.next().unwrap_or_default();
+        for mut stage in stages {
+            if cycles.len() * stage.len() > COMBINATIONS {
+                stage = vec![stage.into_iter().fold(Self::default(), Self::or)];
+            }
+            let beside_each =
+                |cycle: Self| std::iter::repeat_n(cycle, stage.len()).zip(stage.iter().cloned());
+            cycles = cycles.into_iter().flat_map(beside_each).map(|(a, b)| a.and(b)).collect();
+        }
+        cycles
+    }
+
+    fn and(mut self, other: Self) -> Self {
+        self.phases.extend(other.phases);
+        self.demand.add(other.demand);
+        self
+    }
+
+    fn or(mut self, other: Self) -> Self {
+        self.phases.extend(other.phases);
+        self.demand.raise_to(other.demand);
+        self
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &Word> {
+        self.phases.iter().copied().flatten()
+    }
+}
+
+/// What the banks are asked for in one cycle.
 #[derive(Debug, Clone, Default)]
 pub struct Demand {
     pub everywhere: Counts,
@@ -70,7 +144,7 @@ pub struct Demand {
 
 impl Demand {
     /// `words` are those of one phase.
-    pub fn new(words: &[Word], banking: Banking, arms: &[Arm]) -> Self {
+    fn new(words: &[Word], banking: Banking, arms: &[Arm]) -> Self {
         let mut demand = Self::default();
         for stretch in words.chunk_by(|a, b| a.when.stretch == b.when.stretch) {
             demand.add(Self::of_stretch(stretch, banking, arms));
@@ -79,7 +153,7 @@ impl Demand {
     }
 
     fn of_stretch(words: &[Word], banking: Banking, arms: &[Arm]) -> Self {
-        let key = |word: &Word| match word.site.direction {
+        let key = |word: &Word| match word.direction {
             Direction::Load => (WHOLE_KERNEL, Direction::Load, Pattern::of(word, banking)),
             Direction::Store => (word.when.arm, Direction::Store, Pattern::of(word, banking)),
         };
@@ -102,14 +176,17 @@ impl Demand {
     }
 
     fn add_pattern(&mut self, pattern: Pattern, banking: Banking, counts: Counts) {
-        if pattern.known == 0 {
-            self.everywhere = self.everywhere.plus(counts);
-            return;
+        match pattern {
+            Pattern::Any => self.everywhere = self.everywhere.plus(counts),
+            Pattern::Bits { known, ones } => {
+                let free = !known & (banking.banks - 1);
+                let next = |subset: &u64| subset.checked_sub(1).map(|less| less & free);
+                std::iter::successors(Some(free), next).for_each(|subset| self.add_to(ones | subset, counts));
+            }
+            Pattern::Every { first, step } => {
+                (first..banking.banks).step_by(step as usize).for_each(|bank| self.add_to(bank, counts));
+            }
         }
-        let free = !pattern.known & (banking.banks - 1);
-        let subsets =
-            std::iter::successors(Some(free), |&subset| subset.checked_sub(1).map(|less| less & free));
-        subsets.for_each(|subset| self.add_to(pattern.ones | subset, counts));
     }
 
     fn add_to(&mut self, bank: u64, counts: Counts) {
@@ -153,14 +230,9 @@ impl Demand {
     }
 }
 
-pub fn phases(words: &[Word]) -> impl Iterator<Item = &[Word]> {
-    words.chunk_by(|a, b| a.when.phase == b.when.phase)
-}
-
 /// The most loads, and the most stores, in any one cycle, whatever their banks.
 pub fn peak(words: &[Word], arms: &[Arm]) -> Counts {
     let one_bank = Banking { banks: 1, width: 1, shift: 0 };
-    phases(words)
-        .map(|phase| Demand::new(phase, one_bank, arms).everywhere)
-        .fold(Counts::default(), Counts::most)
+    let cycles = Cycle::all(words, one_bank, arms);
+    cycles.iter().map(|cycle| cycle.demand.everywhere).fold(Counts::default(), Counts::most)
 }

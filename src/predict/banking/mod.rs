@@ -1,14 +1,17 @@
 //! From the accesses to one memory and its attributes, to the memory system that the back end
 //! would build, and to the attributes that would make it better. Nothing here reads a module.
 //!
-//! `sharing` drops the accesses that the optimiser would, which leaves a `workload`. `words` fuses that
-//! into words of one width, `demand` counts those for each bank, `ports` turns counts into replicates,
-//! and `estimate` into blocks; `plan` holds one such choice. `predict` tries the choices that the
-//! attributes leave open. `search` tries other attributes, and `reshape` other layouts.
+//! `usage` takes the accesses from the graph, and `sharing` drops those that the optimiser would, which
+//! leaves a `workload`. `words` fuses that into words of one width, `demand` counts those for each bank, and
+//! `ports` turns counts into replicates; `plan` holds one such choice, with its blocks. `predict` tries the
+//! choices that the attributes leave open, `members` among them, and `cache` has it do so once for each usage.
+//! `search` tries other attributes, and `reshape` other layouts.
 
 pub mod banks;
+pub mod cache;
 pub mod demand;
 pub mod family;
+mod members;
 pub mod plan;
 pub mod ports;
 pub mod predict;
@@ -16,5 +19,6 @@ pub mod reshape;
 pub mod search;
 mod sharing;
 pub mod system;
-pub mod words;
+pub mod usage;
+mod words;
 pub mod workload;

@@ -1,6 +1,6 @@
 //! One choice of banking and ports for a RAM, and what comes of it.
 
-use super::demand::{self, Counts, Demand, Pattern};
+use super::demand::{self, Counts, Cycle, Demand, Pattern};
 use super::ports::{Ports, Pressure};
 use super::system::{BankRun, Build, WorstCycle};
 use super::words::Word;
@@ -15,8 +15,7 @@ pub struct Spread<'a> {
     workload: &'a Workload,
     words: &'a [Word],
     pub banking: Banking,
-    /// One for each phase.
-    demands: Vec<Demand>,
+    cycles: Vec<Cycle<'a>>,
 }
 
 /// What a choice comes to. The best is the least.
@@ -31,36 +30,38 @@ pub struct Cost {
 impl<'a> Spread<'a> {
     /// `words` are those of the banking's width.
     pub fn new(workload: &'a Workload, words: &'a [Word], banking: Banking) -> Self {
-        let demands = demand::phases(words).map(|phase| Demand::new(phase, banking, &workload.setting.arms));
-        Self { workload, words, banking, demands: demands.collect() }
+        Self { workload, words, banking, cycles: Cycle::all(words, banking, &workload.arms) }
+    }
+
+    fn demands(&self) -> impl Iterator<Item = &Demand> {
+        self.cycles.iter().map(|cycle| &cycle.demand)
     }
 
     /// The replicates that make it stall-free, if any allowed number does.
     pub fn replicates(&self, ports: Ports) -> Option<u64> {
-        let mut banks = self.demands.iter().flat_map(Demand::candidates);
+        let mut banks = self.demands().flat_map(Demand::candidates);
         banks.try_fold(1, |most, (_, demand)| Some(ports.replicates(demand)?.max(most)))
     }
 
     /// Whether it would be stall-free if each loop spread its accesses over its initiation interval.
     pub fn fits_over_intervals(&self, ports: Ports) -> bool {
-        demand::phases(self.words).zip(&self.demands).all(|(words, demand)| {
-            let cycles = u64::from(words.iter().map(|word| word.when.interval).min().unwrap_or(1));
+        self.cycles.iter().all(|cycle| {
+            let cycles = u64::from(cycle.words().map(|word| word.when.interval).min().unwrap_or(1));
             let fits = |Counts { loads, stores }| {
                 let spread = Counts { loads: loads.div_ceil(cycles), stores: stores.div_ceil(cycles) };
                 ports.replicates(spread).is_some()
             };
-            demand.candidates().all(|(_, counts)| fits(counts))
+            cycle.demand.candidates().all(|(_, counts)| fits(counts))
         })
     }
 
     fn used_banks(&self) -> u64 {
         let filled = self.banking.filled(self.workload.bytes());
-        if self.demands.is_empty() || self.demands.iter().any(|demand| demand.everywhere != Counts::default())
-        {
+        if self.cycles.is_empty() || self.demands().any(|demand| demand.everywhere != Counts::default()) {
             return filled;
         }
         let used: BTreeSet<_> =
-            self.demands.iter().flat_map(|demand| demand.extra.range(..filled)).map(|it| it.0).collect();
+            self.demands().flat_map(|demand| demand.extra.range(..filled)).map(|it| it.0).collect();
         used.len() as u64
     }
 
@@ -93,7 +94,7 @@ impl<'a> Spread<'a> {
             element: self.workload.setting.shape.as_ref().map(|shape| shape.element),
             ports,
             replicates: self.replicates(ports).unwrap_or(1),
-            words: demand::peak(self.words, &self.workload.setting.arms),
+            words: demand::peak(self.words, &self.workload.arms),
             runs: self.runs(ports),
             worst: self.worst_cycle(ports),
         }
@@ -109,8 +110,8 @@ impl<'a> Spread<'a> {
         let idle =
             BankRun { first: 0, last: self.banking.banks - 1, reads: 0, writes: 0, pressure: Pressure::Fits };
         let (mut any, mut busier) = (idle, BTreeMap::new());
-        self.demands.iter().for_each(|demand| raise(&mut any, demand.everywhere));
-        for (bank, demand) in self.demands.iter().flat_map(Demand::candidates) {
+        self.demands().for_each(|demand| raise(&mut any, demand.everywhere));
+        for (bank, demand) in self.demands().flat_map(Demand::candidates) {
             if let Some(first) = bank.map(|bank| bank / group * group) {
                 raise(
                     busier.entry(first).or_insert(BankRun { first, last: first + group - 1, ..any }),
@@ -143,17 +144,14 @@ impl<'a> Spread<'a> {
     }
 
     fn worst_cycle(&self, ports: Ports) -> Option<WorstCycle> {
-        let phases = demand::phases(self.words).zip(&self.demands);
-        let banks = phases
-            .flat_map(|(words, demand)| demand.candidates().map(move |(bank, demand)| (words, bank, demand)));
+        let banks = (self.cycles.iter())
+            .flat_map(|cycle| cycle.demand.candidates().map(move |(bank, demand)| (cycle, bank, demand)));
         let strain =
             |demand: Counts| (ports.replicates(demand).unwrap_or(u64::MAX), demand.loads + demand.stores);
-        let (words, bank, demand) = banks.min_by_key(|&(_, _, demand)| std::cmp::Reverse(strain(demand)))?;
+        let (cycle, bank, demand) = banks.min_by_key(|&(_, _, demand)| std::cmp::Reverse(strain(demand)))?;
         let meets = |word: &&Word| bank.is_none_or(|bank| Pattern::of(word, self.banking).allows(bank));
-        let mut sites: Vec<_> = words.iter().filter(meets).map(|word| word.site).collect();
-        sites.sort_unstable();
-        let sites = sites.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u64)).collect();
+        let origins = cycle.words().filter(meets).map(|word| word.origin).collect();
         let bank = bank.or((self.banking.banks == 1).then_some(0));
-        Some(WorstCycle { bank, demand, sites })
+        Some(WorstCycle { bank, demand, origins })
     }
 }

@@ -2,10 +2,10 @@
 
 use super::demand::Counts;
 use crate::translate::ram::geometry::{Geometry, PortMode, Resource};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What it takes to serve all of a bank's accesses in one cycle.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Pressure {
     /// One replicate has ports enough.

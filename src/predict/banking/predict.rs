@@ -3,9 +3,11 @@
 
 use super::demand::{self, Counts};
 use super::family::DeviceFamily;
+use super::members;
 use super::plan::{Cost, Spread};
 use super::ports::Ports;
 use super::system::{Ground, MemoryKind, System, Verdict};
+use super::usage::WIDEST_ACCESS;
 use super::words::{self, Word};
 use super::workload::Workload;
 use crate::predict::graph::number::low_bits;
@@ -20,42 +22,42 @@ pub const WIDEST_FUSED: u64 = 128;
 
 pub fn predict(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -> System {
     let setting = &workload.setting;
-    let accesses = setting.doubt.is_none().then(|| demand::peak(&unfused(workload), &setting.arms));
-    let plain =
-        |kind, verdict, ground, estimate| System { kind, verdict, ground, accesses, build: None, estimate };
+    let accesses = (!setting.is_in_doubt).then(|| demand::peak(&words::unfused(workload), &workload.arms));
+    let plain = |kind, verdict, ground, estimate| System {
+        kind,
+        verdict,
+        ground,
+        accesses,
+        build: None,
+        estimate,
+        parts: 1,
+    };
     let registers = |ground| plain(MemoryKind::Registers, Verdict::StallFree, ground, None);
     let unknown = |ground| plain(MemoryKind::Ram, Verdict::Unknown, ground, at_least(workload, geometry));
     let is_read_only = !workload.is_written && !setting.is_host_writable;
     let is_free = !geometry.is_memory && (setting.is_private || setting.is_host_writable);
     let is_small = setting.is_single_task && workload.bytes().is_some_and(|bytes| bytes <= SMALL_BYTES);
-    let may_be_indexed = workload.has_run_time_index || setting.doubt.is_some();
+    let may_be_indexed = workload.has_run_time_index || setting.is_in_doubt;
 
     if geometry.resource == Some(Resource::Register) {
         registers(Ground::AskedForRegisters)
     } else if is_free && is_small && may_be_indexed && !is_read_only {
         registers(Ground::Small)
-    } else if let Some(doubt) = setting.doubt {
-        unknown(Ground::Doubt(doubt))
+    } else if setting.is_in_doubt {
+        unknown(Ground::InDoubt)
     } else if is_read_only && workload.requests.is_empty() {
         plain(MemoryKind::Rom, Verdict::StallFree, Ground::NeverRead, Some(Estimate::nothing(geometry)))
     } else if is_free && !may_be_indexed {
         registers(Ground::ConstantIndexes)
     } else if geometry.is_irregular {
         unknown(Ground::IrregularBanking)
+    } else if workload.requests.iter().any(|request| request.size > WIDEST_ACCESS) {
+        unknown(Ground::TooWide)
     } else if is_read_only {
-        System { accesses, ..rom(workload, geometry) }
+        System { accesses, ..rom(workload, geometry, family) }
     } else {
-        System { accesses, ..ram(workload, geometry, family) }
+        System { accesses, ..whole_or_split(workload, geometry, family) }
     }
-}
-
-fn unfused(workload: &Workload) -> Vec<Word> {
-    let requests = workload.requests.iter();
-    let mut words: Vec<_> = requests
-        .map(|it| Word { site: it.site, address: it.address.number, when: it.when, bytes: it.size })
-        .collect();
-    words.sort_by_key(|word| word.when.phase);
-    words
 }
 
 /// With every open choice at its cheapest.
@@ -75,16 +77,28 @@ pub fn narrowest_word(workload: &Workload) -> u64 {
     workload.requests.iter().map(|request| request.size).max().unwrap_or(element).next_power_of_two()
 }
 
-/// Each read gets a copy of the part of the table that it can reach. One at a constant address is a constant.
-fn rom(workload: &Workload, geometry: &Geometry) -> System {
+/// A read at a constant address is a constant. The others get a copy each, unless `max_replicates` allows
+/// too few: then they share ports, as those of a RAM do.
+fn rom(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -> System {
     let mut reads = workload.clone();
     reads.requests.retain(|read| !read.address.is_constant());
-    reads.requests.iter_mut().for_each(|read| read.when.phase = 0);
-    let width = geometry.bank_width.unwrap_or(narrowest_word(workload));
+    let copied = copy_for_each_read(reads.clone(), geometry);
+    match copied.build.as_ref().zip(geometry.max_replicates) {
+        Some((build, most)) if build.replicates > most => {
+            System { kind: MemoryKind::Rom, ..ram(&reads, geometry, family) }
+        }
+        _ => copied,
+    }
+}
+
+/// A copy holds only the part of the table that its read can reach.
+fn copy_for_each_read(mut reads: Workload, geometry: &Geometry) -> System {
+    reads.requests.iter_mut().for_each(|read| (read.when.stage, read.when.phase) = (0, 0));
+    let width = geometry.bank_width.unwrap_or(narrowest_word(&reads));
     let banking = Banking::new(geometry.banks.unwrap_or(1), width, geometry.stripe);
     let words = words::fuse(&reads, width);
     let copy = |word: &Word| {
-        let last = word.address.max.max(0).unsigned_abs().min(workload.bytes()?.saturating_sub(1));
+        let last = word.address.max.max(0).unsigned_abs().min(reads.bytes()?.saturating_sub(1));
         let reach = last.saturating_sub(word.address.min.max(0).unsigned_abs());
         Some(Estimate::new(geometry, Rams::single(width, reach / width + 1)))
     };
@@ -105,6 +119,7 @@ fn rom(workload: &Workload, geometry: &Geometry) -> System {
         accesses: None,
         build,
         estimate: estimate.map(|estimate| Estimate { replicates, ..estimate }),
+        parts: 1,
     }
 }
 
@@ -142,6 +157,21 @@ fn useful_banks(words: &[Word], shift: u32, bytes: Option<u64>) -> impl Iterator
     (0..=u64::BITS - differing.leading_zeros()).map(|bits| 1 << bits)
 }
 
+/// An array of structs is split by member where that is better, unless it has an attribute of its own.
+fn whole_or_split(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -> System {
+    let whole = ram(workload, geometry, family);
+    let members = if geometry.is_memory { None } else { members::split(workload) };
+    let systems: Vec<_> = members.iter().flatten().map(|member| ram(member, geometry, family)).collect();
+    let estimate = systems.iter().filter_map(|system| system.estimate).reduce(Estimate::plus);
+    let parts = systems.len() as u64;
+    match systems.into_iter().max_by_key(System::gravity).map(|worst| System { estimate, parts, ..worst }) {
+        Some(split) if parts > 1 && (split.verdict, split.blocks()) < (whole.verdict, whole.blocks()) => {
+            split
+        }
+        _ => whole,
+    }
+}
+
 fn ram(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -> System {
     let widths = widths(workload, geometry);
     let mut spreads = Vec::new();
@@ -177,12 +207,12 @@ fn ram(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -> System
 
 /// An arbitrated memory gets banks enough for its accesses to have a port each, if they spread evenly.
 fn banks_to_spread(workload: &Workload, words: &[Word], width: u64, ports: Ports) -> u64 {
-    let Counts { loads, stores } = demand::peak(words, &workload.setting.arms);
+    let Counts { loads, stores } = demand::peak(words, &workload.arms);
     let most = workload.bytes().map_or(u64::MAX, |bytes| bytes.div_ceil(width).max(1));
     (loads + stores).div_ceil(2 * ports.pump).min(most).next_power_of_two()
 }
 
 fn built(spread: &Spread, geometry: &Geometry, ports: Ports, verdict: Verdict, ground: Ground) -> System {
     let (build, estimate) = (Some(spread.build(geometry, ports)), spread.estimate(geometry, ports));
-    System { kind: MemoryKind::Ram, verdict, ground, accesses: None, build, estimate }
+    System { kind: MemoryKind::Ram, verdict, ground, accesses: None, build, estimate, parts: 1 }
 }

@@ -1,4 +1,7 @@
 //! Changes to the source that lay an array out anew, and the workload that would come of them.
+//!
+//! An address is taken apart into subscripts, which compilers call delinearisation, and put together again. In
+//! `int a[8][500]`, `2000·k + 4·x` is `a[k][x]`. With the dimensions swapped it is `32·x + 4·k`.
 
 use super::workload::Workload;
 use crate::predict::graph::address::{self, Address, Base, Term};

@@ -1,4 +1,8 @@
 //! The cheapest attributes that make a declaration stall-free wherever it is used.
+//!
+//! It tries each width of word with each run of address bits that could select the bank. For the stores to
+//! `32·x + 4·k`, `k` below 8, with words of 4 bytes, those are the runs within bits 2 to 4. This is branch and
+//! bound: a banking whose least possible blocks exceed the best so far is not worked out.
 
 use super::demand;
 use super::family::DeviceFamily;
@@ -14,11 +18,12 @@ use crate::translate::ram::geometry::{Banking, Geometry, Resource, Stripe, bits_
 /// Registers with a run-time index need a multiplexer for each access, which is dear past this size.
 const REGISTER_BYTES: u64 = 128;
 
-/// One memory that a declaration gives rise to.
+/// Memories that a declaration gives rise to, and that are all alike.
 pub struct Case<'a> {
     pub workload: &'a Workload,
     pub geometry: &'a Geometry,
     pub before: System,
+    pub count: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,11 +38,7 @@ pub enum Choice {
     },
 }
 
-impl<'a> Case<'a> {
-    pub fn new(workload: &'a Workload, geometry: &'a Geometry, family: DeviceFamily) -> Self {
-        Self { workload, geometry, before: predict(workload, geometry, family) }
-    }
-
+impl Case<'_> {
     pub fn after(&self, choice: Choice, family: DeviceFamily) -> System {
         predict(self.workload, &choice.applied_to(self.geometry), family)
     }
@@ -119,7 +120,7 @@ struct Needs {
 impl Needs {
     /// No RAM has more than four ports, or two if it is sure to be single-pumped.
     fn of(case: &Case, words: &[Word], doubles_pump: bool) -> Self {
-        let peak = demand::peak(words, &case.workload.setting.arms);
+        let peak = demand::peak(words, &case.workload.arms);
         let ports = if case.geometry.pump == Some(1) && !doubles_pump { 2 } else { 4 };
         Self { banks: peak.stores.div_ceil(ports), rams: peak.loads.max(peak.stores).div_ceil(ports).max(1) }
     }
@@ -127,7 +128,7 @@ impl Needs {
 
 fn blocks_of(case: &Case, banking: Banking, rams: u64) -> u64 {
     let one = Rams::single(banking.width, banking.depth(case.workload.bytes().unwrap_or(0)));
-    Estimate::new(case.geometry, Rams { banks: rams, ..one }).blocks()
+    Estimate::new(case.geometry, Rams { banks: rams, ..one }).blocks().saturating_mul(case.count)
 }
 
 /// One bank, and each run of address bits that starts and ends with a bit that some word knows.
@@ -160,7 +161,7 @@ fn rank(
         if !case.allows(cost.blocks) {
             return None;
         }
-        blocks = blocks.saturating_add(cost.blocks);
+        blocks = blocks.saturating_add(cost.blocks.saturating_mul(case.count));
         most_replicates = most_replicates.max(cost.replicates);
         is_capped_too_low |= case.geometry.max_replicates.is_some_and(|most| most < cost.replicates);
     }

@@ -2,27 +2,26 @@
 
 use super::demand::Counts;
 use super::ports::{Ports, Pressure};
-use crate::predict::graph::trace::{Doubt, Site};
 use crate::translate::ram::estimate::Estimate;
 use crate::translate::ram::geometry::Banking;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// What a memory is made of.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum MemoryKind {
     /// RAM blocks.
     Ram,
-    /// RAM blocks that are never written, copied for each read.
+    /// RAM blocks that are never written.
     Rom,
     /// Registers, which have no ports to run out of.
     Registers,
 }
 
 /// Whether the accesses to a memory are predicted to wait for each other. The worst is the greatest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Verdict {
@@ -68,7 +67,10 @@ pub enum Ground {
     /// The worst cycle has too few ports, but its loop leaves cycles to spare.
     SlowLoop,
     IrregularBanking,
-    Doubt(Doubt),
+    /// An access is past the limit of width.
+    TooWide,
+    /// Its setting says so.
+    InDoubt,
 }
 
 /// The cycle and the bank that need the most ports.
@@ -77,12 +79,12 @@ pub struct WorstCycle {
     /// `None` if the accesses may all meet in any bank.
     pub bank: Option<u64>,
     pub demand: Counts,
-    /// The sites that make it, each with how many words it asks for.
-    pub sites: Vec<(Site, u64)>,
+    /// For each word that it asks for, the [`origin`](super::workload::Request::origin) of the request.
+    pub origins: Vec<u32>,
 }
 
 /// Neighbouring banks that are asked for the same.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct BankRun {
     pub first: u64,
     pub last: u64,
@@ -117,11 +119,18 @@ pub struct System {
     pub accesses: Option<Counts>,
     pub build: Option<Build>,
     pub estimate: Option<Estimate>,
+    /// The memories that an array of structs is split into, or 1. `build` is the worst, and `estimate` for all.
+    pub parts: u64,
 }
 
 impl System {
     pub fn blocks(&self) -> u64 {
         self.estimate.map_or(0, Estimate::blocks)
+    }
+
+    /// Of several systems, the greatest by this is the one to show.
+    pub fn gravity(&self) -> impl Ord + use<> {
+        (self.verdict, self.kind == MemoryKind::Ram, self.blocks())
     }
 
     /// That of its busiest bank.

@@ -1,23 +1,58 @@
 //! Requests as accesses to words of one width. Those that surely lie in one word fuse, and one that
 //! is wider than a word, or may straddle two, takes several.
+//!
+//! With words of 8 bytes, the loads of 4 bytes at `8·i` and `8·i + 4` are one word. Those at `4·i` and
+//! `4·i + 4` are two, since `i` may be odd. The vendor calls this coalescing.
 
-use super::sharing::Request;
-use super::workload::Workload;
+use super::workload::{Moment, Request, Workload};
 use crate::limits::report as limits;
 use crate::predict::graph::address::Base;
 use crate::predict::graph::number::Number;
-use crate::predict::graph::trace::{Direction, Site, When, common_arm};
+use crate::predict::graph::trace::{Direction, common_arm};
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Word {
     /// That of its first request.
-    pub site: Site,
+    pub origin: u32,
+    pub direction: Direction,
     /// The address of a byte in it.
     pub address: Number,
-    pub when: When,
+    /// That address again, as `offset` plus some multiple of `step`, which need not be a power of two.
+    pub offset: i64,
+    pub step: u64,
+    pub when: Moment,
     /// How many of its bytes are wanted.
     pub bytes: u64,
+}
+
+impl Word {
+    /// The `bytes` of a request that follow the first `skipped`.
+    fn of(request: &Request, skipped: i64, bytes: u64) -> Self {
+        let Request { origin, direction, ref address, when, .. } = *request;
+        let factors = address.terms.iter().map(|term| term.factor.unsigned_abs());
+        Self {
+            origin,
+            direction,
+            address: address.number.plus(Number::exactly(skipped)),
+            offset: address.constant.wrapping_add(skipped),
+            step: if address.base == Base::UNRELATED { 1 } else { factors.fold(0, greatest_common_divisor) },
+            when,
+            bytes,
+        }
+    }
+}
+
+pub fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+/// One word for each request, phase by phase.
+pub fn unfused(workload: &Workload) -> Vec<Word> {
+    let mut words: Vec<_> =
+        workload.requests.iter().map(|request| Word::of(request, 0, request.size)).collect();
+    words.sort_by_key(|word| word.when.phase);
+    words
 }
 
 /// A word that later requests may join.
@@ -40,9 +75,10 @@ pub fn fuse(workload: &Workload, width: u64) -> Vec<Word> {
         let stores: Vec<_> = (0..stretch.len()).filter(|&position| stretch[position].is_store()).collect();
         open.clear();
         for (position, request) in stretch.iter().enumerate() {
-            let Request { site, ref address, size, when } = *request;
-            let is_placed =
-                address.number.known & (width - 1) == width - 1 && address.base != Base::UNRELATED;
+            let Request { direction, ref address, size, when, is_ordered, .. } = *request;
+            let is_placed = address.number.known & (width - 1) == width - 1
+                && address.base != Base::UNRELATED
+                && !is_ordered;
             let lead = (address.number.ones | !address.number.known) & (width - 1);
             for skipped in (0..(lead + size).div_ceil(width)).map(|word| (word * width) as i64) {
                 let start = address.constant - lead as i64 + skipped;
@@ -50,7 +86,7 @@ pub fn fuse(workload: &Workload, width: u64) -> Vec<Word> {
                     address.constant.max(start),
                     (address.constant + size as i64).min(start.saturating_add(width as i64)),
                 );
-                let key = (site.direction, address.base, start);
+                let key = (direction, address.base, start);
                 match open
                     .get_mut(&key)
                     .filter(|open| is_placed && can_join(stretch, &stores, open, position))
@@ -58,7 +94,7 @@ pub fn fuse(workload: &Workload, width: u64) -> Vec<Word> {
                     Some(open) => {
                         let word = &mut words[open.word];
                         word.bytes += (to - from) as u64;
-                        word.when.arm = common_arm(&workload.setting.arms, word.when.arm, when.arm);
+                        word.when.arm = common_arm(&workload.arms, word.when.arm, when.arm);
                         *open =
                             Open { last: position, from: open.from.min(from), to: open.to.max(to), ..*open };
                     }
@@ -69,8 +105,7 @@ pub fn fuse(workload: &Workload, width: u64) -> Vec<Word> {
                                 Open { word: words.len(), first: position, last: position, from, to },
                             );
                         }
-                        let address = address.number.plus(Number::exactly(skipped));
-                        words.push(Word { site, address, when, bytes: (to - from) as u64 });
+                        words.push(Word::of(request, skipped, (to - from) as u64));
                     }
                 }
             }

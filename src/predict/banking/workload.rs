@@ -1,28 +1,61 @@
 //! What a memory is asked to do, once the optimiser has dropped the accesses that it can.
 
-use super::sharing::{self, Request};
+use super::members::Reach;
+use super::sharing;
 use crate::predict::graph::address::{Address, Base};
-use crate::predict::graph::trace::{Access, Arm, Direction, Doubt};
+use crate::predict::graph::trace::{Arm, ArmId, Direction};
 use crate::translate::module::types::Shape;
-use std::sync::Arc;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
 
 /// What is known of a memory apart from its accesses.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Setting {
     /// `None` for a local accessor, whose size the host chooses.
     pub shape: Option<Shape>,
-    pub arms: Arc<[Arm]>,
+    /// The bytes of each member in an element, in order, if it is an array of structs that may be split.
+    pub members: Vec<Range<u64>>,
     pub is_single_task: bool,
     /// Whether it belongs to one work-item, and so can be made of registers.
     pub is_private: bool,
     /// Whether the host can write it.
     pub is_host_writable: bool,
-    pub doubt: Option<Doubt>,
+    /// Whether its accesses or its attributes may be other than those given.
+    pub is_in_doubt: bool,
 }
 
+/// When a request is made: the graph's [`When`](crate::predict::graph::trace::When), numbered within one memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Moment {
+    /// A kernel or a task. Each is in one of its phases at a time, whatever the others do.
+    pub stage: u32,
+    pub phase: u32,
+    pub stretch: u32,
+    /// A position in [`Workload::arms`].
+    pub arm: ArmId,
+    pub interval: u32,
+}
+
+/// An access, as banking sees it.
 #[derive(Debug, Clone)]
+pub struct Request {
+    /// The position of its access among those of all the memory's clients.
+    pub origin: u32,
+    pub direction: Direction,
+    pub address: Address,
+    pub size: u64,
+    pub when: Moment,
+    pub member: Reach,
+    /// Whether its pointer points to this memory alone.
+    pub is_certain: bool,
+    /// Whether it is volatile or atomic, and so is made just as it is written: never dropped, shared or fused.
+    pub is_ordered: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Workload {
     pub setting: Setting,
+    pub arms: Vec<Arm>,
     /// In the order of the code.
     pub requests: Vec<Request>,
     pub has_run_time_index: bool,
@@ -30,29 +63,54 @@ pub struct Workload {
     pub is_written: bool,
 }
 
-impl Workload {
-    pub fn new(setting: Setting, accesses: &[Access]) -> Self {
-        let element = setting.shape.as_ref().map_or(1, |shape| shape.element.max(1));
-        let bytes = setting.shape.as_ref().and_then(Shape::bytes);
-        let mut stores = accesses.iter().filter(|access| access.site.direction == Direction::Store);
-        let fills_it =
-            |store: &Access| store.initialises && store.address.is_constant() && store.size >= bytes;
-        let is_written = stores
-            .next()
-            .is_some_and(|first| !fills_it(first) || stores.any(|other| other.site != first.site));
+impl Setting {
+    pub fn bytes(&self) -> Option<u64> {
+        self.shape.as_ref()?.bytes()
+    }
+}
 
-        let is_made = |access: &&Access| access.size != Some(0) && (is_written || !access.initialises);
-        let stretches = accesses.chunk_by(|a, b| a.when.stretch == b.when.stretch);
-        let mut requests = Vec::with_capacity(accesses.len());
-        for stretch in stretches {
-            requests.extend(sharing::requests(stretch.iter().filter(is_made), element, &setting.arms));
-        }
-        let has_run_time_index = accesses.iter().any(|access| !access.address.is_constant());
-        Self { setting, requests, has_run_time_index, is_written }.padded()
+impl Request {
+    pub fn is_store(&self) -> bool {
+        self.direction == Direction::Store
+    }
+
+    pub fn may_overlap(&self, address: &Address, size: u64) -> bool {
+        self.address.may_overlap(self.size, address, size)
+    }
+}
+
+/// The symbols of the terms do not count: the base says which sums are the same.
+impl PartialEq for Request {
+    fn eq(&self, other: &Self) -> bool {
+        let fields = |it: &Self| {
+            let Self { origin, direction, ref address, size, when, member, is_certain, is_ordered } = *it;
+            let address = (address.base, address.constant, address.number, address.terms.len());
+            (origin, direction, address, size, when, member, is_certain, is_ordered)
+        };
+        let mut terms = self.address.terms.iter().zip(other.address.terms.iter());
+        fields(self) == fields(other) && terms.all(|(a, b)| (a.factor, a.number) == (b.factor, b.number))
+    }
+}
+
+impl Eq for Request {}
+
+impl Hash for Request {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Address { base, constant, number, .. } = self.address;
+        (self.direction, base, constant, number, self.size, self.when).hash(state);
+    }
+}
+
+impl Workload {
+    /// What the optimiser leaves of it.
+    pub(super) fn optimised(&self) -> Self {
+        let stretches = self.requests.chunk_by(|a, b| a.when.stretch == b.when.stretch);
+        let requests = stretches.flat_map(|stretch| sharing::needed(stretch, &self.arms)).cloned().collect();
+        Self { setting: self.setting.clone(), arms: self.arms.clone(), requests, ..*self }.padded()
     }
 
     pub fn bytes(&self) -> Option<u64> {
-        self.setting.shape.as_ref()?.bytes()
+        self.setting.bytes()
     }
 
     /// The back end pads each element to a power of two, unless pointer arithmetic prevents it.

@@ -33,8 +33,6 @@ pub enum Cause {
     Recursion,
     Irreducible,
     StepLimit,
-    SharedByKernels,
-    Merged,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +48,7 @@ pub type ArmId = u32;
 /// The arm that holds all others.
 pub const WHOLE_KERNEL: ArmId = 0;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Arm {
     /// The arm that the branch itself is in.
     pub parent: ArmId,

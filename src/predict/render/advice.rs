@@ -5,36 +5,14 @@ mod rule_file;
 use crate::escape::printable;
 use crate::grouping::grouped;
 use crate::predict::analysis::advise::Advice;
-use crate::predict::analysis::report::suggestion::{Outcome, Remedy};
-use crate::predict::analysis::report::{Kernel, Memory, Suggestion};
 use crate::predict::banking::family::DeviceFamily;
 use crate::predict::banking::system::Verdict;
+use crate::predict::design::{Kernel, Memory, Suggestion};
 use crate::translate::render::json;
 use crate::translate::render::style::{Palette, Tone, counted, line_name, short_location, short_name};
 use crate::translate::source::Location;
 use serde::Serialize;
 use std::io::{self, Write};
-
-#[derive(Serialize)]
-pub struct SuggestionView<'a> {
-    attributes: Option<&'a str>,
-    remove: &'a [&'static str],
-    cpp: Option<&'a str>,
-    message: &'a str,
-    before: Outcome,
-    after: Option<Outcome>,
-    source_change: Option<&'a str>,
-    alternative: Option<RemedyView<'a>>,
-}
-
-#[derive(Serialize)]
-struct RemedyView<'a> {
-    attributes: &'a str,
-    remove: &'a [&'static str],
-    cpp: &'a str,
-    message: &'a str,
-    after: Outcome,
-}
 
 #[derive(Serialize)]
 struct Head<'a> {
@@ -50,29 +28,7 @@ struct Entry<'a> {
     function: Option<&'a str>,
     location: Option<&'a Location>,
     #[serde(flatten)]
-    suggestion: SuggestionView<'a>,
-}
-
-pub fn view(suggestion: &Suggestion) -> SuggestionView<'_> {
-    let remedy = suggestion.remedy.as_ref();
-    SuggestionView {
-        attributes: suggestion.attributes(),
-        remove: remedy.map_or(&[], |remedy| &remedy.remove),
-        cpp: remedy.map(|remedy| remedy.cpp.as_str()),
-        message: suggestion.message(),
-        before: suggestion.before,
-        after: remedy.map(|remedy| remedy.after),
-        source_change: suggestion.source_change.as_deref(),
-        alternative: suggestion.alternative.as_ref().map(
-            |Remedy { attributes, remove, cpp, after, message }| RemedyView {
-                attributes,
-                remove,
-                cpp,
-                message,
-                after: *after,
-            },
-        ),
-    }
+    suggestion: &'a Suggestion,
 }
 
 pub fn json(modules: &[Advice], out: &mut dyn Write) -> io::Result<()> {
@@ -84,10 +40,10 @@ pub fn json(modules: &[Advice], out: &mut dyn Write) -> io::Result<()> {
         json::object_with_list(out, &head, "advice", &all, |&(kernel, memory, suggestion)| Entry {
             kernel: kernel.name(),
             name: memory.name(),
-            id: memory.target.id.0,
+            id: memory.id,
             function: memory.function(),
             location: memory.location(),
-            suggestion: view(suggestion),
+            suggestion,
         })
     })
 }
@@ -130,7 +86,7 @@ struct Paragraph<'a> {
 /// What holds for several kernels or instantiations of one declaration is said once.
 fn paragraphs(advice: &Advice) -> Vec<Paragraph<'_>> {
     let groups = grouped(advice.iter(), |&(_, memory, suggestion)| {
-        let declaration = (memory.location().ok_or(memory.target), memory.name());
+        let declaration = (memory.location().ok_or(memory.target()), memory.name());
         (declaration, suggestion.message(), suggestion.alternative.as_ref().map(|it| &it.message))
     });
     let paragraph = |alike: Vec<(&Kernel, _, _)>| {
@@ -145,7 +101,8 @@ fn paragraphs(advice: &Advice) -> Vec<Paragraph<'_>> {
 }
 
 fn title(kernel: &Kernel, memory: &Memory) -> String {
-    let name = memory.name().map_or_else(|| memory.target.to_string(), |name| short_name(name).into_owned());
+    let name =
+        memory.name().map_or_else(|| memory.target().to_string(), |name| short_name(name).into_owned());
     let at = memory.location().map_or(String::new(), |location| format!(" at {}", short_location(location)));
     format!("{name}{at}, in kernel {}", line_name(kernel.name()))
 }

@@ -9,12 +9,14 @@ mod report_text;
 
 use crate::parallel;
 use crate::predict::analysis::advise::Advice;
-use crate::predict::analysis::report::{Kernel, Report};
+use crate::predict::design::{Kernel, Report};
 use crate::translate::render::{Format, batches};
+use rayon::prelude::*;
 use std::io::{self, Write};
 
 impl Report {
-    /// Writes the reports of any number of modules as one text, JSON or HTML document.
+    /// Writes the reports of any number of modules as one text, JSON or HTML document. Before a page
+    /// is sent on, its reports should be [made relative](Self::make_relative).
     ///
     /// # Errors
     ///
@@ -48,18 +50,22 @@ impl Advice {
 }
 
 /// Like [`batches::write_each`], for a report's kernels: they are few, but each is much text.
-fn write_kernels(
-    report: &Report,
+fn write_kernels<'k>(
+    kernels: &'k [Kernel],
     out: &mut dyn Write,
     format: impl Fn(&Kernel, &mut Vec<u8>) + Sync,
 ) -> io::Result<()> {
-    let texts = |batch| {
-        parallel::map_large(report.module_bytes, batch, |kernel| {
-            let mut text = Vec::new();
-            format(kernel, &mut text);
-            text
-        })
+    /// Fewer take less time than starting the threads.
+    const MANY_MEMORIES: usize = 512;
+    const KERNELS_IN_A_BATCH: usize = 16;
+    let text = |kernel| {
+        let mut text = Vec::new();
+        format(kernel, &mut text);
+        text
     };
-    let batch = if report.module_bytes < parallel::LARGE_MODULE { usize::MAX } else { 16 };
-    parallel::pipeline(report.kernels.chunks(batch), texts, |texts| batches::write_all(out, texts))
+    if kernels.iter().map(|kernel| kernel.memories.len()).sum::<usize>() < MANY_MEMORIES {
+        return kernels.iter().try_for_each(|kernel| out.write_all(&text(kernel)));
+    }
+    let texts = |batch: &'k [Kernel]| batch.par_iter().map(text).collect();
+    parallel::pipeline(kernels.chunks(KERNELS_IN_A_BATCH), texts, |texts| batches::write_all(out, texts))
 }

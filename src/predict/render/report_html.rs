@@ -2,13 +2,13 @@
 
 mod pool;
 
-use super::report_json;
 use crate::escape::printable;
-use crate::predict::analysis::report::Report;
+use crate::predict::design::{Document, Report};
 use crate::translate::annotation::table::{TABLE, Value};
+use crate::translate::listing::FORMAT;
 use askama::Template;
 use bstr::ByteSlice;
-use pool::Pool;
+use serde::Serialize;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -81,20 +81,13 @@ pub fn write(reports: &[Report], out: &mut dyn Write) -> io::Result<()> {
         [only] => printable(&only.source),
         _ => format!("{} modules", reports.len()).into(),
     };
-    let mut pool = Pool::default();
-    report_json::write(reports, &mut pool)?;
-    pooled_page(&title, pool, out)
+    page(&title, &Document { format: FORMAT, modules: reports }, out)
 }
 
-pub fn page(title: &str, json: &str, out: &mut dyn Write) -> io::Result<()> {
-    let mut pool = Pool::default();
-    pool.write_all(json.as_bytes())?;
-    pooled_page(title, pool, out)
-}
-
-fn pooled_page(title: &str, pool: Pool, out: &mut dyn Write) -> io::Result<()> {
+/// `document` is a [`Document`] of reports, to which a profile may have added its measurements.
+pub fn page(title: &str, document: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     // Only these two mean anything in an element's text. Escaping quotes too would double the page.
-    let escaped_pool = pool.finish().replace("&", "&amp;").replace("<", "&lt;");
+    let escaped_pool = pool::pooled(document)?.replace("&", "&amp;").replace("<", "&lt;");
     let spellings = serde_json::to_string(&spellings())?;
     Page { title, spellings: &spellings, escaped_pool: &escaped_pool.to_str_lossy() }.write_into(out)
 }

@@ -1,15 +1,18 @@
 //! A report as one table for each kernel.
 
 use crate::escape::printable;
-use crate::predict::analysis::report::{Kernel, Memory, Report};
 use crate::predict::banking::demand::Counts;
 use crate::predict::banking::ports::Pressure;
-use crate::predict::banking::system::{BankRun, Ground, MemoryKind, Verdict};
+use crate::predict::banking::system::{BankRun, MemoryKind, Verdict};
+use crate::predict::design::kernel::{MergeGroup, Summary};
+use crate::predict::design::memory::{Annotation, Finding};
+use crate::predict::design::{Kernel, Memory, Report};
 use crate::translate::check::Severity;
+use crate::translate::ram::geometry::Resource;
 use crate::translate::render::style::counted;
 use crate::translate::render::style::{Palette, Tone, column, line_name, short_location, short_name};
 use crate::translate::source::demangle;
-use crate::translate::source::place::{Description, Place, Storage, TargetKind};
+use crate::translate::source::place::{Description, Storage, TargetKind};
 use rustc_hash::FxHashMap;
 use std::io::{self, Write};
 
@@ -43,8 +46,8 @@ pub fn write(reports: &[Report], palette: Palette, out: &mut dyn Write) -> io::R
             palette.paint(Tone::Name, printable(&report.source)),
             report.family
         )?;
-        let section = |kernel: &Kernel, text: &mut Vec<u8>| Section { report, kernel, palette, text }.write();
-        super::write_kernels(report, out, section)?;
+        let section = |kernel: &Kernel, text: &mut Vec<u8>| Section { kernel, palette, text }.write();
+        super::write_kernels(&report.kernels, out, section)?;
         let mut text = Vec::new();
         report.unreached.iter().filter(|rest| !rest.is_empty()).for_each(|rest| section(rest, &mut text));
         out.write_all(&text)?;
@@ -53,7 +56,6 @@ pub fn write(reports: &[Report], palette: Palette, out: &mut dyn Write) -> io::R
 }
 
 struct Section<'a> {
-    report: &'a Report,
     kernel: &'a Kernel,
     palette: Palette,
     text: &'a mut Vec<u8>,
@@ -61,7 +63,7 @@ struct Section<'a> {
 
 impl Section<'_> {
     fn write(mut self) {
-        let Kernel { name, memories, memory_count, bytes, .. } = self.kernel;
+        let Kernel { summary: Summary { name, left_out, bytes, .. }, memories } = self.kernel;
         let title =
             name.as_ref().map_or("reached by no kernel".into(), |name| format!("kernel {}", line_name(name)));
         let unsized_ones = match memories.iter().filter(|memory| memory.bytes().is_none()).count() {
@@ -69,12 +71,8 @@ impl Section<'_> {
             count => format!(" and {count} of unknown size"),
         };
         self.palette.push(self.text, Tone::Heading, &title);
-        let all = counted(*memory_count, "memory", "memories");
-        let shown = if memories.len() < *memory_count {
-            format!("; {} shown", memories.len())
-        } else {
-            String::new()
-        };
+        let all = counted(memories.len() + left_out, "memory", "memories");
+        let shown = if *left_out > 0 { format!("; {} shown", memories.len()) } else { String::new() };
         self.line(0, Tone::Quiet, &format!("  {all}, {bytes} bytes{unsized_ones}{shown}"));
         self.table();
         self.merge_groups();
@@ -122,21 +120,19 @@ impl Section<'_> {
     /// Tells apart the memories that one line of a template declares.
     fn instantiation(&mut self, memory: &Memory) {
         let Description { name, function, .. } = &memory.description;
-        let owner = match memory.place {
-            Place::Member(_) => name.as_deref().and_then(|name| demangle::split_scope(name).0).map(line_name),
-            _ => function.as_deref().map(line_name),
-        };
+        let class = name.as_deref().and_then(|name| demangle::split_scope(name).0);
+        let owner = if memory.storage.is_none() { class } else { function.as_deref() }.map(line_name);
         if let Some(owner) = owner.filter(|owner| owner.contains('<')) {
             self.line(6, Tone::Quiet, &format!("in {owner}"));
         }
     }
 
     fn details(&mut self, memory: &Memory) {
-        for annotation in memory.design.annotations.iter() {
-            self.line(6, Tone::Attribute, &printable(&annotation.bytes));
+        for annotation in memory.annotations() {
+            self.line(6, Tone::Attribute, &printable(annotation));
         }
         if memory.description.kind == TargetKind::Member
-            && memory.field.is_none()
+            && memory.offset.is_none()
             && !memory.holders.is_empty()
         {
             let names: Vec<_> =
@@ -148,22 +144,40 @@ impl Section<'_> {
             Verdict::Unknown => Tone::Caution,
             Verdict::StallFree => Tone::Text,
         };
-        if memory.system.ground != Ground::AskedForRegisters {
+        if !asks_for_registers(memory) {
             self.line(6, tone, memory.reason());
         }
-        if let Some(build) = &memory.system.build
+        if let Some(blocks) = &memory.system.blocks
             && memory.kind() == MemoryKind::Ram
-            && build.banking.banks > 1
+            && memory.banks() > Some(1)
         {
-            self.heat_map(&build.runs);
+            self.heat_map(&blocks.bank_runs);
         }
-        if memory.instances > 1 && memory.kind() != MemoryKind::Registers {
-            self.line(6, Tone::Quiet, &format!("built {} times; the estimate is for all", memory.instances));
+        if let Some(count) = memory.system.split_into {
+            self.line(
+                6,
+                Tone::Quiet,
+                &format!("split by member into {count} memories; the estimate is for all"),
+            );
         }
-        if memory.may_be_copied {
+        if let Some(count) = memory.system.shared_by {
+            self.line(
+                6,
+                Tone::Quiet,
+                &format!("built once for {count} kernels, whose accesses are added up"),
+            );
+        }
+        if memory.system.instances > 1 && memory.kind() != MemoryKind::Registers {
+            self.line(
+                6,
+                Tone::Quiet,
+                &format!("built {} times; the estimate is for all", memory.system.instances),
+            );
+        }
+        if memory.system.may_be_copied {
             self.line(6, Tone::Caution, COPIES);
         }
-        self.findings(6, memory.place);
+        self.findings(6, &memory.findings);
     }
 
     fn heat_map(&mut self, runs: &[BankRun]) {
@@ -196,23 +210,19 @@ impl Section<'_> {
         self.text.push(b'\n');
     }
 
-    fn findings(&mut self, indent: usize, place: Place) {
-        for finding in self.report.findings_on(place) {
-            let tone = if finding.severity() == Severity::Error { Tone::Bad } else { Tone::Caution };
-            self.line(
-                indent,
-                tone,
-                &format!("{}[{}]: {}", finding.severity(), finding.code(), finding.message()),
-            );
+    fn findings(&mut self, indent: usize, findings: &[Finding]) {
+        for Finding { severity, code, message, .. } in findings {
+            let tone = if *severity == Severity::Error { Tone::Bad } else { Tone::Caution };
+            self.line(indent, tone, &format!("{severity}[{code}]: {message}"));
         }
     }
 
     fn merge_groups(&mut self) {
-        let Kernel { memories, merge_groups, .. } = self.kernel;
-        let merged = memories.iter().filter(|memory| memory.design.geometry.merge.is_some());
+        let Kernel { memories, summary } = self.kernel;
+        let merged = memories.iter().filter(|memory| memory.declared.geometry.merge.is_some());
         let names: FxHashMap<_, _> =
-            merged.map(|memory| (memory.target.id.0, memory.description.name.as_deref())).collect();
-        for (merge, ids) in merge_groups {
+            merged.map(|memory| (memory.id, memory.description.name.as_deref())).collect();
+        for MergeGroup { merge, memories: ids } in &summary.merge_groups {
             let names: Vec<_> = ids.iter().map(|id| name(names[id], *id)).collect();
             let (group, direction) = (printable(&merge.name), printable(&merge.direction));
             self.line(2, Tone::Attribute, &format!("merge `{group}` by {direction}: {}", names.join(", ")));
@@ -220,21 +230,25 @@ impl Section<'_> {
     }
 
     fn unresolved(&mut self) {
-        for line in &self.kernel.unresolved {
+        for line in &self.kernel.summary.unresolved_sites {
             let at = line.location.as_ref().map_or(String::new(), |at| format!(" at {}", short_location(at)));
-            let function =
-                line.function.as_ref().map_or(String::new(), |name| format!(" in {}", short_name(name)));
+            let function = line
+                .function
+                .iter()
+                .flatten()
+                .next()
+                .map_or(String::new(), |name| format!(" in {}", short_name(name)));
             self.line(2, Tone::Caution, &format!("unresolved: {}{at}{function}", sites(line.counts)));
         }
     }
 
     fn functions(&mut self) {
-        let Kernel { functions, call_tree, .. } = self.kernel;
+        let Summary { functions, call_tree, .. } = &self.kernel.summary;
         if functions.is_empty() {
             return;
         }
         self.line(2, Tone::Quiet, "annotated functions");
-        let annotated: FxHashMap<_, _> = functions.iter().map(|function| (function.id.0, function)).collect();
+        let annotated: FxHashMap<_, _> = functions.iter().map(|function| (function.id, function)).collect();
         for call in call_tree {
             let indent = 4 + 2 * call.depth.min(DEEPEST_INDENT);
             let depth =
@@ -247,13 +261,17 @@ impl Section<'_> {
             if let Some(function) = function
                 && !call.repeated
             {
-                function.annotations.iter().for_each(|text| {
-                    self.line(indent + 2, Tone::Text, &format!("= {}", printable(&text.bytes)))
+                function.annotations.iter().for_each(|Annotation(text)| {
+                    self.line(indent + 2, Tone::Text, &format!("= {}", printable(text)))
                 });
-                self.findings(indent + 2, Place::Function(function.id));
+                self.findings(indent + 2, &function.findings);
             }
         }
     }
+}
+
+fn asks_for_registers(memory: &Memory) -> bool {
+    memory.declared.geometry.resource == Some(Resource::Register)
 }
 
 fn name(name: Option<&str>, id: u32) -> String {
@@ -275,7 +293,7 @@ fn in_function(signature: &str) -> String {
 }
 
 fn layout(memory: &Memory) -> String {
-    let (geometry, build) = (&memory.design.geometry, memory.system.build.as_ref());
+    let (geometry, blocks) = (&memory.declared.geometry, memory.system.blocks.as_ref());
     let figure = |fixed: Option<u64>, predicted: Option<u64>| match (fixed, predicted) {
         (Some(fixed), _) => predicted.unwrap_or(fixed).to_string(),
         (None, Some(predicted)) => format!("~{predicted}"),
@@ -284,9 +302,9 @@ fn layout(memory: &Memory) -> String {
     let size = [
         figure(geometry.banks, memory.banks()),
         figure(geometry.bank_width, memory.bank_width()),
-        figure(geometry.depth, build.and_then(|build| build.depth)),
+        figure(geometry.depth, blocks.and_then(|blocks| blocks.depth)),
     ];
-    let pump = match build.map(|build| build.ports.pump) {
+    let pump = match blocks.map(|blocks| blocks.pump) {
         Some(2) if geometry.pump.is_none() => ", ~double pump",
         Some(2) => ", double pump",
         _ => "",
@@ -296,9 +314,9 @@ fn layout(memory: &Memory) -> String {
         .filter(|&count| count > 1)
         .map_or(String::new(), |count| format!(", ~{count} replicates"));
     match memory.kind() {
-        MemoryKind::Registers if memory.system.ground == Ground::AskedForRegisters => "registers".to_owned(),
+        MemoryKind::Registers if asks_for_registers(memory) => "registers".to_owned(),
         MemoryKind::Registers => "~registers".to_owned(),
-        MemoryKind::Rom if build.is_none() => "~not built".to_owned(),
+        MemoryKind::Rom if blocks.is_none() => "~not built".to_owned(),
         MemoryKind::Rom => format!("~ROM {}{replicates}", size.join("×")),
         MemoryKind::Ram => format!("{}{pump}{replicates}", size.join("×")),
     }
@@ -314,19 +332,23 @@ fn cells(memory: &Memory) -> [String; COLUMNS] {
         _ => "",
     };
     let function = || description.function.as_deref().map_or("-".into(), in_function);
-    let shape = memory.design.shape.as_ref().map(|shape| {
+    let shape = memory.shape().map(|shape| {
         shape.dimensions.iter().fold(format!("{}B", shape.element), |text, count| format!("{text}[{count}]"))
     });
     let blocks =
         memory.estimate.iter().flat_map(|estimate| [(estimate.m20k, "M20K"), (estimate.mlab, "MLAB")]);
     let blocks: Vec<_> = blocks.filter_map(|(count, kind)| Some(format!("{} {kind}", count?))).collect();
     [
-        name(memory.name(), memory.target.id.0) + storage,
+        name(memory.name(), memory.id) + storage,
         description.location.as_ref().map_or_else(function, short_location),
         shape.unwrap_or_else(|| "?".into()),
         memory.verdict().to_string(),
-        memory.system.accesses.map_or("?".into(), |it| format!("{}/{}", it.loads, it.stores)),
+        memory.reads().zip(memory.writes()).map_or("?".into(), |(reads, writes)| format!("{reads}/{writes}")),
         layout(memory),
-        if blocks.is_empty() || memory.system.blocks() == 0 { "-".into() } else { blocks.join(" or ") },
+        if blocks.is_empty() || memory.m20k().or(memory.mlab()) == Some(0) {
+            "-".into()
+        } else {
+            blocks.join(" or ")
+        },
     ]
 }

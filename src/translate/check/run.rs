@@ -28,12 +28,14 @@ impl Module<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn check(&self) -> Findings {
-        Findings {
-            source: self.source().to_owned(),
-            file: self.file().to_owned(),
-            project: Project::default(),
-            findings: findings(self, &Annotations::of(self).targets()),
-        }
+        Findings::of(self, findings(self, &Annotations::of(self).targets()))
+    }
+}
+
+impl Findings {
+    pub(crate) fn of(module: &Module, findings: Vec<Finding>) -> Self {
+        let (source, file) = (module.source().to_owned(), module.file().to_owned());
+        Self { source, file, project: Project::default(), findings }
     }
 }
 

@@ -1,7 +1,7 @@
 //! How many RAM blocks a memory takes.
 
 use super::geometry::{Geometry, Resource};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The depths and widths in bits that a block can take, the widest first.
 /// An Arria 10 has narrower ones too, but the counts in the vendor's reports do not fit their use.
@@ -11,7 +11,7 @@ const MLAB: [(u64, u64); 1] = [(32, 20)];
 pub const M20K_BITS: u64 = 20_480;
 pub const MLAB_BITS: u64 = 640;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// `None` if they are not known.
     pub replicates: Option<u64>,

@@ -1,12 +1,13 @@
 //! The shape of a memory, as far as its attributes fix it. `None` is left to the back end.
 
+use crate::limits::report as limits;
 use crate::translate::annotation::merge::Merge;
 use crate::translate::annotation::table::{Family, Key};
 use crate::translate::annotation::text::{self, Group};
 use crate::translate::module::types::Shape;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Resource {
     Register,
@@ -14,7 +15,7 @@ pub enum Resource {
     BlockRam,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum PortMode {
     SimpleDual,
@@ -22,14 +23,14 @@ pub enum PortMode {
 }
 
 /// A run of bits in the byte address.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Field {
     pub role: Role,
     pub low: u32,
     pub bits: u32,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Byte,
@@ -38,7 +39,7 @@ pub enum Role {
     Copy,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Geometry {
     pub banks: Option<u64>,
     pub bank_width: Option<u64>,
@@ -76,7 +77,7 @@ impl Default for Stripe {
     }
 }
 
-/// A way to spread a memory over banks. Both counts are powers of two.
+/// A way to spread a memory over banks. The width is a power of two, and so are the banks but in an `fpga_mem`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Banking {
     pub banks: u64,
@@ -93,7 +94,9 @@ impl Banking {
             Stripe::Words(bits) => word_shift.checked_add(bits)?,
             Stripe::Bytes(bits) => Some(bits).filter(|&bits| bits >= word_shift)?,
         };
-        (shift.checked_add(exact_log2(banks)?)? < i64::BITS - 1).then_some(Self { banks, width, shift })
+        let can_be_counted = banks.is_power_of_two() || (1..=limits::MAPPED_BANKS).contains(&banks);
+        let is_in_reach = shift.checked_add(bits_for(banks))? < i64::BITS - 1;
+        (can_be_counted && is_in_reach).then_some(Self { banks, width, shift })
     }
 
     /// The lowest bit of the word address that selects the bank.
@@ -112,14 +115,14 @@ impl Banking {
         (bytes / round * stripe + (bytes % round).min(stripe)).div_ceil(self.width)
     }
 
-    /// The runs of bits in a byte address, from the lowest up.
-    pub fn fields(self, depth: u64, copies: Option<u64>) -> Vec<Field> {
+    /// The runs of bits in a byte address, from the lowest up. `None` if it takes a division to find the bank.
+    pub fn fields(self, depth: u64, copies: Option<u64>) -> Option<Vec<Field>> {
         let byte_bits = bits_for(self.width);
         let below_bank = self.shift - byte_bits;
         let runs = [
             (Role::Byte, byte_bits),
             (Role::Word, below_bank),
-            (Role::Bank, bits_for(self.banks)),
+            (Role::Bank, exact_log2(self.banks)?),
             (Role::Word, bits_for(depth).saturating_sub(below_bank)),
             (Role::Copy, copies.map_or(0, bits_for)),
         ];
@@ -128,7 +131,7 @@ impl Banking {
             next += bits;
             Field { role, low: next - bits, bits }
         });
-        fields.collect()
+        Some(fields.collect())
     }
 }
 
@@ -142,7 +145,15 @@ pub fn bits_for(count: u64) -> u32 {
 }
 
 impl Geometry {
+    /// That of attributes, which allow only a power of two of banks.
     pub fn new(groups: &[Group], shape: Option<&Shape>) -> Self {
+        let mut geometry = Self::of_fpga_mem(groups, shape);
+        geometry.is_irregular |= geometry.banks.is_some_and(|banks| !banks.is_power_of_two());
+        geometry
+    }
+
+    /// That of the properties of an `fpga_mem`, which allow any number of banks.
+    pub fn of_fpga_mem(groups: &[Group], shape: Option<&Shape>) -> Self {
         let find = |key| text::find(groups, key);
         let number = |key| u64::try_from(find(key)?.integer()?).ok().filter(|&number| number > 0);
         if find(Key::Register).is_some() {
@@ -198,7 +209,7 @@ impl Geometry {
         geometry.address_bits = geometry
             .banking()
             .zip(depth)
-            .map(|(banking, depth)| banking.fields(depth, geometry.private_copies));
+            .and_then(|(banking, depth)| banking.fields(depth, geometry.private_copies));
         geometry
     }
 

@@ -1,20 +1,23 @@
 //! `advise`: the cheapest attributes that make each memory stall-free, or else the change to the source.
 
 mod group;
+mod plan;
 pub mod rules;
 mod selection;
+mod users;
 mod wording;
 
-use super::report::{Kernel, Memory, Report, ReportOptions, Suggestion, Use};
+use super::Analysis;
+use super::report::inventory::Inventory;
+use super::report::memory::Listed;
+use super::report::{Filter, ReportOptions};
 use crate::grouping::grouped;
-use crate::parallel;
-use crate::predict::banking::family::DeviceFamily;
-use crate::translate::annotation::Annotations;
+use crate::predict::design::{Kernel, Memory, Report, Suggestion};
 use crate::translate::select::selector::Selector;
 use crate::translate::source::place::Place;
 use crate::translate::source::{Location, Module, demangle};
 use group::Group;
-use rustc_hash::FxHashSet;
+use plan::Planner;
 use selection::{Declared, Selection, Trials};
 use std::sync::Arc;
 
@@ -31,8 +34,6 @@ pub struct AdvisedEdit {
     pub selection: Selection,
     pub attributes: String,
     pub remove: Vec<&'static str>,
-    /// The memories that it changes, by what a rule would select.
-    places: Arc<[Place]>,
 }
 
 /// A memory, by the positions of its kernel and of itself.
@@ -74,14 +75,7 @@ impl Module<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn advise(&self, options: &ReportOptions) -> Advice {
-        let mut edits = Vec::new();
-        let report =
-            self.report_and(Use::Advice, options, |kernels| edits = advise(self, kernels, options.family));
-        let shown =
-            report.kernels.iter().flat_map(|kernel| &kernel.memories).filter(|it| it.suggestion.is_some());
-        let shown: FxHashSet<_> = shown.map(Memory::declared_place).collect();
-        edits.retain(|edit| edit.places.iter().any(|place| shown.contains(place)));
-        Advice { report, edits }
+        Analysis::of(self, options.family, |analysis| analysis.advise(options))
     }
 }
 
@@ -104,77 +98,113 @@ impl Advice {
     }
 }
 
-fn advise(module: &Module, kernels: &mut [Kernel], family: DeviceFamily) -> Vec<AdvisedEdit> {
-    let all = &*kernels;
-    let advised = parallel::map_large(module.as_bytes().len(), &declarations(all), |it| {
-        advise_declaration(all, it, family)
-    });
-    let mut advised: Vec<_> = advised.into_iter().flatten().collect();
-    let edits = if advised.iter().any(|it| it.edit.is_some()) {
-        edits(module, all, &mut advised)
-    } else {
-        Vec::new()
-    };
-    for Advised { positions, suggestions, .. } in advised {
-        for (at, suggestion) in positions.into_iter().zip(suggestions) {
-            kernels[at.kernel].memories[at.memory].suggestion = suggestion.map(Box::new);
+impl Analysis<'_> {
+    fn advise(&self, options: &ReportOptions) -> Advice {
+        let selected = match self.selected_kernels(options) {
+            Ok(selected) => selected,
+            Err(miss) => return Advice { report: self.unmatched(&miss), edits: Vec::new() },
+        };
+        let filter = Filter::of(options);
+        let mut kernels: Vec<_> = selected.iter().copied().zip(self.inventories(&selected)).collect();
+        let others = self.other_users(&kernels, &filter, options.all_instantiations);
+        kernels.extend(others.iter().copied().zip(self.inventories(&others)));
+        // Ties are broken by the order of the kernels, which must not depend on what was asked for.
+        kernels.sort_by_key(|&(position, _)| position);
+        let is_selected = |position| selected.binary_search(&position).is_ok();
+        let (is_shown, mut kernels): (Vec<_>, Vec<_>) =
+            kernels.into_iter().map(|(at, it)| (is_selected(at), it)).unzip();
+
+        let is_asked = |at: &Position| is_shown[at.kernel] && filter.admits(&at.of(&kernels).memory);
+        let mut declarations = declarations(&kernels);
+        declarations.retain(|positions| positions.iter().any(is_asked));
+        let planner = Planner::new(self.family);
+        let advised = self.map(&declarations, |positions| advise_declaration(&kernels, positions, &planner));
+        let mut advised: Vec<_> = advised.into_iter().flatten().collect();
+        advised.retain(|it| {
+            it.positions.iter().zip(&it.suggestions).any(|(at, it)| it.is_some() && is_asked(at))
+        });
+        let edits = edits(self, &kernels, &mut advised);
+
+        for Advised { positions, suggestions, .. } in advised {
+            for (at, suggestion) in positions.into_iter().zip(suggestions) {
+                kernels[at.kernel].memories[at.memory].memory.advice = suggestion.map(Arc::new);
+            }
         }
+        let shown =
+            kernels.into_iter().zip(is_shown).filter_map(|(kernel, is_shown)| is_shown.then_some(kernel));
+        Advice { report: self.report_of(shown.collect(), options), edits }
     }
-    kernels
-        .iter_mut()
-        .flat_map(|kernel| &mut kernel.memories)
-        .for_each(|memory| memory.workloads = Vec::new());
-    edits
+
+    /// The kernels besides these that advice on these has to hold for. `kernels` are in order.
+    fn other_users(
+        &self,
+        kernels: &[(usize, Inventory)],
+        filter: &Filter,
+        all_instantiations: bool,
+    ) -> Vec<usize> {
+        let all = self.calls.kernels.len();
+        let mut users = if all_instantiations || kernels.len() == all {
+            (0..all).collect()
+        } else {
+            let memories = kernels.iter().flat_map(|(_, kernel)| &kernel.memories);
+            users::of(
+                self,
+                memories.filter(|listed| filter.admits(&listed.memory)).map(Listed::declared_place),
+            )
+        };
+        users.retain(|user| kernels.binary_search_by_key(user, |&(position, _)| position).is_err());
+        users
+    }
 }
 
 /// The memories of each declaration in the source that may need advice, whatever kernels and
 /// instantiations they are in.
-fn declarations(kernels: &[Kernel]) -> Vec<Vec<Position>> {
+fn declarations(kernels: &[Inventory]) -> Vec<Vec<Position>> {
     let in_kernel =
         |kernel: usize| (0..kernels[kernel].memories.len()).map(move |memory| Position { kernel, memory });
     let mut declarations = grouped((0..kernels.len()).flat_map(in_kernel), |at| {
-        let memory = at.of(kernels);
-        match (memory.location(), memory.name(), memory.field) {
+        let listed = at.of(kernels);
+        match (listed.memory.location(), listed.memory.name(), listed.field) {
             (Some(location), Some(name), None) => Declaration::At(location, demangle::split_scope(name).1),
-            _ => Declaration::Of(memory.declared_place()),
+            _ => Declaration::Of(listed.declared_place()),
         }
     });
-    declarations.retain(|positions| positions.iter().any(|at| group::is_worth_a_search(at.of(kernels))));
+    declarations
+        .retain(|positions| positions.iter().any(|at| group::is_worth_a_search(&at.of(kernels).memory)));
     declarations
 }
 
 impl Position {
-    fn of(self, kernels: &[Kernel]) -> &Memory {
+    fn of(self, kernels: &[Inventory]) -> &Listed {
         &kernels[self.kernel].memories[self.memory]
     }
 }
 
 /// The instantiations of a template get the same advice if that costs nothing, since only then can
 /// it be written in the source.
-fn advise_declaration(kernels: &[Kernel], positions: &[Position], family: DeviceFamily) -> Vec<Advised> {
+fn advise_declaration(kernels: &[Inventory], positions: &[Position], planner: &Planner) -> Vec<Advised> {
     let group =
-        |positions: &[Position]| Group::new(positions.iter().map(|at| at.of(kernels)).collect(), family);
+        |positions: &[Position]| Group::new(positions.iter().map(|at| at.of(kernels)).collect(), planner);
     let advised = |positions: &[Position], group: &Group| Advised {
         positions: positions.to_vec(),
         suggestions: group.suggestions(),
-        edit: group.choice.map(|choice| wording::edit(choice, &group.keys())),
+        edit: group.choice().map(|choice| wording::edit(choice, &group.keys())),
     };
     let instantiations = grouped(positions.iter().copied(), |at| at.of(kernels).declared_place());
     let apart: Vec<_> = instantiations.iter().map(|positions| group(positions)).collect();
-    if apart.len() > 1 && apart.iter().any(|group| group.choice.is_some()) {
+    if apart.len() > 1 && apart.iter().any(|group| group.choice().is_some()) {
         let (together, blocks_apart) =
-            (group(positions), apart.iter().map(Group::blocks_after).sum::<Option<u64>>());
+            (group(positions), apart.iter().map(|group| group.plan.blocks_after()).sum::<Option<u64>>());
         let is_as_plain = !together.doubles_pump() || apart.iter().all(Group::doubles_pump);
-        if is_as_plain && together.choice.is_some() && together.blocks_after() <= blocks_apart {
+        if is_as_plain && together.choice().is_some() && together.plan.blocks_after() <= blocks_apart {
             return vec![advised(positions, &together)];
         }
     }
     instantiations.iter().zip(&apart).map(|(positions, group)| advised(positions, group)).collect()
 }
 
-fn edits(module: &Module, kernels: &[Kernel], advised: &mut [Advised]) -> Vec<AdvisedEdit> {
-    let annotations = Annotations::of(module);
-    let selector = Selector::new(&annotations);
+fn edits(analysis: &Analysis, kernels: &[Inventory], advised: &mut [Advised]) -> Vec<AdvisedEdit> {
+    let selector = Selector::new(analysis.annotations);
     let (mut trials, mut edits) = (Trials::new(&selector), Vec::new());
     for Advised { positions, suggestions, edit } in advised {
         let Some((attributes, remove)) = edit else { continue };
@@ -183,12 +213,10 @@ fn edits(module: &Module, kernels: &[Kernel], advised: &mut [Advised]) -> Vec<Ad
             suggestions.iter_mut().flatten().for_each(wording::leave_to_source);
             continue;
         };
-        let places: Arc<[Place]> = declared.iter().map(|it| it.place).collect();
         edits.extend(trials.select(&declared).into_iter().map(|selection| AdvisedEdit {
             selection,
             attributes: attributes.clone(),
             remove: remove.clone(),
-            places: places.clone(),
         }));
     }
     edits
@@ -196,14 +224,15 @@ fn edits(module: &Module, kernels: &[Kernel], advised: &mut [Advised]) -> Vec<Ad
 
 /// `None` where `set` would refuse: for a member that the optimiser has left no access to annotate,
 /// or a memory with several attribute strings, as a union has.
-fn declared<'a>(selector: &Selector, kernel: &'a Kernel, memory: &'a Memory) -> Option<Declared<'a>> {
-    if memory.design.annotations.iter().filter(|text| text.is_memory).count() > 1 {
+fn declared<'a>(selector: &Selector, kernel: &'a Inventory, listed: &'a Listed) -> Option<Declared<'a>> {
+    if listed.declaration.attribute_strings > 1 {
         return None;
     }
-    let place = memory.declared_place();
+    let place = listed.declared_place();
     let target = match place {
         Place::Member(member) => *selector.member(member)?.targets.first()?,
-        _ => memory.target,
+        _ => listed.memory.target(),
     };
-    Some(Declared { place, known_as: memory.known_as.as_deref(), id: target.id, kernel: kernel.name() })
+    let (known_as, kernel) = (listed.memory.known_as.as_deref(), kernel.summary.name.as_deref()?);
+    Some(Declared { place, known_as, id: target.id, kernel })
 }

@@ -1,27 +1,15 @@
 //! Choices as attributes, and as sentences.
 
-use crate::predict::analysis::report::Memory;
-use crate::predict::analysis::report::suggestion::{Outcome, Remedy, Suggestion};
-use crate::predict::banking::reshape::Reshape;
+use super::plan::Relayout;
 use crate::predict::banking::search::Choice;
-use crate::predict::banking::system::{System, Verdict};
+use crate::predict::banking::system::Verdict;
+use crate::predict::design::suggestion::{Outcome, Remedy};
+use crate::predict::design::{Memory, Suggestion};
 use crate::translate::annotation::table::{Family, Key, Value};
 use crate::translate::annotation::text;
 use crate::translate::cpp::spelling;
-use crate::translate::module::types::Shape;
-use crate::translate::ram::estimate::Estimate;
 
-/// The worst verdict of some systems, and their blocks together.
-pub fn outcome<'a>(systems: impl Iterator<Item = &'a System> + Clone) -> Outcome {
-    let estimate = systems.clone().filter_map(|system| system.estimate).reduce(Estimate::plus);
-    Outcome {
-        verdict: systems.map(|system| system.verdict).max().unwrap_or(Verdict::StallFree),
-        m20k: estimate.and_then(|estimate| estimate.m20k),
-        mlab: estimate.and_then(|estimate| estimate.mlab),
-    }
-}
-
-pub fn blocks(outcome: Outcome) -> String {
+fn blocks(outcome: Outcome) -> String {
     match (outcome.m20k, outcome.mlab) {
         (Some(m20k), _) => format!("{m20k} M20K"),
         (None, Some(mlab)) => format!("{mlab} MLAB"),
@@ -67,7 +55,7 @@ pub fn edit(choice: Choice, present: &[Key]) -> (String, Vec<&'static str>) {
     (String::from_utf8_lossy(&added).into_owned(), removed)
 }
 
-pub fn cpp(attributes: &str) -> String {
+fn cpp(attributes: &str) -> String {
     let groups = text::groups(attributes.as_bytes()).unwrap_or_default();
     let spelled: Vec<_> =
         groups.iter().filter_map(spelling::of_group).map(|it| format!("intel::{it}")).collect();
@@ -94,7 +82,7 @@ pub fn remedy(choice: Choice, present: &[Key], before: Outcome, after: Outcome) 
         (before, after) => format!("in {after} instead of {before}"),
     };
     let message = format!("{cpp}{instead} {effect}, {cost}{caveat}.");
-    Remedy { attributes, remove, cpp, after, message }
+    Remedy { attributes, remove: remove.into_iter().map(Into::into).collect(), cpp, after, message }
 }
 
 /// Why no attribute is advised.
@@ -105,17 +93,40 @@ pub enum Obstacle {
     NothingHelps,
 }
 
-/// What is wrong, what attributes do about it, and what the source could.
-pub fn sentences(
+pub fn suggestion(
     memory: &Memory,
-    remedy: Result<&Remedy, Obstacle>,
-    source_change: Option<&str>,
-) -> Vec<String> {
+    before: Outcome,
+    remedy: Result<Remedy, Obstacle>,
+    source_change: Option<String>,
+) -> Suggestion {
+    let sentences = sentences(memory, &remedy, source_change.as_deref());
+    let (attributes, remove, cpp, after) = match remedy {
+        Ok(Remedy { attributes, remove, cpp, after, .. }) => {
+            (Some(attributes), remove, Some(cpp), Some(after))
+        }
+        Err(_) => Default::default(),
+    };
+    let message = sentences.join(" ");
+    Suggestion {
+        attributes,
+        remove,
+        cpp,
+        message,
+        before,
+        after,
+        source_change,
+        alternative: None,
+        sentences,
+    }
+}
+
+/// What is wrong, what attributes do about it, and what the source could.
+fn sentences(memory: &Memory, remedy: &Result<Remedy, Obstacle>, source_change: Option<&str>) -> Vec<String> {
     let fault = match memory.verdict() {
         Verdict::Arbitrated => format!("It is arbitrated: {}.", memory.reason()),
         _ => "It takes more blocks than it needs.".to_owned(),
     };
-    let attributes = match &remedy {
+    let attributes = match remedy {
         Ok(remedy) => remedy.message.clone(),
         Err(Obstacle::LocalAccessor) => "A local accessor takes no attribute.".to_owned(),
         Err(Obstacle::OtherUsers(alone)) => {
@@ -138,15 +149,17 @@ pub fn sentences(
 
 /// Makes the attributes a change to the source, where no rule can make it.
 pub fn leave_to_source(suggestion: &mut Suggestion) {
-    let Some(remedy) = suggestion.remedy.take() else { return };
-    suggestion.alternative = None;
-    suggestion.source_change = Some(format!("give it {}", remedy.cpp));
+    let Some(cpp) = suggestion.cpp.take() else { return };
+    (suggestion.attributes, suggestion.after, suggestion.alternative) = (None, None, None);
+    suggestion.remove.clear();
+    suggestion.source_change = Some(format!("give it {cpp}"));
     suggestion.sentences.push("Write that in the source: no rule can change it in this module.".to_owned());
     suggestion.message = suggestion.sentences.join(" ");
 }
 
-/// `swap its dimensions and pad its rows to a power of two (a[500][8])`
-pub fn source_change(name: &str, shape: &Shape, reshape: Reshape) -> String {
+/// `swap its dimensions and pad its rows to a power of two (a[500][8]); it is then stall-free, in 8 M20K`
+pub fn source_change(name: &str, relayout: &Relayout, present: &[Key]) -> String {
+    let Relayout { ref shape, reshape, choice, after } = *relayout;
     let dimensions = reshape.dimensions(shape);
     let swap = reshape.swaps.map(|first| match dimensions.len() {
         2 => "swap its dimensions".to_owned(),
@@ -160,5 +173,6 @@ pub fn source_change(name: &str, shape: &Shape, reshape: Reshape) -> String {
     ];
     let steps: Vec<_> = steps.into_iter().flatten().collect();
     let declared: String = dimensions.iter().map(|length| format!("[{length}]")).collect();
-    format!("{} (`{name}{declared}`)", steps.join(" and "))
+    let with = choice.map_or(String::new(), |choice| format!(", with {}", cpp(&edit(choice, present).0)));
+    format!("{} (`{name}{declared}`){with}; it is then stall-free, in {}", steps.join(" and "), blocks(after))
 }

@@ -1,7 +1,9 @@
 //! What counts as a memory, and which annotations each has. Worked out once for all kernels.
 
+use super::pieces::Matcher;
 use crate::parallel;
 use crate::predict::banking::predict::SMALL_BYTES;
+use crate::predict::graph::trace::Access;
 use crate::translate::annotation::lowering_cache::LoweringCache;
 use crate::translate::annotation::table::Family;
 use crate::translate::annotation::{Annotated, LowerOptions};
@@ -15,12 +17,17 @@ use smol_str::SmolStr;
 use spirv::{Op, StorageClass};
 use std::sync::Arc;
 
+/// How the compiler names the temporaries that it passes.
+const ARGUMENT_COPIES: [&str; 4] = ["agg.tmp", "byval-temp", "indirect-arg-temp", "ref.tmp"];
+
 pub struct Catalog<'a> {
     pub module: &'a Module<'a>,
     annotated: FxHashMap<Place, Carriers>,
     /// Arrays, and the types that hold a member that is a memory.
     holders: FxHashMap<Id, Holds>,
     references: FxHashMap<Id, Id>,
+    /// For the type of a constant in pieces, the struct with annotated members that it is one or several of.
+    originals: FxHashMap<Id, Id>,
 }
 
 /// What makes a type a memory, or splits it into some.
@@ -93,16 +100,53 @@ impl<'a> Catalog<'a> {
             annotated,
             holders: FxHashMap::default(),
             references: module.work_group_references(),
+            originals: FxHashMap::default(),
         };
-        for definition in module.each(&module.index.types) {
-            let holds = definition.id(0).and_then(|id| Some((id, catalog.judge(id, definition)?)));
-            catalog.holders.extend(holds);
+        catalog.judge_types();
+        catalog.originals = catalog.find_originals();
+        if !catalog.originals.is_empty() {
+            catalog.judge_types();
         }
         catalog
     }
 
+    fn judge_types(&mut self) {
+        for definition in self.module.each(&self.module.index.types) {
+            let holds = definition.id(0).and_then(|id| Some((id, self.judge(id, definition)?)));
+            self.holders.extend(holds);
+        }
+    }
+
+    /// Pieces whose own members are annotated need none.
+    fn find_originals(&self) -> FxHashMap<Id, Id> {
+        let module = self.module;
+        let is_bare = |id: Id| {
+            let mut members =
+                (0..).zip(module.definition(id).into_iter().flat_map(|it| module.constituents(it)));
+            module.is_pieces(id) && !members.any(|(index, _)| self.is_annotated(member_place(id, index)))
+        };
+        let types = module.each(&module.index.types).filter(|definition| definition.is(Op::TypeStruct));
+        let mut matcher = None;
+        let original = |pieces| {
+            let original = matcher.get_or_insert_with(|| Matcher::new(module)).original(pieces)?;
+            (self.holds(original) == Some(Holds::AnnotatedMember)).then_some((pieces, original))
+        };
+        types
+            .filter_map(|definition| definition.id(0))
+            .filter(|&id| is_bare(id))
+            .filter_map(original)
+            .collect()
+    }
+
+    pub fn original(&self, pieces: Id) -> Option<Id> {
+        self.originals.get(&pieces).copied()
+    }
+
     /// The parts of a type come before it.
     fn judge(&self, id: Id, definition: Instruction) -> Option<Holds> {
+        if self.originals.contains_key(&id) {
+            return Some(Holds::AnnotatedMember);
+        }
         if definition.is(Op::TypeArray) {
             let is_small = self.module.size_of(id).is_some_and(|bytes| bytes <= SMALL_BYTES);
             return self.holds(definition.id(1)?).max(Some(if is_small {
@@ -118,7 +162,11 @@ impl<'a> Catalog<'a> {
             }
             holds => holds.filter(|&holds| holds > Holds::SmallArray),
         };
-        (0..).zip(definition.ids(1)).take_while(|_| definition.is(Op::TypeStruct)).filter_map(in_member).max()
+        (0..)
+            .zip(self.module.constituents(definition))
+            .take_while(|_| definition.is(Op::TypeStruct))
+            .filter_map(in_member)
+            .max()
     }
 
     /// The local by which the source knows a work-group memory that has no name of its own.
@@ -172,24 +220,28 @@ impl<'a> Catalog<'a> {
                     || matches!(module.storage(variable), Storage::WorkGroup | Storage::DeviceGlobal)
             }
             Some(Holds::AnnotatedMember) => true,
+            Some(Holds::Array) if self.is_argument_copy(variable) => true,
             holds => holds.is_some() && !self.is_compiler_generated(variable),
         };
         self.has_attributes(Place::Variable(variable)) || module.variable(variable).is_some_and(is_listed)
     }
 
-    /// Whether a variable that may be a memory is one, though it has no attribute. `is_indexed` says
-    /// that code reads it other than by copying it, which tells a table from an initial value.
-    pub fn is_plain_memory(&self, variable: Id, is_indexed: bool) -> bool {
+    /// Whether a variable that may be a memory is one, though it has no attribute. `reads` are its
+    /// loads that are no copies, which tell a table from an initial value.
+    pub fn is_plain_memory<'r>(&self, variable: Id, mut reads: impl Iterator<Item = &'r Access>) -> bool {
         let module = self.module;
         match module.storage(variable) {
             Storage::WorkGroup => true,
             Storage::DeviceGlobal => !self.points_off_chip(variable) && !self.describes_pipe(variable),
             Storage::Interface => false,
-            Storage::Local => !self.is_compiler_generated(variable),
+            Storage::Local => {
+                !self.is_compiler_generated(variable)
+                    || (self.is_argument_copy(variable) && reads.any(|read| !read.address.is_constant()))
+            }
             Storage::Constant | Storage::Global => {
                 let is_known =
                     module.symbol(variable).is_some() || self.is_annotated(Place::Variable(variable));
-                is_indexed || (is_known && !self.is_compiler_generated(variable))
+                reads.next().is_some() || (is_known && !self.is_compiler_generated(variable))
             }
         }
     }
@@ -212,6 +264,13 @@ impl<'a> Catalog<'a> {
     fn describes_pipe(&self, global: Id) -> bool {
         let symbol = self.module.symbol(global).unwrap_or_default();
         symbol.starts_with(b"_ZN4sycl") && symbol.ends_with(b"9m_StorageE")
+    }
+
+    /// Whether it is the temporary in which a struct is passed to a function.
+    fn is_argument_copy(&self, variable: Id) -> bool {
+        let name = self.module.symbol(variable).unwrap_or_default();
+        ARGUMENT_COPIES.iter().any(|start| name.starts_with(start.as_bytes()))
+            && !self.module.pointee(variable).is_some_and(|t| self.module.is_closure(t))
     }
 
     /// A closure's arrays are copies of those that it captured.

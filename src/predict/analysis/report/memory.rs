@@ -1,194 +1,224 @@
-//! One row of the report.
+//! A row as the report has it: named, predicted and worded.
 
-use super::catalog::Texts;
-use super::sites::{Line, Sites};
-use super::suggestion::Suggestion;
-use crate::predict::banking::banks::BankMap;
+use super::declaration::Declaration;
+use super::parts::Part;
+use super::reason::{self, Evidence};
+use super::rows::{Built, Row};
+use super::sites::{self, Sites};
+use crate::predict::analysis::Analysis;
+use crate::predict::banking::cache::Prediction;
+use crate::predict::banking::demand::Counts;
 use crate::predict::banking::ports::Pressure;
-use crate::predict::banking::system::{MemoryKind, System, Verdict};
-use crate::predict::banking::workload::Workload;
-use crate::translate::annotation::operands;
-use crate::translate::annotation::table::Key;
-use crate::translate::annotation::text::{self, Group};
+use crate::predict::banking::system::{self, Build, MemoryKind, WorstCycle};
+use crate::predict::design::Memory;
+use crate::predict::design::memory::{Bank, Holder};
+use crate::predict::design::system::{Blocks, Cycle, CycleLine, System};
+use crate::predict::graph::trace::Site;
 use crate::translate::module::decorations::Target;
-use crate::translate::module::types::Shape;
 use crate::translate::ram::estimate::Estimate;
-use crate::translate::ram::geometry::Geometry;
-use crate::translate::source::Location;
-use crate::translate::source::place::{Description, Place, Storage};
-use smol_str::SmolStr;
+use crate::translate::source::place::{Description, Place, Storage, TargetKind};
+use crate::translate::source::{Location, Module, demangle};
+use crate::translate::words::Id;
+use smallvec::SmallVec;
+use smol_str::{SmolStr, format_smolstr};
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-/// An on-chip memory of a [`Kernel`](crate::Kernel), and the system that is predicted for it.
-#[derive(Debug, Clone)]
-pub struct Memory {
-    pub(crate) place: Place,
-    /// The variable, or a member's first annotated access.
-    pub(crate) target: Target,
-    pub(crate) description: Description,
-    /// The name of the reference to it, where its own is the compiler's.
-    pub(crate) known_as: Option<SmolStr>,
-    /// `None` for a member.
-    pub(crate) storage: Option<Storage>,
-    /// The variables that a member is part of.
-    pub(crate) holders: Box<[Holder]>,
-    /// For an array without attributes that is split off a struct.
-    pub(crate) field: Option<Field>,
-    pub(crate) design: Arc<Design>,
-    pub(crate) sites: Sites,
-    /// That of its worst instance.
-    pub(crate) system: System,
-    /// The source lines of that system's worst cycle, with the words that each asks for.
-    pub(crate) worst_lines: Box<[Line]>,
-    pub(crate) reason: Box<str>,
-    /// How often it is built: once for each call, unrolled copy or variable that declares it.
-    pub(crate) instances: u64,
-    /// That of all its instances.
-    pub(crate) estimate: Option<Estimate>,
-    /// Whether the back end is free to give it private copies, which the estimate leaves out.
-    pub(crate) may_be_copied: bool,
-    /// One for each instance, if advice is wanted.
-    pub(crate) workloads: Vec<Workload>,
-    pub(crate) suggestion: Option<Box<Suggestion>>,
+/// A memory of the report, with what it stands for in the module.
+pub struct Listed {
+    pub memory: Memory,
+    pub place: Place,
+    pub field: Option<Field>,
+    /// In module order.
+    pub sites: Vec<Site>,
+    pub declaration: Arc<Declaration>,
+    /// One for each instance.
+    pub predictions: SmallVec<[Arc<Prediction>; 1]>,
 }
 
-#[derive(Debug, Clone, serde::Serialize)]
-pub struct Holder {
-    pub id: u32,
-    pub name: Option<SmolStr>,
-}
-
-#[derive(Debug, Clone, Copy)]
+/// A member without attributes that is split off a struct.
+#[derive(Clone, Copy)]
 pub struct Field {
+    pub member: Place,
     /// Where it starts in its variable.
     pub start: u64,
-    /// The member that it is.
-    pub member: Place,
+    /// Its own, without the arrays around it.
+    pub bytes: Option<u64>,
 }
 
-/// What a memory's declaration fixes. The instantiations of a template often share it.
-#[derive(Debug)]
-pub struct Design {
-    pub annotations: Texts,
-    /// Its memory attributes, as one string.
-    pub attributes: Vec<u8>,
-    pub shape: Option<Shape>,
-    pub geometry: Geometry,
-    pub map: Option<BankMap>,
+/// What says which memory a row is.
+struct Identity {
+    place: Place,
+    target: Target,
+    description: Description,
+    known_as: Option<SmolStr>,
+    field: Option<Field>,
 }
 
-impl Design {
-    pub fn new(annotations: &Texts, of_type: Option<Shape>) -> Self {
-        let strings = annotations.iter().filter(|text| text.is_memory);
-        let attributes: Vec<_> = strings.flat_map(|text| operands::tidy(&text.bytes).into_owned()).collect();
-        let groups = text::groups(&attributes).unwrap_or_default();
-        // sizeinfo knows the declared dimensions best, but may describe just one member of the type.
-        let stated = text::find(&groups, Key::Sizeinfo).and_then(Group::shape);
-        let shape = stated
-            .filter(|stated| of_type.as_ref().is_none_or(|of_type| of_type.bytes() == stated.bytes()))
-            .or(of_type);
-        let geometry = Geometry::new(&groups, shape.as_ref());
-        drop(groups);
-        let map = BankMap::new(&geometry, shape.as_ref().and_then(Shape::bytes));
-        Self { annotations: annotations.clone(), attributes, shape, geometry, map }
-    }
-}
+impl Listed {
+    /// `unresolved` are the sites of the kernel whose pointers could not be followed.
+    pub fn new(analysis: &Analysis, row: &Row, unresolved: &[Site]) -> Option<Self> {
+        let (module, declaration) = (analysis.module, &row.declaration);
+        let Identity { place, target, description, known_as, field } = Identity::of(analysis, row)?;
+        let has_escaped = row.instances.iter().any(|built| built.has_escaped);
+        let unresolved = if has_escaped { unresolved } else { &[] };
+        let sites = Sites::of(module, row, unresolved, description.function.as_ref());
 
-impl Memory {
-    /// Its source name, such as `taps`, `Window::rows` or `ring.slots`.
-    pub fn name(&self) -> Option<&str> {
-        self.known_as.as_deref().or(self.description.name.as_deref())
-    }
-
-    /// The demangled function that declares it.
-    pub fn function(&self) -> Option<&str> {
-        self.description.function.as_deref()
-    }
-
-    /// Where it is declared.
-    pub fn location(&self) -> Option<&Location> {
-        self.description.location.as_ref()
-    }
-
-    /// Its size as declared. That of a local accessor is unknown.
-    pub fn bytes(&self) -> Option<u64> {
-        self.design.shape.as_ref()?.bytes()
-    }
-
-    /// Its array dimensions, the outermost first.
-    pub fn dimensions(&self) -> Option<&[u64]> {
-        self.design.shape.as_ref().map(|shape| &shape.dimensions[..])
-    }
-
-    /// Its annotation strings, as [`Module::lower`](crate::Module::lower) gives them.
-    pub fn annotations(&self) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.design.annotations.iter().map(|text| text.bytes.as_slice())
-    }
-
-    /// What it is predicted to be made of.
-    pub fn kind(&self) -> MemoryKind {
-        self.system.kind
-    }
-
-    /// Whether it is predicted to stall.
-    pub fn verdict(&self) -> Verdict {
-        self.system.verdict
-    }
-
-    /// The reason for the verdict, in a sentence that is safe to print.
-    pub fn reason(&self) -> &str {
-        &self.reason
-    }
-
-    /// The most loads in one cycle, after unrolling and sharing, and before fusing.
-    pub fn reads(&self) -> Option<u64> {
-        self.system.accesses.map(|accesses| accesses.loads)
-    }
-
-    /// The same for stores.
-    pub fn writes(&self) -> Option<u64> {
-        self.system.accesses.map(|accesses| accesses.stores)
-    }
-
-    /// Its banks, whether fixed by an attribute or predicted. Registers have none.
-    pub fn banks(&self) -> Option<u64> {
-        self.system.build.as_ref().map(|build| build.banking.banks).or(self.design.geometry.banks)
-    }
-
-    /// The bytes in a word of a bank, whether fixed by an attribute or predicted.
-    pub fn bank_width(&self) -> Option<u64> {
-        self.system.build.as_ref().map(|build| build.banking.width).or(self.design.geometry.bank_width)
-    }
-
-    /// The predicted replicates of each bank.
-    pub fn replicates(&self) -> Option<u64> {
-        self.system.build.as_ref().map(|build| build.replicates).or(self.system.estimate?.replicates)
-    }
-
-    /// The estimated M20K blocks, unless it is made of registers or must be made of MLABs.
-    pub fn m20k(&self) -> Option<u64> {
-        self.estimate?.m20k
-    }
-
-    /// The estimated MLABs. Where the attributes leave the kind of block open, they are an
-    /// alternative to [`Self::m20k`].
-    pub fn mlab(&self) -> Option<u64> {
-        self.estimate?.mlab
-    }
-
-    /// The advice on it, in the report of an [`Advice`](crate::Advice).
-    pub fn suggestion(&self) -> Option<&Suggestion> {
-        self.suggestion.as_deref()
+        let built = row.built();
+        let predictions: SmallVec<_> = built.iter().map(|built| row.predict(analysis, built)).collect();
+        let systems = predictions.iter().map(|prediction: &Arc<Prediction>| &prediction.system);
+        let (worst, system) =
+            built.iter().zip(systems.clone()).min_by_key(|(_, it)| Reverse(it.gravity()))?;
+        let storage = row.storage(analysis, worst);
+        let is_member = matches!(place, Place::Member(_));
+        let bank =
+            |(bank, Counts { loads, stores })| Bank { loads, stores, pressure: pressure_on(system, bank) };
+        let memory = Memory {
+            id: target.id.0,
+            member: target.member,
+            known_as,
+            storage: (!is_member || storage == Storage::DeviceGlobal).then_some(storage),
+            holders: if is_member || field.is_some() { holders(analysis, row) } else { Vec::new() },
+            offset: field.map(|field| field.start),
+            declared: declaration.declared.clone(),
+            system: System {
+                instances: built.len() as u64,
+                may_be_copied: (storage == Storage::WorkGroup || built.iter().any(|it| it.is_in_pipeline))
+                    && system.kind == MemoryKind::Ram
+                    && declaration.geometry().private_copies.is_none(),
+                ..worded(module, system, worst, declaration, description.location.as_ref())
+            },
+            description,
+            advice: None,
+            estimate: systems.filter_map(|system| system.estimate).reduce(Estimate::plus),
+            counts: sites.counts,
+            unresolved: sites.unresolved,
+            pressure: system.pressure(),
+            bank_sites: sites.banks.map(|banks| (0..).zip(banks).map(bank).collect()),
+            sites: sites.lines,
+            findings: Vec::new(),
+        };
+        Some(Self { memory, place, field, sites: sites.all, declaration: declaration.clone(), predictions })
     }
 
     /// What an attribute for it would go on.
-    pub(crate) fn declared_place(&self) -> Place {
+    pub fn declared_place(&self) -> Place {
         self.field.map_or(self.place, |field| field.member)
     }
+}
 
-    /// `None` unless its accesses are known.
-    pub(crate) fn pressure_on(&self, bank: u64) -> Option<Pressure> {
-        let runs = &self.system.pressure().and(self.system.build.as_ref())?.runs;
-        runs.get(runs.partition_point(|run| run.last < bank)).map(|run| run.pressure)
+impl Identity {
+    fn of(analysis: &Analysis, row: &Row) -> Option<Self> {
+        let (module, catalog) = (analysis.module, analysis.catalog);
+        let (place, target) = match row.place {
+            Place::Variable(id) | Place::Parameter(id) => (row.place, id.into()),
+            member => catalog.first_target(member)?,
+        };
+        let (mut description, mut known_as, mut field) = (module.describe(place, target.id), None, None);
+        if let Some(reference) = catalog.reference_to(place) {
+            let reference = module.describe(Place::Variable(reference), reference);
+            (description.function, description.location) = (reference.function, reference.location);
+            known_as = reference.name;
+        }
+        if let Some(&member) = row.part.path.last()
+            && row.part.is_field_of(place)
+        {
+            field = Some(Field { member, start: row.part.start, bytes: row.part.bytes });
+            let path = member_path(analysis, &row.part);
+            let names = [&mut description.name, &mut known_as].into_iter().flatten();
+            names.for_each(|name| *name = format_smolstr!("{name}{path}"));
+            description.kind = TargetKind::Member;
+        }
+        Some(Self { place, target, description, known_as, field })
+    }
+}
+
+/// How the source would reach a part from its variable: the `.slots` of `ring.slots`.
+fn member_path(analysis: &Analysis, part: &Part) -> String {
+    let step = |&place: &Place| match place {
+        Place::Member(member) if !analysis.catalog.is_array_class(member.structure) => {
+            match analysis.module.member_info(member).name {
+                Some(name) => format!(".{}", demangle::split_scope(&name).1),
+                None => format!(".{}", member.index),
+            }
+        }
+        _ => String::new(),
+    };
+    part.path.iter().map(step).collect()
+}
+
+fn holders(analysis: &Analysis, row: &Row) -> Vec<Holder> {
+    let mut variables: Vec<_> = row.instances.iter().map(|built| built.variable).collect();
+    variables.sort_unstable();
+    variables.dedup();
+    variables.retain(|&id| !analysis.catalog.is_compiler_generated(id));
+    let named_after = |id: Id| analysis.catalog.reference_to(Place::Variable(id)).unwrap_or(id);
+    let holder = |id: Id| Holder { id: id.0, name: analysis.module.variable_name(named_after(id)) };
+    variables.into_iter().map(holder).collect()
+}
+
+/// `None` unless the accesses are known.
+fn pressure_on(system: &system::System, bank: u64) -> Option<Pressure> {
+    let runs = &system.pressure().and(system.build.as_ref())?.runs;
+    runs.get(runs.partition_point(|run| run.last < bank)).map(|run| run.pressure)
+}
+
+/// The system of one instance, with lines in place of its requests. `home` is where it is declared.
+fn worded(
+    module: &Module,
+    system: &system::System,
+    built: &Built,
+    declaration: &Declaration,
+    home: Option<&Location>,
+) -> System {
+    let (build, geometry) = (system.build.as_ref(), declaration.geometry());
+    let worst_cycle = build.and_then(|build| Some(cycle(module, build, build.worst.as_ref()?, built)));
+    let lines = worst_cycle.as_ref().map_or(&[][..], |cycle| &cycle.lines);
+    System {
+        kind: system.kind,
+        verdict: system.verdict,
+        reason: reason::sentence(module, system, &Evidence { lines, uncertainty: built.uncertainty, home }),
+        reads: system.accesses.map(|accesses| accesses.loads),
+        writes: system.accesses.map(|accesses| accesses.stores),
+        banks: build.map(|build| build.banking.banks).or(geometry.banks),
+        bank_width: build.map(|build| build.banking.width).or(geometry.bank_width),
+        replicates: build.map(|build| build.replicates).or(system.estimate.and_then(|it| it.replicates)),
+        instances: 1,
+        may_be_copied: false,
+        split_into: (system.parts > 1).then_some(system.parts),
+        shared_by: (!built.others.is_empty()).then_some(built.others.len() as u64 + 1),
+        blocks: build.map(|build| Blocks {
+            used_banks: build.used_banks,
+            depth: build.depth,
+            pump: build.ports.pump,
+            element_bytes: build.element,
+            word_reads: build.words.loads,
+            word_writes: build.words.stores,
+            address_bits: build.depth.and_then(|depth| build.banking.fields(depth, geometry.private_copies)),
+            bank_runs: build.runs.clone(),
+            worst_cycle,
+        }),
+    }
+}
+
+fn cycle(module: &Module, build: &Build, worst: &WorstCycle, built: &Built) -> Cycle {
+    let mut by_line = Vec::<(Option<Location>, Counts)>::new();
+    for (graph, access) in worst.origins.iter().filter_map(|&origin| built.access(origin)) {
+        let (location, word) =
+            (module.users_line(sites::shown_at(module, graph, access)), Counts::of(access.site.direction, 1));
+        match by_line.last_mut() {
+            Some((last, words)) if *last == location => *words = words.plus(word),
+            _ => by_line.push((location, word)),
+        }
+    }
+    let line = |(location, Counts { loads, stores })| CycleLine { location, reads: loads, writes: stores };
+    let write_ports = build.ports.for_stores(worst.demand.loads > 0);
+    Cycle {
+        bank: worst.bank,
+        reads: worst.demand.loads,
+        writes: worst.demand.stores,
+        read_ports: build.ports.for_loads(worst.demand.stores.min(write_ports)) * build.replicates,
+        write_ports,
+        lines: sites::summed(by_line).into_iter().map(line).collect(),
     }
 }

@@ -1,34 +1,36 @@
 //! `report`: each kernel's on-chip memories, the sites that touch each bank, and the predicted system.
+//!
+//! `catalog` knows what counts as a memory, and `parts` how a struct falls apart. `rows` sorts a graph's variables
+//! by their `declaration`, and asks banking about each. `memory` names a row, counts its `sites`, and words the
+//! `reason`. `inventory` does all that for each kernel, and this file narrows the result to what was asked for.
 
 pub mod catalog;
-mod inventory;
-mod kernel;
+pub mod declaration;
+pub mod inventory;
 pub mod memory;
 mod parts;
+mod pieces;
 mod reason;
-mod reporter;
-pub mod sites;
-pub mod suggestion;
-pub mod tree;
+mod rows;
+mod sites;
+mod tree;
 
-pub use kernel::Kernel;
-pub use memory::Memory;
-pub use reporter::Use;
-pub use suggestion::Suggestion;
-
-use crate::error::{Error, error};
+use super::Analysis;
+use crate::error::error;
 use crate::escape::printable;
 use crate::parallel;
 use crate::predict::banking::family::DeviceFamily;
-use crate::translate::annotation::Annotations;
-use crate::translate::check::{self, Finding};
-use crate::translate::flow::calls::CallGraph;
+use crate::predict::design::kernel::MergeGroup;
+use crate::predict::design::memory::Finding;
+use crate::predict::design::{Kernel, Memory, Report};
 use crate::translate::select::pattern::Pattern;
 use crate::translate::source::Module;
 use crate::translate::source::place::Place;
-use catalog::Catalog;
-use reporter::Reporter;
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::translate::words::Id;
+use inventory::Inventory;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 /// Choices for [`Module::report`].
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -42,19 +44,9 @@ pub struct ReportOptions {
     pub family: DeviceFamily,
     /// Leave out the memories of fewer bytes. A kernel's totals still count them.
     pub min_bytes: u64,
-}
-
-/// What [`Module::report`] found in one module. [`Report::write`] shows it.
-#[derive(Debug, Clone)]
-pub struct Report {
-    pub(crate) source: String,
-    pub(crate) module_bytes: usize,
-    pub(crate) family: DeviceFamily,
-    pub(crate) kernels: Vec<Kernel>,
-    /// What no kernel reaches; `None` if kernels were selected.
-    pub(crate) unreached: Option<Kernel>,
-    findings: FxHashMap<Place, Vec<Finding>>,
-    unmatched: Option<Error>,
+    /// With [`kernel`](Self::kernel), let advice weigh the other kernels' instantiations of a template too.
+    /// A change to the source needs that, and a rule does not. It takes as long as advice on all kernels.
+    pub all_instantiations: bool,
 }
 
 impl Module<'_> {
@@ -79,101 +71,100 @@ impl Module<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn report(&self, options: &ReportOptions) -> Report {
-        self.report_for(Use::Showing, options)
-    }
-
-    pub(crate) fn report_for(&self, wanted: Use, options: &ReportOptions) -> Report {
-        self.report_and(wanted, options, |_| {})
-    }
-
-    /// `complete` sees the kernels before `options` narrow them. For advice, it sees them all.
-    pub(crate) fn report_and(
-        &self,
-        wanted: Use,
-        options: &ReportOptions,
-        complete: impl FnOnce(&mut [Kernel]),
-    ) -> Report {
-        let size = self.as_bytes().len();
-        let annotations = Annotations::of(self);
-        let targets = annotations.targets();
-        let survey = || parallel::join(size, || Catalog::new(self, &targets), || CallGraph::of(self));
-        let check = || {
-            self.prepare_descriptions();
-            check::findings(self, &targets)
-        };
-        let ((catalog, graph), all_findings) = parallel::join(size, survey, check);
-        drop(targets);
-        drop(annotations);
-        let may_be_memory = |variable| catalog.may_be_memory(variable);
-        let reporter = Reporter::new(&catalog, &graph, &may_be_memory, wanted, options.family);
-        let selected = match &options.kernel {
-            Some(glob) => graph.kernels_matching(&Pattern::new(glob)),
-            None => Ok(graph.kernels.iter().collect()),
-        };
-        let shown: FxHashSet<_> = selected.iter().flatten().map(|entry| entry.symbol).collect();
-        let traced: Vec<_> =
-            graph.kernels.iter().filter(|it| wanted == Use::Advice || shown.contains(it.symbol)).collect();
-        let mut kernels = parallel::map_large(size, &traced, |entry| reporter.kernel(entry));
-        complete(&mut kernels);
-        let mut entries = traced.iter();
-        kernels.retain(|_| entries.next().is_some_and(|entry| shown.contains(entry.symbol)));
-        let mut unreached = options.kernel.is_none().then(|| reporter.unreached(&kernels));
-        let miss = selected.err().or_else(|| narrow(kernels.iter_mut().chain(&mut unreached), options));
-        let mut findings = FxHashMap::<_, Vec<_>>::default();
-        for finding in all_findings {
-            findings.entry(finding.place).or_default().push(finding);
-        }
-        Report {
-            source: self.source().to_owned(),
-            module_bytes: size,
-            family: options.family,
-            kernels,
-            unreached,
-            findings,
-            unmatched: miss.map(|message| error!(NoMatch, "{}: {message}", printable(self.source()))),
-        }
+        Analysis::of(self, options.family, |analysis| analysis.report(options))
     }
 }
 
-impl Report {
-    /// The module's name, as [`Module::source`] gives it.
-    pub fn source(&self) -> &str {
-        &self.source
+type FindingsByPlace = FxHashMap<Place, Vec<Finding>>;
+
+impl Analysis<'_> {
+    pub fn report(&self, options: &ReportOptions) -> Report {
+        match self.selected_kernels(options) {
+            Ok(kernels) => self.report_of(self.inventories(&kernels), options),
+            Err(miss) => self.unmatched(&miss),
+        }
     }
 
-    /// The kernels, in the order of the module.
-    pub fn kernels(&self) -> &[Kernel] {
-        &self.kernels
+    /// Their positions in the call graph's list, in order; or why there are none.
+    pub fn selected_kernels(&self, options: &ReportOptions) -> Result<Vec<usize>, String> {
+        let all = &self.calls.kernels;
+        let Some(glob) = &options.kernel else { return Ok((0..all.len()).collect()) };
+        let matching = self.calls.kernels_matching(&Pattern::new(glob))?;
+        let symbols: rustc_hash::FxHashSet<_> = matching.iter().map(|kernel| &kernel.symbol).collect();
+        Ok((0..all.len()).filter(|&kernel| symbols.contains(&all[kernel].symbol)).collect())
     }
 
-    /// Why the report is empty, if a glob of the [`ReportOptions`] matches nothing. That is no failure
-    /// in itself, since the name may be in another of a program's modules.
-    pub fn unmatched(&self) -> Option<&Error> {
-        self.unmatched.as_ref()
+    /// An empty report that says why it is.
+    pub fn unmatched(&self, miss: &str) -> Report {
+        let source = self.module.source().to_owned();
+        let unmatched = Some(error!(NoMatch, "{}: {miss}", printable(&source)));
+        Report { source, family: self.family, unmatched, ..Report::default() }
     }
 
-    pub(crate) fn findings_on(&self, place: Place) -> &[Finding] {
-        self.findings.get(&place).map_or(&[], Vec::as_slice)
+    /// `kernels` are those that `options` select.
+    pub fn report_of(&self, kernels: Vec<Inventory>, options: &ReportOptions) -> Report {
+        let unreached = options.kernel.is_none().then(|| self.unreached(&kernels));
+        let filter = Filter::of(options);
+        let mut all = kernels.iter().chain(&unreached).flat_map(|kernel| &kernel.memories);
+        let empty = match &filter.name {
+            Some(name) if !all.any(|listed| filter.names(&listed.memory)) => self
+                .unmatched(&format!("no memory matches `{}`; `report` lists them", printable(&name.typed))),
+            _ => Report { source: self.module.source().to_owned(), family: self.family, ..Report::default() },
+        };
+        let mut findings = FindingsByPlace::default();
+        self.findings().iter().for_each(|it| findings.entry(it.place).or_default().push(it.into()));
+        let finish = |inventory| kernel(inventory, &filter, &findings);
+        let kernels = if self.module.as_bytes().len() < parallel::LARGE_MODULE {
+            kernels.into_iter().map(finish).collect()
+        } else {
+            kernels.into_par_iter().map(finish).collect()
+        };
+        Report { kernels, unreached: unreached.map(finish), ..empty }
     }
 }
 
-/// Leaves out the memories that are not asked for. Says why, if a name matches none.
-fn narrow<'a>(kernels: impl Iterator<Item = &'a mut Kernel>, options: &ReportOptions) -> Option<String> {
-    let (pattern, mut has_matched) = (options.variable.as_deref().map(Pattern::new), false);
-    for kernel in kernels {
-        if let Some(pattern) = &pattern {
-            kernel.memories.retain(|it| {
-                pattern.target() == Some(it.target) || it.name().is_some_and(|name| pattern.matches(name))
-            });
-            has_matched |= !kernel.memories.is_empty();
-        }
-        kernel.memories.retain(|memory| memory.bytes().is_none_or(|bytes| bytes >= options.min_bytes));
-        let listed: FxHashSet<_> = kernel.memories.iter().map(|memory| memory.target.id.0).collect();
-        kernel.merge_groups.values_mut().for_each(|group| group.retain(|id| listed.contains(id)));
-        kernel.merge_groups.retain(|_, group| !group.is_empty());
+/// Which memories are asked for.
+pub struct Filter {
+    name: Option<Pattern>,
+    min_bytes: u64,
+}
+
+impl Filter {
+    pub fn of(options: &ReportOptions) -> Self {
+        Self { name: options.variable.as_deref().map(Pattern::new), min_bytes: options.min_bytes }
     }
-    if has_matched {
-        return None;
+
+    /// A member that is split off a struct also goes by the name of the variable.
+    fn names(&self, memory: &Memory) -> bool {
+        let Some(pattern) = &self.name else { return true };
+        let holders = if memory.offset.is_some() { &memory.holders[..] } else { &[] };
+        let mut names = memory.name().into_iter().chain(holders.iter().filter_map(|it| it.name.as_deref()));
+        pattern.target() == Some(memory.target()) || names.any(|name| pattern.matches(name))
     }
-    Some(format!("no memory matches `{}`; `report` lists them", printable(&pattern?.typed)))
+
+    pub fn admits(&self, memory: &Memory) -> bool {
+        self.names(memory) && memory.bytes().is_none_or(|bytes| bytes >= self.min_bytes)
+    }
+}
+
+fn kernel(inventory: Inventory, filter: &Filter, findings: &FindingsByPlace) -> Kernel {
+    let Inventory { mut summary, memories: all, .. } = inventory;
+    let findings_on = |place| findings.get(&place).cloned().unwrap_or_default();
+    let count = all.len();
+    let shown = all.into_iter().filter(|listed| filter.admits(&listed.memory));
+    let memories: Vec<_> = shown.map(|it| Memory { findings: findings_on(it.place), ..it.memory }).collect();
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for memory in &memories {
+        memory
+            .declared
+            .geometry
+            .merge
+            .iter()
+            .for_each(|merge| groups.entry(merge).or_default().push(memory.id));
+    }
+    let group = |(merge, memories): (&_, _)| MergeGroup { merge: Clone::clone(merge), memories };
+    summary.merge_groups = groups.into_iter().map(group).collect();
+    summary.left_out = count - memories.len();
+    summary.functions.iter_mut().for_each(|it| it.findings = findings_on(Place::Function(Id(it.id))));
+    Kernel { summary, memories }
 }

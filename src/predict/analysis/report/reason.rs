@@ -1,10 +1,11 @@
 //! The sentence that says why a memory has its verdict.
 
-use super::sites::Line;
 use crate::escape::printable;
 use crate::limits::report as limits;
 use crate::predict::banking::predict::SMALL_BYTES;
 use crate::predict::banking::system::{Build, Ground, System, WorstCycle};
+use crate::predict::banking::usage::WIDEST_ACCESS;
+use crate::predict::design::system::CycleLine;
 use crate::predict::graph::trace::{Cause, Doubt};
 use crate::translate::source::{Location, Module, file_name};
 
@@ -13,8 +14,26 @@ const NAMED_LINES: usize = 4;
 
 const NOT_ACCESSED: &str = "nothing accesses it";
 
-/// `home` is where the memory is declared, and `lines` are those of the worst cycle.
-pub fn sentence(module: &Module, system: &System, lines: &[Line], home: Option<&Location>) -> String {
+/// Why a memory may be other than it seems.
+#[derive(Clone, Copy)]
+pub enum Uncertainty {
+    Code(Doubt),
+    Merged,
+    /// Members with attributes lie in it, and it could not be split.
+    Unsplit,
+}
+
+/// What a sentence cites, of which a prediction knows nothing.
+pub struct Evidence<'a> {
+    /// Those of the worst cycle.
+    pub lines: &'a [CycleLine],
+    pub uncertainty: Option<Uncertainty>,
+    /// Where the memory is declared.
+    pub home: Option<&'a Location>,
+}
+
+pub fn sentence(module: &Module, system: &System, evidence: &Evidence) -> String {
+    let Evidence { lines, uncertainty, home } = *evidence;
     let worst = system.build.as_ref().and_then(|build| Some((build, build.worst.as_ref()?)));
     let ports =
         || worst.map_or(NOT_ACCESSED.to_owned(), |(build, worst)| against_ports(build, worst, lines, home));
@@ -35,7 +54,14 @@ pub fn sentence(module: &Module, system: &System, lines: &[Line], home: Option<&
             )
         }
         Ground::IrregularBanking => "its banking is invalid, or not a run of address bits".to_owned(),
-        Ground::Doubt(doubt) => doubted(module, doubt, home),
+        Ground::TooWide => format!("an access is past the limit of {WIDEST_ACCESS} bytes"),
+        Ground::InDoubt => match uncertainty {
+            Some(Uncertainty::Code(doubt)) => doubted(module, doubt, home),
+            Some(Uncertainty::Merged) => {
+                "it is merged with another array, and their accesses are not added up".to_owned()
+            }
+            _ => "its members have attributes, but it could not be split into them".to_owned(),
+        },
     }
 }
 
@@ -43,7 +69,7 @@ fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn against_ports(build: &Build, worst: &WorstCycle, lines: &[Line], home: Option<&Location>) -> String {
+fn against_ports(build: &Build, worst: &WorstCycle, lines: &[CycleLine], home: Option<&Location>) -> String {
     let (demand, ports) = (worst.demand, build.ports);
     let bank = |preposition| match worst.bank {
         Some(bank) => format!(" {preposition} bank {bank}"),
@@ -51,7 +77,7 @@ fn against_ports(build: &Build, worst: &WorstCycle, lines: &[Line], home: Option
     };
     let write_ports = ports.for_stores(demand.loads > 0);
     if demand.stores > write_ports {
-        let storing = subject(lines.iter().filter(|line| line.counts.stores > 0), "store", home);
+        let storing = subject(lines.iter().filter(|line| line.writes > 0), "store", home);
         let (count, ports) = (demand.stores, counted(write_ports, "write port"));
         return format!(
             "{storing} {count} times a cycle{}, which has {ports}",
@@ -66,7 +92,7 @@ fn against_ports(build: &Build, worst: &WorstCycle, lines: &[Line], home: Option
         }
         return format!("its busiest bank has ports for its {} a cycle", made.join(" and "));
     }
-    let loading = subject(lines.iter().filter(|line| line.counts.loads > 0), "load", home);
+    let loading = subject(lines.iter().filter(|line| line.reads > 0), "load", home);
     let replicates = match (ports.replicates(demand), ports.max_replicates) {
         (None, Some(1)) => " and may not be replicated".to_owned(),
         (None, Some(most)) => format!(" in each of at most {most} replicates"),
@@ -77,7 +103,7 @@ fn against_ports(build: &Build, worst: &WorstCycle, lines: &[Line], home: Option
 }
 
 /// `line 42 stores`, or `lines 42 and 44 store`.
-fn subject<'a>(lines: impl Iterator<Item = &'a Line>, verb: &str, home: Option<&Location>) -> String {
+fn subject<'a>(lines: impl Iterator<Item = &'a CycleLine>, verb: &str, home: Option<&Location>) -> String {
     let mut locations: Vec<_> = lines.filter_map(|line| line.location.as_ref()).collect();
     locations.sort_unstable();
     locations.dedup();
@@ -102,7 +128,7 @@ fn line_name(location: &Location, home: Option<&Location>) -> String {
 
 fn doubted(module: &Module, Doubt { cause, at }: Doubt, home: Option<&Location>) -> String {
     let at = module
-        .line_of(at)
+        .users_line(at)
         .map_or(String::new(), |location| format!(" at line {}", line_name(&location, home)));
     let escapes = "so accesses through unresolved pointers may touch it";
     match cause {
@@ -122,7 +148,5 @@ fn doubted(module: &Module, Doubt { cause, at }: Doubt, home: Option<&Location>)
         Cause::Recursion => format!("the call{at} is recursive"),
         Cause::Irreducible => format!("the function{at} has a loop with two entries"),
         Cause::StepLimit => format!("the kernel is past the limit of the analysis{at}"),
-        Cause::SharedByKernels => "several kernels access it, and their accesses are not added up".to_owned(),
-        Cause::Merged => "it is merged with another array, and their accesses are not added up".to_owned(),
     }
 }

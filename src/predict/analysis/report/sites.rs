@@ -1,26 +1,16 @@
 //! Counts the sites of a memory: in all, for each bank, and for each source line.
 
+use super::rows::Row;
 use crate::predict::banking::banks::{BankMap, BankSet, Span};
 use crate::predict::banking::demand::Counts;
-use crate::predict::graph::trace::{Access, Site};
-use crate::translate::source::{Location, Module, Signature};
+use crate::predict::design::memory::Line;
+use crate::predict::graph::trace::{Access, Site, Trace};
+use crate::translate::source::{Module, Signature};
+use crate::translate::words::Offset;
 
+/// Sites that are alike are often this near each other, and the sort need not see those.
 const NEIGHBOURS: usize = 4;
 
-/// The sites on one line of one function that may touch the same banks.
-#[derive(Debug, Clone)]
-pub struct Line {
-    pub function: Option<Signature>,
-    pub location: Option<Location>,
-    pub banks: Option<BankSet>,
-    pub counts: Counts,
-}
-
-pub fn total(lines: &[Line]) -> Counts {
-    lines.iter().fold(Counts::default(), |sum, line| sum.plus(line.counts))
-}
-
-#[derive(Debug, Clone)]
 pub struct Sites {
     /// In module order.
     pub all: Vec<Site>,
@@ -31,64 +21,118 @@ pub struct Sites {
     pub banks: Option<Vec<Counts>>,
 }
 
-/// `sites` are in module order.
-pub fn lines(module: &Module, sites: impl Iterator<Item = (Site, Option<BankSet>)>) -> Vec<Line> {
+/// The instruction whose line an access is shown at. That is its own, unless it is in a library: the stores
+/// in `std::swap(a[i], a[j])` belong to the user's call, and not to a line of `move.h`.
+pub fn shown_at(module: &Module, graph: &Trace, access: &Access) -> Offset {
+    module.users_site(access.site.at, graph.calls.around(access.call))
+}
+
+/// Adds up the counts of equal keys, and sorts by those.
+pub fn summed<K: Ord>(mut counted: Vec<(K, Counts)>) -> Vec<(K, Counts)> {
+    counted.sort_by(|(a, _), (b, _)| a.cmp(b));
+    counted.dedup_by(|(later, more), (first, counts)| {
+        if later == first {
+            *counts = counts.plus(*more);
+        }
+        later == first
+    });
+    counted
+}
+
+/// `sites` are in module order. `add` gets each line, and the banks that it has as runs.
+fn each_line(
+    module: &Module,
+    sites: impl Iterator<Item = (Site, Option<BankSet>)>,
+    mut add: impl FnMut(Line, Option<&BankSet>),
+) {
     let mut sites = sites.peekable();
-    let mut lines = Vec::new();
     while let Some(function) = sites.peek().and_then(|(site, _)| module.function_index(site.at)) {
         let function = &module.functions()[function];
-        let own = std::iter::from_fn(|| sites.next_if(|(site, _)| site.at < function.end));
-        // Sites that are alike are often neighbours, and the sort need not see those.
         let mut alike = Vec::<(_, Counts)>::new();
-        for (site, banks) in own {
-            let key = (module.line_in(function, site.at), banks);
+        while let Some((site, banks)) = sites.next_if(|(site, _)| site.at < function.end) {
+            let key = (module.users_line(site.at), banks);
             match alike.iter_mut().rev().take(NEIGHBOURS).find(|(known, _)| *known == key) {
                 Some((_, counts)) => *counts = counts.plus(Counts::of(site.direction, 1)),
                 None => alike.push((key, Counts::of(site.direction, 1))),
             }
         }
-        alike.sort_by(|a, b| a.0.cmp(&b.0));
-        alike
-            .dedup_by(|later, first| (later.0 == first.0).then(|| first.1 = first.1.plus(later.1)).is_some());
-        lines.extend(alike.into_iter().map(|((location, banks), counts)| Line {
-            function: module.function_name(function).cloned(),
-            location,
-            banks,
-            counts,
-        }));
+        for ((location, banks), counts) in summed(alike) {
+            let function = Some(module.function_name(function).cloned());
+            add(
+                Line { function, location, counts, banks: banks.as_ref().map(BankSet::runs) },
+                banks.as_ref(),
+            );
+        }
     }
+}
+
+/// The lines of a kernel's unresolved sites.
+pub fn unresolved_lines(module: &Module, sites: &[Site]) -> Vec<Line> {
+    let mut lines = Vec::new();
+    each_line(module, sites.iter().map(|&site| (site, None)), |line, _| lines.push(line));
     lines
 }
 
-/// `unresolved` are the sites that may touch any bank, and are listed with the kernel.
-pub fn count<'a>(
-    module: &Module,
-    accesses: impl Iterator<Item = &'a Access>,
-    map: Option<BankMap>,
-    unresolved: &[Site],
-) -> Sites {
-    let span = |access: &Access| {
-        access.size.map_or(Span::ANYWHERE, |size| Span { offset: access.address.number, size })
-    };
-    let traced = accesses.filter(|access| unresolved.binary_search(&access.site).is_err());
-    let mut hits: Vec<_> = traced.map(|access| (access.site, span(access))).collect();
-    hits.sort_by_key(|&(site, _)| site);
-    hits.dedup();
-    let by_site = || hits.chunk_by(|(a, _), (b, _)| a == b);
-    let touched =
-        by_site().map(|run| (run[0].0, map.map(|map| map.touched(run.iter().map(|&(_, span)| span)))));
-    let lines = lines(module, touched);
-    let untraced =
-        unresolved.iter().fold(Counts::default(), |sum, site| sum.plus(Counts::of(site.direction, 1)));
-    let banks = map.map(|map| {
-        let mut banks = vec![Counts::default(); map.banks as usize];
-        let anywhere = map.touched([Span::ANYWHERE].into_iter());
-        let traced = lines.iter().filter_map(|line| Some((line.banks.as_ref()?, line.counts)));
-        for (set, counts) in traced.chain([(&anywhere, untraced)]) {
-            set.iter().for_each(|bank| banks[bank] = banks[bank].plus(counts));
+impl Sites {
+    /// `unresolved` may touch any bank, and are listed with the kernel. `home` declares the memory.
+    pub fn of(module: &Module, row: &Row, unresolved: &[Site], home: Option<&Signature>) -> Self {
+        let map = row.declaration.map;
+        let mut hits = Vec::new();
+        for built in &row.instances {
+            hits.reserve(built.share.accesses.len());
+            for access in built.share.accesses.iter().filter(|it| unresolved.binary_search(&it.site).is_err())
+            {
+                let span =
+                    access.size.map_or(Span::ANYWHERE, |size| Span { offset: access.address.number, size });
+                hits.push(Hit { site: access.site, shown_at: shown_at(module, built.graph, access), span });
+            }
         }
-        banks
-    });
-    let all = by_site().map(|run| run[0].0).collect();
-    Sites { all, counts: total(&lines).plus(untraced), unresolved: untraced, lines, banks }
+        hits.sort_by_key(Hit::key);
+        hits.dedup();
+        let by_site = || hits.chunk_by(|a, b| a.key() == b.key());
+        let touched = by_site().map(|hits| {
+            let banks = map.map(|map| map.touched(hits.iter().map(|hit| hit.span)));
+            (Site { at: hits[0].shown_at, ..hits[0].site }, banks)
+        });
+
+        let untraced = unresolved.iter().map(|site| Counts::of(site.direction, 1));
+        let unresolved = untraced.fold(Counts::default(), Counts::plus);
+        let (mut counts, mut lines) = (unresolved, Vec::new());
+        let mut banks = map.map(|map| in_every_bank(map, unresolved));
+        each_line(module, touched, |mut line, touched| {
+            if let Some((banks, touched)) = banks.as_mut().zip(touched) {
+                touched.iter().for_each(|bank| banks[bank] = banks[bank].plus(line.counts));
+            }
+            counts = counts.plus(line.counts);
+            line.function.take_if(|function| function.as_ref() == home);
+            lines.push(line);
+        });
+        lines.shrink_to_fit();
+        let mut all: Vec<_> = by_site().map(|hits| hits[0].site).collect();
+        all.sort_unstable();
+        all.dedup();
+        Self { all, counts, unresolved, lines, banks }
+    }
+}
+
+#[derive(PartialEq)]
+struct Hit {
+    site: Site,
+    shown_at: Offset,
+    span: Span,
+}
+
+impl Hit {
+    /// An instruction of a library is a site for each call that the user's code makes.
+    fn key(&self) -> (Offset, Site) {
+        (self.shown_at, self.site)
+    }
+}
+
+fn in_every_bank(map: BankMap, counts: Counts) -> Vec<Counts> {
+    let mut banks = vec![Counts::default(); map.banks as usize];
+    if counts != Counts::default() {
+        map.touched([Span::ANYWHERE].into_iter()).iter().for_each(|bank| banks[bank] = counts);
+    }
+    banks
 }

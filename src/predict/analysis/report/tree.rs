@@ -1,28 +1,12 @@
 //! The functions that a kernel reaches, and its calls down to the annotated ones.
 
-use super::catalog::{Catalog, Texts};
+use super::catalog::Catalog;
+use crate::predict::design::kernel::{AnnotatedFunction, Call};
+use crate::predict::design::memory::Annotation;
 use crate::translate::flow::calls::CallGraph;
-use crate::translate::source::Signature;
-use crate::translate::source::place::{Description, Place};
-use crate::translate::words::Id;
+use crate::translate::module::Function;
+use crate::translate::source::place::Place;
 use rustc_hash::FxHashSet;
-
-/// One row of a call tree, which lists each function before its callees.
-#[derive(Debug, Clone, serde::Serialize)]
-pub struct Call {
-    pub id: u32,
-    pub name: Option<Signature>,
-    pub depth: usize,
-    /// Whether an earlier row has this function, and its callees.
-    pub repeated: bool,
-}
-
-#[derive(Debug, Clone)]
-pub struct AnnotatedFunction {
-    pub id: Id,
-    pub description: Description,
-    pub annotations: Texts,
-}
 
 pub struct Calls<'a> {
     pub graph: &'a CallGraph<'a>,
@@ -79,13 +63,21 @@ impl<'a> Calls<'a> {
 
     pub fn annotated(&self, functions: &[usize]) -> Vec<AnnotatedFunction> {
         let module = self.catalog.module;
-        let ids = functions.iter().map(|&index| module.functions()[index].id);
-        ids.filter(|&id| self.catalog.is_annotated(Place::Function(id)))
-            .map(|id| AnnotatedFunction {
-                id,
-                description: module.describe(Place::Function(id), id),
-                annotations: self.catalog.texts(Place::Function(id)),
+        let annotated = |function: &Function| {
+            let place = Place::Function(function.id);
+            self.catalog.is_annotated(place).then(|| AnnotatedFunction {
+                id: function.id.0,
+                name: module.function_name(function).cloned(),
+                location: module.declared_at(function.id),
+                annotations: self
+                    .catalog
+                    .texts(place)
+                    .iter()
+                    .map(|it| Annotation(it.bytes.clone()))
+                    .collect(),
+                findings: Vec::new(),
             })
-            .collect()
+        };
+        functions.iter().filter_map(|&index| annotated(&module.functions()[index])).collect()
     }
 }

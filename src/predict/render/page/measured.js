@@ -38,12 +38,14 @@ function addressCells(memory, { addresses }) {
 function addressHeatView(memory, measured) {
   const cells = addressCells(memory, measured);
   const busiest = Math.max(...cells.map((cell) => cell.loads + cell.stores));
+  // With counts missing, the profile lists nothing as untouched.
+  const isWhole = measured.untouched.length > 0;
   const squares = cells.map((cell) => {
     const accesses = cell.loads + cell.stores;
-    const square = accesses ? shaded(make("span"), accesses, busiest) : make("span.untouched");
-    return titled(square, `${stretchText(memory, cell)}: ${accesses ? `up to ${accessesText(cell)}` : "never touched"}`);
+    const square = accesses ? shaded(make("span"), accesses, busiest) : make(isWhole ? "span.untouched" : "span");
+    return titled(square, `${stretchText(memory, cell)}: ${accesses ? `up to ${accessesText(cell)}` : isWhole ? "never touched" : "nothing counted"}`);
   });
-  const legend = `Each square is ${counted(cells[0].bytes, "byte")}. The strongest in colour had ${counted(busiest, "access", "accesses")} to one byte; striped ones had none.`;
+  const legend = `Each square is ${counted(cells[0].bytes, "byte")}. The strongest in colour had ${counted(busiest, "access", "accesses")} to one byte${isWhole ? "; striped ones had none" : ""}.`;
   return [make("h4", "By address"), make("div.addresses", squares), make("p.note", legend)];
 }
 
@@ -83,7 +85,7 @@ export function measuredView(memory, measured) {
   return make(
     "section.card.measured",
     make("h3", "Measured"),
-    make("p", `${accessesText(measured)} ran, in all launches.`),
+    make("p", `${unmeasured > 0 ? "At least " : ""}${accessesText(measured)} ran, in all launches.`),
     measured.out_of_bounds_accesses.map((stray) => strayView(memory, stray)),
     unmeasured > 0 && make("p.finding.warning", `${counted(unmeasured, "instruction")} that may touch it could not be counted.`),
     banks && [make("h4", "Loads / stores by bank"), ...heatView(heatOfEach(banks))],

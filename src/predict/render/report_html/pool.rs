@@ -1,4 +1,4 @@
-//! Stores each repeated part of a JSON document once, as the document is written.
+//! Stores each repeated part of a JSON document once, as the document is serialised.
 //!
 //! The result is a list of entries, of which the last is the document. Every array, object and long
 //! string is an entry. Inside another, `[n]` stands for entry n, and `[[n]]` for the items of entry n:
@@ -8,10 +8,14 @@
 //! ```
 //!
 //! Long arrays are cut into runs at places that their items choose, so two arrays that differ in a
-//! few items share most of their runs. `page/pool.js` undoes all this.
+//! few items share most of their runs. This is content-defined chunking, as in the low-bandwidth file
+//! system of Muthitacharoen and others (2001). `page/pool.js` undoes all this.
 
-use bstr::ByteSlice;
+use crate::escape;
 use rustc_hash::FxHashMap;
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
+use std::cell::RefCell;
 use std::io::{self, Write};
 use twox_hash::XxHash3_64;
 
@@ -24,114 +28,85 @@ const SHORTEST_RUN: usize = 64;
 /// Past those bytes, one item in this many ends a run.
 const RUN_ODDS: u64 = 32;
 
-/// Takes one JSON document, in pieces of any size. It holds only the entries and the values
-/// that are still open, however long the document is.
+/// The entries as a JSON array, one to a line.
+pub fn pooled(document: &impl Serialize) -> io::Result<Vec<u8>> {
+    let pool = RefCell::new(Pool::default());
+    document.serialize(&mut Serializer::with_formatter(Pooler(&pool), Pooler(&pool)))?;
+    let mut entries: Vec<_> = pool.into_inner().numbers.into_iter().collect();
+    entries.sort_unstable_by_key(|&(_, number)| number);
+    let lines = bstr::join(",\n", entries.into_iter().map(|(text, _)| text));
+    Ok(bstr::concat([b"[", &lines[..], b"]"]))
+}
+
+/// It holds only the entries and the values that are still open, however long the document is.
 #[derive(Default)]
-pub struct Pool {
+struct Pool {
     numbers: FxHashMap<Box<[u8]>, usize>,
     /// The open values, the outermost first.
     text: Vec<u8>,
-    containers: Vec<Container>,
-    position: Position,
+    open: Vec<Container>,
 }
 
 /// Offsets into [`Pool::text`].
+#[derive(Clone, Copy)]
 struct Container {
     start: usize,
     /// The items that are in no run yet.
     run: usize,
-    /// The latest item, or the latest key or value.
+    /// The latest item, or the latest value.
     item: usize,
 }
 
-impl Container {
-    fn has_runs(&self) -> bool {
-        self.run > self.start + 1
-    }
-}
-
-#[derive(Default, Clone, Copy)]
-enum Position {
-    #[default]
-    Outside,
-    InString,
-    AfterBackslash,
-}
-
 impl Pool {
-    /// The entries as a JSON array, one to a line.
-    pub fn finish(self) -> Vec<u8> {
-        let mut entries: Vec<_> = self.numbers.into_iter().collect();
-        entries.sort_unstable_by_key(|&(_, number)| number);
-        let lines = bstr::join(",\n", entries.into_iter().map(|(text, _)| text));
-        bstr::concat([b"[", &lines[..], b"]"])
+    fn begin(&mut self, bracket: u8) {
+        let start = self.text.len();
+        self.text.push(bracket);
+        self.open.push(Container { start, run: start + 1, item: start + 1 });
     }
 
-    fn push_outside_string(&mut self, byte: u8) {
-        match byte {
-            b'"' => {
-                self.text.push(byte);
-                self.position = Position::InString;
-            }
-            b'[' | b'{' => {
-                let start = self.text.len();
-                self.text.push(byte);
-                self.containers.push(Container { start, run: start + 1, item: start + 1 });
-            }
-            b']' | b'}' => {
-                self.pool_string();
-                if self.containers.last().is_some_and(Container::has_runs) {
-                    self.pool_run();
-                }
-                self.text.push(byte);
-                if let Some(container) = self.containers.pop() {
-                    self.replace_by_reference(container.start);
-                }
-            }
-            b',' => {
-                self.pool_string();
-                if self.ends_run() {
-                    self.pool_run();
-                }
-                self.begin_item(byte);
-            }
-            b':' => self.begin_item(byte),
-            _ if byte.is_ascii_whitespace() => {}
-            _ => self.text.push(byte),
+    fn end(&mut self, bracket: u8) {
+        if self.open.last().is_some_and(|container| container.run > container.start + 1) {
+            self.pool_run();
+        }
+        self.text.push(bracket);
+        if let Some(container) = self.open.pop() {
+            self.replace_by_reference(container.start);
         }
     }
 
     fn begin_item(&mut self, separator: u8) {
         self.text.push(separator);
-        if let Some(container) = self.containers.last_mut() {
+        if let Some(container) = self.open.last_mut() {
             container.item = self.text.len();
         }
     }
 
     /// Pools the latest item if it is a long string.
-    fn pool_string(&mut self) {
-        let Some(&Container { item, .. }) = self.containers.last() else { return };
+    fn end_item(&mut self) {
+        let Some(&Container { item, .. }) = self.open.last() else { return };
         if self.text.len() - item >= SHORTEST_STRING && self.text[item] == b'"' {
             self.replace_by_reference(item);
         }
     }
 
-    /// Whether the latest item is one that ends a run of an array.
-    fn ends_run(&self) -> bool {
-        let Some(&Container { start, run, item }) = self.containers.last() else { return false };
-        let is_long = self.text[start] == b'[' && self.text.len() - run >= SHORTEST_RUN;
-        is_long && XxHash3_64::oneshot(&self.text[item..]).is_multiple_of(RUN_ODDS)
+    fn begin_later_element(&mut self) {
+        let Some(&Container { run, item, .. }) = self.open.last() else { return };
+        let is_long = self.text.len() - run >= SHORTEST_RUN;
+        if is_long && XxHash3_64::oneshot(&self.text[item..]).is_multiple_of(RUN_ODDS) {
+            self.pool_run();
+        }
+        self.begin_item(b',');
     }
 
     /// Turns an array's latest items `a,b` into `[[a,b]]`, and that into `[[n]]`.
     fn pool_run(&mut self) {
-        let Some(mut container) = self.containers.pop() else { return };
+        let Some(mut container) = self.open.pop() else { return };
         self.text.splice(container.run..container.run, *b"[[");
         self.text.push(b']');
         self.replace_by_reference(container.run + 1);
         self.text.push(b']');
         container.run = self.text.len() + ",".len();
-        self.containers.push(container);
+        self.open.push(container);
     }
 
     /// Makes an entry of the text from `start` on, unless there is one.
@@ -148,33 +123,66 @@ impl Pool {
     }
 }
 
-impl Write for Pool {
+/// serde_json writes scalars and keys to it, and as its formatter it hears where values begin and end.
+struct Pooler<'a>(&'a RefCell<Pool>);
+
+impl Pooler<'_> {
+    fn with(&self, step: impl FnOnce(&mut Pool)) -> io::Result<()> {
+        step(&mut self.0.borrow_mut());
+        Ok(())
+    }
+}
+
+impl Write for Pooler<'_> {
     fn write(&mut self, json: &[u8]) -> io::Result<usize> {
-        let mut rest = json;
-        while let Some(&byte) = rest.first() {
-            let mut taken = 1;
-            match self.position {
-                Position::Outside => self.push_outside_string(byte),
-                Position::InString => {
-                    taken = rest.find_byteset(b"\"\\").map_or(rest.len(), |at| at + 1);
-                    self.text.extend_from_slice(&rest[..taken]);
-                    self.position = match rest[taken - 1] {
-                        b'"' => Position::Outside,
-                        b'\\' => Position::AfterBackslash,
-                        _ => Position::InString,
-                    };
-                }
-                Position::AfterBackslash => {
-                    self.text.push(byte);
-                    self.position = Position::InString;
-                }
-            }
-            rest = &rest[taken..];
-        }
-        Ok(json.len())
+        self.0.borrow_mut().text.write(json)
     }
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+impl Formatter for Pooler<'_> {
+    fn begin_array<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        self.with(|pool| pool.begin(b'['))
+    }
+
+    fn begin_array_value<W: ?Sized>(&mut self, _: &mut W, is_first: bool) -> io::Result<()> {
+        if is_first { Ok(()) } else { self.with(Pool::begin_later_element) }
+    }
+
+    fn end_array_value<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        self.with(Pool::end_item)
+    }
+
+    fn end_array<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        self.with(|pool| pool.end(b']'))
+    }
+
+    fn begin_object<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        self.with(|pool| pool.begin(b'{'))
+    }
+
+    fn begin_object_value<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        self.with(|pool| pool.begin_item(b':'))
+    }
+
+    fn end_object_value<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        self.with(Pool::end_item)
+    }
+
+    fn end_object<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        self.with(|pool| pool.end(b'}'))
+    }
+
+    /// As in all our JSON, what a terminal would act on is escaped.
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        if escape::is_plain(text) {
+            return out.write_all(text.as_bytes());
+        }
+        text.chars().try_for_each(|c| {
+            if escape::is_active(c) { write!(out, "\\u{:04x}", u32::from(c)) } else { write!(out, "{c}") }
+        })
     }
 }

@@ -1,31 +1,37 @@
-//! Advice on one memory, as data.
+//! Advice on one memory.
 
 use crate::predict::banking::system::Verdict;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What would make a [`Memory`](crate::Memory) stall-free, or cheaper.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Suggestion {
-    /// `None` if only a change to the source can help.
-    pub(crate) remedy: Option<Remedy>,
+    /// `None`, as are `cpp` and `after`, if only a change to the source can help.
+    pub(crate) attributes: Option<String>,
+    pub(crate) remove: Vec<String>,
+    pub(crate) cpp: Option<String>,
+    pub(crate) message: String,
+    pub(crate) before: Outcome,
+    pub(crate) after: Option<Outcome>,
+    pub(crate) source_change: Option<String>,
     /// Double pumping, where it would halve the blocks again.
     pub(crate) alternative: Option<Remedy>,
-    pub(crate) source_change: Option<String>,
-    pub(crate) before: Outcome,
+    /// Those of `message`.
+    #[serde(skip)]
     pub(crate) sentences: Vec<String>,
-    pub(crate) message: String,
 }
 
-#[derive(Debug, Clone)]
+/// Attributes, and what comes of them.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Remedy {
     pub attributes: String,
-    pub remove: Vec<&'static str>,
+    pub remove: Vec<String>,
     pub cpp: String,
-    pub after: Outcome,
     pub message: String,
+    pub after: Outcome,
 }
 
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Outcome {
     pub verdict: Verdict,
     pub m20k: Option<u64>,
@@ -36,23 +42,23 @@ impl Suggestion {
     /// The attributes to add, such as `{bankwidth:4}{numbanks:8}`. `None` if only a change to the
     /// source can help.
     pub fn attributes(&self) -> Option<&str> {
-        self.remedy.as_ref().map(|remedy| remedy.attributes.as_str())
+        self.attributes.as_deref()
     }
 
     /// The keys to take away first.
     pub fn remove(&self) -> impl Iterator<Item = &str> {
-        self.remedy.iter().flat_map(|remedy| remedy.remove.iter().copied())
+        self.remove.iter().map(String::as_str)
     }
 
     /// The estimated M20K blocks once the attributes are in place, as [`Memory::m20k`](crate::Memory::m20k)
     /// would give them.
     pub fn m20k(&self) -> Option<u64> {
-        self.remedy.as_ref()?.after.m20k
+        self.after?.m20k
     }
 
     /// The same for MLABs.
     pub fn mlab(&self) -> Option<u64> {
-        self.remedy.as_ref()?.after.mlab
+        self.after?.mlab
     }
 
     /// What is wrong and what to do, in sentences that are safe to print.

@@ -1,0 +1,232 @@
+//! Sorts the variables of a graph into the rows of the report: one for each declaration, with all the memories
+//! of the hardware that it gives rise to.
+//!
+//! With `struct Ring { int head; int slots[64]; }`, a function that declares `Ring ring` and is called twice
+//! gives two instances in the graph. They make one row, `ring.slots`, that is built twice.
+
+use super::catalog::Texts;
+use super::declaration::{Declaration, Spelling};
+use super::parts::{self, Layout, Part, Share};
+use super::reason::Uncertainty;
+use crate::predict::analysis::Analysis;
+use crate::predict::banking::cache::Prediction;
+use crate::predict::banking::usage::{Client, Usage};
+use crate::predict::banking::workload::Setting;
+use crate::predict::graph::trace::{Access, Direction, Doubt, Instance, Site, Trace};
+use crate::translate::module::types::Shape;
+use crate::translate::source::place::{Place, Storage};
+use crate::translate::words::Id;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// For each `device_global` that several kernels access, what it is in the graph of each.
+pub type Shared<'g> = FxHashMap<Id, Vec<(&'g Trace, &'g Instance)>>;
+
+/// All that one declaration gives rise to.
+pub struct Row<'g> {
+    pub place: Place,
+    /// As its first instance has it.
+    pub part: Part,
+    pub declaration: Arc<Declaration>,
+    pub instances: SmallVec<[Built<'g>; 1]>,
+}
+
+/// One memory of the hardware.
+pub struct Built<'g> {
+    pub variable: Id,
+    pub graph: &'g Trace,
+    pub share: Share<'g>,
+    /// The accesses of other kernels.
+    pub others: Vec<(&'g Trace, Cow<'g, [Access]>)>,
+    pub has_escaped: bool,
+    pub uncertainty: Option<Uncertainty>,
+    pub is_in_pipeline: bool,
+}
+
+#[derive(Default)]
+pub struct Rows<'g> {
+    pub all: Vec<Row<'g>>,
+    /// The sites of the variables that are in the graph, but are no memories.
+    pub unlisted: Vec<Site>,
+    /// The variables that the module has as bytes, with the types that the code takes them for.
+    pub retyped: Vec<(Id, Id)>,
+    /// By place, and for a field by its start.
+    positions: FxHashMap<(Place, Option<u64>), usize>,
+}
+
+/// An address that escapes matters only if some pointer cannot be followed.
+fn escape(graph: &Trace, instance: &Instance) -> Option<Doubt> {
+    if graph.unresolved.is_empty() { None } else { instance.escape }
+}
+
+impl<'g> Rows<'g> {
+    pub fn of(analysis: &Analysis, graph: &'g Trace, shared: &Shared<'g>) -> Self {
+        let mut rows = Self::default();
+        for instance in &graph.instances {
+            let users = shared.get(&instance.variable).into_iter().flatten().copied();
+            let others: Vec<_> = users.filter(|&(other, _)| !std::ptr::eq(other, graph)).collect();
+            rows.add(analysis, graph, instance, &others);
+        }
+        rows.doubt_merged();
+        rows
+    }
+
+    fn add(
+        &mut self,
+        analysis: &Analysis,
+        graph: &'g Trace,
+        instance: &'g Instance,
+        others: &[(&'g Trace, &'g Instance)],
+    ) {
+        let (module, catalog, variable) = (analysis.module, analysis.catalog, instance.variable);
+        let is_accessor = module.variable(variable).is_none() && !module.is_return_slot(variable);
+        let whole = if is_accessor { Place::Parameter(variable) } else { Place::Variable(variable) };
+        let reads = instance.accesses.iter().filter(|it| it.site.direction == Direction::Load && !it.is_copy);
+        let is_listed =
+            is_accessor || catalog.has_attributes(whole) || catalog.is_plain_memory(variable, reads);
+        if !is_listed {
+            self.unlisted.extend(instance.accesses.iter().map(|access| access.site));
+        }
+        let Layout { parts, seen_as, hides_attributes } = Layout::of(catalog, variable, &instance.accesses);
+        self.retyped.extend(seen_as.map(|type_id| (variable, type_id)));
+        let mut users = [(graph, instance)].into_iter().chain(others.iter().copied());
+        let doubt = users.find_map(|(graph, instance)| instance.doubt.or(escape(graph, instance)));
+        let uncertainty = doubt.map(Uncertainty::Code).or(hides_attributes.then_some(Uncertainty::Unsplit));
+        for part in parts {
+            let member = part.path.last().copied().filter(|&member| catalog.is_annotated(member));
+            if member.is_none() && !is_listed {
+                continue;
+            }
+            let shares = match others {
+                [] => part.shares(&instance.accesses),
+                _ => smallvec::smallvec![part.one_share(&instance.accesses)],
+            };
+            let theirs = |&(graph, it): &(_, &'g Instance)| (graph, part.one_share(&it.accesses).accesses);
+            let built = shares.into_iter().map(|share| Built {
+                variable,
+                graph,
+                share,
+                others: others.iter().map(theirs).collect(),
+                has_escaped: escape(graph, instance).is_some(),
+                uncertainty,
+                is_in_pipeline: instance.is_in_pipeline,
+            });
+            let built: SmallVec<[_; 1]> = built.collect();
+            self.row(analysis, member.unwrap_or(whole), part, &built[0].share.outer).instances.extend(built);
+        }
+    }
+
+    fn row(&mut self, analysis: &Analysis, place: Place, part: Part, outer: &[u64]) -> &mut Row<'g> {
+        let (module, catalog) = (analysis.module, analysis.catalog);
+        let is_field = part.is_field_of(place);
+        let position =
+            *self.positions.entry((place, is_field.then_some(part.start))).or_insert(self.all.len());
+        if position == self.all.len() {
+            let shape = match place {
+                _ if is_field => part.type_id.and_then(|t| module.shape(t)).map(|shape| within(outer, shape)),
+                // The host chooses the size of a local accessor.
+                Place::Parameter(_) => None,
+                _ => parts::referred_shape(catalog, place).or_else(|| module.source_shape(place)),
+            };
+            let class = match place {
+                Place::Member(member) => Some(member.structure),
+                _ => part.type_id,
+            };
+            let declaration = analysis.declarations.get(Spelling {
+                annotations: if is_field { Texts::default() } else { catalog.texts(place) },
+                shape,
+                is_fpga_mem: class.is_some_and(|class| module.wrapped_memory(class).is_some()),
+            });
+            self.all.push(Row { place, part, declaration, instances: SmallVec::new() });
+        }
+        &mut self.all[position]
+    }
+
+    fn doubt_merged(&mut self) {
+        let mut sizes = FxHashMap::<_, usize>::default();
+        for merge in self.all.iter().filter_map(|row| row.declaration.geometry().merge.as_ref()) {
+            *sizes.entry(merge.name.clone()).or_default() += 1;
+        }
+        for row in &mut self.all {
+            if row.declaration.geometry().merge.as_ref().is_some_and(|merge| sizes[&merge.name] > 1) {
+                row.instances
+                    .iter_mut()
+                    .for_each(|built| _ = built.uncertainty.get_or_insert(Uncertainty::Merged));
+            }
+        }
+    }
+}
+
+/// An array of `outer` dimensions of `shape`.
+fn within(outer: &[u64], mut shape: Shape) -> Shape {
+    shape.dimensions.insert_from_slice(0, outer);
+    shape
+}
+
+impl Row<'_> {
+    /// Instances that nothing touches are not built, but one has to stand for the row.
+    pub fn built(&self) -> SmallVec<[&Built<'_>; 1]> {
+        let is_used =
+            |built: &&Built| built.uncertainty.is_some() || built.clients().any(|it| !it.1.is_empty());
+        let used: SmallVec<_> = self.instances.iter().filter(is_used).collect();
+        if used.is_empty() { self.instances.iter().take(1).collect() } else { used }
+    }
+
+    pub fn storage(&self, analysis: &Analysis, built: &Built) -> Storage {
+        match self.place {
+            Place::Parameter(_) => Storage::WorkGroup,
+            _ => analysis.module.storage(built.variable),
+        }
+    }
+
+    pub fn predict(&self, analysis: &Analysis, built: &Built) -> Arc<Prediction> {
+        let (catalog, declared) = (analysis.catalog, self.declaration.shape.as_ref());
+        let wraps_array =
+            |shape: &Shape| shape.dimensions.is_empty() && catalog.reference_to(self.place).is_none();
+        let shape = if self.part.is_field_of(self.place) || declared.is_some_and(wraps_array) {
+            self.part.type_id.and_then(|type_id| parts::indexed_shape(catalog, type_id))
+        } else {
+            declared.cloned()
+        };
+        let shape = shape.map(|shape| within(&built.share.outer, shape));
+        let members = match (&shape, self.part.type_id) {
+            (Some(shape), Some(type_id)) if !self.declaration.geometry().is_memory => {
+                parts::members(analysis.module, type_id, shape)
+            }
+            _ => Vec::new(),
+        };
+        let storage = self.storage(analysis, built);
+        let setting = Setting {
+            shape,
+            members,
+            is_single_task: built.clients().all(|(graph, _)| graph.is_single_task),
+            is_private: storage == Storage::Local,
+            is_host_writable: matches!(storage, Storage::DeviceGlobal | Storage::Global),
+            is_in_doubt: built.uncertainty.is_some(),
+        };
+        let clients = built.clients().map(|(graph, accesses)| Client { accesses, arms: &graph.arms });
+        self.declaration.predictor.predict(Usage::new(setting, &clients.collect::<SmallVec<[_; 1]>>()))
+    }
+}
+
+impl Built<'_> {
+    /// Its own kernel comes first.
+    pub fn clients(&self) -> impl Iterator<Item = (&Trace, &[Access])> {
+        let others = self.others.iter().map(|(graph, accesses)| (*graph, &**accesses));
+        [(self.graph, &*self.share.accesses)].into_iter().chain(others)
+    }
+
+    /// The access that a request of its usage stands for.
+    pub fn access(&self, origin: u32) -> Option<(&Trace, &Access)> {
+        let mut position = origin as usize;
+        for (graph, accesses) in self.clients() {
+            match accesses.get(position) {
+                Some(access) => return Some((graph, access)),
+                None => position -= accesses.len(),
+            }
+        }
+        None
+    }
+}

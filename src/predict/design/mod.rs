@@ -1,0 +1,107 @@
+//! What a design is built as: the one result behind the text, the JSON and the page.
+//!
+//! It is plain data, and holds nothing of the module or of how it was worked out. Its serde form is the JSON
+//! that `docs/report.md` describes, and reads back, as it must from a stored profile. A field that is added
+//! therefore needs a default.
+
+pub mod kernel;
+pub mod memory;
+pub mod suggestion;
+pub mod system;
+
+pub use kernel::Kernel;
+pub use memory::Memory;
+pub use suggestion::Suggestion;
+
+use crate::error::Error;
+use crate::predict::banking::family::DeviceFamily;
+use crate::translate::cpp::Project;
+use crate::translate::source::Location;
+use crate::translate::source::place::Description;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// What [`Module::report`](crate::Module::report) found in one module. [`Report::write`] shows it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub(crate) source: String,
+    pub(crate) family: DeviceFamily,
+    pub(crate) kernels: Vec<Kernel>,
+    /// What no kernel reaches; `None` if kernels were selected.
+    pub(crate) unreached: Option<Kernel>,
+    #[serde(skip)]
+    pub(crate) unmatched: Option<Error>,
+}
+
+/// Reports as one JSON document holds them.
+#[derive(Serialize, Deserialize)]
+pub struct Document<Modules> {
+    #[serde(default)]
+    pub format: u32,
+    pub modules: Modules,
+}
+
+impl Report {
+    /// The module's name, as [`Module::source`](crate::Module::source) gives it.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The kernels, in the order of the module.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    /// Why the report is empty, if a glob of the [`ReportOptions`](crate::ReportOptions) matches nothing.
+    /// That is no failure in itself, since the name may be in another of a program's modules.
+    pub fn unmatched(&self) -> Option<&Error> {
+        self.unmatched.as_ref()
+    }
+
+    /// Gives its paths from the project's folder, so that it can be sent on.
+    pub fn make_relative(&mut self, project: &Project) {
+        self.source = project.relative(&self.source);
+        let mut paths = RelativePaths { project, known: FxHashMap::default() };
+        self.kernels
+            .iter_mut()
+            .chain(&mut self.unreached)
+            .for_each(|kernel| kernel.make_relative(&mut paths));
+    }
+}
+
+/// Works each path out once: a report has few files, and names them very often.
+struct RelativePaths<'a> {
+    project: &'a Project,
+    known: FxHashMap<String, Arc<str>>,
+}
+
+impl RelativePaths<'_> {
+    fn location(&mut self, location: &mut Option<Location>) {
+        let Some(location) = location else { return };
+        if !self.known.contains_key(location.file()) {
+            self.known.insert(location.file().to_owned(), self.project.relative(location.file()).into());
+        }
+        *location = location.with_file(self.known[location.file()].clone());
+    }
+
+    /// A class is named after the lambdas among its template arguments, and a lambda after its file.
+    fn text<T: AsRef<str> + From<String>>(&self, text: &mut T) {
+        if text.as_ref().contains('/') {
+            *text = self.project.relative_in(text.as_ref()).into();
+        }
+    }
+
+    fn description(&mut self, description: &mut Description) {
+        self.location(&mut description.location);
+        description.name.iter_mut().for_each(|name| self.text(name));
+    }
+
+    fn findings(&mut self, findings: &mut [memory::Finding]) {
+        for finding in findings {
+            self.text(&mut finding.message);
+            self.description(&mut finding.description);
+        }
+    }
+}
