@@ -55,9 +55,14 @@ test_counts() {
   said "$(./plain 2>/dev/null)"
 
   echo "So does one whose profile cannot grow"
-  succeeds bash -c 'trap "" XFSZ; ulimit -f 200; exec ./counts'
+  succeeds bash -c 'ulimit -f 200; exec ./counts'
   said 'the profile will be incomplete'
-  holds json '.is_complete == false'
+  fails "$binary" profile run.profile -o run.json
+  succeeds jq -e '.is_complete == false' run.json
+
+  echo "A closed standard output does not become the profile"
+  succeeds bash -c './counts >&-'
+  holds json 'kernel("Reverse").launches == 2'
 
   echo "A hardware link is refused"
   fails "$binary" build --profile -- icpx -fsycl -fintelfpga -Xshardware counts.o -o hardware
@@ -98,6 +103,23 @@ test_endurance() {
   echo "Three forked children and one that is started anew add to their parent's"
   succeeds ./endurance children
   holds json 'kernel("Fill") | [.launches, .memories[0].loads] == [5, 500]'
+
+  echo "A program adds to its profile after an exec"
+  succeeds ./endurance exec
+  holds json 'kernel("Fill") | [.launches, .memories[0].loads] == [2, 200]'
+
+  echo "One that reuses the profile's descriptor keeps both its own file and its counts"
+  seq 200000 >data
+  succeeds ./endurance daemon
+  succeeds cmp data <(seq 200000)
+  holds json 'kernel("Fill") | [.launches, .memories[0].loads] == [2, 200]'
+
+  echo "A profile names no folder above the project, and is as private as its program"
+  fails grep -F "$(basename "$work")" run.profile
+  rm run.profile
+  chmod go-r endurance
+  succeeds ./endurance once
+  [ "$(stat -c %a run.profile)" = 600 ] || fail "others can read the profile"
 
   echo "Counts do not wrap"
   succeeds ./endurance long

@@ -1,6 +1,7 @@
 //! Profiles written by hand from the documented layout, for what a small run does not give.
 
 use super::laws::{self, MAP, bytes_of};
+use crate::support::Scratch;
 use serde_json::{Value, json};
 use spirv_annotate::{ErrorKind, Format, Profile};
 
@@ -29,13 +30,17 @@ fn tables(count: u64) -> Value {
     })
 }
 
-fn forge(tables: &Value, records: &[Vec<u8>]) -> spirv_annotate::Result<Profile> {
-    let (tables, report) = (tables.to_string(), r#"{"modules":[{}]}"#);
+fn file(tables: &Value, report: &Value, records: &[Vec<u8>]) -> Vec<u8> {
+    let (tables, report) = (tables.to_string(), json!({"modules": [report]}).to_string());
     let head = bytes_of(&[ID, 0, 0, 0, 0, 0, 96, tables.len() as u64, report.len() as u64]);
     let mut body = [&head[..], tables.as_bytes(), report.as_bytes()].concat();
     body.resize(body.len().next_multiple_of(8), 0);
     let start = bytes_of(&[MAP, 24 + body.len() as u64, twox_hash::XxHash3_64::oneshot(&body)]);
-    Profile::parse("p", &laws::profile_of(&[start, body, records.concat()].concat()))
+    laws::profile_of(&[start, body, records.concat()].concat())
+}
+
+fn forge(tables: &Value, records: &[Vec<u8>]) -> spirv_annotate::Result<Profile> {
+    Profile::parse("p", &file(tables, &json!({}), records))
 }
 
 fn member(tables: &Value, records: &[Vec<u8>]) -> Value {
@@ -127,4 +132,48 @@ fn the_nth_begin_of_a_scope_pairs_with_its_nth_end_and_the_dropped_are_told() {
         events.map(|event| format!("{}{}", event["ph"].as_str().unwrap(), event["id"])).collect();
     assert_eq!(events, ["b1", "b2", "b3", "e2", "e3"]);
     assert_eq!(trace["otherData"]["dropped_calls"], 3);
+}
+
+#[test]
+fn nothing_is_untouched_where_a_site_is_not_counted() {
+    let (mut tables, first_element) = (tables(1), [loads(4, 4, 0, &[1])]);
+    assert_eq!(member(&tables, &first_element)["untouched"], json!([{"offset": 4, "bytes": 12}]));
+    tables["memories"][0]["unmeasured_sites"] = json!(1);
+    assert_eq!(member(&tables, &first_element)["untouched"], json!([]));
+}
+
+#[test]
+fn an_incomplete_profile_is_shown_and_fails() {
+    let mut bytes = file(&tables(1), &json!({}), &[loads(4, 4, 0, &[1])]);
+    bytes[32] = 1;
+    let scratch = Scratch::with(&[]);
+    scratch.write("run.profile", bytes);
+    let shown =
+        |format| scratch.run(&["profile", "run.profile", "--format", format]).fails_with("incomplete");
+    let document = shown("json").json();
+    assert_eq!(document["is_complete"], false);
+    assert_eq!(document["kernels"][0]["memories"][0]["untouched"], json!([]));
+    assert_eq!(shown("trace").json()["otherData"]["is_complete"], false);
+    assert!(shown("text").text().contains("too low"));
+}
+
+#[test]
+fn absolute_paths_that_an_earlier_release_stored_are_not_passed_on() {
+    let scratch = Scratch::with(&[]);
+    let folder = scratch.path("").canonicalize().unwrap();
+    let location = json!({"file": folder.join("src/fir.cpp"), "line": 3});
+    let mut tables = tables(1);
+    tables["memories"][0]["location"] = location.clone();
+    tables["kernels"][0]["name"] = json!("K<(lambda at /home/ann/fir.cpp:7:3)>");
+    let report = json!({"source": "/home/ann/app[0]", "kernels": [{"memories": [{"location": location}]}]});
+    scratch.write("run.profile", file(&tables, &report, &[]));
+    for format in ["json", "html"] {
+        let run = scratch
+            .run(&["profile", folder.join("run.profile").to_str().unwrap(), "--format", format])
+            .exits(0);
+        assert!(run.text().contains("src/fir.cpp"), "{format}");
+        for private in [folder.file_name().unwrap().to_str().unwrap(), "/home/ann"] {
+            assert!(!run.text().contains(private), "{private} in {format}");
+        }
+    }
 }

@@ -66,6 +66,8 @@ struct Planner<'m> {
     objects: Objects<'m>,
     /// By function, how many kernels reach it.
     kernel_counts: Vec<usize>,
+    /// See [`roles::cut_off_from_callers`].
+    cut_off: Vec<Vec<bool>>,
     known: FxHashMap<ProbeKey, u32>,
     probes: Probes,
 }
@@ -97,6 +99,7 @@ pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targ
         ),
         homes,
         kernel_counts: vec![0; module.functions().len()],
+        cut_off: roles::cut_off_from_callers(module, graph),
         known: FxHashMap::default(),
         probes: Probes {
             map,
@@ -164,7 +167,8 @@ impl Planner<'_> {
     fn add_site(&mut self, reaches: &[Reach]) {
         let (module, Site { at, access, .. }) = (self.module, reaches[0].site);
         let operands = operands::of(module, module.instruction(at), access);
-        let unmeasured = reaches.iter().filter(|reach| operands.is_none() || reach.variable.is_none());
+        let unmeasured =
+            reaches.iter().filter(|reach| operands.is_none() || !self.is_always_found(at, reach));
         for memory in distinct(unmeasured.map(|reach| reach.memory)) {
             self.probes.map.memories[memory].unmeasured_sites += 1;
         }
@@ -180,6 +184,15 @@ impl Planner<'_> {
         let aim = self.aim(root, &variables, is_exclusive);
         let location = module.line_in(&module.functions()[function], at);
         self.add_count(at, operands, root, ProbeKey { location, access, size: operands.size, members, aim });
+    }
+
+    /// Whether a probe at `at` always has the address of the variable that it may touch.
+    fn is_always_found(&self, at: Offset, reach: &Reach) -> bool {
+        let Some(variable) = reach.variable else { return false };
+        match (self.module.function_index(at), self.module.function_index_of(variable)) {
+            (Some(site), Some(owner)) => self.cut_off.iter().all(|reached| !reached[site] || reached[owner]),
+            _ => true,
+        }
     }
 
     /// A load or store that names a memory's variable needs no analysis. If that has missed one, as
@@ -267,12 +280,17 @@ impl Planner<'_> {
     }
 
     fn finish(self) -> Probes {
-        let Self { mut probes, objects, .. } = self;
+        let Self { mut probes, objects, homes, .. } = self;
         let slots = objects.variables.iter().zip(&objects.entries);
         probes.kept =
             slots.filter_map(|(&variable, object)| Some(Kept { variable, slot: object.slot? })).collect();
         probes.map.objects = objects.entries;
         if objects.is_cut {
+            // Any member may have an instance among those that were left out.
+            let memories = probes.map.memories.iter_mut().zip(homes);
+            for (memory, _) in memories.filter(|(_, home)| matches!(home.place, Place::Member(_))) {
+                memory.unmeasured_sites = memory.unmeasured_sites.max(1);
+            }
             probes.warnings.push(format!(
                 "a variable has more than {MOST_VIEWS} members that are memories, or nests them too deep; the rest are not counted"
             ));

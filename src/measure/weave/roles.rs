@@ -61,6 +61,18 @@ pub fn past_wrapper(module: &Module, graph: &CallGraph, kernel: &Kernel, place: 
         .map_or(place, |(_, inner)| Place::Parameter(inner))
 }
 
+/// For each function that must keep its signature and takes a pointer, the functions that it reaches.
+/// They have a seat of their own, which knows none of its callers' variables.
+pub fn cut_off_from_callers(module: &Module, graph: &CallGraph) -> Vec<Vec<bool>> {
+    let mut tasks = address_taken(module);
+    tasks.sort_unstable();
+    tasks.dedup();
+    tasks.retain(|&task| {
+        module.parameters(&module.functions()[task]).any(|parameter| module.is_pointer(parameter))
+    });
+    tasks.into_iter().map(|task| graph.reached_from([task])).collect()
+}
+
 fn address_taken(module: &Module) -> Vec<usize> {
     let mut takers: Vec<_> = module.each(&module.index.function_pointers).collect();
     if module.has_capability(Capability::TaskSequenceALTERA) {
