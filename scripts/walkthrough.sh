@@ -6,4 +6,4 @@ cd "$(dirname "$0")/.."
 . scripts/tools.sh
 need_emulator
 need_debian make patch
-cargo test --test suite -- --ignored the_walkthrough
+cargo test --test main -- --ignored the_walkthrough

@@ -238,6 +238,8 @@ mod links {
     fn profile_refuses_hardware_and_a_link_that_would_lack_the_host_part() {
         let project = Project::with("");
         assert_said(&project.build("--profile -- icpx -Xshardware average.o").exits(1), "for hardware");
+        let dependent = "--profile -- icpx -fsycl-allow-device-image-dependencies average.o";
+        assert_said(&project.build(dependent).exits(1), "changes the signatures");
         project.build("--profile --keep out -- icpx average.o").fails_with("could not add its host part");
         assert!(!project.has("a.out"));
         assert!(
@@ -289,6 +291,16 @@ mod links {
         keep("-- icpx ../fir.o -o 滤波");
         keep("-- icpx ../fir.o -o 排序");
         assert_eq!(project.kept("work/out").len(), 4);
+    }
+
+    #[test]
+    fn a_kept_module_is_no_more_readable_than_its_objects_and_rules() {
+        let project = Project::with(WINDOW);
+        let keep = "umask 022; chmod 644 *.o *.toml; chmod 600 $private; rm -rf out
+            spirv-annotate build --rules rules.toml --keep out -- icpx fir.o; stat -c %a out/*";
+        for (private, mode) in [("average.o", "644\n"), ("fir.o", "600\n"), ("rules.toml", "600\n")] {
+            assert_eq!(project.run(&format!("private={private}; {keep}")).text(), mode, "{private}");
+        }
     }
 
     #[test]
@@ -357,6 +369,19 @@ mod command {
             assert!(signalled(&project, script, signal).signal().is_some());
             project.run("test ! -e /proc/$(cat pid)").exits(0);
         }
+    }
+
+    #[test]
+    fn a_build_tool_that_is_left_running_fails_the_build() {
+        let project = Project::with("");
+        project
+            .0
+            .write("make", "#!/bin/sh\ntouch started; for n in $(seq 600); do [ -e end ] || sleep 0.1; done");
+        let script = "icpx fir.o; ./make >/dev/null 2>&1 & until [ -e started ]; do sleep 0.01; done";
+        let build = format!("chmod +x make; spirv-annotate build --check -- sh -c '{script}'");
+        project
+            .run(&format!("{build}; status=$?; touch end; sleep 0.2; exit $status"))
+            .fails_with("left `make` running");
     }
 
     #[test]

@@ -140,6 +140,18 @@ fn a_lost_or_damaged_record_costs_a_link() {
 }
 
 #[test]
+fn a_kept_module_is_stale_once_its_program_has_other_device_code() {
+    let design = Design::new(TWO_PROGRAMS);
+    design.write("another", read("containers/program"));
+    design.links("--keep out -- make app");
+    design.run("echo stripped >>app; spirv-annotate check out").exits(0);
+    let run = design.run("PROGRAM_BODY=another icpx fir.o -o app; spirv-annotate check out").exits(1);
+    assert!(run.text().contains("app was linked again"), "{}", run.text());
+    design.links("--keep out -- make app");
+    design.run("spirv-annotate check out").exits(0);
+}
+
+#[test]
 fn a_project_can_move() {
     let design = Design::new(TWO_PROGRAMS);
     let build = "spirv-annotate build --rules rules.toml --keep out -- make";

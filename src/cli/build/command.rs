@@ -26,6 +26,11 @@ pub struct Identity {
     words: Fingerprint,
 }
 
+/// Whether a process of this name may yet link something.
+pub fn may_link(program: &str) -> bool {
+    COMPILERS.contains(&program) || BUILD_TOOLS.contains(&program)
+}
+
 pub struct BuildCommand<'a>(pub &'a [OsString]);
 
 impl BuildCommand<'_> {

@@ -6,7 +6,7 @@ use super::session::Settings;
 use crate::cli::file_names::safe_stem;
 use crate::cli::output::{self, Content};
 use crate::cli::record::kept::{Entry, KeptModule, Outcome, RECORD};
-use crate::cli::record::{self, Fingerprint, Relative};
+use crate::cli::record::{self, Fingerprint, Relative, device_code};
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 
@@ -48,6 +48,7 @@ pub fn begin(folder: &Path, link: &Link, target: Option<String>, settings: &Sett
             inputs,
             prelinked: prelinked.iter().map(|input| input.contents).collect(),
             outcome: Outcome::Pending(settings.process),
+            device_code: Vec::new(),
         };
         earlier.iter().chain([&entry]).try_for_each(|entry| remove_modules(folder, entry))?;
         entries.push(entry);
@@ -93,6 +94,9 @@ pub fn settle(folder: &Path, stem: &str, program: Option<&Path>, outcome: Outcom
     update(folder, |entries| {
         if let Some(entry) = entries.iter_mut().find(|entry| entry.stem == stem) {
             (entry.program, entry.outcome) = (program.map(|path| Relative::new(path, folder)), outcome);
+            if let (Some(program), Outcome::Made(_)) = (program, outcome) {
+                entry.device_code = device_code::fingerprints(program);
+            }
         }
         Ok(())
     })

@@ -56,6 +56,13 @@ impl LinkLine {
         has(b"-fsycl-link=image") || has(b"-fsycl-link=early") || (has(b"-fsycl-link") && has(b"-fintelfpga"))
     }
 
+    /// Whether an image may call the functions of another.
+    pub fn lets_images_call_each_other(&self) -> bool {
+        self.driver.iter().any(|argument| {
+            argument.starts_with(b"-fsycl-allow-device") && argument.ends_with(b"-dependencies")
+        })
+    }
+
     /// The full path of the file that it makes, unless the compiler chooses the name.
     pub fn output(&self) -> Option<PathBuf> {
         let named_in = |arguments| values(arguments, "-o", "--output").pop();

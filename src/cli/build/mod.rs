@@ -127,7 +127,11 @@ impl Args {
     fn settings(&self, rule_file: Option<&Input>) -> Result<Settings> {
         let start = std::env::current_dir().context("cannot tell the current directory")?;
         let allowed = self.allow.iter().map(|code| code.to_lowercase()).collect();
-        let rules = rule_file.map(|file| RuleFile { name: file.name.clone(), bytes: file.bytes().to_vec() });
+        let rules = rule_file.zip(self.rules.as_ref()).map(|(file, path)| RuleFile {
+            name: file.name.clone(),
+            path: start.join(path).into(),
+            bytes: file.bytes().to_vec(),
+        });
         let around = ToolPath::read()?.sessions;
         // Another release may make other edits of the same rules.
         let edits = (

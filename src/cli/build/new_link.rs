@@ -5,7 +5,7 @@ use super::journal::{Journal, Link, LinkInput};
 use super::program::{self, Stamp};
 use super::session::{Session, Settings};
 use super::{history, keep};
-use crate::cli::record::Fingerprint;
+use crate::cli::record::{Fingerprint, device_code};
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 
@@ -32,7 +32,7 @@ fn describe(caller: &Caller) -> Link {
     let input = |path: PathBuf| {
         // The images of a shared library stay in it.
         let is_shared = program::is_library(&path) && !program::is_archive(&path);
-        let is_linked = !is_shared && program::is_linked(&path);
+        let is_linked = !is_shared && device_code::is_linked(&path);
         Some(LinkInput { contents: Fingerprint::of_file(&path)?, is_linked, path: path.into() })
     };
     let output = caller.line.output();
@@ -69,7 +69,7 @@ fn has_other_images(archive: &Path, settings: &Settings) -> bool {
             None => settings.has_edits(),
         };
     program::is_archive(archive)
-        && program::is_linked(archive)
+        && device_code::is_linked(archive)
         && (program::is_dated_back(archive) || has_other_edits())
 }
 

@@ -4,6 +4,8 @@ use super::history::{self, Entry};
 use super::journal::{Journal, Link};
 use super::program::{self, Stamp};
 use super::stale::Survey;
+use super::{command, process};
+use crate::cli::record::device_code;
 use std::path::{Path, PathBuf};
 
 pub struct Outputs {
@@ -14,6 +16,8 @@ pub struct Outputs {
     pub left_stale: Vec<PathBuf>,
     /// New programs from links that did not come our way.
     pub unseen: Vec<PathBuf>,
+    /// A compiler or build tool that the command has left running.
+    pub unfinished: Option<String>,
     /// The record's entries for what was linked, as they were before.
     pub replaced: Vec<Entry>,
 }
@@ -48,6 +52,7 @@ impl Outputs {
     /// Also undoes what was done to make programs look out of date.
     pub fn find(journal: Journal, survey: Survey, has_succeeded: bool) -> Self {
         let settings = survey.settings;
+        let unfinished = process::left_running().find(|name| command::may_link(name));
         let mut links: Vec<_> =
             journal.links.into_iter().map(|link| Output { product: product(&link), link }).collect();
         let mut new = new_programs(&survey, &links);
@@ -76,7 +81,7 @@ impl Outputs {
         let unseen = unseen(new, &links, &survey);
         let mut replaced = survey.history;
         replaced.retain(|entry| is_linked(&entry.path(settings)));
-        Self { links, current, left_stale, unseen, replaced }
+        Self { links, current, left_stale, unseen, unfinished, replaced }
     }
 }
 
@@ -126,9 +131,9 @@ fn unseen(mut new: Vec<PathBuf>, links: &[Output], survey: &Survey) -> Vec<PathB
     }
     let untouched = survey.programs.keys().map(PathBuf::as_path).filter(|path| survey.is_untouched(path));
     let originals: Vec<_> =
-        links.iter().filter_map(Output::made).chain(untouched).map(program::device_code).collect();
+        links.iter().filter_map(Output::made).chain(untouched).map(device_code::fingerprints).collect();
     new.retain(|path| {
-        let code = program::device_code(path);
+        let code = device_code::fingerprints(path);
         let is_copy = !code.is_empty() && originals.contains(&code);
         // A build may copy another project's library in.
         let is_foreign =

@@ -4,10 +4,10 @@ use super::caller::Caller;
 use super::session::{Check, Session};
 use super::{keep, new_link, profiling};
 use crate::cli::output::{self, Content};
-use crate::cli::{sources, terminal};
+use crate::cli::{access, sources, terminal};
 use anyhow::{Context, Result, ensure};
 use spirv_annotate::{Binary, Findings, Form, Module, Rule};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct Passes<'a> {
     pub caller: &'a Caller,
@@ -27,6 +27,7 @@ struct Image {
 impl Passes<'_> {
     /// Every build's rules come first, so that each keeps and checks what the back end will get.
     pub fn run(&self, file: &Path) -> Result<()> {
+        self.note_inputs();
         new_link::begin(self.sessions, self.caller, self.is_hardware)?;
         let mut module = std::fs::read(file).with_context(|| format!("{}: cannot read", file.display()))?;
         let images = self.sessions.iter().map(|session| self.count_image(session));
@@ -55,6 +56,17 @@ impl Passes<'_> {
             output::write(file, Content::Binary, |out| out.write_all(&module))?;
         }
         Ok(())
+    }
+
+    /// What is kept is no more readable than what it is made from.
+    fn note_inputs(&self) {
+        let rule_files = self
+            .sessions
+            .iter()
+            .filter_map(|session| Some(PathBuf::from(&session.settings.rules.as_ref()?.path)));
+        for input in self.caller.line.inputs().into_iter().chain(rule_files).flat_map(std::fs::metadata) {
+            access::note_input(&input);
+        }
     }
 
     fn count_image(&self, session: &Session) -> Result<Image> {

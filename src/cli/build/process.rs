@@ -28,6 +28,13 @@ impl Process {
     }
 }
 
+/// The names of our descendants.
+pub fn left_running() -> impl Iterator<Item = String> {
+    descendants()
+        .into_iter()
+        .filter_map(|id| Some(Process::read(id.as_raw_nonzero().get().try_into().ok()?)?.name))
+}
+
 /// Our children, theirs, and so on. Parents come first.
 pub fn descendants() -> Vec<Pid> {
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();

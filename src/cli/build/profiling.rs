@@ -24,6 +24,11 @@ pub fn weave(session: &Session, caller: &Caller, is_hardware: bool, module: &Mod
         "{name}: `--profile` cannot go through an FPGA image archive, from which the next link takes no \
          host code of ours; link the objects in one step, without `-fsycl-link`"
     );
+    ensure!(
+        !caller.line.lets_images_call_each_other(),
+        "{name}: `--profile` changes the signatures of device functions, so one image cannot call another's; \
+         link without device image dependencies"
+    );
     let woven = module.weave_in(&paths::project()).with_context(|| format!("cannot profile {name}"))?;
     for warning in woven.warnings() {
         terminal::warning(format_args!("{name}: {warning}"));

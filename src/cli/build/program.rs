@@ -2,7 +2,6 @@
 
 use crate::cli::record::Fingerprint;
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectSection, ReadCache, ReadRef};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -13,10 +12,6 @@ use std::time::{Duration, SystemTime};
 
 /// Not 0, which means something else to Ninja.
 const LONG_AGO: Duration = Duration::from_secs(1);
-
-/// The sections that only a link makes: its table of images, and an FPGA image for a later link.
-const LINKED_SECTIONS: [&str; 2] = [".tgtimg", "__CLANG_OFFLOAD_BUNDLE__sycl-fpga_aoc"];
-const CODE_SECTIONS: &str = "__CLANG_OFFLOAD_BUNDLE__";
 
 /// Its path from `start`, or its bare name if it lies elsewhere.
 pub fn name(path: &Path, start: &Path) -> String {
@@ -93,41 +88,6 @@ pub fn is_binary(path: &Path) -> bool {
 pub fn is_library(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.ends_with(".a") || name.ends_with(".so") || name.contains(".so.")
-}
-
-/// Whether it holds device code that has been through a link.
-pub fn is_linked(path: &Path) -> bool {
-    let mut is_linked = false;
-    each_section(path, |name, _| is_linked |= LINKED_SECTIONS.iter().any(|start| name.starts_with(start)));
-    is_linked
-}
-
-/// The same for a program and its copies, even if they are stripped or installed.
-pub fn device_code(path: &Path) -> Vec<Fingerprint> {
-    let mut sections = Vec::new();
-    each_section(path, |name, contents| {
-        if name.starts_with(CODE_SECTIONS) || name == LINKED_SECTIONS[0] {
-            sections.extend(contents());
-        }
-    });
-    sections
-}
-
-/// Reads only the headers of an ELF file, or of an archive's members, until `visit` asks for contents.
-fn each_section(path: &Path, mut visit: impl FnMut(&str, &dyn Fn() -> Option<Fingerprint>)) {
-    let Some(file) = is_binary(path).then(|| File::open(path).ok()).flatten() else { return };
-    let file = &ReadCache::new(file);
-    let parts = match ArchiveFile::parse(file) {
-        Ok(archive) => archive.members().map_while(Result::ok).map(|member| member.file_range()).collect(),
-        Err(_) => vec![(0, file.len().unwrap_or(0))],
-    };
-    for part in
-        parts.into_iter().filter_map(|(start, size)| object::File::parse(file.range(start, size)).ok())
-    {
-        for section in part.sections() {
-            visit(section.name().unwrap_or_default(), &|| section.data().ok().map(Fingerprint::of));
-        }
-    }
 }
 
 /// Those of an archive. A build tree holds them as objects too.

@@ -60,6 +60,8 @@ impl Settings {
 #[derive(Serialize, Deserialize)]
 pub struct RuleFile {
     pub name: String,
+    /// In full.
+    pub path: OsString,
     #[serde(with = "hex")]
     pub bytes: Vec<u8>,
 }

@@ -9,6 +9,7 @@ use super::command::BuildCommand;
 use super::history::{self, Entry};
 use super::program::{self, Stamp};
 use super::session::Settings;
+use crate::cli::record::device_code;
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -92,7 +93,7 @@ impl<'a> Survey<'a> {
             .flatten()
             .filter(may_be_program)
             .map(DirEntry::into_path)
-            .filter(|path| program::is_linked(path));
+            .filter(|path| device_code::is_linked(path));
         let known = self
             .history
             .iter()

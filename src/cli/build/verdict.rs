@@ -68,7 +68,8 @@ impl Verdict<'_> {
             });
         }
         if has_succeeded && outputs.links.is_empty() {
-            for entry in &outputs.current {
+            let own = self.own_current(outputs);
+            for entry in if own.is_empty() { outputs.current.iter().collect() } else { own } {
                 terminal::note(format_args!("{} is up to date", self.name(&entry.path(self.settings))));
             }
         }
@@ -94,6 +95,9 @@ impl Verdict<'_> {
             ));
         }
         if self.settings.asks_for_anything() {
+            faults.extend(outputs.unfinished.iter().map(|name| {
+                format!("the command has left `{name}` running, whose links will not be seen; have it wait for that")
+            }));
             let unseen = outputs.unseen.iter().map(|path| self.name(path));
             faults.extend(
                 unseen.map(|name| format!("{name} was made without these rules and options: {WHY_UNSEEN}")),

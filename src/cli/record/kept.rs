@@ -1,9 +1,10 @@
 //! The record in a folder of kept modules: the program, objects and device that each belongs to.
 
-use super::{Fingerprint, Relative};
+use super::{Fingerprint, Relative, device_code};
 use crate::cli::file_names::KEPT_SUFFIX;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 pub const RECORD: &str = ".spirv-annotate-kept.json";
@@ -25,6 +26,8 @@ pub struct Entry {
     /// The inputs that brought images of an earlier link, which are in none of these modules.
     pub prelinked: Vec<Fingerprint>,
     pub outcome: Outcome,
+    /// That of the program that it made, by which that is known after `strip`.
+    pub device_code: Vec<Fingerprint>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -56,6 +59,14 @@ pub struct Origin {
     entry: Entry,
     /// Whether the folder also has the modules of all that was linked earlier.
     has_prelinked: bool,
+    /// `None` if the program is not there.
+    program_now: OnceCell<Option<ProgramNow>>,
+}
+
+#[derive(Clone, Copy)]
+struct ProgramNow {
+    contents: Fingerprint,
+    has_linked_code: bool,
 }
 
 impl Origin {
@@ -73,7 +84,14 @@ impl Origin {
             if let Some(kept) = entry.modules.iter().find(|kept| entry.module_name(kept.image) == name) {
                 let has_prelinked = matches!(entry.outcome, Outcome::Pending(_))
                     || entry.prelinked.iter().all(|&input| outcomes.contains(&Outcome::Made(input)));
-                return Ok(Some(Self { folder, contents: kept.contents, module, entry, has_prelinked }));
+                return Ok(Some(Self {
+                    folder,
+                    contents: kept.contents,
+                    module,
+                    entry,
+                    has_prelinked,
+                    program_now: OnceCell::new(),
+                }));
             }
         }
         Ok(None)
@@ -85,8 +103,18 @@ impl Origin {
     }
 
     /// The program's full path. It need not exist.
-    pub fn program(&self) -> Option<PathBuf> {
+    fn program(&self) -> Option<PathBuf> {
         self.entry.program.as_ref().map(|program| program.resolve(&self.folder))
+    }
+
+    fn program_now(&self) -> Option<ProgramNow> {
+        *self.program_now.get_or_init(|| {
+            let (path, linked) = (self.program()?, &self.entry.device_code);
+            let contents = Fingerprint::of_file(&path)?;
+            let has_linked_code = self.entry.outcome == Outcome::Made(contents)
+                || (!linked.is_empty() && device_code::fingerprints(&path) == *linked);
+            Some(ProgramNow { contents, has_linked_code })
+        })
     }
 
     /// The link's `-Xstarget` as it was typed: a family, a part number or a board.
@@ -96,7 +124,9 @@ impl Origin {
 
     /// Whether the link's modules hold the device code of a file: one that was linked, or the program.
     pub fn stands_for(&self, file: Fingerprint) -> bool {
-        self.entry.inputs.contains(&file) || self.entry.outcome == Outcome::Made(file)
+        self.entry.inputs.contains(&file)
+            || self.entry.outcome == Outcome::Made(file)
+            || self.program_now().is_some_and(|now| now.has_linked_code && now.contents == file)
     }
 
     /// Why the module is not what its program was linked from, if it is not. A program that is not
@@ -114,13 +144,13 @@ impl Origin {
                 "its program also has the image of an earlier link, which is not kept here".to_owned(),
             );
         }
-        let program = self.program()?;
-        let now = Fingerprint::of_file(&program)?;
+        let (program, now) = (self.program()?, self.program_now()?);
         let name = program.file_name()?.display();
         match self.entry.outcome {
             Outcome::Pending(build) if Path::new("/proc").join(build.to_string()).exists() => None,
             Outcome::Pending(_) => Some(format!("the `build` that linked {name} was killed")),
-            Outcome::Made(then) | Outcome::Failed(Some(then)) if then == now => None,
+            Outcome::Made(_) if now.has_linked_code => None,
+            Outcome::Failed(then) if then == Some(now.contents) => None,
             _ => Some(format!("{name} was linked again after `build` kept it")),
         }
     }

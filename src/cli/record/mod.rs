@@ -3,8 +3,10 @@
 //! A record is believed only about a file whose [`Fingerprint`] it has. So one that is old or lost
 //! can cost a link, but never vouches for the wrong file.
 
-#![allow(dead_code)]
+// Where there is no `build`, records are only read.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
+pub mod device_code;
 pub mod kept;
 
 use super::output::{self, Content};
