@@ -1,5 +1,6 @@
-use super::editing::{FormName, Reviewed};
+use super::editing::Reviewed;
 use super::input::Input;
+use super::set::Choices;
 use super::status::Status;
 use anyhow::{Context, Result};
 use std::path::PathBuf;
@@ -22,16 +23,15 @@ pub struct Args {
     #[command(flatten)]
     destination: Reviewed,
 
-    /// The form for a module that holds no attribute [default: the listing's, else native]
-    #[arg(long)]
-    form: Option<FormName>,
+    #[command(flatten)]
+    choices: Choices,
 }
 
 impl Args {
     pub fn run(self) -> Result<Status> {
         self.destination.run(&self.file, Some(&self.listing), |binary| {
             let listing = Input::open(&self.listing)?;
-            let edit = binary.apply(listing.bytes(), self.form.map(Into::into));
+            let edit = binary.apply(listing.bytes(), self.choices.options());
             edit.with_context(|| format!("cannot apply {} to {}", listing.name, self.file.display()))
         })
     }

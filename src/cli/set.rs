@@ -1,16 +1,19 @@
 use super::editing::{FormName, Reviewed};
 use super::input::Input;
+use super::operands::FilesAndTexts;
 use super::status::Status;
 use anyhow::{Context, Result, ensure};
 use clap::ArgGroup;
-use spirv_annotate::Rule;
+use clap::builder::PossibleValuesParser;
+use spirv_annotate::{EditOptions, Rule};
 use std::path::PathBuf;
 
 /// Change attributes and loop controls by name or line, as a recompile would
 ///
-/// Attributes merge into what a target has, and free text is added once. Globs take `*`, `?` and
-/// `[abc]`; scopes, template arguments and parameters can be left out of a name. Attributes are
+/// Attributes merge into what a target has, and free text is added once. Globs take `*`, `?`,
+/// `[abc]` and `[^abc]`; scopes, template arguments and parameters can be left out of a name. Attributes are
 /// spelled as `lower` and `controls` print them, or as in C++: `{pump:2}` or `[[intel::doublepump]]`.
+/// Free text that looks like one is written `annotate("numbanks=8")`. An edit is whole, or refused.
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("selector"), group = ArgGroup::new("selection").required(true).multiple(true)
     .args(["variable", "function", "source_line", "rules", "kernel"]), after_help = "\
@@ -18,18 +21,15 @@ Examples:
   spirv-annotate set fir.spv --variable window '{numbanks:16}' -o tuned.spv
   spirv-annotate set blur.o --variable Window::rows --kernel Blur --remove pump --in-place
   spirv-annotate set fir.spv --function transpose '@critical_path()' --dry-run
-  spirv-annotate set fir.spv --loop fir.cpp:23 '{unroll:8}' -o tuned.spv
+  spirv-annotate set fir.spv --loop k --in fir '{unroll:8}' -o tuned.spv
   spirv-annotate set fir.spv --kernel Fir '{scheduler_target_fmax_mhz:480}' -o tuned.spv
-  spirv-annotate set fir.spv --rules fir.toml -o tuned.spv")]
+  spirv-annotate set fir.spv --rules fir.toml -o tuned.spv
+  spirv-annotate set fixtures/ extra.spv --rules fir.toml --in-place")]
 pub struct Args {
-    /// The file to edit
-    file: PathBuf,
+    #[command(flatten)]
+    operands: FilesAndTexts,
 
-    /// Attributes such as '{numbanks:4}{pump:2}', controls such as '{unroll:4}', or free text
-    #[arg(conflicts_with = "rules")]
-    text: Vec<String>,
-
-    /// Select variables and struct members by name, or any target by id (%42)
+    /// Select variables and struct members by name (several with commas), or any target by id (%42)
     #[arg(long, value_name = "GLOB", group = "selector")]
     variable: Option<String>,
 
@@ -37,8 +37,8 @@ pub struct Args {
     #[arg(long, value_name = "GLOB", group = "selector")]
     function: Option<String>,
 
-    /// Select the loops that start at this line, or one by id (%42)
-    #[arg(long = "loop", value_name = "SOURCE:LINE", group = "selector")]
+    /// Select a loop by its counter (k), its line (fir.cpp:23) or its id (%42)
+    #[arg(long = "loop", value_name = "LOOP", group = "selector")]
     source_line: Option<String>,
 
     /// Run the edits in a TOML file
@@ -61,24 +61,43 @@ pub struct Args {
     #[arg(long)]
     allow_unmatched: bool,
 
-    /// The form for a module that holds no attribute [default: native]
-    #[arg(long)]
-    form: Option<FormName>,
+    #[command(flatten)]
+    choices: Choices,
 
     #[command(flatten)]
     destination: Reviewed,
 }
 
+/// What `set` and `apply` both let the user choose.
+#[derive(clap::Args)]
+pub struct Choices {
+    /// The form for a module that holds no attribute [default: a listing's; strings for an object or
+    /// the emulator; else native]
+    #[arg(long)]
+    form: Option<FormName>,
+
+    /// Let the edit break this rule, as a negative test must
+    #[arg(long, value_name = "CODE", value_delimiter = ',', ignore_case = true, hide_possible_values = true)]
+    #[arg(value_parser = PossibleValuesParser::new(EditOptions::codes()))]
+    allow: Vec<String>,
+}
+
+impl Choices {
+    pub fn options(&self) -> EditOptions {
+        let mut options = EditOptions::from(self.form.map(Into::into));
+        options.allow.clone_from(&self.allow);
+        options
+    }
+}
+
 impl Args {
     pub fn run(self) -> Result<Status> {
-        self.destination.run(&self.file, self.rules.as_deref(), |binary| {
-            let mut rules = self.rules()?;
-            if self.allow_unmatched {
-                rules = rules.into_iter().map(Rule::optional).collect();
-            }
-            binary
-                .set(&rules, self.form.map(Into::into))
-                .with_context(|| format!("cannot edit {}", self.file.display()))
+        let rules = || {
+            let allow = |rule: Rule| if self.allow_unmatched { rule.optional() } else { rule };
+            Ok(self.rules()?.into_iter().map(allow).collect())
+        };
+        self.destination.run_rules(&self.operands.files, self.rules.as_deref(), rules, |binary, rules| {
+            Ok(binary.set_matching(rules, self.choices.options())?)
         })
     }
 
@@ -88,7 +107,7 @@ impl Args {
             return Rule::from_toml(file.bytes()).context(file.name);
         }
         ensure!(
-            !self.text.is_empty() || !self.remove.is_empty(),
+            !self.operands.texts.is_empty() || !self.remove.is_empty(),
             "nothing to do; give a TEXT such as '{{numbanks:4}}', or `--remove KEY`"
         );
         let named = (self.variable.as_deref().map(Rule::variable))
@@ -100,6 +119,6 @@ impl Args {
         };
         let rule = self.inside.iter().fold(rule, |rule, glob| rule.inside(glob));
         let rule = self.remove.iter().fold(rule, |rule, key| rule.without(key));
-        Ok(vec![self.text.iter().fold(rule, |rule, text| rule.with(text))])
+        Ok(vec![self.operands.texts.iter().fold(rule, |rule, text| rule.with(text))])
     }
 }

@@ -2,14 +2,13 @@
 
 use crate::error::{Result, error};
 use crate::escape::printable;
-use crate::translate::annotation::editor::{Edited, Editor};
-use crate::translate::annotation::plan::Revision;
-use crate::translate::annotation::{Annotations, Form};
+use crate::translate::annotation::Form;
+use crate::translate::annotation::editor::Edited;
 use crate::translate::container::{self, Home, Image, resize};
 use crate::translate::diff::{self, Change, Diff};
-use crate::translate::edit::revise::{self, OnError};
-use crate::translate::edit::set::{self, rule::Rule, unmatched::Unmatched};
-use crate::translate::edit::{Edit, apply, convert};
+use crate::translate::edit::set::unmatched::{Matches, Unmatched};
+use crate::translate::edit::set::{self, rule::Rule};
+use crate::translate::edit::{Edit, EditOptions, apply, convert, parts};
 use crate::translate::listing;
 use crate::translate::source::Module;
 use crate::translate::words::splice::Splices;
@@ -84,15 +83,16 @@ impl<'a> Binary<'a> {
     }
 
     /// Gives the modules exactly the annotations of a text or JSON listing made by
-    /// [`Module::lower`]. A new string that breaks a rule of [`Module::check`] is a warning.
+    /// [`Module::lower`]. What is new is judged as by [`set`](Self::set).
     ///
-    /// `form` is for modules that hold no attribute. Without it they take the listing's form, and
-    /// else the native one.
+    /// A module that holds no attribute takes the form in `options`, and else the listing's.
     ///
     /// # Errors
     ///
-    /// If the listing is malformed or was made from another module, or a value cannot be encoded.
-    pub fn apply(&self, listing: &[u8], form: Option<Form>) -> Result<Edit<'a>> {
+    /// If the listing is malformed, a part of it was made from another build of this file, or the
+    /// result is refused.
+    pub fn apply(&self, listing: &[u8], options: impl Into<EditOptions>) -> Result<Edit<'a>> {
+        let options = options.into();
         let read = || {
             self.modules()
                 .map(|module| module.map(|module| (module.identity(), module)))
@@ -102,40 +102,23 @@ impl<'a> Binary<'a> {
         let requests = || listing::read::requests(text.as_ref().map_err(Clone::clone)?);
         let (modules, requests) = parallel::join(self.bytes.len(), read, requests);
         let (modules, requests) = (modules?, requests?);
-        let mut edits = Vec::new();
-        for (identity, module) in &modules {
-            let edit = apply::request_for(&requests, module, *identity)?.map(|request| {
-                let annotations = Annotations::of(module);
-                let revisions = apply::differences(&annotations, request)?;
-                self.revise(
-                    module,
-                    Editor::new(module),
-                    &revisions,
-                    annotations.form().or(form).or(request.form),
-                    OnError::Warn,
-                )
-            });
-            edits.push(edit.transpose()?);
-        }
-        if edits.iter().all(Option::is_none) {
-            return Err(error!(
-                WrongModule,
-                "the listing was made from another module, and its ids would land on the wrong targets; \
-                 `lower` this one again, or keep edits across builds in a rule file for `set`"
-            ));
-        }
-        self.assemble(edits.into_iter().map(Option::unwrap_or_default).collect())
+        let edit = |((_, module), request): (&(u64, Module), Option<_>)| match request {
+            Some(request) => apply::run(module, request, &options, self.usual_form(module)),
+            None => Ok(ModuleEdit::default()),
+        };
+        self.assemble(
+            modules.iter().zip(parts::assign(&requests, &modules)?).map(edit).collect::<Result<_>>()?,
+        )
     }
 
-    /// Runs rules in order, with the result that a recompile would give.
-    ///
-    /// `form` is for modules that hold no attribute. Without it they take the native one.
+    /// Runs rules in order, with the result that a recompile would give. `options` can be `None`.
     ///
     /// # Errors
     ///
-    /// If a rule matches nothing in any module, or the compiler would refuse the result.
-    pub fn set(&self, rules: &[Rule], form: Option<Form>) -> Result<Edit<'a>> {
-        let (edits, unmatched) = self.run_rules(rules, form)?;
+    /// If a rule matches nothing in any module or is ambiguous, the compiler would refuse the result,
+    /// or the edit cannot be shown to reach all the code that it is meant for.
+    pub fn set(&self, rules: &[Rule], options: impl Into<EditOptions>) -> Result<Edit<'a>> {
+        let (edits, unmatched) = self.run_rules(rules, options.into())?;
         let required = unmatched.iter().filter(|rule| !rule.is_optional());
         let failures: Vec<_> = required.map(Unmatched::to_string).collect();
         if !failures.is_empty() {
@@ -151,37 +134,27 @@ impl<'a> Binary<'a> {
     ///
     /// # Errors
     ///
-    /// If the compiler would refuse the result.
-    pub fn set_matching(&self, rules: &[Rule], form: Option<Form>) -> Result<(Edit<'a>, Vec<Unmatched>)> {
-        let (edits, unmatched) = self.run_rules(rules, form)?;
+    /// If the edit is refused.
+    pub fn set_matching(
+        &self,
+        rules: &[Rule],
+        options: impl Into<EditOptions>,
+    ) -> Result<(Edit<'a>, Vec<Unmatched>)> {
+        let (edits, unmatched) = self.run_rules(rules, options.into())?;
         Ok((self.assemble(edits)?, unmatched))
     }
 
-    fn run_rules(&self, rules: &[Rule], form: Option<Form>) -> Result<(Vec<ModuleEdit>, Vec<Unmatched>)> {
-        let rules = &rules.iter().map(Rule::resolved).collect::<Result<Vec<_>>>()?;
-        let mut misses: Vec<_> = rules.iter().map(|_| Some(String::new())).collect();
-        let mut edits = Vec::new();
-        for module in self.modules() {
-            let module = module?;
-            let annotations = Annotations::of(&module);
-            let form = annotations.form().or(form);
-            let mut outcome = set::run(&annotations, rules, form)?;
-            // A rule has missed if it missed everywhere. The longest reason says the most.
-            for (so_far, here) in misses.iter_mut().zip(outcome.misses.drain(..)) {
-                *so_far = so_far.take().zip(here).map(|(a, b)| std::cmp::max_by_key(a, b, String::len));
-            }
-            let mut editor = Editor::new(&module);
-            let control_changes = outcome.controls.write(&mut editor.patch)?;
-            let (mut edited, mut changes) =
-                self.revise(&module, editor, &outcome.revisions(), form, OnError::Refuse)?;
-            changes.extend(control_changes);
-            edited.warnings.extend(outcome.warnings);
-            edits.push((edited, changes));
-        }
-        let unmatched = misses.into_iter().enumerate();
-        let unmatched =
-            unmatched.filter_map(|(index, reason)| Some(Unmatched::new(index, &rules[index], reason?)));
-        Ok((edits, unmatched.collect()))
+    fn run_rules(
+        &self,
+        rules: &[Rule],
+        mut options: EditOptions,
+    ) -> Result<(Vec<ModuleEdit>, Vec<Unmatched>)> {
+        let rules = rules.iter().map(Rule::resolved).collect::<Result<Vec<_>>>()?;
+        options.has_host |= self.images[0].home != Home::Bare;
+        let mut matches = Matches::new(&rules);
+        let mut edit = |module: Module| set::run(&module, &mut matches, &options, self.usual_form(&module));
+        let edits = self.modules().map(|module| edit(module?)).collect::<Result<_>>()?;
+        Ok((edits, matches.unmatched()))
     }
 
     /// Stores every attribute in the given form.
@@ -217,25 +190,11 @@ impl<'a> Binary<'a> {
         Ok(diff::between(&old?, &new?))
     }
 
-    /// With no `form`, attributes are written natively, which not every link takes.
-    fn revise(
-        &self,
-        module: &Module,
-        editor: Editor,
-        revisions: &[Revision],
-        form: Option<Form>,
-        on_error: OnError,
-    ) -> Result<ModuleEdit> {
-        let (mut edited, changes) =
-            revise::revise(module, editor, revisions, form.unwrap_or(Form::Native), on_error)?;
-        if form.is_none() && edited.is_native && self.images[0].home == Home::Object {
-            edited.warnings.push(format!(
-                "{} had no attribute, so it takes the native form, which a plain `-fsycl` link refuses; \
-                 for that, choose the form `strings`",
-                printable(module.source())
-            ));
-        }
-        Ok((edited, changes))
+    /// The form for a module that has none yet. Every link takes an object with strings, and only one
+    /// for FPGAs takes the native form.
+    fn usual_form(&self, module: &Module) -> Form {
+        let is_object = self.images[0].home == Home::Object;
+        if is_object || module.looks_like_emulation() { Form::Strings } else { Form::Native }
     }
 
     fn edit_each(&self, edit: impl Fn(&Module) -> Result<Edited>) -> Result<Edit<'a>> {

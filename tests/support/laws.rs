@@ -1,9 +1,33 @@
 //! What must hold for any input at all. The mutation tests and the fuzz targets both assert these.
 
 use spirv_annotate::{
-    Advice, Binary, Controls, Dialect, ErrorKind, Findings, Form, Format, Listing, LowerOptions, Memory,
-    Module, Report, ReportOptions, Rule, Sizeinfo, Verdict,
+    Advice, Binary, Controls, Dialect, Diff, EditOptions, ErrorKind, Findings, Form, Format, Listing,
+    LowerOptions, Memory, Module, Report, ReportOptions, Rule, Sizeinfo, Verdict,
 };
+
+/// Options under which an edit may break every rule, for tests of how things are stored.
+pub fn lenient(form: Option<Form>) -> EditOptions {
+    let mut options = EditOptions::from(form);
+    options.allow = EditOptions::codes().map(str::to_owned).collect();
+    options
+}
+
+/// Applies a listing, whatever rules it breaks.
+pub fn force(module: &[u8], listing: &str) -> spirv_annotate::Result<Vec<u8>> {
+    Ok(binary(module).apply(listing.as_bytes(), lenient(None))?.to_vec())
+}
+
+/// The compiler would take the result, but a design may have members and copies that no edit reaches.
+fn within_reach() -> EditOptions {
+    let mut options = EditOptions::default();
+    options.allow =
+        ["partial-member", "unreached-code", "shared-type", "unknown-size"].map(str::to_owned).into();
+    options
+}
+
+pub fn difference(old: &[u8], new: &[u8]) -> Diff {
+    Diff::between(&[parse(old)], &[parse(new)])
+}
 
 fn written(listing: Listing, format: Format) -> Vec<u8> {
     let mut text = Vec::new();
@@ -62,7 +86,7 @@ pub fn reading(bytes: &[u8]) {
         Report::write(&report, format, &mut text).unwrap();
         assert_inert(&text);
     }
-    assert!(binary(bytes).diff(&binary(bytes)).unwrap().is_empty());
+    assert!(difference(bytes, bytes).is_empty());
 }
 
 /// Every edit gives a readable module. For one without errors, edits also lose no meaning.
@@ -71,7 +95,9 @@ pub fn editing(bytes: &[u8]) {
     let is_sound = !module.check().has_errors();
     let stripped = binary(bytes).strip().unwrap().to_vec();
     assert_eq!(strings(&stripped), []);
-    match binary(&stripped).apply(&written(module.lower(LowerOptions::default()), Format::Text), None) {
+    match binary(&stripped)
+        .apply(&written(module.lower(LowerOptions::default()), Format::Text), lenient(None))
+    {
         Ok(restored) => assert_same_meaning(bytes, &restored.to_vec(), is_sound, "strip and apply"),
         Err(error) => assert_ne!(error.kind(), ErrorKind::Syntax, "{error}"),
     }
@@ -94,7 +120,7 @@ fn conversion(bytes: &[u8], is_sound: bool) {
 
 /// A module with errors has no meaning to keep, but it too can be compared.
 fn assert_same_meaning(bytes: &[u8], edited: &[u8], is_sound: bool, edit: &str) {
-    let diff = binary(bytes).diff(&binary(edited)).unwrap();
+    let diff = difference(bytes, edited);
     let mut shown = Vec::new();
     diff.write(Format::Text, &mut shown).unwrap();
     assert!(diff.is_empty() || !is_sound, "{edit} changed the meaning:\n{}", String::from_utf8_lossy(&shown));
@@ -109,8 +135,10 @@ pub fn idempotence(bytes: &[u8]) -> [bool; 2] {
     let attributes = [Rule::variable("*"), Rule::variable("*").inside("*")]
         .map(|rule| rule.without("register").with("{bankwidth:4}").optional());
     let is_exercised = |rules: &[Rule]| {
-        let Ok(once) = binary(bytes).set(rules, None).map(|edit| edit.to_vec()) else { return false };
-        let twice = binary(&once).set(rules, None).expect("a second run is taken like the first");
+        let Ok(once) = binary(bytes).set(rules, within_reach()).map(|edit| edit.to_vec()) else {
+            return false;
+        };
+        let twice = binary(&once).set(rules, within_reach()).expect("a second run is taken like the first");
         assert!(twice.is_unchanged(), "a second run changed something");
         once != bytes
     };
@@ -137,7 +165,7 @@ pub fn string(module: &[u8], id: u32, string: &[u8]) {
     let mut stored = Vec::new();
     for (mark, form) in [("text", Form::Strings), ("", Form::Strings), ("", Form::Native)] {
         let listing = format!("{header}\n%{id} = {mark} \"{escaped}\"\n");
-        let Ok(edit) = binary(module).apply(listing.as_bytes(), Some(form)) else {
+        let Ok(edit) = binary(module).apply(listing.as_bytes(), lenient(Some(form))) else {
             assert!(mark.is_empty() || string.contains(&0) || string.len() > 262_127);
             continue;
         };
@@ -182,7 +210,7 @@ pub fn predicting(bytes: &[u8]) {
     let mut rule_file = Vec::new();
     Advice::write(&advice, Format::Rules, &mut rule_file).unwrap();
     let rules = Rule::from_toml(&rule_file).expect("our own rule file can be read");
-    let tuned = binary(bytes).set(&rules, None).expect("our own advice is taken").to_vec();
+    let tuned = binary(bytes).set(&rules, within_reach()).expect("our own advice is taken").to_vec();
     assert!(!parse(&tuned).check().has_errors(), "the advice made an error");
     let after = memories(&parse(&tuned).report(&options));
     let stalling = |memories: &[Memory], is_mended: fn(&Memory) -> bool| {

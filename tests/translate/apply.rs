@@ -1,10 +1,14 @@
 //! Writing listings back.
 
-use crate::support::laws;
+use crate::support::laws::{self, force};
 use crate::support::raw::{self, Raw};
-use crate::support::{apply, binary, listing, lowering, modules, read, strings_of, text_listing};
+use crate::support::{binary, listing, lowering, modules, read, strings_of, text_listing};
 use spirv::Op;
 use spirv_annotate::{ErrorKind, Form, Format, LowerOptions};
+
+fn apply(module: &[u8], listing: &str) -> spirv_annotate::Result<Vec<u8>> {
+    Ok(binary(module).apply(listing.as_bytes(), None)?.to_vec())
+}
 
 /// Replaces the first `old` in the module's listing, and applies the result.
 fn edit(name: &str, old: &str, new: &str) -> spirv_annotate::Result<Vec<u8>> {
@@ -32,7 +36,7 @@ fn strip_then_apply_restores_the_lowering() {
         let stripped = binary(&module).strip().unwrap().to_vec();
         assert_eq!(Raw::parse(&stripped).annotations(), [[0; 0]; 0], "{name}");
         for format in [Format::Text, Format::Json] {
-            let restored = apply(&stripped, &listing(&module, LowerOptions::default(), format)).unwrap();
+            let restored = force(&stripped, &listing(&module, LowerOptions::default(), format)).unwrap();
             assert_eq!(lowering(&restored), lowering(&module), "{name}");
         }
     }
@@ -63,7 +67,7 @@ fn changing_a_native_number_changes_one_word() {
                     edited["modules"][0]["targets"][index]["annotations"][0] =
                         string.replace(key, &format!("{key}1")).into();
                     assert_eq!(
-                        raw::words_changed(&module, &apply(&module, &edited.to_string()).unwrap()),
+                        raw::words_changed(&module, &force(&module, &edited.to_string()).unwrap()),
                         1,
                         "{name} {string}"
                     );
@@ -147,18 +151,15 @@ fn strings_that_an_edit_does_not_change_are_not_judged() {
     let module = read("compiled/quirks.hw.spv");
     let text = text_listing(&module).replace("{memory:MLAB}", "{memory:BLOCK_RAM}");
     assert_eq!(binary(&module).apply(text.as_bytes(), None).unwrap().warnings(), [""; 0]);
-    let edit = binary(&module).apply(text.replace("{numbanks:2}", "{numbanks:3}").as_bytes(), None).unwrap();
-    assert!(
-        edit.warnings().len() == 2 && edit.warnings()[0].contains("not-power-of-two"),
-        "{:?}",
-        edit.warnings()
-    );
+    assert!(text.contains("{numbanks:0}"));
+    let beside = apply(&module, &text.replace("{numbanks:0}", "{pump:2}{numbanks:0}")).unwrap();
+    assert!(strings_of(&beside, "huge")[0].contains("{pump:2}"), "an error that it had may stay");
 }
 
 #[test]
 fn free_text_never_becomes_a_decoration() {
     let edited =
-        add(&read("built/plain_kernel.spv"), "%2 = \"see {pump:1} here\"\n%1 = {numbanks:2}").unwrap();
+        add(&read("built/plain_kernel.spv"), "%2 = \"see {pump:1} here\"\n%1 = text {numbanks:2}").unwrap();
     assert!(Raw::parse(&edited).annotations().iter().map(|operands| operands[1]).eq([5635, 5635]));
     assert_eq!(
         Raw::parse(&edited).capabilities(),

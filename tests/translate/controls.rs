@@ -157,6 +157,18 @@ fn what_no_recompile_would_give_is_refused_with_the_reason() {
         (on_kernel("Simd", "{num_simd_work_items:3}"), ErrorKind::Refused, "does not divide"),
         (on_kernel("Bounded", "{reqd_work_group_size:16}"), ErrorKind::Refused, "is larger than"),
         (on_kernel("Fmax", "{kernel_args_restrict}"), ErrorKind::Refused, "added to the source"),
+        (on_loop(8, "#pragma unroll 2\n#pragma nounroll"), ErrorKind::Refused, "beside `{nounroll}`"),
+        (on_loop(8, "{initiation_interval:2}{initiation_interval:3}"), ErrorKind::Refused, "keep one"),
+        (
+            on_loop(8, "[[intel::disable_loop_pipelining, intel::enable_loop_pipelining]]"),
+            ErrorKind::Refused,
+            "beside `{enable_loop_pipelining}`",
+        ),
+        (
+            on_kernel("Fmax", "[[intel::loop_fuse(2), intel::loop_fuse_independent(2)]]"),
+            ErrorKind::Refused,
+            "beside `{loop_fuse_independent:2}`",
+        ),
         (on_kernel("Fmx", "{loop_fuse}"), ErrorKind::NoMatch, "Fmax`"),
     ] {
         let error = set(&design(name, "after", "hw"), &[rule]).unwrap_err();
@@ -174,8 +186,11 @@ fn a_control_on_the_wrong_target_names_the_right_command() {
         (Rule::loop_at("loops.h:8").with("{num_simd_work_items:4}"), "set --kernel"),
         (Rule::loop_at("loops.h:8").with("{numbanks:4}"), "set --variable"),
     ] {
-        let warnings = binary(&module).set(&[rule], None).unwrap().warnings().concat();
-        assert!(warnings.contains(command), "{command}: {warnings}");
+        let error = set(&module, &[rule]).unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::Refused && error.to_string().contains(command),
+            "{command}: {error}"
+        );
     }
 }
 

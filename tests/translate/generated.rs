@@ -1,8 +1,8 @@
 //! Seeded properties over generated modules and strings. The generator knows what it put in.
 
-use crate::support::laws;
+use crate::support::laws::{self, force};
 use crate::support::raw::{self, Raw};
-use crate::support::{Lowering, Scratch, apply, binary, listing, lowering, read, text_listing};
+use crate::support::{Lowering, Scratch, binary, listing, lowering, read, text_listing};
 use fastrand::Rng;
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, Operand};
@@ -132,7 +132,7 @@ fn lowering_gives_what_was_put_in_and_survives_strip_and_apply() {
         laws::reading(module);
         laws::editing(module);
         let stripped = binary(module).strip().unwrap().to_vec();
-        assert_eq!(lowering(&apply(&stripped, &text_listing(module)).unwrap()), expected);
+        assert_eq!(lowering(&force(&stripped, &text_listing(module)).unwrap()), expected);
     });
 }
 
@@ -160,7 +160,7 @@ fn any_wanted_strings_are_reached_and_nothing_else_changes() {
             target["annotations"] = wanted.into();
         }
         expected.retain(|(_, strings)| !strings.is_empty());
-        let edited = apply(&module, &document.to_string()).unwrap();
+        let edited = force(&module, &document.to_string()).unwrap();
         assert_eq!(lowering(&edited), expected);
         let rest = |module: &[u8]| {
             let ours = [Op::Capability, Op::Extension, Op::Decorate, Op::GroupDecorate].map(|op| op as u32);
@@ -185,7 +185,7 @@ fn a_new_number_on_an_ungrouped_id_is_one_word() {
                 let edited =
                     line.replace(&format!("numbanks:{}", operands[2]), &format!("numbanks:{}", !operands[2]));
                 assert_eq!(
-                    raw::words_changed(module, &apply(module, &text.replace(line, &edited)).unwrap()),
+                    raw::words_changed(module, &force(module, &text.replace(line, &edited)).unwrap()),
                     1
                 );
             }

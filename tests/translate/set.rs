@@ -1,5 +1,6 @@
 //! Edits by name.
 
+use crate::support::laws::difference;
 use crate::support::raw::{self, Raw};
 use crate::support::{Scratch, binary, lowering, read, strings_of};
 use spirv_annotate::{ErrorKind, Form, LowerOptions, Module, Rule};
@@ -34,8 +35,8 @@ fn the_result_equals_a_recompile_in_both_forms() {
     for form in ["emu", "hw"] {
         let [before, after] = ["before", "after"].map(|name| read(&format!("retune/{name}.{form}.spv")));
         let edited = set(&before, &rules).unwrap();
-        assert!(binary(&before).diff(&binary(&after)).unwrap().len() >= rules.len());
-        let diff = binary(&edited).diff(&binary(&after)).unwrap();
+        assert!(difference(&before, &after).len() >= rules.len());
+        let diff = difference(&edited, &after);
         assert!(diff.is_empty(), "{diff:#?}");
         assert_eq!(decorations(&edited), decorations(&after));
         assert_eq!(set(&edited, &rules).unwrap(), edited, "twice is once");
@@ -64,7 +65,7 @@ fn the_first_member_of_a_global_is_not_the_global() {
         );
         let rule = [Rule::variable("Calibration::gains").with("{numbanks:2}{bankwidth:4}")];
         let edited = binary(&before).set(&rule, Some(form)).unwrap().to_vec();
-        assert!(binary(&edited).diff(&binary(&after)).unwrap().is_empty());
+        assert!(difference(&edited, &after).is_empty());
         assert_eq!(set(&after, &rule).unwrap(), after);
 
         let whole = set(&after, &[Rule::variable("factory").with("{numbanks:8}")]).unwrap();
@@ -115,21 +116,10 @@ fn a_member_is_found_however_a_constant_reaches_it() {
 
         let tuned = binary(&plain).set(&rules, Some(form)).unwrap().to_vec();
         assert_eq!(names(&tuned), expected);
-        let diff = binary(&tuned).diff(&binary(&after)).unwrap();
+        let diff = difference(&tuned, &after);
         assert!(diff.is_empty(), "{diff:#?}");
         assert_eq!(set(&tuned, &rules).unwrap(), tuned, "twice is once");
     }
-}
-
-#[test]
-fn an_access_that_cannot_be_edited_is_pointed_out() {
-    let plain = read("retune/paths_plain.hw.spv");
-    let partly = warnings(&plain, Rule::variable("Middle::first").with("{numbanks:2}"));
-    assert!(partly.contains("member `Middle::first`") && partly.contains("recompile to be sure"), "{partly}");
-    let optimised = read("compiled/average_opt.hw.spv");
-    let hidden = warnings(&optimised, Rule::variable("Totals::*").with("hot"));
-    assert!(hidden.contains("the optimiser has hidden"), "{hidden}");
-    assert_eq!(warnings(&read("compiled/average.hw.spv"), Rule::variable("Totals::*").with("hot")), "");
 }
 
 #[test]
@@ -164,16 +154,10 @@ fn an_fpga_mem_is_edited_and_listed_by_its_variable() {
     let rule = Rule::variable("table").with("{numbanks:2}");
     assert_eq!(warnings(&before, rule.clone()), "");
     assert_eq!(decorations(&set(&before, &[rule]).unwrap()), decorations(&after));
-    let emulated =
-        warnings(&read("compiled/properties.emu.spv"), Rule::variable("table").with("{numbanks:2}"));
-    assert!(emulated.contains("has no properties in this module"), "{emulated}");
     assert_eq!(names(&before), ["left, right", "table"]);
     let listing = Module::parse("test", &before).unwrap().lower(LowerOptions::default());
     let table = listing.entries().iter().find(|entry| entry.name() == Some("table")).unwrap();
     assert_eq!(table.location().unwrap().to_string(), "properties.h:11");
-    assert!(
-        warnings(&before, Rule::variable("left").with("{numbanks:2}")).contains("`right` has the same type")
-    );
 }
 
 #[test]
@@ -212,26 +196,9 @@ fn a_caller_can_judge_for_itself_what_matched_nothing() {
 }
 
 #[test]
-fn an_edit_that_no_kernel_reaches_is_pointed_out() {
-    let reached = read("compiled/call_graph.hw.spv");
-    let mut inlined = Raw::parse(&reached);
-    for call in
-        inlined.instructions.iter_mut().filter(|(opcode, _)| *opcode == spirv::Op::FunctionCall as u32)
-    {
-        *call = (spirv::Op::Undef as u32, call.1[..2].to_vec());
-    }
-    for rule in [Rule::variable("copy").inside("denoise"), Rule::function("denoise")] {
-        let warnings = |module: &[u8]| {
-            binary(module).set(&[rule.clone().with("hot")], None).unwrap().warnings().concat()
-        };
-        assert!(warnings(&inlined.bytes()).contains("no kernel here calls `denoise`"));
-        assert_eq!(warnings(&reached), "");
-    }
-}
-
-#[test]
 fn a_miss_names_every_rule_that_missed_and_a_likely_cause() {
     let miss = |name, rules: &[Rule]| set(&read(name), rules).unwrap_err().to_string();
+    assert!(miss("compiled/fir.hw.spv", &[Rule::variable(" ").with("x")]).contains("is empty"));
     let rules = ["absent", "missing"].map(|name| Rule::variable(name).with("hot"));
     let plain = miss("compiled/average.hw.spv", &rules);
     assert!(plain.contains("`absent`") && plain.contains("`missing`") && !plain.contains("-fno-"), "{plain}");
@@ -273,26 +240,6 @@ fn a_returned_local_is_a_variable_and_a_memory_of_its_own() {
         (&"variable".into(), &32.into(), &1.into())
     );
     assert_eq!(frame["unresolved"]["stores"], 0);
-}
-
-#[test]
-fn a_sizeinfo_that_may_be_wrong_is_pointed_out() {
-    let module = read("retune/before.hw.spv");
-    let mut undebugged = Raw::parse(&module);
-    let imports =
-        undebugged.instructions.iter_mut().filter(|(opcode, _)| *opcode == spirv::Op::ExtInstImport as u32);
-    imports.for_each(|(_, operands)| operands[1] = 0);
-    let warnings = |module: &[u8], name| {
-        binary(module).set(&[Rule::variable(name).with("{pump:2}")], None).unwrap().warnings().len()
-    };
-    assert_eq!(
-        [
-            warnings(&module, "kImpulse"),
-            warnings(&undebugged.bytes(), "kImpulse"),
-            warnings(&undebugged.bytes(), "kPalette")
-        ],
-        [0, 1, 0]
-    );
 }
 
 #[test]
@@ -433,21 +380,6 @@ fn no_match_suggests_near_names() {
 }
 
 #[test]
-fn what_was_probably_not_meant_is_pointed_out() {
-    let module = read("compiled/line_buffer.hw.spv");
-    let warnings = |rule: Rule| binary(&module).set(&[rule], None).unwrap().warnings().join("\n");
-    for text in ["{numbanks:8},{pump:2}", "{numbanks=8}", "numbanks=8", "bank_bits:2"] {
-        assert!(warnings(Rule::variable("stages").with(text)).contains("added as free text"), "{text}");
-    }
-    assert_eq!(warnings(Rule::variable("stages").with("memory hog").with("unit=mV").without("{pump}")), "");
-    assert!(
-        warnings(Rule::variable("Lines::column").inside("push").with("{pump:2}"))
-            .contains("only 6 of its 7 accesses")
-    );
-    assert_eq!(set(&module, &[Rule::variable(" ").with("x")]).unwrap_err().kind(), ErrorKind::Syntax);
-}
-
-#[test]
 fn a_variable_with_the_invalid_id_zero_is_not_annotated() {
     let mut module = Raw::parse(&read("built/plain_kernel.spv"));
     module.instructions.retain(|&(opcode, _)| opcode != spirv::Op::Name as u32);
@@ -538,7 +470,7 @@ fn the_command_says_what_changed_and_writes_only_when_it_should() {
         strings_of(&scratch.read("fir.spv"), "window"),
         ["{memory:MLAB}{sizeinfo:4,64,4}{bankwidth:16}{numbanks:16}"]
     );
-    assert!(set(&["{numbank:2}", "--in-place"]).exits(0).stderr.contains("did you mean `numbanks`?"));
+    set(&["{numbank:2}", "--in-place"]).fails_with("did you mean `{numbanks:2}`?");
 }
 
 #[test]

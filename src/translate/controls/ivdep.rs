@@ -37,6 +37,11 @@ fn remove_all(stored: &mut Stored) {
     stored.retain(|slot, _| ![ANY_LENGTH, LENGTH, ARRAYS].contains(slot));
 }
 
+/// Whether an argument is a safe length that every loop has anyway.
+pub fn is_idle(argument: &str) -> bool {
+    argument.parse::<u32>().is_ok_and(|length| length < 2)
+}
+
 /// The array and the length among the arguments of an `ivdep`. The error says what is wrong.
 fn parse<'a>(arguments: &[&'a str]) -> Result<(Option<&'a str>, Option<u32>), &'static str> {
     let is_number = |word: &str| word.starts_with(|c: char| c.is_ascii_digit());
@@ -44,9 +49,7 @@ fn parse<'a>(arguments: &[&'a str]) -> Result<(Option<&'a str>, Option<u32>), &'
     if lengths.len() > 1 || arrays.len() > 1 {
         return Err("it takes an array, a safe length, or both");
     }
-    let length = |digits: &&str| {
-        digits.parse().ok().filter(|&length| length > 1).ok_or("its safe length must be 2 or more")
-    };
+    let length = |digits: &&str| digits.parse().map_err(|_| "its safe length must be a number below 2^32");
     Ok((arrays.first().copied(), lengths.first().map(length).transpose()?))
 }
 
@@ -62,14 +65,18 @@ fn comes_from(module: &Module, [id, length]: [u32; 2], array: Option<&str>, gene
 
 /// Takes away the `ivdep` with these arguments, or all if there are none.
 pub fn remove(module: &Module, stored: &mut Stored, arguments: &[&str]) -> Result<(), &'static str> {
-    let (array, length) = parse(arguments)?;
-    let general = general_length(stored);
-    if arguments.is_empty() {
-        remove_all(stored);
-        return Ok(());
+    match parse(arguments)? {
+        (None, None) => remove_all(stored),
+        (array, length) => withdraw(module, stored, array, length),
     }
-    if array.is_none() && length == general {
-        stored.remove(&LENGTH);
+    Ok(())
+}
+
+/// Takes away the `ivdep` for `array`, or the one for all, if it has this length or none is given.
+fn withdraw(module: &Module, stored: &mut Stored, array: Option<&str>, length: Option<u32>) {
+    let general = general_length(stored);
+    if array.is_none() && (length.is_none() || length == general) {
+        stored.retain(|slot, _| ![ANY_LENGTH, LENGTH].contains(slot));
     }
     let remaining = general_length(stored);
     let operands = stored.remove(&ARRAYS).unwrap_or_default();
@@ -85,7 +92,6 @@ pub fn remove(module: &Module, stored: &mut Stored, arguments: &[&str]) -> Resul
         kept.insert(0, kept.len() as u32 / 2);
         stored.insert(ARRAYS, kept);
     }
-    Ok(())
 }
 
 /// Changes the length in an `ivdep` that the loop was compiled with. The error says why not.
@@ -97,6 +103,10 @@ pub fn set(
 ) -> Result<(), &'static str> {
     const NEW: &str = "a new `ivdep` must list the arrays that the loop indexes, as only the compiler can; add it to the source";
     let (array, length) = parse(arguments)?;
+    if arguments.iter().any(|length| is_idle(length)) {
+        withdraw(module, stored, array, None);
+        return Ok(());
+    }
     let length = length.unwrap_or(0);
     // An earlier rule may have removed it, and then the compiler's list serves again.
     let source = if stored.contains_key(&ARRAYS) { &*stored } else { compiled };

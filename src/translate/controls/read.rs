@@ -4,6 +4,7 @@ use super::table::{self, ROWS, Slot, Stored};
 use crate::parallel;
 use crate::translate::flow::blocks::{self, Block, BlockId};
 use crate::translate::flow::loops::{self, Loops};
+use crate::translate::module::variants::EntryPoint;
 use crate::translate::module::{Function, decorations};
 use crate::translate::source::{Location, Module};
 use crate::translate::words::{Id, Instruction, Offset, numbers};
@@ -60,7 +61,8 @@ pub fn loops(module: &Module) -> FoundLoops {
     found
 }
 
-fn loops_of(module: &Module, function: &Function) -> Option<Vec<Loop>> {
+/// `None` if a `goto` leads into one.
+pub fn loops_of(module: &Module, function: &Function) -> Option<Vec<Loop>> {
     let blocks = blocks::of(module, function);
     let loops = Loops::of(module, &blocks)?;
     if loops.all.is_empty() {
@@ -160,8 +162,8 @@ pub fn kernels<'m>(module: &'m Module<'m>) -> Vec<Kernel<'m>> {
         modes.entry(mode.id(0).unwrap_or(Id(0))).or_default().push(mode);
     }
     let decorations = module.decorations(|number| table::decorated(number).is_some());
-    let kernel = |entry_point: Instruction<'m>| {
-        let entry = entry_point.id(1)?;
+    let kernel = |entry_point: EntryPoint<'m>| {
+        let entry = entry_point.function;
         let modes = modes.remove(&entry).unwrap_or_default();
         let mut stored = Stored::new();
         for mode in &modes {
@@ -174,7 +176,7 @@ pub fn kernels<'m>(module: &'m Module<'m>) -> Vec<Kernel<'m>> {
             stored
                 .insert(table::decorated(decoration.number)?, numbers(module.operands(decoration)).collect());
         }
-        Some(Kernel { entry, symbol: entry_point.string(2), stored, modes })
+        Some(Kernel { entry, symbol: entry_point.symbol, stored, modes })
     };
-    module.each(&module.index.entry_points).filter_map(kernel).collect()
+    module.entry_points().into_iter().filter_map(kernel).collect()
 }

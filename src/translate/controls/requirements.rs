@@ -2,26 +2,22 @@
 
 use crate::translate::module::Indexed;
 use crate::translate::patch::Patch;
-use crate::translate::patch::extensions::{Need, declares, spelling};
+use crate::translate::patch::extensions::{Need, declares};
 use spirv::Capability;
 
 /// Capabilities that share an extension with another, or serve execution modes that are no controls.
-const SHARED: [Capability; 2] =
-    [Capability::FPGAKernelAttributesINTEL, Capability::FPGAClusterAttributesV2ALTERA];
+const SHARED: [Need; 3] = [
+    (Capability::FPGAKernelAttributesINTEL, "kernel_attributes"),
+    (Capability::FPGAKernelAttributesv2INTEL, "kernel_attributes"),
+    (Capability::FPGAClusterAttributesV2ALTERA, "fpga_cluster_attributes"),
+];
 
-/// Declares what `gained` needs, and withdraws what only `lost` did. `kept` is all that is still needed.
-pub fn write(module: &Indexed, patch: &mut Patch, gained: &[Need], lost: &[Need], kept: &[Need]) {
+/// Withdraws what only `lost` needed. `kept` is all that is still needed.
+pub fn withdraw(module: &Indexed, patch: &mut Patch, lost: &[Need], kept: &[Need]) {
     let extensions = || module.each(&module.index.extensions);
-    for &(capability, name) in gained {
-        patch.require_capability(capability);
-        if !extensions().any(|extension| declares(extension, name)) {
-            patch.require_extension(&spelling(module, (capability, name)));
-        }
-    }
-    for &(capability, name) in lost.iter().filter(|need| !kept.contains(need) && !SHARED.contains(&need.0)) {
+    for &(capability, name) in lost.iter().filter(|need| !kept.contains(need) && !SHARED.contains(need)) {
         let is_shared = kept.iter().any(|&(_, other)| other == name)
-            || (capability == Capability::KernelAttributesINTEL && module.has_capability(SHARED[0]))
-            || (capability == Capability::FPGAClusterAttributesALTERA && module.has_capability(SHARED[1]));
+            || SHARED.iter().any(|&(other, its)| its == name && module.has_capability(other));
         let capabilities = module
             .each(&module.index.capabilities)
             .filter(|declared| declared.operand(0) == Some(capability as u32));

@@ -18,6 +18,11 @@ impl Control {
     fn arguments(&self) -> Vec<&str> {
         if self.value.is_empty() { Vec::new() } else { self.value.split(',').collect() }
     }
+
+    /// Whether it is an `ivdep` that promises nothing, which the compiler ignores.
+    pub fn is_idle(&self) -> bool {
+        self.key == IVDEP && self.arguments().iter().any(|length| ivdep::is_idle(length))
+    }
 }
 
 impl fmt::Display for Control {
@@ -26,6 +31,9 @@ impl fmt::Display for Control {
         write!(f, "{{{}{colon}{}}}", self.key, self.value)
     }
 }
+
+/// The one flag that C++ can switch on and off with an argument.
+const NO_OFFSET: &str = "no_global_work_offset";
 
 const NO_COUNT: [u32; 2] = [u32::MAX; 2];
 
@@ -103,6 +111,15 @@ pub fn set(
     let (name, arguments) = match (control.key.as_str(), &arguments[..]) {
         (IVDEP, _) => return ivdep::set(module, compiled, stored, &arguments).map_err(str::to_owned),
         ("unroll", ["0"]) => ("nounroll", &[][..]),
+        (NO_OFFSET, ["0"]) => {
+            return remove(
+                module,
+                holder,
+                stored,
+                &Control { key: NO_OFFSET.to_owned(), value: String::new() },
+            );
+        }
+        (NO_OFFSET, [truth]) if truth.parse::<i32>().is_ok() => (NO_OFFSET, &[][..]),
         other => other,
     };
     let numbers: Option<Vec<u32>> = arguments.iter().map(|digits| digits.parse().ok()).collect();
@@ -124,6 +141,9 @@ pub fn set(
 /// Takes away the control with this key, if it has this value or none is given.
 pub fn remove(module: &Module, holder: Holder, stored: &mut Stored, control: &Control) -> Result<(), String> {
     let fits = |value: &String| control.value.is_empty() || *value == control.value;
+    if control.key == NO_OFFSET && !control.value.is_empty() && control.value != "0" {
+        return remove(module, holder, stored, &Control { key: control.key.clone(), value: String::new() });
+    }
     if control.key == IVDEP {
         return ivdep::remove(module, stored, &control.arguments()).map_err(str::to_owned);
     }
@@ -144,6 +164,23 @@ pub fn remove(module: &Module, holder: Holder, stored: &mut Stored, control: &Co
     Ok(())
 }
 
+/// Whether a kernel that has `new` may refuse a work-group that it took with `old`.
+pub fn narrows_work_groups(old: &Stored, new: &Stored) -> bool {
+    let (required, most) = (
+        Slot::Mode(ExecutionMode::LocalSize as u32),
+        Slot::Mode(ExecutionMode::MaxWorkgroupSizeINTEL as u32),
+    );
+    if old.get(&table::WORK_DIMENSIONS).is_some_and(|dimensions| dimensions == &[0]) {
+        return false;
+    }
+    let is_lower = |limit: &Vec<u32>| {
+        let largest = old.get(&required).or(old.get(&most));
+        largest.is_none_or(|largest| largest.iter().zip(limit).any(|(size, limit)| size > limit))
+    };
+    new.get(&required).is_some_and(|size| old.get(&required) != Some(size))
+        || (old.get(&most) != new.get(&most) && new.get(&most).is_some_and(is_lower))
+}
+
 /// Why these controls cannot stand together.
 pub fn conflict(module: &Module, stored: &Stored) -> Option<String> {
     let controls = shown(module, stored);
@@ -151,7 +188,7 @@ pub fn conflict(module: &Module, stored: &Stored) -> Option<String> {
     if let Some(disabled) = find("disable_loop_pipelining")
         && let Some(other) = table::NEED_PIPELINING.into_iter().find_map(find)
     {
-        return Some(format!("`{other}` cannot stand beside `{disabled}`; remove one"));
+        return Some(format!("`{other}` cannot stand beside `{disabled}`"));
     }
     let mode = |mode: ExecutionMode| stored.get(&Slot::Mode(mode as u32)).map_or(&[][..], Vec::as_slice);
     let (required, required_text) = (mode(ExecutionMode::LocalSize), find("reqd_work_group_size"));

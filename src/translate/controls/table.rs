@@ -10,6 +10,10 @@ pub enum Holder {
     Kernel,
 }
 
+impl Holder {
+    pub const ALL: [Self; 2] = [Self::Loop, Self::Kernel];
+}
+
 /// Where a module stores a control.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Slot {
@@ -111,6 +115,8 @@ pub const ROWS: &[Row] = &[
     decoration("initiation_interval", Decoration::InitiationIntervalALTERA, POSITIVE),
     decoration("max_concurrency", Decoration::MaxConcurrencyALTERA, NATURAL),
     decoration("disable_loop_pipelining", Decoration::PipelineEnableALTERA, Value::Fixed(&[0])),
+    decoration("pipelined", Decoration::PipelineEnableALTERA, Value::Fixed(&[1])),
+    hardware("stall_free_clusters", Decoration::StallFreeALTERA, FLAG),
     hardware("use_stall_enable_clusters", Decoration::StallEnableALTERA, FLAG),
     hardware("loop_fuse", Decoration::FuseLoopsInFunctionALTERA, fusion(&[0])),
     hardware("loop_fuse_independent", Decoration::FuseLoopsInFunctionALTERA, fusion(&[1])),
@@ -130,12 +136,21 @@ impl Row {
 
     /// Whether setting this takes `other` away, though it has another slot.
     pub fn replaces(&self, other: &Row) -> bool {
-        [self, other].iter().all(|row| row.name.ends_with("unroll"))
+        ["unroll", "_clusters"].iter().any(|kind| self.name.ends_with(kind) && other.name.ends_with(kind))
     }
 }
 
 pub fn named(name: &str, holder: Holder) -> impl Iterator<Item = &'static Row> {
     ROWS.iter().filter(move |row| row.name == name && row.holder() == holder)
+}
+
+/// The name of the control that the compiler also takes under `name`, or else `name`.
+pub fn usual_name(name: &str) -> &str {
+    match name {
+        "ii" => "initiation_interval",
+        "loop_unroll" => "unroll",
+        _ => name,
+    }
 }
 
 pub fn is_control(name: &str, holder: Holder) -> bool {
@@ -165,6 +180,7 @@ impl Slot {
             Self::Mode(_) if is_mode(ExecutionMode::LocalSize) => return None,
             Self::Mode(_)
                 if is_mode(ExecutionMode::MaxWorkgroupSizeINTEL)
+                    || is_mode(ExecutionMode::MaxWorkDimINTEL)
                     || is_mode(ExecutionMode::NoGlobalOffsetINTEL) =>
             {
                 (Capability::KernelAttributesINTEL, "kernel_attributes")
@@ -176,6 +192,9 @@ impl Slot {
             ),
             Self::HardwareDecoration(number) if number == Decoration::StallEnableALTERA as u32 => {
                 (Capability::FPGAClusterAttributesALTERA, "fpga_cluster_attributes")
+            }
+            Self::HardwareDecoration(number) if number == Decoration::StallFreeALTERA as u32 => {
+                (Capability::FPGAClusterAttributesV2ALTERA, "fpga_cluster_attributes")
             }
             Self::HardwareDecoration(_) => (Capability::LoopFuseALTERA, "loop_fuse"),
         })

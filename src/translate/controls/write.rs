@@ -25,7 +25,6 @@ struct Writer<'m, 'p> {
     settled: FxHashSet<(Id, u32)>,
     mode_end: Offset,
     annotation_end: Offset,
-    gained: Vec<Need>,
     lost: Vec<Need>,
     kept: Vec<Need>,
 }
@@ -57,7 +56,6 @@ pub fn write<'m>(
         patch,
         decorations: module.decorations(|number| table::decorated(number).is_some()),
         settled: FxHashSet::default(),
-        gained: Vec::new(),
         lost: Vec::new(),
         kept: Vec::new(),
     };
@@ -76,11 +74,11 @@ pub fn write<'m>(
     for (&position, wanted) in for_kernels {
         writer.write_decorations(&kernels[position], wanted)?;
     }
-    let Writer { decorations, settled, gained, lost, mut kept, .. } = writer;
+    let Writer { decorations, settled, lost, mut kept, .. } = writer;
     let untouched =
         decorations.iter().filter(|decoration| !settled.contains(&(decoration.target.id, decoration.number)));
     note(&mut kept, untouched.filter_map(|decoration| table::decorated(decoration.number)?.need()));
-    requirements::write(module, patch, &gained, &lost, &kept);
+    requirements::withdraw(module, patch, &lost, &kept);
     Ok(())
 }
 
@@ -94,8 +92,12 @@ fn changed(old: &Stored, new: &Stored) -> Vec<Slot> {
 }
 
 impl Writer<'_, '_> {
-    fn note_change(&mut self, slot: Slot, wanted: &Stored) {
-        note(if wanted.contains_key(&slot) { &mut self.gained } else { &mut self.lost }, slot.need());
+    /// Declares what `function` has come to need, or notes what it needs no more.
+    fn note_need(&mut self, function: Id, need: Option<Need>, is_gained: bool) {
+        match need {
+            Some(need) if is_gained => self.patch.require(need, self.module.condition_of(function)),
+            _ => note(&mut self.lost, need),
+        }
     }
 
     fn write_loop(&mut self, found: &Loop, wanted: Option<&Stored>) -> Result<()> {
@@ -114,8 +116,11 @@ impl Writer<'_, '_> {
         if wanted == old {
             return Ok(());
         }
-        changed(old, wanted).into_iter().for_each(|slot| self.note_change(slot, wanted));
-        note(if has_marker { &mut self.gained } else { &mut self.lost }, own_need);
+        let function = module.functions()[found.function].id;
+        for slot in changed(old, wanted) {
+            self.note_need(function, slot.need(), wanted.contains_key(&slot));
+        }
+        self.note_need(function, own_need, has_marker);
 
         let mask = wanted.keys().map(|&slot| if let Slot::Bit(bit) = slot { bit } else { 0 }).sum();
         let controls = || [mask].into_iter().chain(wanted.values().flatten().copied());
@@ -146,7 +151,7 @@ impl Writer<'_, '_> {
     fn write_modes(&mut self, kernel: &Kernel, wanted: &Stored) -> Result<()> {
         for slot in changed(&kernel.stored, wanted) {
             let Slot::Mode(number) = slot else { continue };
-            self.note_change(slot, wanted);
+            self.note_need(kernel.entry, slot.need(), wanted.contains_key(&slot));
             for old in kernel.modes.iter().filter(|mode| mode.operand(1) == Some(number)) {
                 self.patch.remove(old.at..old.end());
             }
@@ -177,7 +182,7 @@ impl Writer<'_, '_> {
                 }
                 Slot::Bit(_) | Slot::Mode(_) => continue,
             };
-            self.note_change(slot, wanted);
+            self.note_need(kernel.entry, slot.need(), wanted.contains_key(&slot));
             for function in wrapped.map(|function| function.id).into_iter().chain(body).chain([kernel.entry])
             {
                 // Kernels can share a call operator.

@@ -5,14 +5,22 @@ use super::tokens::{self, Kind, Token};
 use crate::error::{Result, error};
 use crate::escape::{self, printable};
 use crate::translate::annotation::merge::Merge;
-use crate::translate::annotation::table::{DEFAULT_MEMORY, Key, USER_SEMANTIC, Value};
+use crate::translate::annotation::table::{DEFAULT_MEMORY, Key, TABLE, USER_SEMANTIC, Value};
 use crate::translate::annotation::text::{self, Group};
+use crate::translate::controls::table::{self as controls, Holder, IVDEP};
 use bstr::ByteSlice;
 
+/// The namespace that we write.
 pub const NAMESPACE: &str = "intel";
 
+/// Those that we read: the vendor has had three names.
+pub const VENDORS: [&str; 3] = [NAMESPACE, "altera", "intelfpga"];
+
+/// A kernel attribute that is no control, since it changes how each argument is compiled.
+pub const RESTRICT: &str = "kernel_args_restrict";
+
 /// The attribute string that C++ attributes stand for; `None` if `typed` is not C++ attributes.
-/// The brackets can be left out. A name that is not in the table becomes a key as it is.
+/// The brackets can be left out. Controls become groups too.
 pub fn attribute_string(typed: &str) -> Option<Result<String>> {
     let tokens = tokens::split(typed.as_bytes());
     let attributes = match specifiers(&tokens) {
@@ -26,6 +34,9 @@ pub fn attribute_string(typed: &str) -> Option<Result<String>> {
         let source = printable(&typed[tokens::span(attribute.tokens)]);
         if !is_vendors(attribute) && !is_annotate(attribute) {
             return Err(error!(Syntax, "`{source}` is not an FPGA attribute"));
+        }
+        if !is_annotate(attribute) && Key::in_cpp(attribute.name).is_none() && !is_control(attribute) {
+            return Err(error!(Syntax, "there is no attribute `{source}`; {}", instead_of(attribute.name)));
         }
         let group = group(attribute).ok_or_else(|| {
             error!(
@@ -48,17 +59,43 @@ fn specifiers<'t>(mut tokens: &'t [Token<'t>]) -> Option<Vec<Specifier<'t>>> {
     Some(specifiers)
 }
 
-/// Without brackets, a lone word such as `merge` or `doublepump` is free text.
+/// Without brackets or a namespace, only a whole attribute is one: `doublepump`, but not `merge`.
 fn is_unmistakable(attribute: &Attribute) -> bool {
+    let is_flag = |key: Key| matches!(key.row().value, Value::Fixed(_) | Value::Text);
+    let is_whole = !attribute.arguments.is_empty() || Key::in_cpp(attribute.name).is_some_and(is_flag);
     attribute.namespace.is_some()
-        || (is_vendors(attribute) && !attribute.arguments.is_empty() && group(attribute).is_some())
+        || (is_whole && (is_vendors(attribute) || is_annotate(attribute)) && group(attribute).is_some())
+}
+
+fn has_vendors_namespace(attribute: &Attribute) -> bool {
+    VENDORS.iter().any(|vendor| attribute.namespace == Some(vendor.as_bytes()))
 }
 
 fn is_vendors(attribute: &Attribute) -> bool {
     match attribute.namespace {
-        Some(namespace) => namespace == NAMESPACE.as_bytes(),
-        None => Key::in_cpp(attribute.name).is_some(),
+        Some(b"sycl" | b"clang") => is_control(attribute),
+        Some(_) => has_vendors_namespace(attribute),
+        None => Key::in_cpp(attribute.name).is_some() || (is_control(attribute) && attribute.name != b"ii"),
     }
+}
+
+fn is_control(attribute: &Attribute) -> bool {
+    let name = attribute.name.to_str_lossy();
+    let is_on = |holder| controls::is_control(controls::usual_name(&name), holder);
+    name == RESTRICT || Holder::ALL.into_iter().any(is_on)
+}
+
+/// What to type for a name that the compiler would ignore.
+fn instead_of(name: &[u8]) -> String {
+    if let Some(key) = Key::named(name).next() {
+        return format!("it is a key, so write it in braces, as `lower` prints it: `{{{}:…}}`", key.name());
+    }
+    let typed = name.to_str_lossy().to_lowercase();
+    let attributes = TABLE.iter().map(|row| row.cpp).filter(|name| !name.is_empty());
+    let names = attributes.chain(Holder::ALL.into_iter().flat_map(controls::names));
+    let likeness = |name: &&str| strsim::jaro_winkler(&typed, name) + f64::from(name.contains(&typed));
+    let nearest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
+    format!("did you mean `{NAMESPACE}::{nearest}`?")
 }
 
 pub fn is_annotate(attribute: &Attribute) -> bool {
@@ -67,7 +104,7 @@ pub fn is_annotate(attribute: &Attribute) -> bool {
 
 /// The key that the compiler takes an attribute in the source for.
 pub fn key(attribute: &Attribute) -> Option<Key> {
-    Key::in_cpp(attribute.name).filter(|_| attribute.namespace == Some(NAMESPACE.as_bytes()))
+    Key::in_cpp(attribute.name).filter(|_| has_vendors_namespace(attribute))
 }
 
 /// The group that an attribute gives; `None` unless its arguments are literals.
@@ -89,6 +126,10 @@ pub fn group(attribute: &Attribute) -> Option<Vec<u8>> {
         Some(Value::Text) if arguments.is_empty() => Some(DEFAULT_MEMORY.into()),
         Some(Value::Text | Value::TextPair) => Some(bstr::join(":", strings()?)),
         _ if arguments.is_empty() => None,
+        _ if attribute.name == IVDEP.as_bytes() => {
+            let spelt = arguments.iter().map(|argument| integer(argument).or_else(|| array(argument)));
+            Some(bstr::join(",", spelt.collect::<Option<Vec<_>>>()?))
+        }
         _ => Some(bstr::join(
             ",",
             arguments.iter().map(|argument| integer(argument)).collect::<Option<Vec<_>>>()?,
@@ -106,6 +147,14 @@ pub fn string(argument: &[Token]) -> Option<Vec<u8>> {
         }
         _ => None,
     }
+}
+
+/// The last name in `a`, `s.a` or `this->a`.
+fn array(argument: &[Token]) -> Option<String> {
+    let is_path =
+        |token: &Token| token.kind == Kind::Word || [".", "->", "-", ">", "::"].iter().any(|it| token.is(it));
+    let last = argument.last().filter(|last| last.kind == Kind::Word && argument.iter().all(is_path))?;
+    Some(last.text.to_str_lossy().into_owned())
 }
 
 /// An integer literal, in decimal.

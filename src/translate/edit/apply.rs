@@ -1,40 +1,65 @@
-//! Finds the targets whose strings a listing changes.
+//! `apply`: gives a module the strings of its part of a listing.
 
+use super::judge::{self, Judge};
+use super::{EditOptions, revise};
 use crate::error::{Result, error};
-use crate::escape::printable;
 use crate::parallel;
+use crate::translate::annotation::editor::{Edited, Editor};
 use crate::translate::annotation::plan::{Revision, Wanted};
-use crate::translate::annotation::{Annotated, Annotations};
+use crate::translate::annotation::table::Family;
+use crate::translate::annotation::{Annotated, Annotations, Form};
+use crate::translate::diff::Change;
 use crate::translate::listing::request::Request;
 use crate::translate::source::Module;
+use rustc_hash::FxHashMap;
 use spirv::Op;
 
-/// The part of a listing that was made from `module`, whose identity is given.
-pub fn request_for<'r, 'a>(
-    requests: &'r [Request<'a>],
+/// `usual_form` is for when nothing else gives one.
+pub fn run(
     module: &Module,
-    identity: u64,
-) -> Result<Option<&'r Request<'a>>> {
-    let mut fitting: Vec<_> =
-        requests.iter().filter(|request| request.identity.is_none_or(|i| i == identity)).collect();
-    if fitting.len() > 1 {
-        fitting.retain(|request| request.source.as_deref() == Some(module.source()));
-        if fitting.len() != 1 {
-            let source = printable(module.source());
-            return Err(error!(
-                WrongModule,
-                "several parts of the listing fit this module, and not just one has the source \"{source}\"; keep the one to apply"
-            ));
-        }
+    request: &Request,
+    options: &EditOptions,
+    usual_form: Form,
+) -> Result<(Edited, Vec<Change>)> {
+    let annotations = Annotations::stored(module);
+    let mut judge = Judge::new(&options.allow);
+    if request.quotes_text {
+        judge.allow(judge::AS_TEXT);
     }
-    Ok(fitting.pop())
+    // A stripped module takes back all that the compiler can have written.
+    if annotations.targets().is_empty() {
+        [judge::AS_TEXT, judge::ON_FUNCTION, judge::INEFFECTIVE]
+            .into_iter()
+            .for_each(|code| judge.allow(code));
+    }
+    let form = annotations.form().or(options.form).or(request.form).unwrap_or(usual_form);
+    let revisions = differences(&annotations, request)?;
+    judge.warnings.extend(split_member(&annotations, &revisions));
+    revise::revise(module, Editor::new(module), &revisions, form, judge)
+}
+
+/// A listing names ids, so it can change one access to a member alone. This says if it does.
+fn split_member(annotations: &Annotations, revisions: &[Revision]) -> Option<String> {
+    let module = annotations.module;
+    let had_attributes =
+        |it: &&Revision| it.old.iter().any(|old| it.annotated.family(old) == Some(Family::Memory));
+    let changed =
+        revisions.iter().filter(had_attributes).map(|it| (module.place(it.annotated.target), it.annotated));
+    let changed: FxHashMap<_, _> =
+        changed.filter(|(place, access)| access.is_member_access(*place)).collect();
+    if changed.is_empty() {
+        return None;
+    }
+    let is_revised = |target| revisions.binary_search_by_key(&target, |it| it.annotated.target).is_ok();
+    annotations.targets().iter().filter(|it| !is_revised(it.target)).find_map(|left| {
+        let access = changed.get(&module.place(left.target)).filter(|it| it.has_same_words(left))?.target;
+        let (title, left) = (module.title(access), left.target);
+        Some(format!("{title} changes at {access} but not at {left}, which no recompile would give; `set` edits every access"))
+    })
 }
 
 /// A listing is the whole truth: a target that it does not mention loses its annotations.
-pub fn differences<'a>(
-    annotations: &'a Annotations<'a>,
-    request: &'a Request<'a>,
-) -> Result<Vec<Revision<'a>>> {
+fn differences<'a>(annotations: &'a Annotations<'a>, request: &'a Request<'a>) -> Result<Vec<Revision<'a>>> {
     let mut pairs = Vec::with_capacity(request.targets.len());
     let mut present = annotations.targets().into_iter().peekable();
     let mut start = 0;

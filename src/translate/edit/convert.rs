@@ -25,6 +25,8 @@ pub fn convert(module: &Module, to: Form) -> Result<Edited> {
         families.for_each(|family| editor.requirements.remove(Some(family)));
         editor.idle_groups_lose =
             |number| Key::numbered(number).is_some_and(|key| key.family().follows_form());
+    } else {
+        editor.declare_for_stored();
     }
     editor.finish()
 }
@@ -68,7 +70,7 @@ fn converted(annotated: Annotated, to: Form) -> Result<Option<Plan>> {
 }
 
 pub fn strip(module: &Module) -> Result<Edited> {
-    let annotations = Annotations::of(module);
+    let annotations = Annotations::stored(module);
     let mut editor = Editor::new(module);
     editor.carry_out_each(&annotations.targets(), |&annotated| Ok(Some(Plan::new(annotated, Fate::Drop))))?;
     Family::ALL.map(Some).into_iter().chain([None]).for_each(|family| editor.requirements.remove(family));

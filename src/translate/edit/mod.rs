@@ -2,8 +2,13 @@
 
 pub mod apply;
 pub mod convert;
+mod judge;
+mod lookalike;
+mod options;
+pub mod parts;
 mod result;
-pub mod revise;
+mod revise;
 pub mod set;
 
+pub use options::EditOptions;
 pub use result::Edit;

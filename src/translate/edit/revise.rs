@@ -1,22 +1,25 @@
 //! Carries out the revisions of `apply` or `set`: judges what is new, writes it, and says what changed.
 
-use crate::error::{Result, error};
+use super::judge::{self, Judge, Objection};
+use super::lookalike;
+use crate::error::Result;
+use crate::escape::printable;
 use crate::parallel;
 use crate::translate::annotation::editor::{Edited, Editor};
 use crate::translate::annotation::plan::{Plan, Revision};
-use crate::translate::annotation::{Form, operands};
+use crate::translate::annotation::table::{Family, Key};
+use crate::translate::annotation::text::{self, Group};
+use crate::translate::annotation::{Annotated, Form, operands};
 use crate::translate::check::{Severity, Subject};
 use crate::translate::diff::meaning::Meaning;
 use crate::translate::diff::{self, Change, Side};
 use crate::translate::source::Module;
+use crate::translate::source::place::TargetKind;
 use rustc_hash::FxHashSet;
-
-/// What to do about a new string that the compiler would refuse.
-#[derive(Clone, Copy, PartialEq)]
-pub enum OnError {
-    Warn,
-    Refuse,
-}
+use smallvec::SmallVec;
+use spirv::Op;
+use std::borrow::Cow;
+use std::cell::LazyCell;
 
 /// `editor` may hold other changes to the module already.
 pub fn revise(
@@ -24,35 +27,110 @@ pub fn revise(
     mut editor: Editor,
     revisions: &[Revision],
     form: Form,
-    on_error: OnError,
+    mut judge: Judge,
 ) -> Result<(Edited, Vec<Change>)> {
-    let mut warnings = Vec::new();
     let mut seen = FxHashSet::default();
-    for (revision, faults) in revisions.iter().zip(parallel::map(revisions, faults)) {
-        for fault in faults {
-            let (target, rule) = (revision.annotated.target, fault.rule);
-            if !seen.insert((module.place(target), fault.message.clone())) {
+    for (revision, faults) in revisions.iter().zip(parallel::map(revisions, new_faults)) {
+        let target = revision.annotated.target;
+        let position = LazyCell::new(|| revision.arrivals().find_map(|wanted| wanted.position));
+        for Flaw { objection, refuses } in faults {
+            if !seen.insert((module.place(target), objection.fault.clone())) {
                 continue;
             }
-            let message = format!("{}: {} [{}]", module.title(target), fault.message, rule.code);
-            if rule.severity == Severity::Error && on_error == OnError::Refuse {
-                return Err(error!(Refused, "{message}; {}", rule.hint));
+            let objection = objection.at(module.title(target));
+            if refuses {
+                judge.hear([position.iter().fold(objection, Objection::at)])?;
+            } else {
+                judge.warnings.push(format!("{} [{}]", objection.fault, objection.code));
             }
-            warnings.push(message);
         }
     }
     editor.carry_out_each(revisions, |revision| Plan::to_reach(revision, form).map(Some))?;
     let mut edited = editor.finish()?;
-    edited.warnings.extend(warnings);
+    edited.warnings.extend(judge.warnings);
     let sides = parallel::map(revisions, sides);
     let pairs: Vec<_> = sides.iter().map(|[old, new]| (Some(old), Some(new))).collect();
     Ok((edited, diff::changes(&pairs)))
 }
 
-/// Strings that the edit does not change are never judged.
-fn faults(revision: &Revision) -> Vec<crate::translate::check::Fault> {
-    let tidy: Vec<_> = revision.arrivals().map(|wanted| operands::tidy(&wanted.text)).collect();
-    Subject::proposed(revision.annotated, tidy.iter().map(|text| &**text)).faults()
+struct Flaw {
+    objection: Objection,
+    /// Otherwise it is a warning.
+    refuses: bool,
+}
+
+/// A string, and whether the user has said that it is only text.
+type Judged<'a> = (Cow<'a, [u8]>, bool);
+
+/// A fault that the target had already is not this edit's doing.
+fn new_faults(revision: &Revision) -> Vec<Flaw> {
+    let wanted = revision.wanted.iter().map(|wanted| (operands::tidy(&wanted.text), wanted.as_text));
+    let mut found = faults(revision.annotated, &wanted.collect::<SmallVec<[_; 2]>>());
+    if !found.is_empty() {
+        let old: Vec<_> = revision.old.iter().map(|old| (operands::tidy(&old.text), false)).collect();
+        let old: FxHashSet<_> =
+            faults(revision.annotated, &old).into_iter().map(|old| old.objection.fault).collect();
+        found.retain(|new| !old.contains(&new.objection.fault));
+    }
+    found
+}
+
+fn faults(annotated: Annotated, strings: &[Judged]) -> Vec<Flaw> {
+    let are_apart = strings.len() > 1 && is_shared_by_members(annotated);
+    let memories = strings.chunks(if are_apart { 1 } else { usize::MAX });
+    let broken = memories
+        .flat_map(|strings| Subject::proposed(annotated, strings.iter().map(|(text, _)| &**text)).faults())
+        .filter(|fault| ![judge::MISSPELT, judge::ON_FUNCTION].contains(&fault.rule.code));
+    let mut faults: Vec<_> = broken
+        .map(|fault| Flaw {
+            objection: Objection::new(fault.rule.code, fault.message, fault.rule.hint),
+            refuses: fault.rule.severity == Severity::Error,
+        })
+        .collect();
+    for (text, _) in strings.iter().filter(|(_, as_text)| !as_text) {
+        let idle = without_effect(annotated, text).into_iter();
+        faults.extend(idle.map(|objection| Flaw { objection, refuses: true }));
+    }
+    faults
+}
+
+/// The members of a union share a pointer, where each has a string of its own. Without names any struct
+/// may be a union, and the optimiser also lets a first member share the pointer to its struct.
+fn is_shared_by_members(annotated: Annotated) -> bool {
+    let module = annotated.module;
+    module.memory_type(module.place(annotated.target)).is_some_and(|own| {
+        module.definition_as(own, Op::TypeStruct).is_some()
+            && (module.is_union(own) || !module.is_named(own) || module.is_optimised())
+    })
+}
+
+/// The parts of a string that look as if they set something, and would not.
+fn without_effect(annotated: Annotated, text: &[u8]) -> Vec<Objection> {
+    let Some(groups) = text::groups(text) else {
+        return Vec::from_iter(lookalike::objection(text, judge::AS_TEXT));
+    };
+    let unknown = groups.iter().filter(|group| group.key.is_none());
+    let mut objections: Vec<_> =
+        unknown.filter_map(|group| lookalike::objection(group.text, judge::MISSPELT)).collect();
+    let is_attribute = |group: &Group| group.family() == Some(Family::Memory) && !group.is(Key::Sizeinfo);
+    if groups.iter().any(is_attribute) {
+        let module = annotated.module;
+        let remedy = "put it on the array, with `set --variable NAME`";
+        let has_no_effect = |code, kind| {
+            Objection::new(code, format!("`{}` has no effect on a {kind}", printable(text)), remedy)
+        };
+        objections.extend(match module.kind(module.place(annotated.target)) {
+            kind @ TargetKind::Function => Some(has_no_effect(judge::ON_FUNCTION, kind)),
+            TargetKind::Parameter => Some(Objection::new(
+                judge::INEFFECTIVE,
+                "the compiler drops a memory attribute from a parameter",
+                "select the array that is passed to it",
+            )),
+            kind if !annotated.holds_memory() => Some(has_no_effect(judge::INEFFECTIVE, kind)),
+            _ => None,
+        });
+    }
+    objections
 }
 
 fn sides<'m>(revision: &Revision<'m>) -> [Side<'m>; 2] {

@@ -74,7 +74,7 @@ impl Module<'_> {
     pub fn lower(&self, options: LowerOptions) -> Listing {
         let size = self.as_bytes().len();
         let annotate = || {
-            let annotations = Annotations::of(self);
+            let annotations = Annotations::stored(self);
             (annotations.form(), annotations)
         };
         let prepare = || parallel::join(size, annotate, || self.prepare_descriptions());

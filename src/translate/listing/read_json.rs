@@ -1,6 +1,6 @@
 //! Reads the JSON that `lower` writes.
 
-use super::request::{self, Request};
+use super::request::{self, Label, Request};
 use crate::error::{Result, error};
 use crate::escape::printable;
 use crate::translate::annotation::plan::Wanted;
@@ -38,11 +38,26 @@ struct Part {
 struct Entry {
     id: u32,
     member: Option<u32>,
+    kind: Option<String>,
+    name: Option<String>,
+    function: Option<String>,
     annotations: Vec<String>,
     #[serde(default)]
     exact: Vec<Option<Hex>>,
     #[serde(default)]
     as_text: Vec<String>,
+}
+
+impl Entry {
+    fn target(&self) -> Target {
+        Target { id: Id(self.id), member: self.member }
+    }
+
+    fn take_label(&mut self) -> Option<Label> {
+        let [kind, name, function] = [&mut self.kind, &mut self.name, &mut self.function].map(Option::take);
+        let says_anything = kind.is_some() || name.is_some() || function.is_some();
+        says_anything.then_some(Label { target: self.target(), kind, name, function })
+    }
 }
 
 #[derive(Deserialize)]
@@ -55,7 +70,7 @@ pub fn read(text: &str) -> Result<Vec<Request<'static>>> {
         Err(error!(Syntax, "not a JSON listing: {}", printable(&fault.to_string())))
     })?;
     request::check_format(document.format)?;
-    let requests = document.modules.into_iter().map(|part| {
+    let requests = document.modules.into_iter().map(|mut part| {
         let mut request = Request {
             source: part.source,
             identity: part.identity.as_deref().map(request::identity).transpose()?,
@@ -63,6 +78,9 @@ pub fn read(text: &str) -> Result<Vec<Request<'static>>> {
             options: LowerOptions { dialect: part.dialect, sizeinfo: part.sizeinfo },
             ..Request::default()
         };
+        if request.identity.is_none() {
+            request.labels = part.targets.iter_mut().filter_map(Entry::take_label).collect();
+        }
         request.want(part.targets.into_iter().flat_map(strings).collect());
         Ok(request)
     });
@@ -71,7 +89,7 @@ pub fn read(text: &str) -> Result<Vec<Request<'static>>> {
 
 /// `annotations` is what people edit, so exact bytes stand in only for a string that still shows them.
 fn strings(entry: Entry) -> impl Iterator<Item = (Target, Wanted<'static>)> {
-    let target = Target { id: Id(entry.id), member: entry.member };
+    let target = entry.target();
     let mut exact = FxHashMap::<String, Vec<Vec<u8>>>::default();
     for Hex(bytes) in entry.exact.into_iter().flatten().rev() {
         exact.entry(String::from_utf8_lossy(&bytes).into_owned()).or_default().push(bytes);

@@ -125,7 +125,8 @@ pub fn read(text: &str) -> Result<Vec<Request<'_>>> {
                 "a listing starts with `{SIGNATURE} 1`, or as JSON with `{{`; make one with `spirv-annotate lower`"
             )));
         } else if line.take_keyword("module") {
-            let request = Request { identity: Some(line.setting(request::identity)?), ..Request::default() };
+            let identity = Some(line.setting(request::identity)?);
+            let request = Request { identity, quotes_text: true, ..Request::default() };
             parts.push(Part { request, ..Part::default() });
         } else {
             parts.last_mut().ok_or_else(|| start.fault("expected the `module` line first"))?.read(start)?;

@@ -10,7 +10,7 @@ use crate::translate::module::decorations::Target;
 #[derive(Debug, Default)]
 pub struct Request<'a> {
     pub source: Option<String>,
-    /// A listing written by a program may leave it out, and then fits any module.
+    /// A listing written by a program may leave it out.
     pub identity: Option<u64>,
     pub form: Option<Form>,
     /// How it was lowered, which says what its unchanged strings look like.
@@ -19,6 +19,18 @@ pub struct Request<'a> {
     pub targets: Vec<Target>,
     /// One for each of `targets`.
     pub strings: Vec<Wanted<'a>>,
+    /// What it says that its targets are. They stand in for a missing identity.
+    pub labels: Vec<Label>,
+    /// Whether free text stands in quotes, so that none can be a mistyped attribute.
+    pub quotes_text: bool,
+}
+
+#[derive(Debug)]
+pub struct Label {
+    pub target: Target,
+    pub kind: Option<String>,
+    pub name: Option<String>,
+    pub function: Option<String>,
 }
 
 impl<'a> Request<'a> {

@@ -101,7 +101,9 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
     match rows[0].section {
         Section::Globals => palette.push(out, Tone::Heading, "globals"),
         Section::Members(structure) => {
-            let class = first.name().and_then(|name| demangle::split_scope(name).0);
+            let class = first
+                .name()
+                .and_then(|name| demangle::split_scope(name).0.or_else(|| Some(name.rsplit_once('.')?.0)));
             palette.push(out, Tone::Heading, "members of ");
             palette.push(
                 out,

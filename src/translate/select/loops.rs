@@ -1,11 +1,21 @@
-//! Loops by source line or id.
+//! Loops by counter, source line or id.
 
+use super::counters;
+use super::loop_name::{Counter, LoopName, SourceLine, backwards};
 use super::pattern::Pattern;
-use super::selector::Miss;
+use super::selector::{Miss, Scope, Selector};
+use super::suggestions::Suggestions;
+use crate::error::{Error, error};
 use crate::escape::printable;
+use crate::parallel;
 use crate::translate::controls::read::{FoundLoops, Loop};
-use crate::translate::source::{Location, file_name};
+use crate::translate::module::decorations::Target;
+use crate::translate::source::{Module, demangle, file_name};
+use crate::translate::words::Id;
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 
 /// The lines that a message suggests.
 const NEAREST: usize = 4;
@@ -13,38 +23,31 @@ const NEAREST: usize = 4;
 /// The letters by which a suggested file may differ from the one that was typed.
 const TYPING_SLIPS: usize = 2;
 
-/// The end of a path and a line, as in `src/fir.cpp:23`.
-pub struct SourceLine<'p> {
-    file: &'p str,
-    line: u32,
+/// The refusal of a name that fits several loops of the source.
+pub fn ambiguous(pattern: &Pattern, choices: &[String]) -> Error {
+    let more = if choices.len() > NEAREST { ", or another" } else { "" };
+    error!(
+        Refused,
+        "`{}` names {} different loops; choose {}{more}",
+        printable(&pattern.typed),
+        choices.len(),
+        choices[..choices.len().min(NEAREST)].join(" or ")
+    )
 }
 
-impl<'p> SourceLine<'p> {
-    pub fn parse(typed: &'p str) -> Option<Self> {
-        let (mut file, mut line) = typed.rsplit_once(':')?;
-        // A compiler's message adds the column.
-        if let Some(before) = file.rsplit_once(':').filter(|(_, line)| line.parse::<u32>().is_ok()) {
-            (file, line) = before;
-        }
-        // `controls` shortens a long path to `…/fir.cpp`.
-        let file = file.trim().trim_start_matches("…/").trim_start_matches("./");
-        (!file.is_empty()).then_some(Self { file, line: line.trim().parse().ok()? })
-    }
-
-    /// The compiler may have recorded more of the path than was typed, or less.
-    fn is_in_file(&self, location: &Location) -> bool {
-        let folders = |path: &'p str| path.rsplit(['/', '\\']).filter(|folder| !["", "."].contains(folder));
-        let recorded = location.file().rsplit(['/', '\\']).filter(|folder| !["", "."].contains(folder));
-        folders(self.file)
-            .zip(recorded)
-            .take_while(|&(typed, recorded)| typed != ".." && recorded != "..")
-            .all(|(typed, recorded)| typed == recorded)
-    }
+/// What the copies of one loop in the source have in common, in the order of the source.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Origin<'t> {
+    Line(Vec<&'t str>, u32),
+    /// Without lines: its function, and how many loops of that come before it.
+    Order(String, usize),
 }
 
 pub struct LoopTable {
     pub found: FoundLoops,
     by_line: FxHashMap<u32, Vec<usize>>,
+    /// By the label of the header.
+    counters: OnceCell<FxHashMap<Id, SmolStr>>,
 }
 
 impl LoopTable {
@@ -58,20 +61,190 @@ impl LoopTable {
         {
             by_line.entry(location.line()).or_default().push(position);
         }
-        Self { found, by_line }
+        Self { found, by_line, counters: OnceCell::new() }
     }
 
-    /// The positions of the loops that start at the line, or of the one with the id, in order.
-    pub fn find(&self, pattern: &Pattern) -> Result<Vec<usize>, Miss> {
-        let loops = &self.found.loops;
-        let Some(wanted) = SourceLine::parse(&pattern.typed) else {
-            let position = loops.iter().position(|found| pattern.target() == Some(found.header.into()));
-            return position
-                .map(|position| vec![position])
-                .ok_or_else(|| format!("no loop has the id {}", printable(&pattern.typed)));
+    /// The positions of all copies of the one loop that `pattern` names, in order. The outer error is
+    /// for a name that fits several.
+    pub fn select(
+        &self,
+        selector: &Selector,
+        pattern: &Pattern,
+        scope: Scope,
+    ) -> Result<Result<Vec<usize>, Miss>, Error> {
+        let module = selector.module;
+        let name = LoopName::parse(pattern);
+        let found = match &name {
+            Some(LoopName::Line(line)) => self.at_line(pattern, line),
+            Some(LoopName::Counter(counter)) => self.counted_by(module, counter.name),
+            Some(LoopName::Id(id)) => self.numbered(*id),
+            None => Err(format!("`{}` names no loop", printable(&pattern.typed))),
         };
-        let is_in_file =
-            |found: &Loop| found.location.as_ref().is_some_and(|location| wanted.is_in_file(location));
+        Ok(match (found.and_then(|found| self.narrow(selector, pattern, scope, found)), name) {
+            (Ok(found), Some(LoopName::Line(line))) => Ok(self.in_one_file(module, pattern, &line, found)?),
+            (Ok(found), Some(LoopName::Counter(counter))) => {
+                Ok(self.one_of(module, pattern, &counter, found)?)
+            }
+            (other, _) => other,
+        })
+    }
+
+    /// The loop that lies directly inside the one at `position` and starts on its line.
+    pub fn nested_on_its_line(&self, position: usize) -> Option<&Loop> {
+        let (outer, next) = (&self.found.loops[position], self.found.loops.get(position + 1)?);
+        (next.depth > outer.depth && next.location.is_some() && next.location == outer.location)
+            .then_some(next)
+    }
+
+    pub fn counter(&self, module: &Module, found: &Loop) -> Option<&str> {
+        let counters = self.counters.get_or_init(|| {
+            let mut functions: Vec<_> = self.found.loops.iter().map(|found| found.function).collect();
+            functions.dedup();
+            let counters =
+                parallel::map(&functions, |&function| counters::of(module, &module.functions()[function]));
+            counters.into_iter().flatten().collect()
+        });
+        counters.get(&found.header).map(SmolStr::as_str)
+    }
+
+    fn narrow(
+        &self,
+        selector: &Selector,
+        pattern: &Pattern,
+        scope: Scope,
+        mut found: Vec<usize>,
+    ) -> Result<Vec<usize>, Miss> {
+        let mut keep = |is_kept: &dyn Fn(usize) -> bool, kind: &str, scope: &Pattern| {
+            found.retain(|&position| is_kept(self.found.loops[position].function));
+            let (name, scope) = (printable(&pattern.typed), printable(&scope.typed));
+            if found.is_empty() {
+                Err(format!("the loop `{name}` is not in the {kind} `{scope}`"))
+            } else {
+                Ok(())
+            }
+        };
+        if let Some(kernel) = scope.kernel {
+            let reached = selector.reached_by(selector.kernels(kernel)?);
+            keep(&|function| reached[function], "kernel", kernel)?;
+        }
+        if let Some(inside) = scope.inside {
+            let functions = selector.inside(inside)?;
+            keep(&|function| functions.binary_search(&function).is_ok(), "function", inside)?;
+        }
+        Ok(found)
+    }
+
+    fn numbered(&self, id: Target) -> Result<Vec<usize>, Miss> {
+        let position = self.found.loops.iter().position(|found| id == found.header.into());
+        position.map(|position| vec![position]).ok_or_else(|| format!("no loop has the id {id}"))
+    }
+
+    fn counted_by(&self, module: &Module, name: &str) -> Result<Vec<usize>, Miss> {
+        let loops = &self.found.loops;
+        let found: Vec<_> =
+            (0..loops.len()).filter(|&at| self.counter(module, &loops[at]) == Some(name)).collect();
+        if !found.is_empty() {
+            return Ok(found);
+        }
+        let counters = Suggestions::new(loops.iter().filter_map(|it| self.counter(module, it)));
+        Err(format!(
+            "no loop has the counter `{}`; {}",
+            printable(name),
+            counters.for_pattern(&Pattern::new(name))
+        ))
+    }
+
+    /// `found` by the loop in the source that each is a copy of.
+    fn by_origin(&self, module: &Module, found: &[usize]) -> Vec<Vec<usize>> {
+        let loops = &self.found.loops;
+        let mut origins = BTreeMap::<_, Vec<_>>::new();
+        for &position in found {
+            let Loop { function, location, .. } = &loops[position];
+            let origin = match location {
+                Some(location) => Origin::Line(backwards(location.file()), location.line()),
+                None => {
+                    let symbol = module.symbol(module.functions()[*function].id).unwrap_or_default();
+                    let first = loops.partition_point(|other| other.function < *function);
+                    Origin::Order(
+                        demangle::without_templates(&demangle::qualified_name(symbol)),
+                        position - first,
+                    )
+                }
+            };
+            origins.entry(origin).or_default().push(position);
+        }
+        origins.into_values().collect()
+    }
+
+    fn one_of(
+        &self,
+        module: &Module,
+        pattern: &Pattern,
+        counter: &Counter,
+        found: Vec<usize>,
+    ) -> Result<Vec<usize>, Error> {
+        let mut origins = self.by_origin(module, &found);
+        let (number, count) = counter.among.unwrap_or((1, 1));
+        if origins.len() == count {
+            return Ok(origins.swap_remove(number - 1));
+        }
+        let choice = |(copies, number): (&Vec<usize>, usize)| {
+            let place = self.found.loops[copies[0]].location.as_ref().map(|at| format!(" at {at}"));
+            format!("`{}#{number}/{}`{}", counter.name, origins.len(), place.unwrap_or_default())
+        };
+        let choices: Vec<_> = origins.iter().zip(1..).map(choice).collect();
+        Err(match counter.among {
+            None => error!(Refused, "{}; or narrow it with `in`", ambiguous(pattern, &choices)),
+            Some(_) => error!(
+                Refused,
+                "`{}` counts on {count} loops over `{}`, and the source now has {}, such as {}",
+                printable(&pattern.typed),
+                counter.name,
+                origins.len(),
+                choices[0]
+            ),
+        })
+    }
+
+    /// Those in the file that fits best. A control written before a line belongs to the outermost loop on it.
+    fn in_one_file(
+        &self,
+        module: &Module,
+        pattern: &Pattern,
+        line: &SourceLine,
+        mut found: Vec<usize>,
+    ) -> Result<Vec<usize>, Error> {
+        let loops = &self.found.loops;
+        let fit = |position: &usize| line.fit(loops[*position].location.as_ref()?);
+        let best = found.iter().map(fit).max().flatten();
+        let mut end_of_outer = 0;
+        found.retain(|position| {
+            let is_kept = *position >= end_of_outer && fit(position) == best;
+            if is_kept {
+                let inner = loops[position + 1..].iter().take_while(|it| it.depth > loops[*position].depth);
+                end_of_outer = position + 1 + inner.count();
+            }
+            is_kept
+        });
+        let files = self.by_origin(module, &found);
+        if files.len() > 1 {
+            let places = files.iter().filter_map(|copies| loops[copies[0]].location.as_ref());
+            return Err(ambiguous(pattern, &places.map(|place| format!("`{place}`")).collect::<Vec<_>>()));
+        }
+        for pair in found.windows(2).map(|pair| [&loops[pair[0]], &loops[pair[1]]]) {
+            if pair[0].function == pair[1].function
+                && let [Some(a), Some(b)] = pair.map(|found| self.counter(module, found))
+                && a != b
+            {
+                return Err(ambiguous(pattern, &[a, b].map(|name| format!("`{}`", printable(name)))));
+            }
+        }
+        Ok(found)
+    }
+
+    fn at_line(&self, pattern: &Pattern, wanted: &SourceLine) -> Result<Vec<usize>, Miss> {
+        let loops = &self.found.loops;
+        let is_in_file = |found: &Loop| found.location.as_ref().and_then(|at| wanted.fit(at)).is_some();
         let on_line = self.by_line.get(&wanted.line).into_iter().flatten().copied();
         let found: Vec<_> = on_line.filter(|&position| is_in_file(&loops[position])).collect();
         if !found.is_empty() {
@@ -88,7 +261,8 @@ impl LoopTable {
         let advice = if !nearest.is_empty() {
             format!("the nearest are at line {}", nearest.join(", "))
         } else if self.by_line.is_empty() && !loops.is_empty() {
-            "the module has no line information, so select by an id that `controls` shows".to_owned()
+            "the module has no line information, so select by a counter, or by an id that `controls` shows"
+                .to_owned()
         } else if let Some(file) = self.file_like(wanted.file) {
             format!("did you mean the file `{}`?", printable(file))
         } else {

@@ -156,6 +156,7 @@ fn first_pointer(module: &Module, pointer: Id, member: Member) -> Id {
 fn candidate(annotations: &Annotations, member: Member, accesses: &Accesses) -> Candidate {
     let module = annotations.module;
     let info = module.member_info(member);
+    let name = info.name.or_else(|| module.numbered_member(member));
     let own = Target { id: member.structure, member: Some(member.index) };
     let describes_member = |target: Target| {
         let annotated = annotations.on(target);
@@ -166,7 +167,7 @@ fn candidate(annotations: &Annotations, member: Member, accesses: &Accesses) -> 
         accesses.pointers.iter().filter(|pointer| describes_member(pointer.id.into())).collect();
     let place = Place::Member(member);
     let mut whole = if describes_member(own) || (module.stored_name(own).is_some() && annotated.is_empty()) {
-        return Candidate { name: info.name, whole: Selected::new(place, [own]) };
+        return Candidate { name, whole: Selected::new(place, [own]) };
     } else if info.is_reference || accesses.loads.iter().any(|&load| describes_member(load)) {
         Selected::new(place, accesses.loads.iter().copied())
     } else {
@@ -184,5 +185,5 @@ fn candidate(annotations: &Annotations, member: Member, accesses: &Accesses) -> 
         Selected::new(place, ids.into_iter().map(Target::from))
     };
     whole.folded_away = accesses.passings;
-    Candidate { name: info.name, whole }
+    Candidate { name, whole }
 }

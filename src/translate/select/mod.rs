@@ -1,10 +1,13 @@
 //! Patterns, and what they match.
 
 pub mod candidates;
+pub mod counters;
 mod functions;
+mod inlined;
 mod kernels;
+pub mod loop_name;
 pub mod loops;
-mod members;
+pub mod members;
 mod name;
 mod name_table;
 pub mod pattern;

@@ -24,7 +24,10 @@ struct Glob {
 impl Glob {
     fn new(literal: String) -> Self {
         let has_wildcard = literal.contains(['*', '?', '[']) && literal.len() < limits::NAME_BYTES;
-        Self { wildcards: has_wildcard.then(|| glob::Pattern::new(&literal).ok()).flatten(), literal }
+        Self {
+            wildcards: has_wildcard.then(|| glob::Pattern::new(&as_in_a_shell(&literal)).ok()).flatten(),
+            literal,
+        }
     }
 
     fn matches(&self, text: &str) -> bool {
@@ -32,11 +35,45 @@ impl Glob {
     }
 }
 
+/// Each character, and whether it lies outside all brackets.
+fn with_nesting(text: &str) -> impl Iterator<Item = (usize, char, bool)> {
+    text.char_indices().scan(0usize, |depth, (at, c)| {
+        *depth =
+            depth.saturating_add_signed(isize::from("([{<".contains(c)) - isize::from(")]}>".contains(c)));
+        Some((at, c, *depth == 0))
+    })
+}
+
+/// A shell also negates with `^`, and takes `**` for `*`. Among parameters, that is a pointer to a pointer.
+fn as_in_a_shell(glob: &str) -> String {
+    let mut spelt = String::with_capacity(glob.len());
+    for (_, c, is_outside) in with_nesting(glob) {
+        match c {
+            '^' if spelt.ends_with('[') => spelt.push('!'),
+            '*' if is_outside && spelt.ends_with('*') => {}
+            _ => spelt.push(c),
+        }
+    }
+    spelt
+}
+
 impl Pattern {
     pub fn new(typed: &str) -> Self {
         let whole = Glob::new(name::unspaced(typed));
         let pieces = name::pieces(&whole.literal).into_iter().map(|pieces| pieces.map(Glob::new)).collect();
         Self { typed: typed.trim().to_owned(), whole, pieces }
+    }
+
+    /// The patterns in a list such as `left, right`; `None` if this is no list.
+    pub(super) fn listed(&self) -> Option<Vec<Self>> {
+        let commas = with_nesting(&self.typed).filter(|&(_, c, is_outside)| c == ',' && is_outside);
+        let (mut names, mut start) = (Vec::new(), 0);
+        for end in commas.map(|(at, ..)| at).chain([self.typed.len()]) {
+            names.push(&self.typed[start..end]);
+            start = end + 1;
+        }
+        let is_list = names.len() > 1 && names.iter().all(|name| !name.trim().is_empty());
+        is_list.then(|| names.into_iter().map(Self::new).collect())
     }
 
     /// The pattern without blanks.

@@ -24,14 +24,12 @@ pub struct Selected {
     pub place: Place,
     /// One for a variable. For a member, each access.
     pub targets: SmallVec<[Target; 1]>,
-    /// The accesses to a member that are left out because they are in other functions or kernels.
-    pub out_of_scope: usize,
     /// The accesses to a member that have no pointer of their own to annotate.
     pub folded_away: usize,
 }
 
 impl Selected {
     pub fn new(place: Place, targets: impl IntoIterator<Item = Target>) -> Self {
-        Self { place, targets: targets.into_iter().collect(), out_of_scope: 0, folded_away: 0 }
+        Self { place, targets: targets.into_iter().collect(), folded_away: 0 }
     }
 }

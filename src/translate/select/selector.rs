@@ -1,6 +1,7 @@
 //! Answers the selections of any number of rules on one module, building each table once.
 
 use super::functions::Symbols;
+use super::inlined::Inlined;
 use super::pattern::Pattern;
 use super::selected::Selected;
 use super::variables::Variables;
@@ -11,7 +12,7 @@ use crate::translate::module::decorations::Target;
 use crate::translate::source::Module;
 use crate::translate::source::place::{Member, Place};
 use crate::translate::words::Id;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -36,6 +37,7 @@ pub struct Selector<'m> {
     function_symbols: OnceCell<Symbols<'m>>,
     kernel_symbols: OnceCell<Symbols<'m>>,
     graph: OnceCell<CallGraph<'m>>,
+    inlined: OnceCell<Inlined<'m>>,
     /// The functions that use each global.
     users: OnceCell<FxHashMap<Id, Vec<usize>>>,
     /// What each set of kernels reaches.
@@ -44,7 +46,8 @@ pub struct Selector<'m> {
 
 impl<'m> Selector<'m> {
     pub fn new(annotations: &'m Annotations<'m>) -> Self {
-        let (variables, function_symbols, kernel_symbols, graph, users, reached) = Default::default();
+        let (variables, function_symbols, kernel_symbols, graph, inlined, users, reached) =
+            Default::default();
         Self {
             annotations,
             module: annotations.module,
@@ -52,6 +55,7 @@ impl<'m> Selector<'m> {
             function_symbols,
             kernel_symbols,
             graph,
+            inlined,
             users,
             reached,
         }
@@ -61,7 +65,21 @@ impl<'m> Selector<'m> {
         self.graph.get_or_init(|| CallGraph::of(self.module))
     }
 
+    pub fn inlined(&self) -> &Inlined<'m> {
+        self.inlined.get_or_init(|| Inlined::of(self.module))
+    }
+
+    /// Each name in a list such as `left, right` must match.
     pub fn variables(&self, pattern: &Pattern, scope: Scope) -> Result<Vec<Selected>, Miss> {
+        let Some(names) = pattern.listed() else { return self.variables_named(pattern, scope) };
+        let found = names.iter().map(|name| self.variables_named(name, scope));
+        let mut found = found.collect::<Result<Vec<_>, _>>()?.concat();
+        let mut seen = FxHashSet::default();
+        found.retain(|selected| seen.insert(selected.targets[0]));
+        Ok(found)
+    }
+
+    fn variables_named(&self, pattern: &Pattern, scope: Scope) -> Result<Vec<Selected>, Miss> {
         if let Some(target) = pattern.target() {
             return self.narrow(vec![&self.numbered(target)?], pattern, scope);
         }
@@ -195,7 +213,8 @@ impl<'m> Selector<'m> {
         Ok(found)
     }
 
-    /// Keeps the targets that are in the functions of `scope`, or are used by them.
+    /// Keeps what is in the functions of `scope`, or is used by them. A member has one declaration,
+    /// so it keeps all its accesses.
     fn narrow(&self, found: Vec<&Selected>, name: &Pattern, scope: Scope) -> Result<Vec<Selected>, Miss> {
         let reached = scope
             .kernel
@@ -219,16 +238,9 @@ impl<'m> Selector<'m> {
             };
             inside.as_ref().is_none_or(is_among)
         };
-        let mut kept = Vec::new();
-        for &selected in &found {
-            let targets =
-                selected.targets.iter().copied().filter(|target| is_inside(target) && is_reached(target));
-            let part = Selected::new(selected.place, targets);
-            if !part.targets.is_empty() {
-                let out_of_scope = selected.targets.len() - part.targets.len();
-                kept.push(Selected { out_of_scope, folded_away: selected.folded_away, ..part });
-            }
-        }
+        let is_kept =
+            |it: &&Selected| it.targets.iter().any(|target| is_inside(target) && is_reached(target));
+        let kept: Vec<_> = found.iter().copied().filter(is_kept).cloned().collect();
         match scope.inside {
             Some(function) if kept.is_empty() => {
                 Err(self.matches_elsewhere(name, "function", function, first_reached))

@@ -36,7 +36,8 @@ impl Carrier<'_> {
 pub struct Draft<'m> {
     place: Place,
     pub carriers: Vec<Carrier<'m>>,
-    pub warnings: Vec<String>,
+    /// Why the sizeinfo that was added may not be the compiler's.
+    pub size_doubt: Option<&'static str>,
 }
 
 fn is_default_memory(group: &Group) -> bool {
@@ -84,7 +85,7 @@ impl<'m> Draft<'m> {
             });
             Carrier { annotated, strings: strings.collect() }
         };
-        Self { place, carriers: ids.map(carrier).collect(), warnings: Vec::new() }
+        Self { place, carriers: ids.map(carrier).collect(), size_doubt: None }
     }
 
     pub fn target(&self) -> Target {
@@ -112,16 +113,22 @@ impl<'m> Draft<'m> {
         strings.any(|string| text::groups(&string.text).is_some_and(|groups| test(&groups)))
     }
 
-    /// Takes away a text, a key (`numbanks`), or a key with a value (`{pump:2}`).
-    pub fn remove(&mut self, typed: &str) {
+    pub fn has_changed(&self) -> bool {
+        self.carriers.iter().any(|carrier| carrier.revision().is_some())
+    }
+
+    /// Takes away a text, a key (`numbanks`), or a key with a value (`{pump:2}`). Returns whether there was one.
+    pub fn remove(&mut self, typed: &str) -> bool {
         let wrapped = if typed.trim_start().starts_with('{') {
             typed.to_owned()
         } else {
             format!("{{{}}}", typed.trim())
         };
         let (unwanted, rest) = text::leading_groups(wrapped.as_bytes());
-        let unwanted =
-            text::groups(&unwanted).filter(|_| rest.is_empty() && self.holds_memory()).unwrap_or_default();
+        let unwanted = operands::tidy(&unwanted);
+        let mut unwanted = text::groups(&unwanted).filter(|_| rest.is_empty()).unwrap_or_default();
+        let texts: Vec<_> = unwanted.iter().filter_map(operands::user_semantic).collect();
+        unwanted.retain(|_| self.holds_memory());
         let is_unwanted = |group: &Group| {
             unwanted.iter().any(|unwanted| {
                 let same_key = group.name.eq_ignore_ascii_case(unwanted.name.trim_ascii())
@@ -129,24 +136,31 @@ impl<'m> Draft<'m> {
                 same_key && unwanted.value.is_none_or(|value| group.value == Some(value.trim_ascii()))
             })
         };
+        let mut was_there = false;
         for carrier in &mut self.carriers {
             carrier.strings.retain_mut(|string| {
                 let Some(groups) = text::groups(&string.text).filter(|groups| groups.iter().any(is_unwanted))
                 else {
-                    return *string.text != *typed.as_bytes();
+                    let goes =
+                        *string.text == *typed.as_bytes() || texts.iter().any(|text| **text == *string.text);
+                    was_there |= goes;
+                    return !goes;
                 };
+                was_there = true;
                 let left = without(&groups, is_unwanted);
                 drop(groups);
                 string.text = left.into();
                 !string.text.is_empty()
             });
         }
+        was_there
     }
 
     pub fn add(&mut self, added: &Added) -> Result<()> {
-        let stored = if self.holds_memory() { &added.stored } else { added.typed };
-        let Some(groups) = text::groups(stored).filter(|_| self.holds_memory()) else {
-            self.add_text(stored, false);
+        let is_text = |groups: &Groups| groups.iter().all(|group| operands::user_semantic(group).is_some());
+        let groups = text::groups(&added.stored).filter(|groups| self.holds_memory() || is_text(groups));
+        let Some(groups) = groups else {
+            self.add_text(added.typed, false);
             return Ok(());
         };
         for family in Family::ALL {
@@ -202,11 +216,16 @@ impl<'m> Draft<'m> {
             text::groups(&string.text)
                 .is_some_and(|groups| groups.iter().any(|group| is_attribute(group, family)))
         };
+        // A sizeinfo that was given first waits for its attributes.
+        let is_lone_size = |string: &Wanted| {
+            family == Family::Memory && Group::only(&string.text).is_some_and(|group| group.is(Key::Sizeinfo))
+        };
         let carrier =
             self.carriers.iter().position(|carrier| carrier.strings.iter().any(is_ours)).unwrap_or(0);
         let strings = &self.carriers[carrier].strings;
         let mut ours = strings.iter().enumerate().filter(|(_, string)| is_ours(string));
         let (found, second) = (ours.next(), ours.next());
+        let found = found.or_else(|| strings.iter().enumerate().find(|(_, string)| is_lone_size(string)));
         if let Some((_, second)) = second {
             let second = printable(&*second.text);
             return Err(error!(
@@ -215,7 +234,8 @@ impl<'m> Draft<'m> {
             ));
         }
         let old = found.and_then(|(_, string)| text::groups(&string.text)).unwrap_or_default();
-        let is_sized = text::find(&old, Key::Sizeinfo).or(text::find(new, Key::Sizeinfo)).is_some();
+        let gives_size = text::find(new, Key::Sizeinfo).is_some();
+        let is_sized = gives_size || text::find(&old, Key::Sizeinfo).is_some();
         let implied = if family == Family::Memory { self.implied(&old, new) } else { Vec::new() };
         let new: Groups = new
             .iter()
@@ -230,10 +250,10 @@ impl<'m> Draft<'m> {
         merged.dedup();
         let needs_size =
             text::find(&old, Key::Memory).is_none() && text::find(&merged, Key::Memory).is_some();
-        let doubt = (needs_size && !is_sized).then(|| self.size_doubt()).flatten();
+        let doubt = (needs_size && !is_sized).then(|| self.doubt_about_size()).flatten();
         let (text, index) = (joined(&merged).into(), found.map(|(index, _)| index));
         drop((merged, old, new));
-        self.warnings.extend(doubt.map(str::to_owned));
+        self.size_doubt = if gives_size { None } else { doubt.or(self.size_doubt) };
         let strings = &mut self.carriers[carrier].strings;
         match index {
             Some(index) => strings[index].text = text,
@@ -243,16 +263,14 @@ impl<'m> Draft<'m> {
     }
 
     /// Why the sizeinfo that we add may not be the compiler's.
-    fn size_doubt(&self) -> Option<&'static str> {
+    fn doubt_about_size(&self) -> Option<&'static str> {
         let module = self.carriers[0].annotated.module;
         match self.place {
             place if module.source_shape(place).is_none() => {
-                Some("its type has no known size, so it gets no sizeinfo")
+                Some("its type has no known size, so its sizeinfo is unknown")
             }
             Place::Variable(id) if module.is_pieced(self.place) && module.declared_shape(id).is_none() => {
-                Some(
-                    "without debug information its dimensions are unknown, so its sizeinfo has only the size; add `{sizeinfo:…}` to give them",
-                )
+                Some("without debug information its dimensions, and so its sizeinfo, are unknown")
             }
             _ => None,
         }

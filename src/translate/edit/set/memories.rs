@@ -4,10 +4,13 @@ use super::rule::Rule;
 use crate::escape::printable;
 use crate::translate::annotation::table::Family;
 use crate::translate::annotation::{Annotations, LowerOptions};
+use crate::translate::edit::judge::{self, Objection};
+use crate::translate::module::decorations::Target;
 use crate::translate::select::Selected;
 use crate::translate::select::selector::{Miss, Selector};
+use crate::translate::source::Module;
 use crate::translate::source::place::{Place, TargetKind};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A selection, by where each part of a rule goes.
 #[derive(Default)]
@@ -60,9 +63,6 @@ pub fn destinations(
     {
         return Err(format!("`{}` is {reason}", printable(&rule.name.typed)));
     }
-    if sets_memory || rule.removes_memory() {
-        found.warnings = shared_wrappers(annotations, &found);
-    }
     let is_bare_wrapper = |selected: &&Selected| {
         annotations
             .module
@@ -71,7 +71,7 @@ pub fn destinations(
     };
     if sets_memory && let Some(wrapper) = found.direct.iter().find(is_bare_wrapper) {
         found.warnings.push(format!(
-            "{} has no properties in this module, as in any for the emulator, so it gets plain attributes",
+            "{} has no properties in this module, so it gets plain attributes",
             annotations.module.title(wrapper.targets[0])
         ));
     }
@@ -89,7 +89,6 @@ fn has_attributes(annotations: &Annotations, selected: &Selected) -> bool {
 fn holds(annotations: &Annotations, selector: &Selector, selected: &Selected) -> Holds {
     let module = annotations.module;
     let Some(own_type) = module.memory_type(selected.place) else { return Holds::Itself };
-    // The emulator's form has no properties.
     let wrapped = module.wrapped_memory(own_type).and_then(|member| selector.member(member));
     if let Some(memory) = wrapped.filter(|memory| has_attributes(annotations, memory)) {
         return Holds::Memory(memory.clone());
@@ -110,18 +109,53 @@ fn holds(annotations: &Annotations, selector: &Selector, selected: &Selected) ->
     if has_attributes(annotations, selected) { Holds::Itself } else { other }
 }
 
-/// All that is declared with one `fpga_mem` type shares its properties.
-fn shared_wrappers(annotations: &Annotations, found: &Destinations) -> Vec<String> {
-    let module = annotations.module;
-    let selected: FxHashSet<_> = found.handles.iter().map(|handle| handle.place).collect();
-    let warning = |memory: &Selected| {
-        let Place::Member(member) = memory.place else { return None };
-        let declared = module.declared_with_wrapper(member.structure);
-        let other = declared.iter().find(|&&target| !selected.contains(&module.place(target)))?;
-        Some(format!(
-            "{} has the same type and so shares the properties; it changes too",
-            module.title(*other)
-        ))
-    };
-    found.memories.iter().filter_map(warning).collect()
+/// All that is declared with one `fpga_mem` type shares its properties, so the rules must ask the same
+/// of each. This keeps what they have asked.
+#[derive(Default)]
+pub struct SharedTypes<'r> {
+    /// The memory inside each type that was edited.
+    memories: Vec<Selected>,
+    asked: FxHashMap<Place, Vec<&'r Rule>>,
+}
+
+impl<'r> SharedTypes<'r> {
+    pub fn note(&mut self, rule: &'r Rule, found: &Destinations) {
+        if rule.sets_memory() || rule.removes_memory() {
+            self.memories.extend_from_slice(&found.memories);
+            found.handles.iter().for_each(|handle| self.asked.entry(handle.place).or_default().push(rule));
+        }
+    }
+
+    pub fn objections(&self, module: &Module, has_changed: impl Fn(&Selected) -> bool) -> Vec<Objection> {
+        let asked_of = |target: &Target| {
+            let rules = self.asked.get(&module.place(*target)).into_iter().flatten();
+            let mut edits: Vec<_> = rules.map(|rule| (&rule.remove, &rule.add)).collect();
+            edits.dedup();
+            edits
+        };
+        let objection = |memory: &Selected| {
+            let Place::Member(member) = memory.place else { return None };
+            let declared = module.declared_with_wrapper(member.structure);
+            let edited = declared.iter().find(|target| !asked_of(target).is_empty())?;
+            let other = declared.iter().find(|target| asked_of(target) != asked_of(edited))?;
+            let names = module.describe(memory.place, memory.targets.first()?.id).name?;
+            let [edited, other] = [edited, other].map(|&target| module.title(target));
+            Some(Objection::new(
+                judge::SHARED_TYPE,
+                format!(
+                    "{other} has the same type as {edited} and shares its properties, so both would change"
+                ),
+                format!(
+                    "select them together, as `{}`, or change one's type in the source",
+                    printable(&*names)
+                ),
+            ))
+        };
+        let mut seen = FxHashSet::default();
+        self.memories
+            .iter()
+            .filter(|it| seen.insert(it.place) && has_changed(it))
+            .filter_map(objection)
+            .collect()
+    }
 }

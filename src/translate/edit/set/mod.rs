@@ -2,7 +2,6 @@
 
 mod controls;
 mod draft;
-mod likely_mistakes;
 mod memories;
 mod reach;
 pub mod rule;
@@ -10,91 +9,155 @@ mod rule_file;
 mod typed_controls;
 pub mod unmatched;
 
+use super::judge::{self, Judge, Objection};
+use super::lookalike::{self, Meant};
+use super::{EditOptions, revise};
 use crate::error::Result;
+use crate::escape::printable;
 use crate::parallel;
-use crate::translate::annotation::plan::Revision;
-use crate::translate::annotation::{Annotated, Annotations, Form};
+use crate::translate::annotation::editor::{Edited, Editor};
+use crate::translate::annotation::{Annotated, Annotations, Form, operands, text};
+use crate::translate::diff::Change;
+use crate::translate::module::debug_sets::DebugSet;
 use crate::translate::module::decorations::Target;
 use crate::translate::select::Selected;
 use crate::translate::select::selector::{Miss, Selector};
+use crate::translate::source::Module;
 use crate::translate::source::place::{Place, TargetKind};
-use controls::{ControlDrafts, Remarks};
+use controls::ControlDrafts;
 use draft::{Added, Carrier, Draft};
-use memories::Destinations;
+use memories::{Destinations, SharedTypes};
 use rule::{Rule, Selects};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
-
-/// What a list of rules asks of one module.
-pub struct Outcome<'m> {
-    wanted: Vec<Carrier<'m>>,
-    pub controls: ControlDrafts<'m>,
-    /// For each rule, why it matched nothing here.
-    pub misses: Vec<Option<String>>,
-    pub warnings: Vec<String>,
-}
-
-impl Outcome<'_> {
-    pub fn revisions(&self) -> Vec<Revision<'_>> {
-        parallel::filter_map(&self.wanted, Carrier::revision)
-    }
-}
+use unmatched::{Match, Matches};
 
 /// Rules see each other's results, and only the final state is judged, so that a second run
-/// changes nothing.
-pub fn run<'m>(annotations: &'m Annotations<'m>, rules: &[Rule], form: Option<Form>) -> Result<Outcome<'m>> {
-    let module = annotations.module;
+/// changes nothing. `usual_form` is for when nothing else gives one.
+pub fn run(
+    module: &Module,
+    matches: &mut Matches,
+    options: &EditOptions,
+    usual_form: Form,
+) -> Result<(Edited, Vec<Change>)> {
+    let annotations = &Annotations::of(module);
+    let stored_form = annotations.form();
+    let form = stored_form.or(options.form).unwrap_or(usual_form);
     let selector = Selector::new(annotations);
     let (mut drafts, ()) = parallel::join(
         module.as_bytes().len(),
-        || Drafts::new(annotations, form.unwrap_or(Form::Native)),
+        || Drafts::new(annotations, form),
         || module.prepare_descriptions(),
     );
-    let is_for_emulator = form.map_or_else(|| module.looks_like_emulation(), |form| form == Form::Strings);
-    let mut controls = ControlDrafts::new(module, is_for_emulator);
-    let (mut misses, mut warnings, mut wanted) = (Vec::new(), Vec::new(), Vec::new());
-    for rule in rules {
-        let remarks = match rule.selects {
-            Selects::Loops => controls.edit_loops(&selector, rule)?,
-            Selects::Kernels => controls.edit_kernels(&selector, rule)?,
-            Selects::Variables | Selects::Functions => annotate(&mut drafts, &selector, rule)?,
+    let mut controls = ControlDrafts::new(module, is_for_emulator(module, stored_form, options.form));
+    let (mut judge, mut shared) = (Judge::new(&options.allow), SharedTypes::default());
+    for (index, rule) in matches.rules().iter().enumerate() {
+        let found = match rule.selects {
+            Selects::Loops => controls.edit_loops(&selector, rule, &mut judge),
+            Selects::Kernels => controls.edit_kernels(&selector, rule, &mut judge),
+            Selects::Variables | Selects::Functions => {
+                annotate(&mut drafts, &mut shared, &selector, rule, &mut judge)
+            }
         };
-        misses.push(remarks.map(|remarks| warnings.extend(remarks)).err());
+        found.and_then(|found| matches.note(index, found)).map_err(|error| rule.blame(error))?;
     }
-    for (target, draft) in drafts.by_target {
-        warnings.extend(draft.warnings.iter().map(|warning| format!("{}: {warning}", module.title(target))));
-        wanted.extend(draft.carriers);
+    judge.hear(shared.objections(module, |memory| drafts.has_changed(memory)))?;
+    judge.hear(drafts.by_target.values().filter_map(|draft| {
+        let remedy = "give one too, as in `{sizeinfo:4,64}` for `int[64]`";
+        let objection = Objection::new(judge::UNKNOWN_SIZE, draft.size_doubt?, remedy);
+        draft.has_changed().then(|| objection.at(module.title(draft.target())))
+    }))?;
+
+    let mut editor = Editor::new(module);
+    let control_changes = controls.write(&mut editor.patch, options.has_host, &mut judge)?;
+    let wanted: Vec<_> = drafts.by_target.into_values().flat_map(|draft| draft.carriers).collect();
+    let revisions = parallel::filter_map(&wanted, Carrier::revision);
+    let (edited, mut changes) = revise::revise(module, editor, &revisions, form, judge)?;
+    changes.extend(control_changes);
+    Ok((edited, changes))
+}
+
+/// Strings alone do not show it: an object for hardware can hold them too.
+fn is_for_emulator(module: &Module, stored: Option<Form>, asked: Option<Form>) -> bool {
+    match (stored, asked) {
+        (Some(Form::Native), _) => false,
+        (_, Some(asked)) => asked == Form::Strings,
+        (Some(Form::Strings), None) => {
+            module.index.debug_sets.iter().all(|&(_, set)| set != DebugSet::OpenCl)
+        }
+        (None, None) => module.looks_like_emulation(),
     }
-    Ok(Outcome { wanted, controls, misses, warnings })
 }
 
 /// Carries out a rule for variables or functions.
-fn annotate(drafts: &mut Drafts, selector: &Selector, rule: &Rule) -> Result<Remarks> {
+fn annotate<'r>(
+    drafts: &mut Drafts,
+    shared: &mut SharedTypes<'r>,
+    selector: &Selector,
+    rule: &'r Rule,
+    judge: &mut Judge,
+) -> Result<Match> {
     let annotations = drafts.annotations;
     let found = match select(annotations, selector, rule) {
         Ok(found) => found,
         Err(miss) => return Ok(Err(miss)),
     };
+    let selection = || found.direct.iter().chain(&found.handles).chain(&found.memories);
+    for unwanted in &rule.remove {
+        judge
+            .hear(slip_in_removal(unwanted).filter(|_| !selection().any(|it| drafts.holds(it, unwanted))))?;
+    }
     let added: Vec<_> = rule.add.iter().map(|typed| Added::new(typed)).collect();
     let (attributes, others) = added.iter().partition(|added| added.is_memory());
     let mut edited = drafts.edit(rule, added.iter().collect(), &found.direct)?;
     edited.extend(drafts.edit(rule, others, &found.handles)?);
     drafts.edit(rule, attributes, &found.memories)?;
+    shared.note(rule, &found);
 
-    let mut warnings = found.warnings;
-    warnings.extend(reach::partly_edited(annotations, &found.direct));
-    if found.handles.is_empty() {
-        warnings.extend(likely_mistakes::only_parameters(annotations.module, rule, &found.direct));
+    let partial =
+        |selected| reach::partial_member(annotations, selected).filter(|_| drafts.has_changed(selected));
+    judge.hear(found.direct.iter().chain(&found.handles).find_map(partial))?;
+    let mut holders: Vec<_> =
+        edited.iter().filter_map(|it| annotations.module.function_index_of(it.id)).collect();
+    holders.sort_unstable();
+    holders.dedup();
+    judge.hear(
+        reach::unreached(selector, rule, &holders).filter(|_| selection().any(|it| drafts.has_changed(it))),
+    )?;
+    if let Some(kernels) = &rule.kernel {
+        let users: Vec<_> = edited.iter().flat_map(|target| selector.functions_with(target.id)).collect();
+        judge.warnings.extend(reach::sharing(selector, kernels, &users));
     }
-    if rule.kernel.is_some() || rule.inside.is_some() || rule.selects == Selects::Functions {
-        let functions: Vec<_> = edited.iter().flat_map(|target| selector.functions_with(target.id)).collect();
-        warnings
-            .extend(rule.kernel.as_ref().and_then(|kernels| reach::sharing(selector, kernels, &functions)));
-        warnings.extend(reach::unreached(selector, rule, &functions));
+    judge.warnings.extend(found.warnings);
+    Ok(Ok(None))
+}
+
+/// Objects to `numbank` or `unroll`, which would take nothing away unless a text is spelt just so.
+fn slip_in_removal(unwanted: &str) -> Option<Objection> {
+    let unwanted = unwanted.trim();
+    let is_bare_key = !unwanted.starts_with('{') && !unwanted.contains(' ');
+    let braced = if is_bare_key { format!("{{{unwanted}}}") } else { unwanted.to_owned() };
+    let (groups, rest) = text::leading_groups(braced.as_bytes());
+    let is_known = |group: &text::Group| group.key.is_some() || group.number().is_some();
+    if rest.is_empty() && text::groups(&operands::tidy(&groups)).is_some_and(|all| all.iter().all(is_known)) {
+        return None;
     }
-    warnings.extend(likely_mistakes::in_texts(rule));
-    Ok(Ok(warnings))
+    let (code, remedy) = match lookalike::meant(&braced)? {
+        Meant::Attribute(spelt) => (
+            judge::MISSPELT,
+            format!("remove one key at a time; did you mean `{}`?", spelt.replace(":VALUE", "")),
+        ),
+        Meant::Control(name) => {
+            (judge::MISPLACED_CONTROL, format!("it is {}", lookalike::home_of_control(&name)))
+        }
+        Meant::Cpp => (judge::MISSPELT, "give the key alone, as in `numbanks`".to_owned()),
+    };
+    Some(Objection::new(
+        code,
+        format!("`{}` is neither a key nor a text here, so nothing would be removed", printable(unwanted)),
+        remedy,
+    ))
 }
 
 fn select(
@@ -142,7 +205,7 @@ impl<'m> Drafts<'m> {
                 drafts.retain(|draft| draft.is_property());
             }
             for draft in &mut drafts {
-                rule.remove.iter().for_each(|unwanted| draft.remove(unwanted));
+                rule.remove.iter().for_each(|unwanted| _ = draft.remove(unwanted));
                 let outcome = added.iter().try_for_each(|added| draft.add(added));
                 outcome.map_err(|error| error.at(self.annotations.module.title(draft.target())))?;
             }
@@ -156,6 +219,16 @@ impl<'m> Drafts<'m> {
             }
         }
         Ok(edited)
+    }
+
+    /// Whether the rules so far have changed any of its targets.
+    fn has_changed(&self, selected: &Selected) -> bool {
+        let draft = |&target| self.by_target.get(&root(self.annotations, target));
+        selected.targets.iter().filter_map(draft).any(Draft::has_changed)
+    }
+
+    fn holds(&self, selected: &Selected, unwanted: &str) -> bool {
+        selected.targets.iter().any(|&target| self.draft(selected.place, target).remove(unwanted))
     }
 
     fn draft(&self, place: Place, target: Target) -> Draft<'m> {

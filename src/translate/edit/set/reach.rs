@@ -1,83 +1,112 @@
-//! Warnings about an edit that reaches more or less than the rule suggests.
+//! Whether an edit reaches all the code that it is meant for, and what else it reaches.
 
 use super::rule::{Rule, Selects};
 use crate::escape::printable;
 use crate::translate::annotation::Annotations;
+use crate::translate::edit::judge::{self, Objection};
 use crate::translate::select::Selected;
 use crate::translate::select::pattern::Pattern;
 use crate::translate::select::selector::Selector;
+use crate::translate::source::Module;
 use crate::translate::source::place::Place;
+use spirv::{FunctionControl, Op};
 
 /// The kernels that a warning names.
 const NAMED_KERNELS: usize = 5;
 
-/// Says if a selected member may have accesses that are not edited. One member for each cause will do.
-pub fn partly_edited(annotations: &Annotations, selection: &[Selected]) -> Vec<String> {
+const UNOPTIMISED: &str = "compile with `-fno-sycl-early-optimizations`, or make the change in the source";
+
+/// Objects if a member may have accesses that cannot be edited.
+pub fn partial_member(annotations: &Annotations, selected: &Selected) -> Option<Objection> {
     let module = annotations.module;
-    let title = |selected: &Selected| {
-        module.describe(selected.place, selected.targets[0].id).title(selected.targets[0])
+    let (Place::Member(member), Some(&access)) = (selected.place, selected.targets.first()) else {
+        return None;
     };
-    let mut warnings = Vec::new();
-    if let Some(split) = selection.iter().find(|selected| selected.out_of_scope > 0) {
-        let (edited, all) = (split.targets.len(), split.targets.len() + split.out_of_scope);
-        let title = title(split);
-        warnings.push(format!(
-            "{title} is edited on only {edited} of its {all} accesses, which no recompile would give"
-        ));
-    }
-    if let Some(folded) = selection.iter().find(|selected| selected.folded_away > 0) {
-        warnings.push(format!(
-            "{} is edited on {} of its accesses; {} more may be folded into addresses that have no pointer \
-             to annotate, so recompile to be sure",
-            title(folded),
-            folded.targets.len(),
-            folded.folded_away
-        ));
-    }
     // An annotation keeps the optimiser from dissolving an access, though not from moving a first member's.
-    let may_hide = |selected: &&Selected| match (selected.place, selected.targets[0]) {
-        (Place::Member(member), access) if access.member.is_none() => {
-            member.index == 0 || annotations.on(access).decorations.is_empty()
-        }
-        _ => false,
+    let may_hide =
+        access.member.is_none() && (member.index == 0 || annotations.on(access).decorations.is_empty());
+    let (fault, remedy) = if selected.folded_away > 0 {
+        let (found, folded) = (selected.targets.len(), selected.folded_away);
+        let fault = format!(
+            "{found} of its accesses can be edited, but {folded} more may be folded into addresses that have no pointer to annotate"
+        );
+        (fault, "make the change in the source; once the member has an attribute there, `set` can change it")
+    } else if may_hide && module.is_optimised() {
+        ("it may have accesses that the optimiser has hidden, which cannot be edited".to_owned(), UNOPTIMISED)
+    } else {
+        return None;
     };
-    if let Some(optimised) = selection.iter().find(may_hide)
-        && module.is_optimised()
-    {
-        warnings.push(format!(
-            "{} may have accesses that the optimiser has hidden, which are not edited; to be sure, compile \
-             with `-fno-sycl-early-optimizations`",
-            title(optimised)
-        ));
-    }
-    warnings
+    let title = module.describe(selected.place, access.id).title(access);
+    Some(Objection::new(judge::PARTIAL_MEMBER, fault, remedy).at(title))
 }
 
-/// Says if a function was asked for that no kernel calls, as when the optimiser has inlined it.
-pub fn unreached(selector: &Selector, rule: &Rule, edited: &[usize]) -> Option<String> {
-    let glob = rule.inside.as_ref().or((rule.selects == Selects::Functions).then_some(&rule.name))?;
-    let kernels = selector.graph().kernels.len();
-    let reached = selector.reached_by((0..kernels).collect());
-    (kernels > 0 && !edited.is_empty() && edited.iter().all(|&function| !reached[function])).then(|| {
-        format!(
-            "no kernel here calls `{}`; if the optimiser has inlined it, those copies are not edited",
-            printable(&glob.typed)
-        )
-    })
+/// Objects unless the `edited` functions, which are sorted, hold all the copies that run.
+pub fn unreached(selector: &Selector, rule: &Rule, edited: &[usize]) -> Option<Objection> {
+    let module = selector.module;
+    let first = *edited.first()?;
+    let is_by_function = rule.inside.is_some() || rule.selects == Selects::Functions;
+    if !(is_by_function || module.is_optimised()) {
+        return None;
+    }
+    let kernels = &selector.graph().kernels;
+    let chosen = rule.kernel.as_ref().and_then(|pattern| selector.kernels(pattern).ok());
+    let reached = selector.reached_by(chosen.unwrap_or_else(|| (0..kernels.len()).collect()));
+    // Without kernels, all of a module is there for others to call.
+    let runs = |function: usize| kernels.is_empty() || reached[function];
+    let object = |fault, remedy| Some(Objection::new(judge::UNREACHED, fault, remedy));
+    if module.is_optimised() && module.index.debug_sets.is_empty() {
+        let is_whole =
+            |&function: &usize| runs(function) && !(is_by_function && can_be_inlined(selector, function));
+        let fault = || {
+            format!(
+                "the optimiser may have inlined `{}`, and those copies would stay as they are",
+                name(module, first)
+            )
+        };
+        return if edited.iter().any(is_whole) { None } else { object(fault(), UNOPTIMISED) };
+    }
+    for &function in edited.iter().filter(|_| module.is_optimised()) {
+        let mut hosts = selector.inlined().hosts_of(&module.functions()[function]).iter();
+        if let Some(&host) = hosts.find(|&&host| runs(host) && edited.binary_search(&host).is_err()) {
+            let [function, host] = [function, host].map(|function| name(module, function));
+            let fault = format!(
+                "the optimiser has inlined `{function}` into `{host}`, and that copy would stay as it is"
+            );
+            return object(fault, UNOPTIMISED);
+        }
+    }
+    let is_exported = |function: usize| module.linkage_name(module.functions()[function].id).is_some();
+    if edited.iter().any(|&function| runs(function) || is_exported(function)) {
+        return None;
+    }
+    object(
+        format!("no kernel calls `{}`", name(module, first)),
+        "select code that runs, as with `--kernel '*'`",
+    )
+}
+
+fn can_be_inlined(selector: &Selector, function: usize) -> bool {
+    let module = selector.module;
+    let id = module.functions()[function].id;
+    let control = module.definition_as(id, Op::Function).and_then(|definition| definition.operand(2));
+    let is_kernel = selector.graph().kernels.iter().any(|kernel| Some(kernel.symbol) == module.symbol(id));
+    !is_kernel && control.is_none_or(|bits| bits & FunctionControl::DONT_INLINE.bits() == 0)
+}
+
+fn name(module: &Module, function: usize) -> String {
+    let function = &module.functions()[function];
+    module.function_name(function).map_or(function.id.to_string(), |name| printable(&**name).into_owned())
 }
 
 /// Says which kernels outside `pattern` also reach the `edited` functions.
 pub fn sharing(selector: &Selector, pattern: &Pattern, edited: &[usize]) -> Option<String> {
-    let (module, graph) = (selector.module, selector.graph());
+    let graph = selector.graph();
     let chosen = selector.kernels(pattern).ok()?;
     let others: Vec<_> =
         (0..graph.kernels.len()).filter(|kernel| chosen.binary_search(kernel).is_err()).collect();
     let reached = selector.reached_by(others.clone());
     let shared: Vec<_> = edited.iter().copied().filter(|&function| reached[function]).collect();
-    let function = &module.functions()[*shared.first()?];
-    let name = module
-        .function_name(function)
-        .map_or(function.id.to_string(), |name| printable(&**name).into_owned());
+    let name = name(selector.module, *shared.first()?);
     let more = if shared.iter().any(|&other| other != shared[0]) { " and other edited code" } else { "" };
     let leading = graph.leading_to(shared);
     let kernels: Vec<_> =

@@ -2,13 +2,13 @@
 
 use super::draft::Added;
 use super::typed_controls;
-use crate::error::{Result, error};
-use crate::escape::printable;
-use crate::translate::annotation::table::{Family, Key};
+use crate::error::{Error, Result, error};
+use crate::escape::{printable, quoted};
+use crate::translate::annotation::table::{Family, Key, USER_SEMANTIC};
 use crate::translate::check::nearest_key;
 use crate::translate::controls::table::Holder;
 use crate::translate::cpp::spelling;
-use crate::translate::select::loops::SourceLine;
+use crate::translate::select::loop_name::LoopName;
 use crate::translate::select::pattern::Pattern;
 use crate::translate::select::selector::Scope;
 
@@ -66,16 +66,17 @@ impl Rule {
         Self::new(Selects::Functions, glob)
     }
 
-    /// Selects the loops that start at a source line, as in `fir.cpp:23`, or one by its id (`%42`).
-    /// The rule's texts are controls, as `docs/controls.md` lists them.
+    /// Selects a loop by its counter (`k`), by its source line (`fir.cpp:23`) or by its id (`%42`).
+    /// Only the counter, with [`inside`](Self::inside), outlives an edit of the source. The rule's
+    /// texts are controls, as `docs/controls.md` lists them.
     ///
     /// ```
     /// use spirv_annotate::Rule;
     ///
-    /// let rule = Rule::loop_at("fir.cpp:23").with("{unroll:4}").without("initiation_interval");
+    /// let rule = Rule::loop_at("k").inside("fir").with("{unroll:4}").without("initiation_interval");
     /// ```
-    pub fn loop_at(source_line: &str) -> Self {
-        Self::new(Selects::Loops, source_line)
+    pub fn loop_at(name: &str) -> Self {
+        Self::new(Selects::Loops, name)
     }
 
     /// Selects kernels by a glob over their names. The rule's texts are kernel attributes.
@@ -96,7 +97,8 @@ impl Rule {
     }
 
     /// Merges attributes into what each target has, or adds a free text once. Attributes can be
-    /// spelled as `lower` prints them, or as in C++.
+    /// spelled as `lower` prints them, or as in C++. Free text that looks like one is written
+    /// `annotate("…")`.
     pub fn with(mut self, text: &str) -> Self {
         self.add.push(text.to_owned());
         self
@@ -116,6 +118,11 @@ impl Rule {
     /// Whether it may match nothing.
     pub fn is_optional(&self) -> bool {
         self.optional
+    }
+
+    /// Says which rule of a file an error comes from.
+    pub(super) fn blame(&self, error: Error) -> Error {
+        self.line.into_iter().fold(error, |error, line| error.at(format_args!("the rule at line {line}")))
     }
 
     pub(super) fn scope(&self) -> Scope<'_> {
@@ -138,22 +145,24 @@ impl Rule {
     /// The same rule, with what is spelled as in C++ turned into attribute strings.
     pub(crate) fn resolved(&self) -> Result<Self> {
         self.validate()?;
-        let resolve = |typed: &String| {
-            let spelling = match self.selects {
-                // On a function, everything is free text.
-                Selects::Functions => None,
-                Selects::Kernels => spelling::attribute_string(&typed.replace("sycl::", "intel::")),
-                Selects::Variables | Selects::Loops => spelling::attribute_string(typed),
-            };
-            spelling.unwrap_or_else(|| Ok(typed.clone()))
-        };
-        let [add, remove] =
-            [&self.add, &self.remove].map(|texts| texts.iter().map(resolve).collect::<Result<Vec<_>>>());
-        let rule = Self { add: add?, remove: remove?, ..self.clone() };
         if let Some(holder) = self.holder() {
-            [&rule.add, &rule.remove]
-                .into_iter()
-                .try_for_each(|texts| typed_controls::read(texts, holder).map(drop))?;
+            typed_controls::read(&self.add, holder)?;
+            typed_controls::read(&self.remove, holder)?;
+            return Ok(self.clone());
+        }
+        let mut rule = Self { add: Vec::new(), remove: Vec::new(), ..self.clone() };
+        for typed in &self.add {
+            rule.add.push(spelling::attribute_string(typed).unwrap_or_else(|| Ok(typed.clone()))?);
+        }
+        for typed in &self.remove {
+            match spelling::attribute_string(typed).transpose()? {
+                // `fpga_memory` alone stands for any kind. A free text may have the same spelling.
+                Some(groups) => rule.remove.extend([
+                    groups.replace("{memory:DEFAULT}", "{memory}"),
+                    format!("{{{USER_SEMANTIC}:{}}}", quoted(typed.as_bytes())),
+                ]),
+                None => rule.remove.push(typed.clone()),
+            }
         }
         Ok(rule)
     }
@@ -183,11 +192,11 @@ impl Rule {
                 Syntax,
                 "the rule for `{name}` selects kernels, which nothing narrows; name a variable or a loop"
             ))
-        } else if self.selects == Selects::Loops
-            && self.name.target().is_none()
-            && SourceLine::parse(&self.name.typed).is_none()
-        {
-            Err(error!(Syntax, "`{name}` names no loop; write SOURCE:LINE, as in `fir.cpp:23`"))
+        } else if self.selects == Selects::Loops && LoopName::parse(&self.name).is_none() {
+            Err(error!(
+                Syntax,
+                "`{name}` names no loop; write its counter, as in `k` or `i#2/3`, or SOURCE:LINE, as in `fir.cpp:23`"
+            ))
         } else {
             Ok(())
         }

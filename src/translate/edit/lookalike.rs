@@ -1,0 +1,148 @@
+//! Tells free text from a slip in typing an attribute or a control.
+//!
+//! ```text
+//! numbanks=8    {numbanks:8},{pump:2}    {numbank:8}    #pragma unroll 4     slips
+//! memory hog    see {pump:1} here        {owner:dsp}    unit=mV              free text
+//! ```
+
+use super::judge::{self, Objection};
+use crate::escape::{printable, quoted};
+use crate::translate::annotation::table::{Family, Key, Value};
+use crate::translate::check::nearest_key;
+use crate::translate::controls::table::{self, Holder};
+use crate::translate::cpp::spelling::VENDORS;
+
+/// Keys and controls that are also plain English, and so need a fitting value or braces to be a slip.
+const EVERYDAY: [&str; 5] = ["memory", "merge", "pump", "register", "pipelined"];
+
+const MEMORY_KINDS: [&str; 2] = ["MLAB", "BLOCK_RAM"];
+
+pub enum Meant {
+    /// As it is written.
+    Attribute(String),
+    Control(String),
+    /// Something in the vendor's C++ namespace.
+    Cpp,
+}
+
+/// The first name in a text, and what follows it.
+struct Opening<'t> {
+    name: &'t str,
+    value: &'t str,
+    /// Whether brackets or `#pragma` come before the name.
+    is_marked: bool,
+    /// Whether punctuation follows it, rather than a blank or nothing.
+    is_assigned: bool,
+    is_vendors: bool,
+}
+
+impl<'t> Opening<'t> {
+    fn of(text: &'t str) -> Self {
+        let is_padding = |c: char| c.is_whitespace() || "\"'`".contains(c);
+        let text = text.trim_matches(is_padding);
+        let marker = ["{", "[[", "#pragma", "__attribute__"].iter().find_map(|mark| text.strip_prefix(mark));
+        let start = marker.unwrap_or(text).trim_start_matches(|c| is_padding(c) || "{[(-".contains(c));
+        let qualified = VENDORS.iter().find_map(|vendor| start.strip_prefix(vendor)?.strip_prefix(':'));
+        let start = qualified.map_or(start, |rest| rest.trim_start_matches([':', ' ']));
+        let end = start.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
+        let (name, rest) = start.split_at(end.unwrap_or(start.len()));
+        let rest = rest.trim_start_matches(is_padding);
+        let value = rest.trim_start_matches(|c| is_padding(c) || ":=(<".contains(c));
+        Self {
+            name,
+            value: value
+                .split(['}', ')', ']', '>', ';', '\n'])
+                .next()
+                .unwrap_or(value)
+                .trim_matches(is_padding),
+            is_marked: marker.is_some(),
+            is_assigned: rest.starts_with([':', '=', '(', '<', ',', ';']),
+            is_vendors: qualified.is_some_and(|rest| rest.starts_with(':')),
+        }
+    }
+
+    /// Whether the value starts as that of some attribute does. Another attribute may follow a comma.
+    fn has_fitting_value(&self) -> bool {
+        let first = self.value.split(',').next().unwrap_or_default().trim();
+        first.parse::<i128>().is_ok()
+            || MEMORY_KINDS.iter().any(|kind| kind.eq_ignore_ascii_case(first))
+            || [":depth", ":width"].iter().any(|direction| self.value.ends_with(direction))
+    }
+
+    fn is_alone(&self) -> bool {
+        self.value.is_empty() && !self.is_assigned
+    }
+
+    fn control(&self) -> Option<Meant> {
+        let name = self.name.to_lowercase();
+        let is_control = Holder::ALL.into_iter().any(|holder| table::is_control(&name, holder));
+        let is_jargon = !EVERYDAY.contains(&name.as_str());
+        let is_meant = self.is_marked || self.has_fitting_value() || (is_jargon && self.is_alone());
+        (is_control && is_meant).then_some(Meant::Control(name))
+    }
+
+    fn attribute(&self) -> Option<Meant> {
+        let key = nearest_key(self.name.as_bytes()).filter(|key| key.family() != Family::LoadStore)?;
+        let name = self.name.to_lowercase();
+        let is_jargon = EVERYDAY.iter().all(|word| strsim::osa_distance(word, &name) > 2);
+        let is_flag = matches!(key.row().value, Value::Fixed(_));
+        let is_unmistakable = name == Key::Register.name() && self.is_alone()
+            || is_jargon && (is_flag || name == key.name() || name == key.row().cpp);
+        let is_meant = self.is_marked
+            || self.has_fitting_value()
+            || (is_unmistakable && (self.is_alone() || self.is_assigned));
+        let value = match key.row().value {
+            _ if self.has_fitting_value() && !self.value.contains(['=', '(']) => self.value,
+            Value::Fixed(value) => value,
+            _ => "VALUE",
+        };
+        let colon = if value.is_empty() { "" } else { ":" };
+        is_meant.then(|| Meant::Attribute(format!("{{{}{colon}{}}}", key.name(), printable(value))))
+    }
+}
+
+/// What `text` was probably meant to be; `None` for free text.
+pub fn meant(text: &str) -> Option<Meant> {
+    let opens = |text: &str| {
+        let opening = Opening::of(text);
+        opening.control().or_else(|| opening.attribute()).or(opening.is_vendors.then_some(Meant::Cpp))
+    };
+    let text = text.trim();
+    if let Some(kind) = MEMORY_KINDS.iter().find(|&&kind| kind == text) {
+        Some(Meant::Attribute(format!("{{memory:{kind}}}")))
+    } else if text.starts_with('{') {
+        text.match_indices('{').find_map(|(at, _)| opens(&text[at..text.ceil_char_boundary(at + 256)]))
+    } else {
+        let are_all_slips = || text.split_whitespace().map(opens).reduce(|first, next| next.and(first))?;
+        opens(text).or_else(are_all_slips)
+    }
+}
+
+/// Where the control with this name goes.
+pub fn home_of_control(name: &str) -> String {
+    let home = |holder| match holder {
+        Holder::Loop => "a loop control, for `set --loop` or a rule with `loop`",
+        Holder::Kernel => "a kernel attribute, for `set --kernel` or a rule with `kernel` alone",
+    };
+    let holders = Holder::ALL.into_iter().filter(|&holder| table::is_control(name, holder));
+    holders.map(home).collect::<Vec<_>>().join(", or ")
+}
+
+/// The objection to storing `text`, which would be free text. `code` is for a slip in an attribute.
+pub fn objection(text: &[u8], code: &'static str) -> Option<Objection> {
+    let (code, advice) = match meant(str::from_utf8(text).ok()?)? {
+        Meant::Attribute(spelt) => {
+            (code, format!("did you mean `{spelt}`? Groups have nothing between them"))
+        }
+        Meant::Control(name) => (judge::MISPLACED_CONTROL, format!("`{name}` is {}", home_of_control(&name))),
+        Meant::Cpp => (code, "give the attributes alone, as in `[[intel::numbanks(8)]]`".to_owned()),
+    };
+    Some(Objection::new(
+        code,
+        format!("`{}` would be only text, which the back end ignores", printable(text)),
+        format!(
+            "{advice}. For free text, give `set` `annotate({})`, or mark it `text` in a listing",
+            quoted(text)
+        ),
+    ))
+}
