@@ -28,6 +28,12 @@ succeeds "$cli" lower program
 said ' line '
 never_said ' gains '
 
+echo "An object that gets its first attribute still links without -fintelfpga"
+succeeds "$cli" set shrunk.o --variable gains '{numbanks:4}' -o first.o
+succeeds icpx -fsycl first.o "$containers"/{filters.emu.o,host.o} -o program
+succeeds "$cli" lower program
+said 'gains.*\{numbanks:4\}'
+
 echo "The vendor's bundler reads an edited hardware object"
 succeeds "$cli" set "$containers/scale.hw.o" --variable gains '{pump:2}' -o hardware.o
 succeeds "$vendor/clang-offload-bundler" -unbundle -type=o -targets=sycl-spir64_fpga-unknown-unknown \

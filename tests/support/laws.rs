@@ -21,7 +21,7 @@ pub fn force(module: &[u8], listing: &str) -> spirv_annotate::Result<Vec<u8>> {
 fn within_reach() -> EditOptions {
     let mut options = EditOptions::default();
     options.allow =
-        ["partial-member", "unreached-code", "shared-type", "unknown-size"].map(str::to_owned).into();
+        ["partial-member", "unreached-code", "shared-type", "unknown-sizeinfo"].map(str::to_owned).into();
     options
 }
 

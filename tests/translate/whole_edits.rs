@@ -216,6 +216,8 @@ fn memories_of_one_type_are_edited_together_or_not_at_all() {
     let together = set(&module, &[banks("left, right", 2)]).unwrap();
     assert!(strings_of(&together, "left, right").iter().all(|string| string.contains("{numbanks:2}")));
     assert_eq!(set(&module, &[banks("left", 2), banks("right", 2)]).unwrap(), together);
+    let bare = set(&module, &[Rule::variable("left, right").without("numbanks")]).unwrap();
+    assert!(strings_of(&bare, "left, right")[0].starts_with("{memory:DEFAULT}"));
     assert_fails(set(&module, &[banks("left, rihgt", 2)]), &["did you mean `right`?"]);
 }
 
@@ -227,7 +229,7 @@ fn a_sizeinfo_is_never_guessed() {
         undebugged.instructions.iter_mut().filter(|(opcode, _)| *opcode == Op::ExtInstImport as u32);
     imports.for_each(|(_, operands)| operands[1] = 0);
     let (undebugged, impulse) = (undebugged.bytes(), Rule::variable("kImpulse"));
-    assert_waivable(&undebugged, impulse.clone().with("{memory:MLAB}"), "unknown-size", "{sizeinfo:");
+    assert_waivable(&undebugged, impulse.clone().with("{memory:MLAB}"), "unknown-sizeinfo", "{sizeinfo:");
     for (module, texts) in [
         (&module, &["{memory:MLAB}"][..]),
         (&undebugged, &["{memory:MLAB}{sizeinfo:4,64}"]),

@@ -159,22 +159,12 @@ fn array(argument: &[Token]) -> Option<String> {
 
 /// An integer literal, in decimal.
 fn integer(argument: &[Token]) -> Option<String> {
-    let literal = match argument {
-        [minus, literal] if minus.is("-") => return Some(format!("-{}", integer(&[*literal])?)),
-        [word] if word.is("true") || word.is("false") => return Some(u8::from(word.is("true")).to_string()),
-        [literal] if literal.kind == Kind::Number => {
-            literal.text.to_str().ok()?.to_lowercase().replace('\'', "")
-        }
-        _ => return None,
-    };
-    let digits = literal.trim_end_matches(['u', 'l', 'z']);
-    let (radix, digits) = match digits.as_bytes() {
-        [b'0', b'x', ..] => (16, &digits[2..]),
-        [b'0', b'b', ..] => (2, &digits[2..]),
-        [b'0', ..] => (8, digits),
-        _ => (10, digits),
-    };
-    u64::from_str_radix(digits, radix).ok().map(|number| number.to_string())
+    match argument {
+        [minus, literal] if minus.is("-") => Some(format!("-{}", integer(&[*literal])?)),
+        [word] if word.is("true") || word.is("false") => Some(u8::from(word.is("true")).to_string()),
+        [literal] => literal.number().map(|number| number.to_string()),
+        _ => None,
+    }
 }
 
 /// A group as C++, without namespace or brackets: `numbanks(8)`. `None` if no attribute gives it.

@@ -9,7 +9,7 @@ pub const CONTROL_CONFLICT: &str = "control-conflict";
 pub const PARTIAL_MEMBER: &str = "partial-member";
 pub const UNREACHED: &str = "unreached-code";
 pub const SHARED_TYPE: &str = "shared-type";
-pub const UNKNOWN_SIZE: &str = "unknown-size";
+pub const UNKNOWN_SIZEINFO: &str = "unknown-sizeinfo";
 pub const WORK_GROUP_SIZE: &str = "work-group-size";
 
 /// The rules that only an edit can break.
@@ -21,7 +21,7 @@ pub const CODES: [&str; 9] = [
     PARTIAL_MEMBER,
     UNREACHED,
     SHARED_TYPE,
-    UNKNOWN_SIZE,
+    UNKNOWN_SIZEINFO,
     WORK_GROUP_SIZE,
 ];
 

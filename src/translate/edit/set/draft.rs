@@ -136,6 +136,9 @@ impl<'m> Draft<'m> {
                 same_key && unwanted.value.is_none_or(|value| group.value == Some(value.trim_ascii()))
             })
         };
+        let module = self.carriers[0].annotated.module;
+        let is_wrapped =
+            matches!(self.place, Place::Member(member) if module.wrapped_memory(member.structure).is_some());
         let mut was_there = false;
         for carrier in &mut self.carriers {
             carrier.strings.retain_mut(|string| {
@@ -147,7 +150,7 @@ impl<'m> Draft<'m> {
                     return !goes;
                 };
                 was_there = true;
-                let left = without(&groups, is_unwanted);
+                let left = without(&groups, is_unwanted, is_wrapped);
                 drop(groups);
                 string.text = left.into();
                 !string.text.is_empty()
@@ -300,10 +303,12 @@ impl<'m> Draft<'m> {
     }
 }
 
-/// What is left of a string. `memory:DEFAULT` and sizeinfo stay while an attribute needs them.
-fn without(groups: &[Group], is_unwanted: impl Fn(&Group) -> bool) -> Vec<u8> {
+/// What is left of a string. `memory:DEFAULT` and sizeinfo stay while an attribute needs them, and
+/// always inside an `fpga_mem`.
+fn without(groups: &[Group], is_unwanted: impl Fn(&Group) -> bool, is_wrapped: bool) -> Vec<u8> {
     let left = || groups.iter().filter(|group| !is_unwanted(group));
-    let needs_memory = left().any(|group| is_attribute(group, Family::Memory) && !is_default_memory(group));
+    let needs_memory =
+        is_wrapped || left().any(|group| is_attribute(group, Family::Memory) && !is_default_memory(group));
     let lost_attribute = groups.iter().any(|group| is_unwanted(group) && is_attribute(group, Family::Memory));
     let lost_params = groups.iter().any(|group| is_unwanted(group) && group.is(Key::Params));
     let mut text = Vec::new();

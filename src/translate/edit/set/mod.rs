@@ -65,7 +65,7 @@ pub fn run(
     judge.hear(shared.objections(module, |memory| drafts.has_changed(memory)))?;
     judge.hear(drafts.by_target.values().filter_map(|draft| {
         let remedy = "give one too, as in `{sizeinfo:4,64}` for `int[64]`";
-        let objection = Objection::new(judge::UNKNOWN_SIZE, draft.size_doubt?, remedy);
+        let objection = Objection::new(judge::UNKNOWN_SIZEINFO, draft.size_doubt?, remedy);
         draft.has_changed().then(|| objection.at(module.title(draft.target())))
     }))?;
 
