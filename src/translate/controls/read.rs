@@ -143,7 +143,7 @@ pub fn stored_for(module: &Module, natural: &loops::Loop) -> Option<Stored> {
     natural.markers.first().map_or(Some(Stored::new()), |&at| stored_in(module.instruction(at)))
 }
 
-fn stored_in(marker: Instruction) -> Option<Stored> {
+pub fn stored_in(marker: Instruction) -> Option<Stored> {
     let operands: Vec<_> = numbers(marker.tail(labels_in(marker))).collect();
     let (&mask, mut rest) = operands.split_first()?;
     let mut stored = Stored::new();
