@@ -99,7 +99,7 @@ impl<'a> Binary<'a> {
                 .collect::<Result<Vec<_>>>()
         };
         let text = text_file::decode(listing);
-        let requests = || listing::read::requests(text.as_ref().map_err(Clone::clone)?);
+        let requests = || listing::request::read(text.as_ref().map_err(Clone::clone)?);
         let (modules, requests) = parallel::join(self.bytes.len(), read, requests);
         let (modules, requests) = (modules?, requests?);
         let edit = |((_, module), request): (&(u64, Module), Option<_>)| match request {

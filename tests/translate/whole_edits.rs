@@ -89,6 +89,8 @@ fn what_only_looks_like_an_attribute_is_refused() {
         ("register", "attribute-as-text", "`{register:1}`"),
         ("[[intel::numbanks(8)]] int ring[16];", "attribute-as-text", "`{numbanks:8}`"),
         ("{numbank:8}", "misspelt-key", "`{numbanks:8}`"),
+        ("{banks:8}", "misspelt-key", "`{numbanks:8}`"),
+        ("{cache-size:8}", "ineffective-attribute", "load-store unit"),
         ("{unroll:4}", "misplaced-control", "set --loop"),
         ("#pragma unroll", "misplaced-control", "set --loop"),
     ] {
@@ -355,6 +357,17 @@ fn a_valid_module_stays_valid() {
     assert!(
         enabled.each(Op::Decorate).map(|operands| operands[1]).eq([Decoration::StallEnableALTERA as u32])
     );
+}
+
+#[test]
+fn a_counted_unroll_brings_its_version_and_what_that_asks_of_entry_points() {
+    let with = |control| {
+        let edited = set(&read("whole/old_loop.spv"), &[Rule::loop_at("%4").with(control)]).unwrap();
+        let edited = Raw::parse(&edited);
+        (edited.header[1], edited.each(Op::EntryPoint).next().unwrap()[3..].to_vec())
+    };
+    assert_eq!(with("{unroll}"), (0x0001_0100, vec![]));
+    assert_eq!(with("{unroll:4}"), (0x0001_0400, vec![2]));
 }
 
 fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {

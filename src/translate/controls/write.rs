@@ -10,7 +10,7 @@ use crate::translate::patch::{Patch, Section};
 use crate::translate::source::Module;
 use crate::translate::words::{Id, Offset, numbers};
 use rustc_hash::FxHashSet;
-use spirv::{Capability, Op};
+use spirv::{Capability, LoopControl, Op};
 use std::collections::BTreeMap;
 
 /// What some of a module's loops or kernels should have, by their positions.
@@ -79,6 +79,11 @@ pub fn write<'m>(
         decorations.iter().filter(|decoration| !settled.contains(&(decoration.target.id, decoration.number)));
     note(&mut kept, untouched.filter_map(|decoration| table::decorated(decoration.number)?.need()));
     requirements::withdraw(module, patch, &lost, &kept);
+    let is_counted = |stored: &Stored| stored.contains_key(&Slot::Bit(LoopControl::PARTIAL_COUNT.bits()));
+    let was_counted = |position: usize| loops.loops[position].stored.as_ref().is_some_and(is_counted);
+    if for_loops.iter().any(|(&position, wanted)| is_counted(wanted) && !was_counted(position)) {
+        requirements::allow_counted_unroll(module, patch)?;
+    }
     Ok(())
 }
 

@@ -68,7 +68,7 @@ impl<'o> Judge<'o> {
     pub fn hear(&mut self, objections: impl IntoIterator<Item = Objection>) -> Result<()> {
         for Objection { code, fault, remedy } in objections {
             if !self.allowed.iter().any(|allowed| allowed.eq_ignore_ascii_case(code)) {
-                return Err(error!(Refused, "{fault}; {remedy} (`--allow {code}` lets it pass)"));
+                return Err(error!(Refused, "{fault}; {remedy}; `--allow {code}` lets it pass"));
             }
             self.warnings.push(format!("{fault} [{code}]"));
         }

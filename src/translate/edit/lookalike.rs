@@ -8,12 +8,16 @@
 use super::judge::{self, Objection};
 use crate::escape::{printable, quoted};
 use crate::translate::annotation::table::{Family, Key, Value};
+use crate::translate::annotation::{operands, text};
 use crate::translate::check::nearest_key;
 use crate::translate::controls::table::{self, Holder};
 use crate::translate::cpp::spelling::VENDORS;
 
 /// Keys and controls that are also plain English, and so need a fitting value or braces to be a slip.
 const EVERYDAY: [&str; 5] = ["memory", "merge", "pump", "register", "pipelined"];
+
+/// What people call two attributes, too far from their keys to pass for misspellings.
+const NICKNAMES: [(&str, Key); 2] = [("banks", Key::Numbanks), ("replicates", Key::MaxReplicates)];
 
 const MEMORY_KINDS: [&str; 2] = ["MLAB", "BLOCK_RAM"];
 
@@ -74,16 +78,18 @@ impl<'t> Opening<'t> {
     }
 
     fn control(&self) -> Option<Meant> {
-        let name = self.name.to_lowercase();
+        let name = table::usual_name(&self.name.to_lowercase()).to_owned();
         let is_control = Holder::ALL.into_iter().any(|holder| table::is_control(&name, holder));
-        let is_jargon = !EVERYDAY.contains(&name.as_str());
+        let is_jargon = !EVERYDAY.contains(&name.as_str()) && name.eq_ignore_ascii_case(self.name);
         let is_meant = self.is_marked || self.has_fitting_value() || (is_jargon && self.is_alone());
         (is_control && is_meant).then_some(Meant::Control(name))
     }
 
     fn attribute(&self) -> Option<Meant> {
-        let key = nearest_key(self.name.as_bytes()).filter(|key| key.family() != Family::LoadStore)?;
         let name = self.name.to_lowercase();
+        let nicknamed = NICKNAMES.iter().find(|(nickname, _)| *nickname == name).map(|&(_, key)| key);
+        let key =
+            nearest_key(name.as_bytes()).or(nicknamed).filter(|key| key.family() != Family::LoadStore)?;
         let is_jargon = EVERYDAY.iter().all(|word| strsim::osa_distance(word, &name) > 2);
         let is_flag = matches!(key.row().value, Value::Fixed(_));
         let is_unmistakable = name == Key::Register.name() && self.is_alone()
@@ -130,10 +136,12 @@ pub fn home_of_control(name: &str) -> String {
 
 /// The objection to storing `text`, which would be free text. `code` is for a slip in an attribute.
 pub fn objection(text: &[u8], code: &'static str) -> Option<Objection> {
-    let (code, advice) = match meant(str::from_utf8(text).ok()?)? {
-        Meant::Attribute(spelt) => {
-            (code, format!("did you mean `{spelt}`? Groups have nothing between them"))
+    let typed = str::from_utf8(text).ok()?;
+    let (code, advice) = match meant(typed)? {
+        Meant::Attribute(spelt) if typed.starts_with(&spelt) => {
+            (code, "write groups with nothing between or after them, as in `{numbanks:8}{pump:2}`".to_owned())
         }
+        Meant::Attribute(spelt) => (code, format!("did you mean `{spelt}`?")),
         Meant::Control(name) => (judge::MISPLACED_CONTROL, format!("`{name}` is {}", home_of_control(&name))),
         Meant::Cpp => (code, "give the attributes alone, as in `[[intel::numbanks(8)]]`".to_owned()),
     };
@@ -141,8 +149,33 @@ pub fn objection(text: &[u8], code: &'static str) -> Option<Objection> {
         code,
         format!("`{}` would be only text, which the back end ignores", printable(text)),
         format!(
-            "{advice}. For free text, give `set` `annotate({})`, or mark it `text` in a listing",
+            "{advice} (free text is `annotate({})` to `set`, and marked `text` in a listing)",
             quoted(text)
         ),
+    ))
+}
+
+/// Objects to `numbank` or `unroll`, which would take nothing away unless a text is spelt just so.
+pub fn in_removal(unwanted: &str) -> Option<Objection> {
+    let unwanted = unwanted.trim();
+    let is_bare_key = !unwanted.starts_with('{') && !unwanted.contains(' ');
+    let braced = if is_bare_key { format!("{{{unwanted}}}") } else { unwanted.to_owned() };
+    let (groups, rest) = text::leading_groups(braced.as_bytes());
+    let is_known = |group: &text::Group| group.key.is_some() || group.number().is_some();
+    if rest.is_empty() && text::groups(&operands::tidy(&groups)).is_some_and(|all| all.iter().all(is_known)) {
+        return None;
+    }
+    let (code, remedy) = match meant(&braced)? {
+        Meant::Attribute(spelt) => (
+            judge::MISSPELT,
+            format!("remove one key at a time; did you mean `{}`?", spelt.replace(":VALUE", "")),
+        ),
+        Meant::Control(name) => (judge::MISPLACED_CONTROL, format!("it is {}", home_of_control(&name))),
+        Meant::Cpp => (judge::MISSPELT, "give the key alone, as in `numbanks`".to_owned()),
+    };
+    Some(Objection::new(
+        code,
+        format!("`{}` is neither a key nor a text here, so nothing would be removed", printable(unwanted)),
+        remedy,
     ))
 }

@@ -112,24 +112,31 @@ fn without_effect(annotated: Annotated, text: &[u8]) -> Vec<Objection> {
     let unknown = groups.iter().filter(|group| group.key.is_none());
     let mut objections: Vec<_> =
         unknown.filter_map(|group| lookalike::objection(group.text, judge::MISSPELT)).collect();
-    let is_attribute = |group: &Group| group.family() == Some(Family::Memory) && !group.is(Key::Sizeinfo);
-    if groups.iter().any(is_attribute) {
-        let module = annotated.module;
-        let remedy = "put it on the array, with `set --variable NAME`";
-        let has_no_effect = |code, kind| {
-            Objection::new(code, format!("`{}` has no effect on a {kind}", printable(text)), remedy)
-        };
-        objections.extend(match module.kind(module.place(annotated.target)) {
-            kind @ TargetKind::Function => Some(has_no_effect(judge::ON_FUNCTION, kind)),
-            TargetKind::Parameter => Some(Objection::new(
-                judge::INEFFECTIVE,
-                "the compiler drops a memory attribute from a parameter",
-                "select the array that is passed to it",
-            )),
-            kind if !annotated.holds_memory() => Some(has_no_effect(judge::INEFFECTIVE, kind)),
-            _ => None,
-        });
-    }
+    let module = annotated.module;
+    let has_no_effect = |code, kind| {
+        let fault = format!("`{}` has no effect on a {kind}", printable(text));
+        Objection::new(code, fault, "put it on the array, with `set --variable NAME`")
+    };
+    let is_attribute = |group: &Group| group.key.is_some_and(|key| key != Key::Sizeinfo);
+    let is_for_memory = |group: &Group| is_attribute(group) && group.family() == Some(Family::Memory);
+    let is_lone_cache = |group: &Group| group.key.is_none() && group.name == Key::CacheSize.name().as_bytes();
+    objections.extend(match module.kind(module.place(annotated.target)) {
+        kind if !annotated.holds_memory() && groups.iter().any(is_attribute) => {
+            let code = if kind == TargetKind::Function { judge::ON_FUNCTION } else { judge::INEFFECTIVE };
+            Some(has_no_effect(code, kind))
+        }
+        TargetKind::Parameter if groups.iter().any(is_for_memory) => Some(Objection::new(
+            judge::INEFFECTIVE,
+            "the compiler drops a memory attribute from a parameter",
+            "select the array that is passed to it",
+        )),
+        _ if groups.iter().any(is_lone_cache) => Some(Objection::new(
+            judge::INEFFECTIVE,
+            "a `cache-size` belongs to a load-store unit, and here is none",
+            "select the unit by the id that `lower` shows beside its `{params:…}`",
+        )),
+        _ => None,
+    });
     objections
 }
 

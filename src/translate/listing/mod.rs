@@ -1,6 +1,5 @@
 //! Listings: what `lower` makes of a module, and what `apply` reads back.
 
-pub mod read;
 mod read_json;
 mod read_text;
 pub mod request;

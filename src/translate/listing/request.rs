@@ -1,6 +1,6 @@
 //! What a listing asks of its module.
 
-use super::FORMAT;
+use super::{FORMAT, read_json, read_text};
 use crate::error::{Result, error};
 use crate::translate::annotation::plan::Wanted;
 use crate::translate::annotation::{Form, LowerOptions};
@@ -54,4 +54,12 @@ pub(super) fn identity(digits: &str) -> Result<u64> {
     parsed.ok_or_else(|| {
         error!(Syntax, "a module's identity is the 16 hexadecimal digits that `lower` printed")
     })
+}
+
+/// What a text or JSON listing asks of each of its modules.
+pub fn read(text: &str) -> Result<Vec<Request<'_>>> {
+    match text.trim_start().starts_with(['{', '[']) {
+        true => read_json::read(text),
+        false => read_text::read(text),
+    }
 }

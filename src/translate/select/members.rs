@@ -1,6 +1,6 @@
 //! The accesses to each struct member: the pointers that the compiler would annotate.
 
-use super::selected::{Candidate, Selected};
+use super::candidates::{Candidate, Selected};
 use crate::limits;
 use crate::parallel;
 use crate::translate::annotation::table::Family;

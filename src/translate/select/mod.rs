@@ -4,16 +4,14 @@ pub mod candidates;
 pub mod counters;
 mod functions;
 mod inlined;
-mod kernels;
 pub mod loop_name;
 pub mod loops;
 pub mod members;
 mod name;
 mod name_table;
 pub mod pattern;
-mod selected;
 pub mod selector;
 mod suggestions;
 mod variables;
 
-pub use selected::Selected;
+pub use candidates::Selected;

@@ -1,9 +1,9 @@
 //! Answers the selections of any number of rules on one module, building each table once.
 
+use super::candidates::Selected;
 use super::functions::Symbols;
 use super::inlined::Inlined;
 use super::pattern::Pattern;
-use super::selected::Selected;
 use super::variables::Variables;
 use crate::escape::printable;
 use crate::translate::annotation::Annotations;

@@ -1,9 +1,9 @@
 //! Variables, parameters and struct members by name or id.
 
+use super::candidates::{Candidate, Selected};
 use super::functions::Symbols;
 use super::name_table::NameTable;
 use super::pattern::Pattern;
-use super::selected::{Candidate, Selected};
 use super::suggestions::Suggestions;
 use super::{candidates, members};
 use crate::escape::printable;

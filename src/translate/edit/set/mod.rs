@@ -2,6 +2,7 @@
 
 mod controls;
 mod draft;
+mod drafts;
 mod memories;
 mod reach;
 pub mod rule;
@@ -10,13 +11,11 @@ mod typed_controls;
 pub mod unmatched;
 
 use super::judge::{self, Judge, Objection};
-use super::lookalike::{self, Meant};
-use super::{EditOptions, revise};
+use super::{EditOptions, lookalike, revise};
 use crate::error::Result;
-use crate::escape::printable;
 use crate::parallel;
 use crate::translate::annotation::editor::{Edited, Editor};
-use crate::translate::annotation::{Annotated, Annotations, Form, operands, text};
+use crate::translate::annotation::{Annotations, Form};
 use crate::translate::diff::Change;
 use crate::translate::module::debug_sets::DebugSet;
 use crate::translate::module::decorations::Target;
@@ -25,12 +24,10 @@ use crate::translate::select::selector::{Miss, Selector};
 use crate::translate::source::Module;
 use crate::translate::source::place::{Place, TargetKind};
 use controls::ControlDrafts;
-use draft::{Added, Carrier, Draft};
+use draft::{Added, Carrier};
+use drafts::Drafts;
 use memories::{Destinations, SharedTypes};
 use rule::{Rule, Selects};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use std::collections::BTreeMap;
 use unmatched::{Match, Matches};
 
 /// Rules see each other's results, and only the final state is judged, so that a second run
@@ -105,8 +102,9 @@ fn annotate<'r>(
     };
     let selection = || found.direct.iter().chain(&found.handles).chain(&found.memories);
     for unwanted in &rule.remove {
-        judge
-            .hear(slip_in_removal(unwanted).filter(|_| !selection().any(|it| drafts.holds(it, unwanted))))?;
+        judge.hear(
+            lookalike::in_removal(unwanted).filter(|_| !selection().any(|it| drafts.holds(it, unwanted))),
+        )?;
     }
     let added: Vec<_> = rule.add.iter().map(|typed| Added::new(typed)).collect();
     let (attributes, others) = added.iter().partition(|added| added.is_memory());
@@ -133,33 +131,6 @@ fn annotate<'r>(
     Ok(Ok(None))
 }
 
-/// Objects to `numbank` or `unroll`, which would take nothing away unless a text is spelt just so.
-fn slip_in_removal(unwanted: &str) -> Option<Objection> {
-    let unwanted = unwanted.trim();
-    let is_bare_key = !unwanted.starts_with('{') && !unwanted.contains(' ');
-    let braced = if is_bare_key { format!("{{{unwanted}}}") } else { unwanted.to_owned() };
-    let (groups, rest) = text::leading_groups(braced.as_bytes());
-    let is_known = |group: &text::Group| group.key.is_some() || group.number().is_some();
-    if rest.is_empty() && text::groups(&operands::tidy(&groups)).is_some_and(|all| all.iter().all(is_known)) {
-        return None;
-    }
-    let (code, remedy) = match lookalike::meant(&braced)? {
-        Meant::Attribute(spelt) => (
-            judge::MISSPELT,
-            format!("remove one key at a time; did you mean `{}`?", spelt.replace(":VALUE", "")),
-        ),
-        Meant::Control(name) => {
-            (judge::MISPLACED_CONTROL, format!("it is {}", lookalike::home_of_control(&name)))
-        }
-        Meant::Cpp => (judge::MISSPELT, "give the key alone, as in `numbanks`".to_owned()),
-    };
-    Some(Objection::new(
-        code,
-        format!("`{}` is neither a key nor a text here, so nothing would be removed", printable(unwanted)),
-        remedy,
-    ))
-}
-
 fn select(
     annotations: &Annotations,
     selector: &Selector,
@@ -171,84 +142,6 @@ fn select(
     };
     narrow_parameters(annotations, &mut selection, rule.sets_memory());
     memories::destinations(annotations, selector, rule, selection)
-}
-
-/// What the rules so far have made of each target that they selected.
-struct Drafts<'m> {
-    annotations: &'m Annotations<'m>,
-    form: Form,
-    /// The annotated casts of each variable or access.
-    casts: FxHashMap<Target, Vec<Annotated<'m>>>,
-    by_target: BTreeMap<Target, Draft<'m>>,
-}
-
-impl<'m> Drafts<'m> {
-    fn new(annotations: &'m Annotations<'m>, form: Form) -> Self {
-        let mut casts = FxHashMap::<Target, Vec<Annotated>>::default();
-        let cast = |&annotated: &Annotated<'m>| {
-            Some((root(annotations, annotated.target), annotated))
-                .filter(|(root, _)| *root != annotated.target)
-        };
-        for (root, annotated) in parallel::filter_map(&annotations.targets(), cast) {
-            casts.entry(root).or_default().push(annotated);
-        }
-        Self { annotations, form, casts, by_target: BTreeMap::new() }
-    }
-
-    /// Carries out one rule, and returns the targets that it edited.
-    fn edit(&mut self, rule: &Rule, added: Vec<&Added>, selected: &[Selected]) -> Result<Vec<Target>> {
-        let sets_memory = rule.sets_memory();
-        let edit = |Selected { place, targets, .. }: &Selected| {
-            let mut drafts: SmallVec<[_; 1]> =
-                targets.iter().map(|&target| self.draft(*place, target)).collect();
-            if drafts.len() > 1 && sets_memory && drafts.iter().any(Draft::is_property) {
-                drafts.retain(|draft| draft.is_property());
-            }
-            for draft in &mut drafts {
-                rule.remove.iter().for_each(|unwanted| _ = draft.remove(unwanted));
-                let outcome = added.iter().try_for_each(|added| draft.add(added));
-                outcome.map_err(|error| error.at(self.annotations.module.title(draft.target())))?;
-            }
-            Ok(drafts)
-        };
-        let mut edited = Vec::new();
-        for drafts in parallel::map(selected, edit) {
-            for draft in drafts? {
-                edited.push(draft.target());
-                self.by_target.insert(draft.target(), draft);
-            }
-        }
-        Ok(edited)
-    }
-
-    /// Whether the rules so far have changed any of its targets.
-    fn has_changed(&self, selected: &Selected) -> bool {
-        let draft = |&target| self.by_target.get(&root(self.annotations, target));
-        selected.targets.iter().filter_map(draft).any(Draft::has_changed)
-    }
-
-    fn holds(&self, selected: &Selected, unwanted: &str) -> bool {
-        selected.targets.iter().any(|&target| self.draft(selected.place, target).remove(unwanted))
-    }
-
-    fn draft(&self, place: Place, target: Target) -> Draft<'m> {
-        let target = root(self.annotations, target);
-        self.by_target.get(&target).cloned().unwrap_or_else(|| {
-            let casts = self.casts.get(&target).into_iter().flatten().copied();
-            Draft::new(place, std::iter::once(self.annotations.on(target)).chain(casts), self.form)
-        })
-    }
-}
-
-/// The variable or access that `target` is a cast of. A cast of anything else stands alone, and so
-/// does one that is itself the access to a global's first member.
-fn root(annotations: &Annotations, target: Target) -> Target {
-    let module = annotations.module;
-    let id = module.without_casts(target.id);
-    let stands_alone = id == target.id
-        || matches!(module.place(target), Place::Value(_))
-        || module.member_of_cast(target.id).is_some();
-    if stands_alone { target } else { Target { id, ..target } }
 }
 
 /// A parameter often has the name of the array passed to it, and a memory attribute means the

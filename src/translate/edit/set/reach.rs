@@ -89,7 +89,8 @@ fn can_be_inlined(selector: &Selector, function: usize) -> bool {
     let module = selector.module;
     let id = module.functions()[function].id;
     let control = module.definition_as(id, Op::Function).and_then(|definition| definition.operand(2));
-    let is_kernel = selector.graph().kernels.iter().any(|kernel| Some(kernel.symbol) == module.symbol(id));
+    let symbol = module.symbol(id);
+    let is_kernel = selector.graph().kernels.iter().any(|kernel| Some(kernel.symbol) == symbol);
     !is_kernel && control.is_none_or(|bits| bits & FunctionControl::DONT_INLINE.bits() == 0)
 }
 
