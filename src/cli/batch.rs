@@ -6,7 +6,7 @@ use super::turn::{Queue, Turn};
 use super::{folder, mapping, output, signals, terminal, threads};
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use rayon::prelude::*;
-use spirv_annotate::{Binary, Edit, ErrorKind};
+use spirv_annotate::{Binary, Edit, compiled_ahead_of_time};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -132,16 +132,19 @@ fn with_device_code(folder: &Path) -> Result<Vec<PathBuf>> {
     contents.unreadable.into_iter().next().map_or(Ok(()), Err)?;
     let mut files = Vec::new();
     for path in contents.files {
-        let is_something_else = || -> Result<bool> {
-            let kind = Binary::parse("", Input::open(&path)?.peek()).err().map(|error| error.kind());
-            Ok(matches!(kind, Some(ErrorKind::NotSpirv | ErrorKind::NoDeviceCode)))
-        };
-        if folder::is_named_as_module(&path) || !is_something_else()? {
+        if folder::is_named_as_module(&path) || holds_modules(&Input::open(&path)?) {
             files.push(path);
         }
     }
     ensure!(!files.is_empty(), "no file in {} holds device code", folder.display());
     Ok(files)
+}
+
+fn holds_modules(input: &Input) -> bool {
+    for name in compiled_ahead_of_time(&input.name, input.peek()) {
+        terminal::warning(format_args!("left out {name}: its device code was compiled ahead of time"));
+    }
+    !Binary::parse(&input.name, input.peek()).is_err_and(|error| folder::is_no_device_code(&error))
 }
 
 /// One file never starts the threads.

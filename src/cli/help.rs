@@ -3,7 +3,10 @@
 use clap::Command;
 
 const GROUPS: [(&str, &[&str]); 6] = [
-    ("Translate between SPIR-V and annotation strings", &["lower", "apply", "convert", "strip", "extract"]),
+    (
+        "Translate between SPIR-V and annotation strings",
+        &["lower", "apply", "convert", "strip", "extract", "snapshot"],
+    ),
     ("See a design", &["report", "controls", "check", "diff"]),
     ("Tune it, with no recompile", &["advise", "set"]),
     ("Build it", &["build", "cmake"]),

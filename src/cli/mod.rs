@@ -33,6 +33,7 @@ mod record;
 mod report;
 mod set;
 mod signals;
+mod snapshot;
 mod sources;
 mod status;
 mod strip;
@@ -76,12 +77,12 @@ Examples:
   spirv-annotate advise out --format rules -o tuning.toml
   spirv-annotate build --rules tuning.toml --check -- make report
 
-  spirv-annotate build --profile -- make -B fpga_emu
+  spirv-annotate build --profile -- make fpga_emu
   ./fir.fpga_emu && spirv-annotate profile *.profile
 
 `spirv-annotate help COMMAND` tells more. `-` is standard input or output.
 `@FILE` stands for the arguments in FILE, one a line.
-Exit status: 0 done, 1 `check` found an error or `diff` a difference, 2 failure.";
+Exit status: 0 done, 1 `check` found an error or `diff` or `snapshot` a difference, 2 failure.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -90,6 +91,7 @@ enum Command {
     Convert(convert::Args),
     Strip(strip::Args),
     Extract(extract::Args),
+    Snapshot(snapshot::Args),
     Report(report::Args),
     Controls(controls::Args),
     Check(check::Args),
@@ -139,6 +141,7 @@ impl Cli {
             Command::Convert(args) => args.run(),
             Command::Strip(args) => args.run(),
             Command::Extract(args) => args.run(),
+            Command::Snapshot(args) => args.run(),
             Command::Report(args) => args.run(),
             Command::Controls(args) => args.run(),
             Command::Check(args) => args.run(),

@@ -17,5 +17,6 @@ pub mod patch;
 pub mod ram;
 pub mod render;
 pub mod select;
+pub mod snapshot;
 pub mod source;
 pub mod words;
