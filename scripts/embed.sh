@@ -110,7 +110,7 @@ test_build_script() {
   said '1 passed'
 
   "$cli" lower fixtures/compiled/average.hw.spv | sed 's/{numbanks:2}/{numbanks:3}/' >"$work/listing"
-  succeeds "$cli" apply "$work/fixtures/compiled/average.hw.spv" "$work/listing" --in-place
+  succeeds "$cli" apply "$work/fixtures/compiled/average.hw.spv" "$work/listing" --allow not-power-of-two --in-place
   fails env -C "$example" cargo test
   said '^error.*\[not-power-of-two\]'
 

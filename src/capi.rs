@@ -5,7 +5,9 @@
 
 #![allow(unsafe_code, clippy::too_many_arguments)]
 
-use crate::{Binary, Dialect, Edit, Findings, Form, Format, Listing, LowerOptions, Rule, Sizeinfo};
+use crate::{
+    Binary, Dialect, Edit, EditOptions, Findings, Form, Format, Listing, LowerOptions, Rule, Sizeinfo,
+};
 use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{io, ptr, slice};
@@ -95,9 +97,39 @@ pub unsafe extern "C" fn spirv_annotate_apply(
     output: *mut Buffer,
     message: *mut Buffer,
 ) -> i32 {
+    let allow = c"".as_ptr();
+    unsafe {
+        spirv_annotate_apply_allowing(
+            name,
+            file,
+            file_size,
+            listing,
+            listing_size,
+            form,
+            allow,
+            output,
+            message,
+        )
+    }
+}
+
+/// The same, where the edit may break the rules whose codes the C string `allow` lists, with commas.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirv_annotate_apply_allowing(
+    name: *const c_char,
+    file: *const u8,
+    file_size: usize,
+    listing: *const u8,
+    listing_size: usize,
+    form: u32,
+    allow: *const c_char,
+    output: *mut Buffer,
+    message: *mut Buffer,
+) -> i32 {
     let job = || {
-        let (listing, form) = (unsafe { bytes("listing", listing, listing_size) }?, optional_form(form)?);
-        Ok(unsafe { binary(name, file, file_size) }?.apply(listing, form)?.into())
+        let (listing, options) =
+            unsafe { (bytes("listing", listing, listing_size)?, edit_options(form, allow)?) };
+        Ok(unsafe { binary(name, file, file_size) }?.apply(listing, options)?.into())
     };
     unsafe { answer(job, output, message) }
 }
@@ -115,9 +147,28 @@ pub unsafe extern "C" fn spirv_annotate_set(
     output: *mut Buffer,
     message: *mut Buffer,
 ) -> i32 {
+    let allow = c"".as_ptr();
+    unsafe {
+        spirv_annotate_set_allowing(name, file, file_size, rules, rules_size, form, allow, output, message)
+    }
+}
+
+/// The same, where the edit may break the rules whose codes the C string `allow` lists, with commas.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirv_annotate_set_allowing(
+    name: *const c_char,
+    file: *const u8,
+    file_size: usize,
+    rules: *const u8,
+    rules_size: usize,
+    form: u32,
+    allow: *const c_char,
+    output: *mut Buffer,
+    message: *mut Buffer,
+) -> i32 {
     let job = || {
-        let (rules, form) = (unsafe { bytes("rules", rules, rules_size) }?, optional_form(form)?);
-        Ok(unsafe { binary(name, file, file_size) }?.set(&Rule::from_toml(rules)?, form)?.into())
+        let (rules, options) = unsafe { (bytes("rules", rules, rules_size)?, edit_options(form, allow)?) };
+        Ok(unsafe { binary(name, file, file_size) }?.set(&Rule::from_toml(rules)?, options)?.into())
     };
     unsafe { answer(job, output, message) }
 }
@@ -157,6 +208,23 @@ pub unsafe extern "C" fn spirv_annotate_check(
         let found = findings.iter().any(Findings::has_errors);
         let status = if found { SPIRV_ANNOTATE_FOUND } else { SPIRV_ANNOTATE_OK };
         written(status, |out| Findings::write(&findings, format, out))
+    };
+    unsafe { answer(job, output, message) }
+}
+
+/// Writes the snapshot of `file`: its annotations and controls as text, which ids, source lines and
+/// unrelated code do not change.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirv_annotate_snapshot(
+    name: *const c_char,
+    file: *const u8,
+    file_size: usize,
+    output: *mut Buffer,
+    message: *mut Buffer,
+) -> i32 {
+    let job = || {
+        let snapshot = unsafe { binary(name, file, file_size) }?.snapshot()?;
+        Ok(Answer { status: SPIRV_ANNOTATE_OK, output: Some(snapshot.as_str().into()), message: None })
     };
     unsafe { answer(job, output, message) }
 }
@@ -275,8 +343,19 @@ fn choose<T: Copy>(what: &str, number: u32, choices: &[(u32, T)]) -> Result<T> {
     choice.ok_or_else(|| failure(SPIRV_ANNOTATE_BAD_ARGUMENT, format!("{number} is not a {what}")))
 }
 
-fn optional_form(number: u32) -> Result<Option<Form>> {
-    (number != SPIRV_ANNOTATE_FORM_AUTO).then(|| choose("form", number, FORMS)).transpose()
+/// `allow` is null or a C string.
+unsafe fn edit_options(form: u32, allow: *const c_char) -> Result<EditOptions> {
+    let form = (form != SPIRV_ANNOTATE_FORM_AUTO).then(|| choose("form", form, FORMS)).transpose()?;
+    let mut options = EditOptions::from(form);
+    ensure_present("allow", allow)?;
+    let codes = unsafe { CStr::from_ptr(allow) }.to_string_lossy().to_lowercase();
+    for code in codes.split(',').map(str::trim).filter(|code| !code.is_empty()) {
+        if !EditOptions::codes().any(|known| known == code) {
+            return Err(failure(SPIRV_ANNOTATE_BAD_ARGUMENT, format!("{code:?} is not the code of a rule")));
+        }
+        options.allow.push(code.to_owned());
+    }
+    Ok(options)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-// Uses the whole C API of the first release, so a change that breaks a caller fails here.
+// Uses the whole C API, so a change that breaks a caller fails here.
 // Run it in fixtures/.
 
 #include <spirv_annotate.h>
@@ -75,6 +75,10 @@ static int32_t apply(Buffer file, Buffer listing, uint32_t form) {
   return spirv_annotate_apply("scale.o", file.data, file.size, listing.data, listing.size, form, RESULTS);
 }
 
+static int32_t apply_allowing(Buffer file, Buffer listing, const char *allow) {
+  return spirv_annotate_apply_allowing("scale.o", file.data, file.size, listing.data, listing.size, AUTO, allow, RESULTS);
+}
+
 static int32_t set(Buffer file, const char *rules, uint32_t form) {
   size_t size = rules ? strlen(rules) : 0;
   return spirv_annotate_set("scale.o", file.data, file.size, (const uint8_t *)rules, size, form, RESULTS);
@@ -87,6 +91,8 @@ static int32_t convert(Buffer file, uint32_t form) {
 static int32_t check(Buffer file, uint32_t format) {
   return spirv_annotate_check("scale.o", file.data, file.size, format, RESULTS);
 }
+
+static int32_t snapshot(Buffer file) { return spirv_annotate_snapshot("scale.o", file.data, file.size, RESULTS); }
 
 // Replaces the latest output, an edited file, by its listing.
 static void lower_output(uint32_t sizeinfo) {
@@ -112,7 +118,10 @@ static void test_apply_and_check(Buffer file) {
   EXPECT(same(output, file) && !message.data);
 
   memcpy(strstr((char *)listing.data, "{numbanks:4}"), "{numbanks:3}", 12);
-  CALL(OK, apply(file, listing, AUTO));
+  FAILS(FAILED, "power of two", apply(file, listing, AUTO));
+  FAILS(BAD_ARGUMENT, "\"no-such-rule\"", apply_allowing(file, listing, "no-such-rule"));
+  FAILS(BAD_ARGUMENT, "`allow` is null", apply_allowing(file, listing, NULL));
+  CALL(OK, apply_allowing(file, listing, "not-power-of-two"));
   EXPECT(holds(message, "power of two"));
   Buffer broken = take_output();
   CALL(FOUND, check(broken, TEXT));
@@ -125,7 +134,7 @@ static void test_apply_and_check(Buffer file) {
   const uint32_t sources[] = {SPIRV_ANNOTATE_SIZEINFO_STORED, SPIRV_ANNOTATE_SIZEINFO_DERIVE};
   const char *const sizes[] = {"{sizeinfo:4,61}", "{sizeinfo:4,16}"};
   for (int i = 0; i < 2; ++i) {
-    CALL(OK, apply(file, listing, AUTO));
+    CALL(OK, apply_allowing(file, listing, "not-power-of-two, sizeinfo-mismatch"));
     lower_output(sources[i]);
     EXPECT(holds(output, sizes[i]));
   }
@@ -139,6 +148,10 @@ static void test_set(Buffer file) {
   EXPECT(holds(output, "{pump:2}"));
 
   FAILS(FAILED, "matches nothing", set(file, "[[rule]]\nvariable = 'absent'\nadd = 'hot'", AUTO));
+  const char *three = "[[rule]]\nvariable = 'gains'\nadd = '{numbanks:3}'";
+  FAILS(FAILED, "power of two", set(file, three, AUTO));
+  CALL(OK, spirv_annotate_set_allowing("scale.o", file.data, file.size, (const uint8_t *)three, strlen(three), AUTO,
+                                       "not-power-of-two", RESULTS));
   FAILS(FAILED, "line 1", set(file, "[[rule", AUTO));
 
   CALL(OK, set(file, "[[rule]]\nvariable = 'gains'\nremove = ['numbanks', 'memory']", AUTO));
@@ -157,13 +170,26 @@ static void test_convert(Buffer file) {
   EXPECT(holds(output, "form strings"));
 }
 
+static void test_snapshot(Buffer file) {
+  CALL(OK, snapshot(file));
+  EXPECT(holds(output, "  variable gains = {memory:MLAB}{sizeinfo:4,16}{numbanks:4}\n") && !message.data);
+  Buffer native = take_output();
+  CALL(OK, convert(file, SPIRV_ANNOTATE_FORM_STRINGS));
+  Buffer converted = take_output();
+  CALL(OK, snapshot(converted));
+  EXPECT(same(output, native));
+  spirv_annotate_free(&native);
+  spirv_annotate_free(&converted);
+}
+
 static void expect_every_job_to_fail(Buffer file, int32_t status, const char *cause) {
-  for (int job = 0; job < 5; ++job) {
+  for (int job = 0; job < 6; ++job) {
     release();
     int32_t got = job == 0   ? lower(file, TEXT, 0, 0)
                   : job == 1 ? apply(file, (Buffer){(uint8_t *)"", 0}, AUTO)
                   : job == 2 ? set(file, "", AUTO)
                   : job == 3 ? convert(file, SPIRV_ANNOTATE_FORM_NATIVE)
+                  : job == 4 ? snapshot(file)
                              : check(file, TEXT);
     EXPECT(got == status && !output.data && !output.size && holds(message, cause));
   }
@@ -207,6 +233,7 @@ int main(void) {
   test_apply_and_check(file);
   test_set(file);
   test_convert(file);
+  test_snapshot(file);
   test_bad_buffers(file);
   test_bad_choices(file);
   test_free(file);
