@@ -1,22 +1,38 @@
 //! A recording of every fixture and every help page. A new fixture is a new test.
 
-use crate::support::{modules, run};
+use crate::support::{binary, fixture, modules, read, run};
+
+fn record_text(name: &str, text: &str) {
+    insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!(name.replace('/', "-"), text);
+    });
+}
 
 fn record(name: &str, arguments: &[&str]) {
     let run = run(arguments);
     assert!(run.status < 2, "{}", run.stderr);
     if !run.stdout.is_empty() {
-        insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
-            insta::assert_snapshot!(name.replace('/', "-"), run.text());
-        });
+        record_text(name, run.text());
     }
 }
 
+/// A listing holds ids and lines, which any edit of a C++ source changes. `compiled` is there to test
+/// those, and the other designs are recorded by meaning.
 #[test]
 fn every_fixture() {
+    let snapshot = |name: &str| binary(&read(name)).snapshot().unwrap();
     for name in modules() {
         let stem = name.trim_end_matches(".spv");
-        record(&format!("{stem}.lower"), &["lower", &name]);
+        let design = stem.trim_end_matches(".hw").trim_end_matches(".emu");
+        let for_hardware = format!("{design}.hw.spv");
+        if name.starts_with("compiled/") || !fixture(&format!("{design}.cpp")).exists() {
+            record(&format!("{stem}.lower"), &["lower", &name]);
+        } else if name == for_hardware
+            || !fixture(&for_hardware).exists()
+            || snapshot(&name) != snapshot(&for_hardware)
+        {
+            record_text(&format!("{stem}.snapshot"), snapshot(&name).as_str());
+        }
         record(&format!("{stem}.check"), &["check", &name]);
     }
 }
@@ -39,6 +55,7 @@ fn help() {
         "convert",
         "strip",
         "extract",
+        "snapshot",
         "completions",
         "man",
     ] {
