@@ -3,6 +3,8 @@
 pub mod laws;
 pub mod raw;
 
+pub use laws::force as apply;
+
 use serde_json::Value;
 use spirv_annotate::{Binary, Format, Listing, LowerOptions, Module};
 use std::ffi::OsStr;
@@ -72,10 +74,6 @@ pub fn strings_of(module: &[u8], name: &str) -> Vec<String> {
 
 pub fn binary(bytes: &[u8]) -> Binary<'_> {
     Binary::parse("test", bytes).unwrap()
-}
-
-pub fn apply(module: &[u8], listing: &str) -> spirv_annotate::Result<Vec<u8>> {
-    Ok(binary(module).apply(listing.as_bytes(), None)?.to_vec())
 }
 
 /// A finished run of the command.

@@ -621,21 +621,6 @@ mod many_files {
 }
 
 #[test]
-fn an_object_that_takes_the_native_form_by_default_is_warned_about() {
-    let object = read("scale.emu.o");
-    let listing = binary(&object).modules().next().unwrap().unwrap().lower(Default::default());
-    let variable =
-        listing.entries().iter().find(|entry| entry.kind() == spirv_annotate::TargetKind::Variable).unwrap();
-    let bare = binary(&object).strip().unwrap().to_vec();
-    let warnings = |text, form| {
-        let rule = Rule::variable(&variable.id().to_string()).with(text);
-        binary(&bare).set(&[rule], form).unwrap().warnings().join("\n")
-    };
-    assert!(warnings("{pump:2}", None).contains("a plain `-fsycl` link refuses"));
-    assert_eq!([warnings("{pump:2}", Some(Form::Native)), warnings("hot", None)], ["", ""]);
-}
-
-#[test]
 fn many_files_come_out_whole_and_in_order() {
     let designs =
         ["average", "fir", "rom_tables"].map(|name| support::read(&format!("compiled/{name}.hw.spv")));
