@@ -36,7 +36,7 @@ pub mod report {
     pub const MAPPED_BANKS: u64 = 1024;
 
     /// Places that one pointer is followed to.
-    pub const AIMS: usize = 64;
+    pub const TARGETS: usize = 64;
 
     /// Fields or elements of one variable whose contents are told apart.
     pub const CELLS: usize = 512;
@@ -58,6 +58,18 @@ pub mod report {
 
     /// Passes over a loop after which what still changes is given up.
     pub const LOOP_PASSES: u32 = 8;
+
+    /// Iterations of a loop that are stepped through, to count the trips of one such as `i *= 2`.
+    pub const STEPPED_TRIPS: u64 = 1 << 12;
+
+    /// Loops of a nest whose counters one trip count may depend on.
+    pub const COUNTED_NEST: usize = 8;
+
+    /// Steps for counting the trips of one loop.
+    pub const COUNTING_STEPS: u64 = 1 << 18;
+
+    /// The same for all the loops of a kernel. After that, only the simple ones are counted.
+    pub const KERNEL_COUNTING_STEPS: u64 = 1 << 22;
 
     /// Operations deep that an address is related to others.
     pub const EXPRESSION_DEPTH: u32 = 128;

@@ -111,8 +111,16 @@ impl Builder {
         ));
     }
 
+    pub fn decorate(&mut self, id: u32, decoration: u32) {
+        self.decorations.push((Op::Decorate as u32, vec![id, decoration]));
+    }
+
     pub fn push(&mut self, op: Op, operands: &[u32]) {
-        self.code.push((op as u32, operands.to_vec()));
+        self.push_opcode(op as u32, operands);
+    }
+
+    pub fn push_opcode(&mut self, opcode: u32, operands: &[u32]) {
+        self.code.push((opcode, operands.to_vec()));
     }
 
     pub fn value(&mut self, op: Op, result_type: u32, operands: &[u32]) -> u32 {

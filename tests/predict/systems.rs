@@ -33,7 +33,6 @@ fn a_wide_vector_is_one_access_of_many_words() {
 }
 
 #[test]
-#[ignore = "the graph does not mark stores as ordered yet"]
 fn volatile_and_atomic_accesses_are_made_as_they_are_written() {
     let fields = ["verdict", "word_reads", "word_writes"];
     assert_eq!(system("Volatile", "port", &fields), json!(["arbitrated", 1, 3]));

@@ -4,12 +4,13 @@ use super::report::catalog::Catalog;
 use super::report::declaration::Declarations;
 use crate::parallel;
 use crate::predict::banking::family::DeviceFamily;
-use crate::predict::graph::trace::Trace;
-use crate::predict::unfold::{Program, Purpose};
+use crate::predict::graph::Graph;
+use crate::predict::unfold::{Memories, Program};
 use crate::translate::annotation::{Annotated, Annotations};
 use crate::translate::check::{self, Finding};
 use crate::translate::flow::calls::{self, CallGraph};
 use crate::translate::source::Module;
+use crate::translate::source::place::Place;
 use crate::translate::words::Id;
 use std::sync::OnceLock;
 
@@ -35,7 +36,6 @@ impl Analysis<'_> {
         let targets = annotations.targets();
         let survey = || parallel::join(size, || Catalog::new(module, &targets), || CallGraph::of(module));
         let ((catalog, calls), ()) = parallel::join(size, survey, || module.prepare_descriptions());
-        let may_be_memory = |variable| catalog.may_be_memory(variable);
         ask(&Analysis {
             module,
             family,
@@ -44,7 +44,7 @@ impl Analysis<'_> {
             catalog: &catalog,
             declarations: Declarations::new(family),
             targets: &targets,
-            program: Program::new(module, &calls, Purpose::Strays, &may_be_memory),
+            program: Program::new(module, &calls, &catalog),
             findings: OnceLock::new(),
             globals_used: OnceLock::new(),
         })
@@ -52,8 +52,8 @@ impl Analysis<'_> {
 
     /// The graph of the code that starts at these functions. It is not kept: those of a whole module
     /// would take several times its size.
-    pub fn graph(&self, entries: &[usize]) -> Trace {
-        self.program.trace(entries)
+    pub fn graph(&self, entries: &[usize]) -> Graph {
+        self.program.graph(entries)
     }
 
     /// Those of the rules that need no prediction.
@@ -79,5 +79,15 @@ impl Analysis<'_> {
         job: impl Fn(&'i T) -> R + Sync + Send,
     ) -> Vec<R> {
         parallel::map_large(self.module.as_bytes().len(), items, job)
+    }
+}
+
+impl Memories for Catalog<'_> {
+    fn may_be_memory(&self, variable: Id) -> bool {
+        self.may_be_memory(variable)
+    }
+
+    fn has_attributes(&self, variable: Id) -> bool {
+        self.has_attributes(Place::Variable(variable))
     }
 }

@@ -1,11 +1,13 @@
 //! `controls`: each kernel's attributes, and the loops with their controls.
 
-use crate::predict::unfold;
+use super::Analysis;
+use crate::predict::banking::family::DeviceFamily;
+use crate::predict::graph::loops::Trips;
 use crate::translate::controls::read;
 use crate::translate::controls::settings::{self, Control};
 use crate::translate::flow::calls::CallGraph;
 use crate::translate::source::{Location, Module, Signature, demangle};
-use crate::translate::words::Id;
+use crate::translate::words::{Id, Offset};
 use rustc_hash::FxHashMap;
 
 /// The loop controls and kernel attributes of one module. Made by [`Module::controls`].
@@ -26,7 +28,7 @@ pub struct LoopControls {
     pub(crate) function: Option<Signature>,
     pub(crate) location: Option<Location>,
     pub(crate) depth: usize,
-    pub(crate) trip_count: Option<u64>,
+    trips: Trips,
     pub(crate) controls: Option<String>,
 }
 
@@ -54,8 +56,11 @@ impl Module<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn controls(&self) -> Controls {
-        let found = read::loops(self);
-        let trip_counts = unfold::trip_counts(self);
+        Analysis::of(self, DeviceFamily::default(), |analysis| self.controls_by(analysis))
+    }
+
+    fn controls_by(&self, analysis: &Analysis) -> Controls {
+        let (found, trips) = (read::loops(self), agreed_trips(analysis));
         let describe = |found: &read::Loop| {
             let function = &self.functions()[found.function];
             LoopControls {
@@ -64,7 +69,7 @@ impl Module<'_> {
                 function: self.function_name(function).cloned(),
                 location: found.location.clone(),
                 depth: found.depth,
-                trip_count: trip_counts.get(&found.start).copied(),
+                trips: trips.get(&found.start).copied().unwrap_or(Trips::Unknown),
                 controls: found.stored.as_ref().map(|stored| joined(&settings::shown(self, stored))),
             }
         };
@@ -72,9 +77,8 @@ impl Module<'_> {
         for (position, found) in found.loops.iter().enumerate() {
             loops_of.entry(found.function).or_default().push(position);
         }
-        let graph = CallGraph::of(self);
         let kernel = |kernel: read::Kernel| {
-            let functions = in_call_order(&graph, self.function_index_of(kernel.entry));
+            let functions = in_call_order(analysis.calls, self.function_index_of(kernel.entry));
             KernelControls {
                 name: demangle::signature(kernel.symbol),
                 controls: joined(&settings::shown(self, &kernel.stored)),
@@ -97,6 +101,31 @@ impl Module<'_> {
             irreducible: found.irreducible.iter().map(name).collect(),
         }
     }
+}
+
+/// By the label of its header, how often each loop runs, where all its instances agree on that.
+fn agreed_trips(analysis: &Analysis) -> FxHashMap<Offset, Trips> {
+    let kernels = analysis.calls.kernels.iter().map(|kernel| kernel.function);
+    let entries: Vec<_> = kernels.chain(analysis.calls.unreached_entries()).collect();
+    let trips_in = |&entry: &usize| {
+        let loops = analysis.graph(&[entry]).loops;
+        // The outermost loop has another position in each graph.
+        let comparable = |trips| {
+            if let Trips::Varying { total, .. } = trips {
+                Trips::Varying { total, outermost: 0 }
+            } else {
+                trips
+            }
+        };
+        loops.iter().map(|it| (it.header, comparable(it.trips))).collect::<Vec<_>>()
+    };
+    let mut agreed = FxHashMap::default();
+    for (header, trips) in analysis.map(&entries, trips_in).into_iter().flatten() {
+        if *agreed.entry(header).or_insert(trips) != trips {
+            agreed.insert(header, Trips::Unknown);
+        }
+    }
+    agreed
 }
 
 /// The functions that `root` reaches, each before those that it is the first to call.
@@ -154,7 +183,13 @@ impl LoopControls {
 
     /// How often its body runs, if that is a constant that could be derived.
     pub fn trip_count(&self) -> Option<u64> {
-        self.trip_count
+        if let Trips::Constant(count) = self.trips { Some(count) } else { None }
+    }
+
+    /// If its trips depend on the counters of loops around it, how often its body runs in all, in one
+    /// run of the outermost of those.
+    pub fn total_trips(&self) -> Option<u64> {
+        if let Trips::Varying { total, .. } = self.trips { Some(total) } else { None }
     }
 
     /// Its controls, as in `{unroll:4}{nofusion}`; `None` if it has one that this release cannot read.

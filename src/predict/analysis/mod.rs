@@ -4,6 +4,7 @@ pub mod advise;
 mod context;
 pub mod controls;
 pub mod diff;
+mod dump;
 pub mod gate;
 pub mod report;
 

@@ -1,5 +1,85 @@
-//! What a kernel becomes once its calls are inlined and its loops unrolled. Plain data.
+//! What a kernel becomes once its calls are inlined and its loops unrolled. Plain data, which
+//! `unfold` builds and every analysis reads.
+//!
+//! For `for (i = 0; i < 64; i++) sum += a[i];`, with `a` on the chip, the text dump shows the idea:
+//!
+//! ```text
+//! loop 0: 64 trips
+//!   %0 = carried const, %6            i: its first value, and that for the next iteration
+//!   %1 = carried const, %5            sum
+//!   %2 = SLessThan i32 %0, const
+//!   %3 = address %0
+//!   %4 = load a[0 + 4 each 0] %3      4 bytes further in each iteration of loop 0
+//!   %5 = FAdd f32 %1, %4
+//!   %6 = IAdd i32 %0, const
+//! ```
+//!
+//! Scalars flow from node to node. What flows through an array does not, since only banking can say
+//! whether it becomes a RAM or registers: its accesses have addresses instead.
 
 pub mod address;
+pub mod dump;
+pub mod loops;
+pub mod node;
 pub mod number;
 pub mod trace;
+
+use crate::translate::words::Id;
+use address::Symbol;
+use loops::{Loop, Variable};
+use node::{NodeId, Nodes};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+use trace::{Access, Arm, Calls, Instance, Site};
+
+#[derive(Debug, Default)]
+pub struct Graph {
+    /// The kernel's own code, then its task objects.
+    pub stages: Vec<Stage>,
+    /// Each just before those inside it.
+    pub loops: Vec<Loop>,
+    pub nodes: Nodes,
+    /// The memories on the chip.
+    pub instances: Vec<Instance>,
+    pub buffers: Vec<Buffer>,
+    pub pipes: Vec<Pipe>,
+    pub arms: Vec<Arm>,
+    /// For each arm, what its branch tests.
+    pub selectors: Vec<NodeId>,
+    pub calls: Calls,
+    /// The terms of addresses that change in a rolled loop. All others never change.
+    pub variables: FxHashMap<Symbol, Variable>,
+    /// Sorted: the sites whose pointer could not be followed.
+    pub unresolved: Vec<Site>,
+    /// The sites that go through a pointer, and may touch something that is no memory on the chip.
+    pub strays: FxHashSet<Site>,
+    pub is_single_task: bool,
+}
+
+/// Hardware that runs beside the other stages.
+#[derive(Debug)]
+pub struct Stage {
+    /// A position among the module's functions.
+    pub function: usize,
+    /// The variable that is its `task_sequence`, where the code still shows one.
+    pub object: Option<Id>,
+    pub nodes: Range<NodeId>,
+}
+
+/// What one pointer from the host points at, off the chip. Two buffers may overlap.
+#[derive(Debug)]
+pub struct Buffer {
+    pub parameter: Id,
+    /// Where the pointer lies in that parameter, if it is a struct.
+    pub offset: u64,
+    /// In the order of the code.
+    pub accesses: Vec<Access>,
+}
+
+#[derive(Debug)]
+pub struct Pipe {
+    /// The global variable that describes it, and so is the same in each kernel.
+    pub storage: Id,
+    /// The size of one packet.
+    pub bytes: Option<u64>,
+}

@@ -219,6 +219,7 @@ impl Number {
             Op::SRem => divisor.map(|divisor| a.remainder(divisor, if a.min < 0 { 1 - divisor } else { 0 })),
             Op::SMod => divisor.map(|divisor| a.remainder(divisor, 0)),
             Op::UMod => divisor.map(|divisor| a.unsigned(width).remainder(divisor, 0)),
+            Op::BitCount => Some(Self::between(0, width.into())),
             _ => None,
         };
         result.unwrap_or(Self::ANY).wrapped(width)

@@ -1,8 +1,8 @@
 //! What the analysis finds: each access of a kernel to an on-chip memory, after unrolling.
 
 use super::address::Address;
+use super::node::NodeId;
 use crate::translate::words::{Id, Offset};
-use rustc_hash::FxHashSet;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Direction {
@@ -28,6 +28,8 @@ pub enum Cause {
     UnknownSize,
     /// It is given to a function without a body.
     External,
+    /// An instruction, decoration or operand that touches it has a meaning that is not modelled.
+    Unmodelled,
     UnknownTrips,
     UnrollLimit,
     Recursion,
@@ -79,6 +81,7 @@ impl When {
 
 #[derive(Debug, Clone)]
 pub struct Access {
+    pub node: NodeId,
     pub site: Site,
     pub address: Address,
     pub anchor: Option<u32>,
@@ -134,20 +137,6 @@ impl Instance {
     pub fn new(variable: Id, is_in_pipeline: bool) -> Self {
         Self { variable, accesses: Vec::new(), escape: None, doubt: None, is_in_pipeline }
     }
-}
-
-#[derive(Debug, Default)]
-pub struct Trace {
-    pub instances: Vec<Instance>,
-    /// Sorted: the sites whose pointer could not be followed.
-    pub unresolved: Vec<Site>,
-    /// The sites that may also touch something that is no memory, if they were asked for.
-    pub strays: FxHashSet<Site>,
-    pub arms: Vec<Arm>,
-    pub calls: Calls,
-    pub is_single_task: bool,
-    /// If they were asked for, how often each loop runs in each of its contexts, by the label of its header.
-    pub trips: Vec<(Offset, Option<u64>)>,
 }
 
 /// The innermost arm that holds both.

@@ -107,8 +107,9 @@ fn write_loops(loops: &[&LoopControls], palette: Palette, out: &mut dyn Write) -
 fn cells(found: &LoopControls) -> [String; 3] {
     let indent = "  ".repeat(found.depth.min(DEEPEST_INDENT) - 1);
     let place = found.location().map_or_else(|| "loop".to_owned(), style::short_location);
+    let counted = |count| format!("{count} {}", if count == 1 { "trip" } else { "trips" });
     let trips =
-        found.trip_count.map(|count| format!("{count} {}", if count == 1 { "trip" } else { "trips" }));
+        found.trip_count().map(counted).or(found.total_trips().map(|total| counted(total) + " in all"));
     [indent + &place, found.id.to_string(), trips.unwrap_or_default()]
 }
 
@@ -119,6 +120,7 @@ struct LoopLine<'a> {
     location: Option<&'a Location>,
     depth: usize,
     trip_count: Option<u64>,
+    total_trips: Option<u64>,
     controls: Option<&'a str>,
 }
 
@@ -150,6 +152,7 @@ fn write_json(module: &Controls, out: &mut dyn Write) -> io::Result<()> {
         location: found.location(),
         depth: found.depth(),
         trip_count: found.trip_count(),
+        total_trips: found.total_trips(),
         controls: found.controls(),
     })
 }

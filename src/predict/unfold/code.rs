@@ -1,15 +1,20 @@
-//! A function, boiled down to what addresses depend on. It is decoded once, however often it runs.
+//! A function in the form in which it is run. It is decoded once, however often it runs.
 //!
-//! Casts, debug information and arithmetic on floats are gone. Phis, and values that leave a loop,
+//! Casts and debug information are gone, and vectors of integers are taken apart. Phis, and values that leave a loop,
 //! go through locals of their own, so that only locals carry anything from one iteration to the next.
 
-use super::value::{Kind, Value};
+use super::builder::Manner;
+use super::values::{Kind, Value};
+use crate::predict::graph::node::{Numeric, Opcode};
 use crate::predict::graph::trace::Direction;
 use crate::translate::words::{Id, Offset};
 use smallvec::SmallVec;
 use spirv::Op;
 
 pub type Register = u32;
+
+/// The most bytes of a private array that the back end keeps in registers, whatever its indexes.
+pub const SMALL_BYTES: u64 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Operand {
@@ -21,8 +26,8 @@ pub enum Operand {
 }
 
 impl Operand {
-    /// The first constant of every function, [`Value::DATA`].
-    pub const DATA: Self = Self::Constant(0);
+    /// The first constant of every function, [`Value::UNKNOWN`].
+    pub const UNKNOWN: Self = Self::Constant(0);
 }
 
 /// One step of an access chain.
@@ -45,6 +50,15 @@ pub enum Move {
     Unknown,
 }
 
+impl Move {
+    pub fn index(self) -> Option<Operand> {
+        match self {
+            Self::Element { index, .. } | Self::Step { index, .. } => Some(index),
+            Self::Member(_) | Self::Unknown => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Part {
     pub value: Operand,
@@ -52,8 +66,17 @@ pub struct Part {
     pub size: u64,
 }
 
+/// What a load or store moves, and how.
+#[derive(Debug, Clone, Copy)]
+pub struct Transfer {
+    /// `None` if it may touch any byte.
+    pub size: Option<u64>,
+    pub manner: Manner,
+}
+
 #[derive(Debug)]
 pub enum Action {
+    /// Arithmetic or a comparison, on integers.
     Compute {
         op: Op,
         width: u32,
@@ -68,72 +91,103 @@ pub enum Action {
     },
     Select {
         kind: Kind,
+        size: u64,
         condition: Operand,
         a: Operand,
         b: Operand,
     },
+    /// An operation without effects whose result is not worked out, such as one on floats.
+    /// Those with one `signature` do the same.
+    Pure {
+        kind: Kind,
+        opcode: Opcode,
+        numeric: Numeric,
+        signature: u64,
+        operands: SmallVec<[Operand; 2]>,
+    },
+    /// The same bytes as another type, or a load whose value is known without it.
+    Cast {
+        kind: Kind,
+        value: Operand,
+    },
+    /// A part of a value of `whole` bytes.
+    Extract {
+        kind: Kind,
+        whole: u64,
+        part: Part,
+    },
+    /// Later parts lie over earlier ones.
+    Compose(Box<[Part]>),
     Chain {
         base: Operand,
         moves: SmallVec<[Move; 1]>,
     },
+
     Load {
         kind: Kind,
         from: Operand,
-        size: Option<u64>,
-    },
-    /// A volatile or atomic load.
-    OrderedLoad {
-        kind: Kind,
-        from: Operand,
-        size: Option<u64>,
-    },
-    /// A load whose value is known without it.
-    Forward {
-        kind: Kind,
-        value: Operand,
+        transfer: Transfer,
     },
     Store {
         to: Operand,
         value: Operand,
-        size: Option<u64>,
+        transfer: Transfer,
     },
     Copy {
         to: Operand,
         from: Operand,
         size: Operand,
+        manner: Manner,
     },
     /// An access whose data comes from, or goes to, somewhere that is not followed.
-    Transfer {
+    Touch {
         pointer: Operand,
         direction: Direction,
         size: Operand,
     },
-    /// An instruction that is not followed. Any address among its operands escapes.
-    Opaque {
+    /// Moves a packet between a pipe and memory. `direction` is the pipe's.
+    Pipe {
         kind: Kind,
-        operands: Box<[Operand]>,
+        pipe: Operand,
+        direction: Direction,
+        packet: Operand,
+        size: Operand,
     },
-    Extract {
-        kind: Kind,
-        from: Part,
-    },
-    /// Later parts lie over earlier ones.
-    Compose(Box<[Part]>),
+
     Call {
         kind: Kind,
         function: usize,
         arguments: Box<[Operand]>,
     },
-    LifetimeStart(u32),
-    LifetimeStop(u32),
+    /// Gives the address of the function's own copy of an argument that is passed by value.
+    CopyArgument {
+        pointer: Operand,
+        copy: Local,
+    },
     /// The variable that the parameter points at is the one that the source declares here.
     Adopt {
         parameter: Operand,
         variable: Id,
     },
+    /// Makes a `task_sequence` object.
+    StartTask {
+        function: usize,
+    },
+    LifetimeStart(u32),
+    LifetimeStop(u32),
     Barrier,
-    /// Memory off the chip may change here.
-    Fence,
+
+    /// An instruction that may change what is off the chip, and whose result may be anything. It
+    /// goes through no address among its operands, but those escape.
+    Opaque {
+        kind: Kind,
+        operands: Box<[Operand]>,
+    },
+    /// The same for one that may also do anything to what they point at.
+    Unmodelled {
+        kind: Kind,
+        operands: Box<[Operand]>,
+    },
 }
 
 #[derive(Debug)]
@@ -156,6 +210,7 @@ pub enum Exit {
     /// The first edge is the default; each other is taken for its case.
     Branch {
         selector: Operand,
+        width: u32,
         cases: SmallVec<[i64; 1]>,
         edges: SmallVec<[Edge; 2]>,
     },
@@ -175,6 +230,16 @@ pub struct Block {
 }
 
 impl Block {
+    /// Whether it does nothing but end lifetimes.
+    pub fn is_bare(&self) -> bool {
+        self.steps.iter().all(|step| matches!(step.action, Action::LifetimeStop(_)))
+    }
+
+    /// Whether no run gets here, as none does to the default of the compiler's own switches.
+    pub fn is_dead_end(&self) -> bool {
+        self.steps.is_empty() && matches!(self.exit, Exit::Unreachable)
+    }
+
     pub fn targets(&self) -> impl Iterator<Item = usize> {
         let edges = if let Exit::Branch { edges, .. } = &self.exit { &edges[..] } else { &[] };
         edges.iter().map(|edge| edge.target)
@@ -183,6 +248,8 @@ impl Block {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Unroll {
+    /// The loop has no control at all, so the back end is free.
+    Unasked,
     Full,
     By(u32),
 }
@@ -197,6 +264,9 @@ pub struct Loop {
     pub interval: u32,
     /// Whether an iteration may start before the last has ended.
     pub is_pipelined: bool,
+    pub may_fuse: bool,
+    /// Whether it has a control whose meaning is not known.
+    pub is_unmodelled: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -206,8 +276,17 @@ pub struct Local {
     pub type_id: Option<Id>,
     pub size: u64,
     pub may_be_memory: bool,
-    /// Whether it can hold an integer or a pointer.
-    pub is_tracked: bool,
+    /// Whether it is so small, and so free of attributes, that it becomes registers.
+    pub is_small: bool,
+    /// Whether its elements are told apart. No address depends on those of a large array of floats.
+    pub is_itemised: bool,
+}
+
+impl Local {
+    /// One that no variable of the module stands for.
+    pub fn unnamed(type_id: Option<Id>, size: u64) -> Self {
+        Self { variable: None, type_id, size, may_be_memory: false, is_small: true, is_itemised: true }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -221,11 +300,15 @@ pub enum Role {
     Instrumentation,
     /// One of its loops has two entries.
     Irreducible,
+    /// It has a decoration whose meaning is not known.
+    Unmodelled,
 }
 
 #[derive(Debug)]
 pub struct Code {
     pub role: Role,
+    /// Whether it asks for its loops to be fused.
+    pub fuses_loops: bool,
     /// Each after all that branch forward to it.
     pub blocks: Vec<Block>,
     pub loops: Vec<Loop>,
@@ -243,13 +326,28 @@ pub struct Code {
 }
 
 impl Code {
+    /// The variables that it declares and that may be memories.
+    pub fn memories(&self) -> impl Iterator<Item = Id> {
+        self.locals.iter().filter(|local| local.may_be_memory).filter_map(|local| local.variable)
+    }
+
+    /// The functions that it calls, or takes the address of.
+    pub fn callees(&self) -> impl Iterator<Item = usize> {
+        let called = self.blocks.iter().flat_map(|block| &block.steps).filter_map(|step| match step.action {
+            Action::Call { function, .. } => Some(function),
+            _ => None,
+        });
+        called.chain(self.address_taken.iter().copied())
+    }
+
     pub fn empty(role: Role) -> Self {
         Self {
             role,
+            fuses_loops: false,
             blocks: Vec::new(),
             loops: Vec::new(),
             locals: Vec::new(),
-            constants: vec![Value::DATA],
+            constants: vec![Value::UNKNOWN],
             parameters: 0,
             registers: 1,
             globals: Vec::new(),

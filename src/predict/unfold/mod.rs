@@ -1,60 +1,32 @@
-//! Which memory each access reaches, at what address, and together with which others.
+//! Builds a kernel's graph, by running the kernel on symbols instead of numbers.
 //!
-//! A kernel is run on symbols instead of numbers. Constants are computed, so unrolled loops and
-//! template unrollers unfold as they do in the back end. Both arms of any other branch are run and
-//! then joined, and a rolled loop is run once, for any iteration.
+//! This is abstract interpretation (Cousot and Cousot, POPL 1977). Constants are computed, so unrolled
+//! loops and template unrollers unfold as they do in the back end. Both arms of any other branch are
+//! run and then joined, and a rolled loop is run once, for any iteration. Whatever an instruction
+//! does that is not modelled makes all that it touches unknown.
 //!
-//! | Files | Job |
+//! | Files | Own |
 //! |---|---|
-//! | `number`, `symbols`, `sums`, `address`, `value`, `state` | What is known of values, and of locals |
-//! | `code`, `decode`, `program` | Functions, in the form in which they are run |
-//! | `machine`, `execute`, `contents`, `reading`, `record` | Single steps |
-//! | `run`, `paths`, `join` | Branches and calls |
-//! | `repeat`, `fixpoint`, `variation`, `trips` | Loops |
-//! | `kernel`, `trace` | A whole run, and its result |
+//! | `program`, `types`, `decorations`, `decode/`, `code` | The module's functions, in the form in which they are run |
+//! | `symbols/` | Integers that are known only at run time |
+//! | `values/` | All values: what is known of each, and the node that computes it |
+//! | `state`, `stack` | What the locals hold; the running functions |
+//! | `branches` | The arms of branches, and the paths through them |
+//! | `builder`, `trips` | The graph so far; how often its loops run |
+//! | `machine/` | The run itself, which drives those parts |
 
+mod branches;
+mod builder;
 mod code;
-mod contents;
 mod decode;
-mod execute;
-mod fixpoint;
-mod join;
-mod kernel;
+mod decorations;
 mod machine;
-mod paths;
 mod program;
-mod reading;
-mod record;
-mod repeat;
-mod run;
+mod stack;
 mod state;
-mod sums;
 mod symbols;
 mod trips;
 mod types;
-mod value;
-mod variation;
+mod values;
 
-pub use program::{Program, Purpose};
-
-use crate::translate::flow::calls::CallGraph;
-use crate::translate::source::Module;
-use crate::translate::words::Offset;
-use rustc_hash::FxHashMap;
-
-/// By the label of its header, how often each loop runs, where that is one constant for all its callers.
-pub fn trip_counts(module: &Module) -> FxHashMap<Offset, u64> {
-    let graph = CallGraph::of(module);
-    let program = Program::new(module, &graph, Purpose::Trips, &|_| false);
-    let entries = graph.kernels.iter().map(|kernel| kernel.function).chain(graph.unreached_entries());
-    let entries: Vec<_> = entries.collect();
-    let each =
-        crate::parallel::map_large(module.as_bytes().len(), &entries, |&entry| program.trace(&[entry]).trips);
-    let mut agreed = FxHashMap::<Offset, Option<u64>>::default();
-    for (label, trips) in each.into_iter().flatten() {
-        if *agreed.entry(label).or_insert(trips) != trips {
-            agreed.insert(label, None);
-        }
-    }
-    agreed.into_iter().filter_map(|(label, trips)| Some((label, trips?))).collect()
-}
+pub use program::{Memories, Program};

@@ -1,23 +1,22 @@
 //! A module as code that can be run. Kernels share it, so each function is decoded once.
 
 use super::code::Code;
-use super::decode::{Context, decode};
+use super::decode::decode;
+use super::decorations::Decorations;
 use super::types::Types;
 use crate::translate::flow::calls::CallGraph;
 use crate::translate::source::Module;
-use crate::translate::words::{Id, Instruction, numbers};
+use crate::translate::words::Id;
 use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
+use spirv::ExecutionMode;
 use std::sync::OnceLock;
 
-/// What a run is for.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Accesses,
-    /// The accesses, and which of their sites may also touch something else.
-    Strays,
-    /// How often each loop runs. No loop is unrolled.
-    Trips,
+/// Which variables the back end may build as memories.
+pub trait Memories: Sync {
+    /// A plain scalar is none, so its loads and stores are no accesses.
+    fn may_be_memory(&self, variable: Id) -> bool;
+
+    fn has_attributes(&self, variable: Id) -> bool;
 }
 
 /// What its execution modes say of a kernel.
@@ -39,38 +38,35 @@ pub struct Functions<'a> {
 
 impl Functions<'_> {
     pub fn code(&self, function: usize) -> &Code {
-        let Program { context, shared, .. } = self.program;
-        let decoded = self.own.get(&function).unwrap_or(&shared[function]);
-        decoded.get_or_init(|| decode(context, &context.module.functions()[function]).into())
+        let program = self.program;
+        let decoded = self.own.get(&function).unwrap_or(&program.shared[function]);
+        decoded.get_or_init(|| decode(program, &program.module.functions()[function]).into())
     }
 }
 
 pub struct Program<'a> {
-    pub context: Context<'a>,
-    pub purpose: Purpose,
+    pub(super) module: &'a Module<'a>,
+    pub(super) memories: &'a dyn Memories,
+    pub(super) types: Types<'a>,
+    pub(super) decorations: Decorations,
     graph: &'a CallGraph<'a>,
     /// For each function, whether more than one run may reach it.
     is_shared: Vec<bool>,
     shared: Box<[Decoded]>,
     modes: FxHashMap<Id, Modes>,
-    built_ins: OnceLock<FxHashMap<Id, BuiltIn>>,
 }
 
 impl<'a> Program<'a> {
-    pub fn new(
-        module: &'a Module<'a>,
-        graph: &'a CallGraph<'a>,
-        purpose: Purpose,
-        may_be_memory: &'a (dyn Fn(Id) -> bool + Sync),
-    ) -> Self {
+    pub fn new(module: &'a Module<'a>, graph: &'a CallGraph<'a>, memories: &'a dyn Memories) -> Self {
         Self {
-            context: Context { module, types: Types::of(module), may_be_memory },
-            purpose,
+            module,
+            memories,
+            types: Types::of(module),
+            decorations: Decorations::of(module),
             graph,
             is_shared: graph.reached_from(graph.with_several_callers()),
             shared: module.functions().iter().map(|_| OnceLock::new()).collect(),
             modes: modes(module),
-            built_ins: OnceLock::new(),
         }
     }
 
@@ -84,30 +80,14 @@ impl<'a> Program<'a> {
         Functions { program: self, own }
     }
 
-    pub fn built_in(&self, variable: Id) -> Option<BuiltIn> {
-        let module = self.context.module;
-        let all = self.built_ins.get_or_init(|| {
-            let decorations = module.decorations(|number| number == Decoration::BuiltIn as u32).into_iter();
-            let named = decorations
-                .map(|it| Some((it.target.id, BuiltIn::from_u32(numbers(module.operands(&it)).next()?)?)));
-            named.flatten().collect()
-        });
-        all.get(&variable).copied()
-    }
-
     pub fn modes(&self, entry: usize) -> Modes {
-        self.modes.get(&self.context.module.functions()[entry].id).copied().unwrap_or_default()
+        self.modes.get(&self.module.functions()[entry].id).copied().unwrap_or_default()
     }
 }
 
 fn modes(module: &Module) -> FxHashMap<Id, Modes> {
     let mut all = FxHashMap::<Id, Modes>::default();
-    let next = |last: &Instruction| {
-        (last.end().words() < module.words().len()).then(|| module.instruction(last.end()))
-    };
-    let last_entry = module.index.entry_points.last().map(|&at| module.instruction(at));
-    let after_entries = std::iter::successors(last_entry, next).skip(1);
-    for mode in after_entries.take_while(|each| each.is(Op::ExecutionMode) || each.is(Op::ExecutionModeId)) {
+    for mode in module.each(&module.index.execution_modes) {
         let modes = all.entry(mode.id(0).unwrap_or(Id(0))).or_default();
         match (mode.operand(1).and_then(ExecutionMode::from_u32), mode.operand(2)) {
             (Some(ExecutionMode::MaxWorkDimINTEL), Some(dimensions)) => {

@@ -1,7 +1,8 @@
 //! What the locals hold at one point of a run. A copy shares all that it does not change, so a
 //! branch costs little however many locals there are.
 
-use super::value::Value;
+use super::symbols::Name;
+use super::values::Datum;
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::rc::Rc;
@@ -14,12 +15,12 @@ const CHUNK: usize = 16;
 pub struct Cell {
     pub start: u64,
     pub end: u64,
-    pub value: Value,
+    pub datum: Datum,
 }
 
 impl Cell {
-    pub fn over(bytes: Range<u64>, value: Value) -> Self {
-        Self { start: bytes.start, end: bytes.end, value }
+    pub fn over(bytes: Range<u64>, datum: Datum) -> Self {
+        Self { start: bytes.start, end: bytes.end, datum }
     }
 
     pub fn bytes(&self) -> Range<u64> {
@@ -40,7 +41,7 @@ pub fn overlapping(cells: &[Cell], bytes: &Range<u64>) -> Range<usize> {
 pub struct Contents {
     pub cells: Cells,
     /// Changes at every write.
-    pub version: u32,
+    pub version: Name,
 }
 
 #[derive(Clone, Default)]

@@ -1,10 +1,11 @@
 //! What the analysis asks about types and constants.
 
 use super::symbols::{Int, wrap};
-use super::value::Kind;
+use super::values::Kind;
 use crate::limits;
+use crate::predict::graph::node::Numeric;
 use crate::translate::source::Module;
-use crate::translate::words::Id;
+use crate::translate::words::{Id, Instruction};
 use rustc_hash::FxHashMap;
 use spirv::Op;
 use std::ops::Range;
@@ -12,41 +13,109 @@ use std::ops::Range;
 #[derive(Debug, Clone, Copy)]
 pub struct Type {
     pub kind: Kind,
+    /// With its padding, as in an array.
     pub size: Option<u64>,
+    pub numeric: Numeric,
+    /// For a vector, the type of its components.
+    pub component: Option<Id>,
     pub holds_integer: bool,
     pub holds_pointer: bool,
 }
 
 impl Type {
-    const UNKNOWN: Self = Self { kind: Kind::Data, size: None, holds_integer: false, holds_pointer: false };
+    pub const NONE: Self = Self {
+        kind: Kind::Bytes,
+        size: None,
+        numeric: Numeric { is_float: false, bits: 0, components: 1 },
+        component: None,
+        holds_integer: false,
+        holds_pointer: false,
+    };
+
+    pub const BOOLEAN: Self = Self { kind: Kind::Int(1), size: Some(1), ..Self::NONE };
+
+    const POINTER: Self = Self { kind: Kind::Pointer, size: Some(8), holds_pointer: true, ..Self::NONE };
+
+    pub fn integer_kind(width: u32) -> Kind {
+        if width <= 64 { Kind::Int(width) } else { Kind::Wide(width) }
+    }
+
+    /// The bytes that a load or store touches. An integer of 24 bits leaves its fourth alone, and
+    /// the compiler puts the next member there.
+    pub fn accessed(self) -> Option<u64> {
+        match self.kind {
+            Kind::Int(width) | Kind::Wide(width) => Some(width.div_ceil(8).into()),
+            _ => self.size,
+        }
+    }
+
+    /// Of an integer or a pointer.
+    pub fn width(self) -> Option<u32> {
+        match self.kind {
+            Kind::Int(width) | Kind::Wide(width) => Some(width),
+            Kind::Pointer => Some(64),
+            Kind::Bytes => None,
+        }
+    }
 }
 
-pub struct Types(FxHashMap<Id, Type>);
+pub struct Types<'m> {
+    module: &'m Module<'m>,
+    known: FxHashMap<Id, Type>,
+}
 
-impl Types {
-    pub fn of(module: &Module) -> Self {
-        let mut types = Self(FxHashMap::default());
+impl<'m> Types<'m> {
+    pub fn of(module: &'m Module<'m>) -> Self {
+        let mut types = Self { module, known: FxHashMap::default() };
         for definition in module.each(&module.index.types) {
-            let (Some(id), Some(op)) = (definition.id(0), definition.op()) else { continue };
-            let (kind, parts) = match (op, definition.operand(1)) {
-                (Op::TypeBool, _) => (Kind::Int(1), 0),
-                (Op::TypeInt, Some(width @ 1..=64)) => (Kind::Int(width), 0),
-                (Op::TypeInt | Op::TypeFloat, _) => (Kind::Data, 0),
-                (Op::TypeStruct, _) => (Kind::Aggregate, usize::MAX),
-                (Op::TypeArray | Op::TypeVector | Op::TypeMatrix, _) => (Kind::Aggregate, 1),
-                _ => (Kind::Pointer, 0),
-            };
-            let mut parts = definition.ids(1).take(parts).map(|part| types.get(Some(part)));
-            let holds_integer = matches!(kind, Kind::Int(_)) || parts.clone().any(|part| part.holds_integer);
-            let holds_pointer = kind == Kind::Pointer || parts.any(|part| part.holds_pointer);
-            let kind = if holds_integer || holds_pointer { kind } else { Kind::Data };
-            types.0.insert(id, Type { kind, size: module.size_of(id), holds_integer, holds_pointer });
+            let Some(id) = definition.id(0) else { continue };
+            types.known.insert(id, Type { size: module.size_of(id), ..types.defined_by(definition) });
         }
         types
     }
 
+    fn defined_by(&self, definition: Instruction) -> Type {
+        let numeric = |is_float, bits: u32| Numeric {
+            is_float,
+            bits: bits.try_into().unwrap_or(u16::MAX),
+            components: 1,
+        };
+        let integer = |width| Type {
+            kind: Type::integer_kind(width),
+            numeric: numeric(false, width),
+            holds_integer: true,
+            ..Type::NONE
+        };
+        let holding = |whole: Type, part: Id| {
+            let part = self.get(Some(part));
+            let (holds_integer, holds_pointer) =
+                (whole.holds_integer || part.holds_integer, whole.holds_pointer || part.holds_pointer);
+            Type { holds_integer, holds_pointer, ..whole }
+        };
+        match (definition.op(), definition.operand(1)) {
+            (Some(Op::TypeBool), _) => integer(1),
+            (Some(Op::TypeInt), Some(width @ 1..)) => integer(width),
+            (Some(Op::TypeFloat), Some(bits)) => Type { numeric: numeric(true, bits), ..Type::NONE },
+            (Some(Op::TypeInt), _) => Type::NONE,
+            (Some(Op::TypeStruct), _) => self.module.constituents(definition).fold(Type::NONE, holding),
+            (Some(Op::TypeArray | Op::TypeMatrix), Some(part)) => holding(Type::NONE, Id(part)),
+            (Some(Op::TypeVector), Some(part)) => match definition.operand(2).map(u8::try_from) {
+                Some(Ok(components @ 1..)) => {
+                    let numeric = Numeric { components, ..self.get(Some(Id(part))).numeric };
+                    holding(Type { numeric, component: Some(Id(part)), ..Type::NONE }, Id(part))
+                }
+                _ => holding(Type::NONE, Id(part)),
+            },
+            _ => Type::POINTER,
+        }
+    }
+
     pub fn get(&self, type_id: Option<Id>) -> Type {
-        type_id.and_then(|id| self.0.get(&id)).copied().unwrap_or(Type::UNKNOWN)
+        let Some(id) = type_id else { return Type::NONE };
+        self.known.get(&id).copied().unwrap_or_else(|| {
+            // A pipe is a handle, and goes as a pointer does.
+            if self.module.definition_as(id, Op::TypePipe).is_some() { Type::POINTER } else { Type::NONE }
+        })
     }
 }
 
@@ -101,7 +170,9 @@ pub fn integer_in(module: &Module, mut constant: Id, mut offset: u64, width: u32
             },
             _ => return None,
         };
-        constant = definition.id(usize::try_from(index).ok()?.checked_add(2)?)?;
+        let index = usize::try_from(index).ok()?;
+        constant =
+            definition.id(index.checked_add(2)?).or_else(|| module.constituents(definition).nth(index))?;
     }
     None
 }

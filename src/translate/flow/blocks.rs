@@ -1,8 +1,7 @@
 //! The basic blocks of a function, and the branches between them.
 
 use crate::translate::module::{Function, Indexed};
-use crate::translate::words::{Id, Instruction, Offset};
-use rspirv::grammar::reflect;
+use crate::translate::words::{Id, Instruction, Offset, grammar};
 use smallvec::SmallVec;
 use spirv::Op;
 
@@ -26,12 +25,12 @@ pub struct Block {
 pub fn of(module: &Indexed, function: &Function) -> Vec<Block> {
     let mut blocks = Vec::<Block>::new();
     for instruction in module.body(function) {
-        let (at, Some(op)) = (instruction.at, instruction.op()) else { continue };
-        if let (Op::Label | Op::FunctionEnd, Some(last)) = (op, blocks.last_mut()) {
+        let (at, op) = (instruction.at, instruction.op());
+        if let (Some(Op::Label | Op::FunctionEnd), Some(last)) = (op, blocks.last_mut()) {
             last.end = at;
         }
         match (op, blocks.last_mut()) {
-            (Op::Label, _) => blocks.push(Block {
+            (Some(Op::Label), _) => blocks.push(Block {
                 label: instruction.id(0).unwrap_or(Id(0)),
                 start: at,
                 end: at,
@@ -39,8 +38,8 @@ pub fn of(module: &Indexed, function: &Function) -> Vec<Block> {
                 markers: SmallVec::new(),
                 successors: SmallVec::new(),
             }),
-            (Op::LoopMerge | Op::LoopControlINTEL, Some(block)) => block.markers.push(at),
-            (op, Some(block)) if reflect::is_block_terminator(op) => _ = block.terminator.get_or_insert(at),
+            (Some(Op::LoopMerge | Op::LoopControlINTEL), Some(block)) => block.markers.push(at),
+            (_, Some(block)) if grammar::ends_block(instruction) => _ = block.terminator.get_or_insert(at),
             _ => {}
         }
     }

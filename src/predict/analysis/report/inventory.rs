@@ -6,7 +6,8 @@ use super::sites;
 use super::tree::Calls;
 use crate::predict::analysis::Analysis;
 use crate::predict::design::kernel::Summary;
-use crate::predict::graph::trace::{Instance, Site, Trace};
+use crate::predict::graph::Graph;
+use crate::predict::graph::trace::{Instance, Site};
 use crate::translate::source::demangle;
 use crate::translate::source::place::{Place, Storage};
 use crate::translate::words::Id;
@@ -113,7 +114,7 @@ impl Analysis<'_> {
         (globals, sharers.into_iter().collect())
     }
 
-    fn inventory<'g>(&self, graph: &'g Trace, shared: &Shared<'g>) -> Inventory {
+    fn inventory<'g>(&self, graph: &'g Graph, shared: &Shared<'g>) -> Inventory {
         let Rows { all: rows, unlisted, retyped, .. } = Rows::of(self, graph, shared);
         let mut memories = Vec::with_capacity(rows.len());
         memories.extend(rows.iter().filter_map(|row| Listed::new(self, row, &graph.unresolved)));

@@ -137,9 +137,12 @@ fn doubted(module: &Module, Doubt { cause, at }: Doubt, home: Option<&Location>)
         }
         Cause::Stored => format!("its address is stored{at} where it is not followed, {escapes}"),
         Cause::TooManyTargets => {
-            format!("a pointer{at} is past the limit of {} targets, {escapes}", limits::AIMS)
+            format!("a pointer{at} is past the limit of {} targets, {escapes}", limits::TARGETS)
         }
         Cause::UnknownSize => format!("an access{at} covers a number of bytes that is not known"),
+        Cause::Unmodelled => {
+            format!("an instruction or decoration{at} that touches it has a meaning that is not modelled")
+        }
         Cause::External => format!("it is passed{at} to a function whose code is not in this module"),
         Cause::UnknownTrips => {
             format!("the loop{at} is to be fully unrolled, and no constant trip count was found for it")

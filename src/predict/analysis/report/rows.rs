@@ -12,7 +12,8 @@ use crate::predict::analysis::Analysis;
 use crate::predict::banking::cache::Prediction;
 use crate::predict::banking::usage::{Client, Usage};
 use crate::predict::banking::workload::Setting;
-use crate::predict::graph::trace::{Access, Direction, Doubt, Instance, Site, Trace};
+use crate::predict::graph::Graph;
+use crate::predict::graph::trace::{Access, Direction, Doubt, Instance, Site};
 use crate::translate::module::types::Shape;
 use crate::translate::source::place::{Place, Storage};
 use crate::translate::words::Id;
@@ -22,7 +23,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 /// For each `device_global` that several kernels access, what it is in the graph of each.
-pub type Shared<'g> = FxHashMap<Id, Vec<(&'g Trace, &'g Instance)>>;
+pub type Shared<'g> = FxHashMap<Id, Vec<(&'g Graph, &'g Instance)>>;
 
 /// All that one declaration gives rise to.
 pub struct Row<'g> {
@@ -36,10 +37,10 @@ pub struct Row<'g> {
 /// One memory of the hardware.
 pub struct Built<'g> {
     pub variable: Id,
-    pub graph: &'g Trace,
+    pub graph: &'g Graph,
     pub share: Share<'g>,
     /// The accesses of other kernels.
-    pub others: Vec<(&'g Trace, Cow<'g, [Access]>)>,
+    pub others: Vec<(&'g Graph, Cow<'g, [Access]>)>,
     pub has_escaped: bool,
     pub uncertainty: Option<Uncertainty>,
     pub is_in_pipeline: bool,
@@ -57,12 +58,12 @@ pub struct Rows<'g> {
 }
 
 /// An address that escapes matters only if some pointer cannot be followed.
-fn escape(graph: &Trace, instance: &Instance) -> Option<Doubt> {
+fn escape(graph: &Graph, instance: &Instance) -> Option<Doubt> {
     if graph.unresolved.is_empty() { None } else { instance.escape }
 }
 
 impl<'g> Rows<'g> {
-    pub fn of(analysis: &Analysis, graph: &'g Trace, shared: &Shared<'g>) -> Self {
+    pub fn of(analysis: &Analysis, graph: &'g Graph, shared: &Shared<'g>) -> Self {
         let mut rows = Self::default();
         for instance in &graph.instances {
             let users = shared.get(&instance.variable).into_iter().flatten().copied();
@@ -76,9 +77,9 @@ impl<'g> Rows<'g> {
     fn add(
         &mut self,
         analysis: &Analysis,
-        graph: &'g Trace,
+        graph: &'g Graph,
         instance: &'g Instance,
-        others: &[(&'g Trace, &'g Instance)],
+        others: &[(&'g Graph, &'g Instance)],
     ) {
         let (module, catalog, variable) = (analysis.module, analysis.catalog, instance.variable);
         let is_accessor = module.variable(variable).is_none() && !module.is_return_slot(variable);
@@ -213,13 +214,13 @@ impl Row<'_> {
 
 impl Built<'_> {
     /// Its own kernel comes first.
-    pub fn clients(&self) -> impl Iterator<Item = (&Trace, &[Access])> {
+    pub fn clients(&self) -> impl Iterator<Item = (&Graph, &[Access])> {
         let others = self.others.iter().map(|(graph, accesses)| (*graph, &**accesses));
         [(self.graph, &*self.share.accesses)].into_iter().chain(others)
     }
 
     /// The access that a request of its usage stands for.
-    pub fn access(&self, origin: u32) -> Option<(&Trace, &Access)> {
+    pub fn access(&self, origin: u32) -> Option<(&Graph, &Access)> {
         let mut position = origin as usize;
         for (graph, accesses) in self.clients() {
             match accesses.get(position) {

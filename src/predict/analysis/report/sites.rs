@@ -4,7 +4,8 @@ use super::rows::Row;
 use crate::predict::banking::banks::{BankMap, BankSet, Span};
 use crate::predict::banking::demand::Counts;
 use crate::predict::design::memory::Line;
-use crate::predict::graph::trace::{Access, Site, Trace};
+use crate::predict::graph::Graph;
+use crate::predict::graph::trace::{Access, Site};
 use crate::translate::source::{Module, Signature};
 use crate::translate::words::Offset;
 
@@ -23,7 +24,7 @@ pub struct Sites {
 
 /// The instruction whose line an access is shown at. That is its own, unless it is in a library: the stores
 /// in `std::swap(a[i], a[j])` belong to the user's call, and not to a line of `move.h`.
-pub fn shown_at(module: &Module, graph: &Trace, access: &Access) -> Offset {
+pub fn shown_at(module: &Module, graph: &Graph, access: &Access) -> Offset {
     module.users_site(access.site.at, graph.calls.around(access.call))
 }
 

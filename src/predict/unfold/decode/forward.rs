@@ -4,7 +4,6 @@
 //! see if the store is in the same block, or is the only one and in the entry, as that of a parameter is.
 
 use crate::predict::unfold::code::{Action, Block, Code, Operand};
-use crate::predict::unfold::value::Kind;
 
 #[derive(Clone, Copy, Default)]
 struct Slot {
@@ -30,7 +29,6 @@ pub fn forward_stores(code: &mut Code, has_address_taken: &[bool]) {
             Action::Store { to: Operand::Local(local), .. }
             | Action::LifetimeStart(local)
             | Action::LifetimeStop(local) => is_needed(local),
-            Action::Forward { kind: Kind::Data, value: Operand::DATA } => false,
             _ => true,
         });
     }
@@ -44,8 +42,8 @@ fn survey(code: &Code, has_address_taken: &[bool]) -> Vec<Slot> {
     let mut slots: Vec<_> = slots.collect();
     for step in code.blocks.iter().flat_map(|block| &block.steps) {
         let (local, size, stores) = match step.action {
-            Action::Load { from: Operand::Local(local), size, .. } => (local as usize, size, 0),
-            Action::Store { to: Operand::Local(local), size, .. } => (local as usize, size, 1),
+            Action::Load { from: Operand::Local(local), transfer, .. } => (local as usize, transfer.size, 0),
+            Action::Store { to: Operand::Local(local), transfer, .. } => (local as usize, transfer.size, 1),
             _ => continue,
         };
         slots[local].is_plain &= size == Some(code.locals[local].size);
@@ -65,7 +63,7 @@ fn forward_in(block: &mut Block, position: usize, entry_runs_once: bool, slots: 
                 let is_sure =
                     |block| block == position || (block == 0 && entry_runs_once && slot.stores == 1);
                 match slot.stored.filter(|&(_, block)| slot.is_plain && is_sure(block)) {
-                    Some((value, _)) => step.action = Action::Forward { kind, value },
+                    Some((value, _)) => step.action = Action::Cast { kind, value },
                     None => slot.is_loaded = true,
                 }
             }

@@ -1,16 +1,18 @@
 //! The blocks, branches and loops of a function's [`Code`].
 
-use super::decoder::{Context, Decoder};
+use super::decoder::Decoder;
 use super::forward::forward_stores;
-use crate::predict::unfold::code::{Action, Block, Code, Edge, Exit, Loop, Operand, Role, Unroll};
+use crate::predict::unfold::code::{Action, Block, Code, Edge, Exit, Local, Loop, Operand, Role, Unroll};
+use crate::predict::unfold::decorations::Meaning;
+use crate::predict::unfold::program::Program;
 use crate::predict::unfold::symbols::wrap;
-use crate::predict::unfold::value::Kind;
+use crate::predict::unfold::values::Kind;
 use crate::translate::controls::read;
 use crate::translate::controls::table::Slot;
 use crate::translate::flow::blocks::{self, BlockId};
 use crate::translate::flow::loops::{self, Loops};
 use crate::translate::module::Function;
-use crate::translate::words::{Id, Instruction, Offset};
+use crate::translate::words::{Id, Instruction, Offset, grammar};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{LoopControl, Op};
@@ -25,8 +27,8 @@ struct Layout<'a> {
     phi_locals: FxHashMap<Offset, u32>,
 }
 
-pub fn decode(context: &Context, function: &Function) -> Code {
-    let module = context.module;
+pub fn decode(program: &Program, function: &Function) -> Code {
+    let module = program.module;
     if module.is_fill(function.id) {
         return Code::empty(Role::Fill);
     } else if module.is_instrumentation(function.id) {
@@ -37,19 +39,27 @@ pub fn decode(context: &Context, function: &Function) -> Code {
     let loops = Loops::of(module, &blocks);
     let order = loops.as_ref().map_or_else(|| (0..blocks.len()).collect(), |loops| loops.order.clone());
     let mut layout = Layout {
-        decoder: Decoder::new(context, loops.as_ref(), function.end.words() - function.start.words()),
+        decoder: Decoder::new(program, loops.as_ref(), function.end.words() - function.start.words()),
         blocks: &blocks,
         positions: vec![0; blocks.len()],
         phis: FxHashMap::default(),
         phi_locals: FxHashMap::default(),
     };
     order.iter().enumerate().for_each(|(position, &block)| layout.positions[block] = position);
-    layout.parameters(function.start, entry.start);
+    layout
+        .between(function.start, entry.start)
+        .filter(|it| it.is(Op::FunctionParameter))
+        .for_each(|it| layout.declare(it));
+    module.parameters(function).for_each(|parameter| layout.receive(parameter));
     order.iter().skip(1).for_each(|&block| layout.note_phis(block));
     order.iter().for_each(|&block| layout.block(block));
     let all_loops = loops.iter().flat_map(|loops| &loops.all);
     layout.decoder.code.loops = all_loops.map(|each| layout.controlled(each)).collect();
     let Decoder { mut code, has_address_taken, .. } = layout.decoder;
+    match program.decorations.meaning(Some(function.id)) {
+        Some(Meaning::Unmodelled) => code.role = Role::Unmodelled,
+        meaning => code.fuses_loops = meaning == Some(Meaning::FusesLoops),
+    }
     forward_stores(&mut code, &has_address_taken);
     code
 }
@@ -61,31 +71,43 @@ impl<'a> Layout<'a> {
         std::iter::successors(read(start), move |last| read(last.end()))
     }
 
-    fn parameters(&mut self, start: Offset, end: Offset) {
-        for parameter in self.between(start, end).filter(|each| each.is(Op::FunctionParameter)) {
-            let decoder = &mut self.decoder;
-            let register = Operand::Register(decoder.register(decoder.result_type(parameter)));
-            decoder.alias(parameter, register);
-            decoder.code.parameters += 1;
-            if let Some(variable) = parameter.id(1).filter(|&id| (decoder.context.may_be_memory)(id)) {
-                decoder.push(Action::Adopt { parameter: register, variable });
-            }
+    fn declare(&mut self, parameter: Instruction) {
+        let decoder = &mut self.decoder;
+        let register = decoder.register(decoder.result_type(parameter));
+        decoder.alias(parameter, Operand::Register(register));
+        decoder.code.parameters += 1;
+    }
+
+    /// Adds what happens to an argument before the function's first instruction.
+    fn receive(&mut self, parameter: Id) {
+        let decoder = &mut self.decoder;
+        let (program, pointer) = (decoder.program, decoder.operand(parameter));
+        let Some(definition) = program.module.definition(parameter) else { return };
+        decoder.at = definition.at;
+        if program.memories.may_be_memory(parameter) {
+            decoder.push(Action::Adopt { parameter: pointer, variable: parameter });
+        }
+        let pointee = || program.module.pointee(parameter);
+        let copied = program.decorations.is_by_value(parameter).then(|| program.types.get(pointee()).size);
+        if copied == Some(None) || program.decorations.is_unmodelled(parameter) {
+            let kind = decoder.result_type(definition).kind;
+            decoder.define(definition, Action::Unmodelled { kind, operands: [pointer].into() });
+        } else if let Some(Some(size)) = copied {
+            decoder
+                .define(definition, Action::CopyArgument { pointer, copy: Local::unnamed(pointee(), size) });
         }
     }
 
     fn note_phis(&mut self, block: BlockId) {
         let blocks::Block { label, start, end, .. } = self.blocks[block];
         let leads = |each: &Instruction| {
-            matches!(each.op(), Some(Op::Label | Op::Phi | Op::Line | Op::NoLine | Op::ExtInst))
+            matches!(each.op(), None | Some(Op::Label | Op::Phi | Op::Line | Op::NoLine | Op::ExtInst))
         };
         for phi in self.between(start, end).take_while(leads).filter(|each| each.is(Op::Phi)) {
-            let value_type = self.decoder.result_type(phi);
-            if value_type.kind != Kind::Data {
-                let local = self.decoder.slot(value_type);
-                self.phi_locals.insert(phi.at, local);
-                for (value, from) in phi.ids(2).step_by(2).zip(phi.ids(3).step_by(2)) {
-                    self.phis.entry((from, label)).or_default().push((local, value));
-                }
+            let local = self.decoder.slot(self.decoder.result_type(phi));
+            self.phi_locals.insert(phi.at, local);
+            for (value, from) in phi.ids(2).step_by(2).zip(phi.ids(3).step_by(2)) {
+                self.phis.entry((from, label)).or_default().push((local, value));
             }
         }
     }
@@ -99,13 +121,16 @@ impl<'a> Layout<'a> {
             match instruction.op() {
                 Some(Op::Phi) => {
                     if let Some(&local) = self.phi_locals.get(&instruction.at) {
-                        let (loaded, from) = (decoder.result_type(instruction), Operand::Local(local));
+                        let (kind, from) = (decoder.result_type(instruction).kind, Operand::Local(local));
                         decoder
-                            .define(instruction, Action::Load { kind: loaded.kind, from, size: loaded.size });
+                            .define(instruction, Action::Load { kind, from, transfer: decoder.whole(local) });
                     }
                 }
                 Some(op) => decoder.instruction(instruction, op),
-                None => decoder.unknown_instruction(instruction),
+                None => match grammar::operation(instruction) {
+                    Some((known, _)) => decoder.instruction(instruction, known),
+                    None => decoder.unknown_instruction(instruction),
+                },
             }
         }
         let exit = self.exit(block);
@@ -125,16 +150,18 @@ impl<'a> Layout<'a> {
         let terminator = block.terminator.map(|at| module.instruction(at));
         let (selector, cases) = match terminator.zip(terminator.and_then(Instruction::op)) {
             Some((value, Op::ReturnValue)) => return Exit::Return(decoder.operand_at(value, 0)),
-            Some((_, Op::Return)) => return Exit::Return(Operand::DATA),
+            Some((_, Op::Return)) => return Exit::Return(Operand::UNKNOWN),
             _ if edges.is_empty() => return Exit::Unreachable,
             Some((branch, Op::BranchConditional)) => (decoder.operand_at(branch, 0), smallvec::smallvec![0]),
             Some((switch, Op::Switch)) => (decoder.operand_at(switch, 0), self.cases(switch)),
-            _ => (Operand::DATA, SmallVec::new()),
+            _ => (Operand::UNKNOWN, SmallVec::new()),
         };
         // A branch to a label that the function lacks leaves the cases unpaired.
-        let selector = if edges.len() == cases.len() + 1 { selector } else { Operand::DATA };
+        let selector = if edges.len() == cases.len() + 1 { selector } else { Operand::UNKNOWN };
         edges.shrink_to_fit();
-        Exit::Branch { selector, cases, edges }
+        let width =
+            terminator.and_then(|branch| self.decoder.type_of(branch.id(0)).width()).unwrap_or(1).min(64);
+        Exit::Branch { selector, width, cases, edges }
     }
 
     fn cases(&self, switch: Instruction) -> SmallVec<[i64; 1]> {
@@ -158,18 +185,22 @@ impl<'a> Layout<'a> {
 
     fn controlled(&self, found: &loops::Loop) -> Loop {
         let latch = &self.blocks[found.latches[0]];
-        let stored = read::stored_for(self.decoder.module, found).unwrap_or_default();
-        let parameter =
-            |bit: LoopControl| Some(stored.get(&Slot::Bit(bit.bits()))?.first().copied().unwrap_or(0));
+        let stored = read::stored_for(self.decoder.module, found);
+        let parameter = |bit: LoopControl| {
+            Some(stored.as_ref()?.get(&Slot::Bit(bit.bits()))?.first().copied().unwrap_or(0))
+        };
         let unroll = match parameter(LoopControl::PARTIAL_COUNT) {
             Some(copies) => Unroll::By(copies.max(1)),
             None if parameter(LoopControl::UNROLL).is_some() => Unroll::Full,
+            None if found.markers.is_empty() => Unroll::Unasked,
             None => Unroll::By(1),
         };
         Loop {
             header: self.positions[found.header],
             at: latch.terminator.unwrap_or(latch.start),
             unroll,
+            may_fuse: parameter(LoopControl::NO_FUSION_ALTERA).is_none(),
+            is_unmodelled: stored.is_none(),
             interval: parameter(LoopControl::INITIATION_INTERVAL_ALTERA).unwrap_or(1).max(1),
             is_pipelined: parameter(LoopControl::PIPELINE_ENABLE_ALTERA) != Some(0)
                 && parameter(LoopControl::MAX_CONCURRENCY_ALTERA) != Some(1),

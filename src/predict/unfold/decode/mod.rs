@@ -1,10 +1,13 @@
 //! Turns a function into [`Code`](super::code::Code).
 
-mod built_ins;
+mod accesses;
+mod arithmetic;
+mod composites;
+mod constants;
 mod decoder;
 mod forward;
 mod function;
 mod instructions;
 
-pub use decoder::{Context, initial_value};
+pub use constants::initial_value;
 pub use function::decode;

@@ -1,8 +1,8 @@
 //! Turns integers into addresses, by multiplying out the arithmetic that led to them.
 
-use super::symbols::{Int, Origin, Symbol, Symbols, wrap};
+use super::{Int, Origin, Symbols, wrap};
 use crate::limits::report as limits;
-use crate::predict::graph::address::{Address, BITS, Base, Term, total};
+use crate::predict::graph::address::{Address, BITS, Base, Symbol, Term, total};
 use crate::predict::graph::number::Number;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -64,6 +64,11 @@ impl Sums {
         let known = self.bases.entry(sum.factors.clone());
         let (base, terms) = known.or_insert_with(|| (next, sum.terms(symbols).collect())).clone();
         Address { base, terms, constant: sum.constant, number: symbols.number(offset) }
+    }
+
+    /// Those of all the addresses so far.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.bases.keys().flatten().map(|&(symbol, _)| symbol)
     }
 
     /// In how many of their lowest bits two integers surely agree, and whether the lanes of a SIMD

@@ -4,18 +4,22 @@
 //! operation on the same operands gives the same symbol (value numbering), so `hash(x) & 7` is one
 //! value however often the source spells it out.
 
+pub mod fold;
+pub mod sums;
+
 use crate::limits::report as limits;
-pub use crate::predict::graph::address::Symbol;
+use crate::predict::graph::address::Symbol;
+use crate::predict::graph::loops::LoopId;
 use crate::predict::graph::number::Number;
 use crate::translate::words::Id;
+use fold::{fold, is_comparison};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::{SmallVec, smallvec};
 use spirv::Op;
 use std::hash::BuildHasher;
 
-impl Symbol {
-    /// Stands for 0, in a constant.
-    const NONE: Self = Self(0);
-}
+/// Stands for 0, in a constant.
+const NO_SYMBOL: Symbol = Symbol(0);
 
 /// `symbol + plus`, wrapped to the symbol's width. Constants are sign-extended, so true is -1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,11 +36,11 @@ impl Int {
     pub const ZERO: Self = Self::constant(0);
 
     pub const fn constant(value: i64) -> Self {
-        Self { symbol: Symbol::NONE, plus: value }
+        Self { symbol: NO_SYMBOL, plus: value }
     }
 
     pub fn value(self) -> Option<i64> {
-        (self.symbol == Symbol::NONE).then_some(self.plus)
+        (self.symbol == NO_SYMBOL).then_some(self.plus)
     }
 
     /// Without its constant.
@@ -49,15 +53,20 @@ impl Int {
     }
 }
 
+/// Stands for some unknown bytes, or for a version of a memory. Later names are greater.
+pub type Name = u32;
+
 /// Bytes that do not change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Bytes {
     /// What a local holds between two writes, or any other unknown bytes.
-    Version(u32),
-    /// The same for all memory off the chip.
-    OffChip(u32),
-    /// A constant, or a built-in variable.
+    Version(Name),
+    /// The same for a buffer off the chip.
+    OffChip { buffer: u32, version: Name },
+    /// A constant, an argument or a built-in variable.
     Of(Id),
+    /// The result of a computation, by a hash of it.
+    Digest(u64),
 }
 
 /// How a symbol came about.
@@ -99,12 +108,17 @@ pub struct Facts {
     pub number: Number,
     /// Whether the lanes of a SIMD kernel may disagree on it.
     pub varies: bool,
+    /// The innermost rolled loop in which it may change.
+    pub within: Option<LoopId>,
 }
 
 pub struct Symbols {
     facts: Vec<Facts>,
     /// By the hash of their origin, which is a sixth of its size. A clash only makes one value two.
     known: FxHashMap<u64, Symbol>,
+    last_name: Name,
+    /// The rolled loops around this point, each with the last name that is older than it.
+    open_loops: Vec<(LoopId, Name)>,
 }
 
 /// What stands for some symbols in [`Symbols::substitute`], and for what was worked out from them.
@@ -112,8 +126,27 @@ pub type Substitution = FxHashMap<Symbol, Int>;
 
 impl Symbols {
     pub fn new() -> Self {
-        let none = Facts { origin: Origin::Opaque, width: 64, number: Number::ZERO, varies: false };
-        Self { facts: vec![none], known: FxHashMap::default() }
+        let none =
+            Facts { origin: Origin::Opaque, width: 64, number: Number::ZERO, varies: false, within: None };
+        Self { facts: vec![none], known: FxHashMap::default(), last_name: 0, open_loops: Vec::new() }
+    }
+
+    pub fn new_name(&mut self) -> Name {
+        self.last_name += 1;
+        self.last_name
+    }
+
+    pub fn enter_loop(&mut self, id: LoopId) {
+        self.open_loops.push((id, self.last_name));
+    }
+
+    pub fn leave_loop(&mut self) {
+        self.open_loops.pop();
+    }
+
+    /// The innermost rolled loop around this point.
+    pub fn open_loop(&self) -> Option<LoopId> {
+        self.open_loops.last().map(|&(id, _)| id)
     }
 
     pub fn count(&self) -> usize {
@@ -134,7 +167,8 @@ impl Symbols {
 
     /// An integer that is related to no other.
     pub fn fresh(&mut self, number: Number, width: u32, varies: bool) -> Int {
-        self.add(Facts { origin: Origin::Opaque, width, number: number.wrapped(width), varies })
+        let (number, within) = (number.wrapped(width), self.open_loop());
+        self.add(Facts { origin: Origin::Opaque, width, number, varies, within })
     }
 
     fn add(&mut self, facts: Facts) -> Int {
@@ -158,15 +192,37 @@ impl Symbols {
             return known;
         }
         let varies = inputs.iter().any(|&input| self.facts(input).varies);
-        let int = self.add(Facts { origin, width, number: number(self), varies });
+        // An inner loop has a greater id than those around it.
+        let within =
+            inputs.iter().map(|&input| self.facts(input).within).fold(self.changes_of(origin), Option::max);
+        let int = self.add(Facts { origin, width, number: number(self), varies, within });
         if int.value().is_none() {
             self.known.insert(hash, int.symbol);
         }
         int
     }
 
+    /// The innermost loop in which the bytes that are read may be others.
+    fn changes_of(&self, origin: Origin) -> Option<LoopId> {
+        match origin {
+            Origin::Read { source: Bytes::Version(name) | Bytes::OffChip { version: name, .. }, .. } => {
+                self.open_loops.iter().rfind(|&&(_, older)| older < name).map(|&(id, _)| id)
+            }
+            Origin::Read { source: Bytes::Digest(_), .. } => self.open_loop(),
+            _ => None,
+        }
+    }
+
     /// The result of an instruction on integers of `width` bits. One with a single operand ignores `b`.
     pub fn compute(&mut self, op: Op, width: u32, a: Int, b: Int) -> Int {
+        if is_comparison(op) {
+            return self.compare(op, width, a, b);
+        } else if let Some((a, b)) = a.value().zip(b.value()) {
+            return match fold(op, width, a.into(), b.into()) {
+                Some(result) => Int::constant(result as i64),
+                None => self.fresh(Number::ANY, width, true),
+            };
+        }
         let is_commutative =
             matches!(op, Op::IAdd | Op::IMul | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor);
         let (a, b) = if is_commutative && a.symbol < b.symbol { (b, a) } else { (a, b) };
@@ -182,9 +238,6 @@ impl Symbols {
             }
             (Op::ISub, None) => {
                 self.operate(op, width, a.bare(), b.bare()).offset_by(a.plus.wrapping_sub(b.plus), width)
-            }
-            (Op::IMul, Some(factor)) if a.value().is_some() => {
-                Int::constant(wrap(a.plus.wrapping_mul(factor), width))
             }
             (Op::IMul | Op::SDiv | Op::UDiv, Some(1)) => a,
             (Op::IMul, Some(factor)) => {
@@ -205,9 +258,12 @@ impl Symbols {
         self.derive(Origin::Operation { op, width, a, b }, width, &[a, b], number)
     }
 
-    pub fn compare(&mut self, op: Op, width: u32, mut a: Int, mut b: Int) -> Int {
+    fn compare(&mut self, op: Op, width: u32, mut a: Int, mut b: Int) -> Int {
         if a == b || (a.symbol == b.symbol && matches!(op, Op::IEqual | Op::INotEqual)) {
             (a, b) = (Int::constant(a.plus), Int::constant(b.plus));
+        }
+        if let Some(test) = self.test_of_flag(op, a, b) {
+            return test;
         }
         match Number::compare(op, self.number(a), self.number(b), width) {
             Some(holds) => Int::constant(-i64::from(holds)),
@@ -217,15 +273,36 @@ impl Symbols {
         }
     }
 
+    /// Code keeps a condition in a byte, and tests that. This gives the condition back.
+    fn test_of_flag(&mut self, op: Op, flag: Int, constant: Int) -> Option<Int> {
+        let Origin::Selection { condition, width, a, b } = self.facts(flag).origin else { return None };
+        let test = |value: Int| {
+            let value = wrap(value.value()?.wrapping_add(flag.plus), width);
+            Some(Int::constant(fold(op, width, value.into(), constant.value()?.into())? as i64))
+        };
+        Some(self.select(condition, 1, test(a)?, test(b)?))
+    }
+
     pub fn convert(&mut self, is_signed: bool, from: u32, to: u32, a: Int) -> Int {
         let number = |symbols: &Self| {
             let number = symbols.number(a);
             if is_signed || to < from { number } else { number.unsigned(from) }.wrapped(to)
         };
-        match a.value() {
+        match self.facts(a).origin {
             _ if from == to => a,
-            Some(_) => Int::constant(number(self).min),
-            None => self.derive(Origin::Conversion { is_signed, from, to, a }, to, &[a], number),
+            _ if a.value().is_some() => Int::constant(number(self).min),
+            // C++ widens a `char` to count with it, and narrows the sum again.
+            Origin::Conversion { from: narrow, a: first, .. } if narrow == to && to < from => {
+                first.offset_by(a.plus, to)
+            }
+            Origin::Selection { condition, a: first, b: second, .. }
+                if first.value().is_some() && second.value().is_some() =>
+            {
+                let [first, second] =
+                    [first, second].map(|it| self.convert(is_signed, from, to, it.offset_by(a.plus, from)));
+                self.select(condition, to, first, second)
+            }
+            _ => self.derive(Origin::Conversion { is_signed, from, to, a }, to, &[a], number),
         }
     }
 
@@ -234,6 +311,7 @@ impl Symbols {
             Some(0) => b,
             Some(_) => a,
             None if a == b => a,
+            None if (width, a.value(), b.value()) == (1, Some(-1), Some(0)) => condition,
             None => {
                 let number = |symbols: &Self| symbols.number(a).union(symbols.number(b)).wrapped(width);
                 self.derive(Origin::Selection { condition, width, a, b }, width, &[condition, a, b], number)
@@ -247,7 +325,25 @@ impl Symbols {
             return a;
         }
         let number = self.number(a).union(self.number(b));
-        self.add(Facts { origin: Origin::Choice(a, b), width: 64, number, varies: true })
+        let within = self.open_loop();
+        self.add(Facts { origin: Origin::Choice(a, b), width: 64, number, varies: true, within })
+    }
+
+    /// The constants that `int` is one of, if it is selected among at most `most`.
+    pub fn constants(&self, int: Int, most: usize) -> Option<SmallVec<[i64; 4]>> {
+        let (mut constants, mut pending): (SmallVec<_>, SmallVec<[Int; 4]>) =
+            (SmallVec::new(), smallvec![int]);
+        while let Some(next) = pending.pop() {
+            match (next.value(), self.facts(next).origin) {
+                _ if constants.len() + pending.len() >= most => return None,
+                (Some(constant), _) => constants.push(constant),
+                (_, Origin::Selection { width, a, b, .. }) => {
+                    pending.extend([a, b].map(|it| it.offset_by(next.plus, width)))
+                }
+                _ => return None,
+            }
+        }
+        Some(constants)
     }
 
     /// The offsets that `offset` is one of, if it is a choice among at most `most`.
@@ -289,7 +385,7 @@ impl Symbols {
         let value = match if depth == 0 { Origin::Opaque } else { facts.origin } {
             Origin::Operation { op, width, a, b } => {
                 let (a, b) = (part(a), part(b));
-                if is_comparison(op) { self.compare(op, width, a, b) } else { self.compute(op, width, a, b) }
+                self.compute(op, width, a, b)
             }
             Origin::Conversion { is_signed, from, to, a } => {
                 let a = part(a);
@@ -307,8 +403,4 @@ impl Symbols {
         values.insert(int.symbol, value);
         value.offset_by(int.plus, facts.width)
     }
-}
-
-pub fn is_comparison(op: Op) -> bool {
-    (Op::IEqual as u32..=Op::SLessThanEqual as u32).contains(&(op as u32))
 }

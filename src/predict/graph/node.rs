@@ -1,0 +1,158 @@
+//! Operations, and the values that flow between them.
+
+use super::loops::LoopId;
+use super::trace::{ArmId, Direction};
+use crate::translate::words::Offset;
+use spirv::{Op, OpenclStd100Op};
+use std::ops::{Index, Range};
+
+/// Nodes are numbered in the order of the code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(u32);
+
+impl NodeId {
+    /// Stands for any value that is known when compiling, and so needs no hardware.
+    pub const CONSTANT: Self = Self(u32::MAX);
+
+    pub fn or(self, other: Self) -> Self {
+        if self == Self::CONSTANT { other } else { self }
+    }
+
+    /// `None` for a constant.
+    pub fn position(self) -> Option<usize> {
+        (self != Self::CONSTANT).then_some(self.0 as usize)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Opcode {
+    Core(Op),
+    OpenCl(OpenclStd100Op),
+}
+
+impl From<Op> for Opcode {
+    fn from(op: Op) -> Self {
+        Self::Core(op)
+    }
+}
+
+/// The type of an operation's first operand.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Numeric {
+    pub is_float: bool,
+    pub bits: u16,
+    /// More than 1 for a vector.
+    pub components: u8,
+}
+
+/// What an access reaches, by its position in the graph.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Memory(u32),
+    Buffer(u32),
+    Pipe(u32),
+    /// Anything off the chip, or whose address has escaped.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Operation {
+    /// What a stage is given: an argument, or a work-item's id.
+    Input,
+    Compute(Opcode, Numeric),
+    /// Adds scaled indexes to an address.
+    Address,
+    /// Chooses among some of its inputs by the others, or packs them together. It computes nothing.
+    Merge,
+    /// A value at the head of a rolled loop: the first input at first, and from then on the second,
+    /// which is the only kind of input that comes later in the code.
+    Carried(LoopId),
+    /// The first input is the address. Any others are what is stored.
+    Access(Direction, Target),
+    /// Code that is not modelled. It may have any effect, and take any time.
+    Unknown,
+}
+
+/// Where a node stands.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Position {
+    pub at: Offset,
+    pub arm: ArmId,
+}
+
+#[derive(Debug)]
+pub struct Node {
+    pub operation: Operation,
+    pub position: Position,
+    inputs: Range<u32>,
+}
+
+#[derive(Debug, Default)]
+pub struct Nodes {
+    nodes: Vec<Node>,
+    inputs: Vec<NodeId>,
+}
+
+impl Nodes {
+    pub fn add(&mut self, position: Position, operation: Operation, inputs: &[NodeId]) -> NodeId {
+        let (id, first) = (self.next(), self.inputs.len() as u32);
+        self.inputs.extend_from_slice(inputs);
+        self.nodes.push(Node { operation, position, inputs: first..self.inputs.len() as u32 });
+        id
+    }
+
+    /// The id that the next node will get.
+    pub fn next(&self) -> NodeId {
+        NodeId(self.nodes.len() as u32)
+    }
+
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Removes `first` and all after it.
+    pub fn truncate(&mut self, first: NodeId) {
+        if let Some(node) = self.nodes.get(first.0 as usize) {
+            self.inputs.truncate(node.inputs.start as usize);
+            self.nodes.truncate(first.0 as usize);
+        }
+    }
+
+    pub fn inputs(&self, node: NodeId) -> &[NodeId] {
+        let Range { start, end } = self[node].inputs;
+        &self.inputs[start as usize..end as usize]
+    }
+
+    /// Gives a carried value its second input.
+    pub fn carry(&mut self, carried: NodeId, next: NodeId) {
+        let second = self[carried].inputs.start as usize + 1;
+        self.inputs[second] = next;
+    }
+
+    pub fn between(range: &Range<NodeId>) -> impl Iterator<Item = NodeId> + use<> {
+        (range.start.0..range.end.0).map(NodeId)
+    }
+
+    /// For each node, whether it has an effect, or leads to one that has or to one of `roots`.
+    pub fn live(&self, roots: impl Iterator<Item = NodeId>) -> Vec<bool> {
+        let has_effect =
+            |&id: &NodeId| matches!(self[id].operation, Operation::Access(..) | Operation::Unknown);
+        let mut pending: Vec<_> =
+            Self::between(&(NodeId(0)..self.next())).filter(has_effect).chain(roots).collect();
+        let mut is_live = vec![false; self.len()];
+        while let Some(node) = pending.pop() {
+            if node.position().is_some_and(|position| !std::mem::replace(&mut is_live[position], true)) {
+                pending.extend(self.inputs(node));
+            }
+        }
+        is_live
+    }
+}
+
+impl Index<NodeId> for Nodes {
+    type Output = Node;
+
+    fn index(&self, node: NodeId) -> &Node {
+        &self.nodes[node.0 as usize]
+    }
+}

@@ -1,0 +1,384 @@
+//! Accesses through any pointer: what they touch is recorded, and what escapes is marked.
+
+use super::Machine;
+use super::contents::Place;
+use crate::predict::graph::node::{NodeId, Operation, Target};
+use crate::predict::graph::trace::{Cause, Direction, Doubt, Site};
+use crate::predict::unfold::builder::{Manner, Recorded};
+use crate::predict::unfold::code::{SMALL_BYTES, Transfer};
+use crate::predict::unfold::decode::initial_value;
+use crate::predict::unfold::symbols::{Int, Name};
+use crate::predict::unfold::values::{Datum, Inputs, Kind, Object, Pointer, Reach, Source, Value};
+use crate::translate::source::place::Storage;
+use crate::translate::words::Id;
+use rustc_hash::FxHashMap;
+use spirv::Op;
+
+/// How far back an access to the same address is looked for.
+const RECENT_ACCESSES: usize = 64;
+
+/// What is known of the memory outside the running functions.
+#[derive(Default)]
+pub struct Outside {
+    /// Changes whenever memory off the chip may have, so that until then one address holds one value.
+    pub version: Name,
+    globals: FxHashMap<Id, Global>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Global {
+    /// What it holds, if that never changes.
+    pub source: Option<Source>,
+    instance: Option<u32>,
+}
+
+impl Machine<'_> {
+    pub fn global(&mut self, variable: Id) -> Global {
+        if let Some(&known) = self.outside.globals.get(&variable) {
+            return known;
+        }
+        let (program, definition) = (self.program, self.program.module.variable(variable));
+        // What is no variable is the parameter of a local accessor.
+        let is_memory = definition.is_none() || program.memories.may_be_memory(variable);
+        let instance = is_memory.then(|| self.builder.only_instance(variable));
+        let source = match definition.map(|definition| (program.module.storage(variable), definition)) {
+            _ if program.decorations.is_unmodelled(variable) => {
+                instance
+                    .into_iter()
+                    .for_each(|it| self.builder.cast_doubt(it, self.here.doubt(Cause::Unmodelled)));
+                None
+            }
+            Some((Storage::Interface, _)) => Some(Source::BuiltIn(variable)),
+            Some((Storage::Constant, definition)) => initial_value(definition).map(Source::Constant),
+            _ => None,
+        };
+        *self.outside.globals.entry(variable).or_insert(Global { source, instance })
+    }
+
+    /// The memory on the chip that a pointer leads into, and the pointer as it counts there.
+    #[inline]
+    pub fn memory_of(&mut self, pointer: Pointer) -> Option<(u32, Pointer)> {
+        let instance = match pointer.object {
+            Object::Local(local) => {
+                let allocated = self.stack.locals.get(local as usize)?;
+                if let Some(original) = allocated.original {
+                    return self.memory_behind(original, pointer);
+                }
+                let variable = allocated.local.variable.filter(|_| allocated.local.may_be_memory)?;
+                self.builder.instance(variable, allocated.birth)
+            }
+            Object::Global(variable) => self.global(variable).instance?,
+            Object::Buffer(_) => return None,
+        };
+        Some((instance, pointer))
+    }
+
+    fn memory_behind(&mut self, original: Pointer, in_copy: Pointer) -> Option<(u32, Pointer)> {
+        let offset = self.values.symbols.compute(Op::IAdd, 64, original.offset, in_copy.offset);
+        let anchor = match original.offset.value().zip(in_copy.anchor) {
+            Some((start, anchor)) => u32::try_from(start.wrapping_add(anchor.into())).ok(),
+            None => original.anchor,
+        };
+        self.memory_of(Pointer { offset, anchor, ..original })
+    }
+
+    /// Records an access, and gives its node. One to a plain variable or to a constant has none.
+    #[inline]
+    fn record(&mut self, place: Place, transfer: Transfer, stored: Option<Datum>) -> Option<NodeId> {
+        let direction = if stored.is_some() { Direction::Store } else { Direction::Load };
+        let site = Site { at: self.here.at, direction };
+        if let Some((instance, pointer)) = self.memory_of(place.pointer) {
+            let is_of_unknown_size = transfer.size.is_none().then(|| self.here.doubt(Cause::UnknownSize));
+            self.here
+                .doubt
+                .or(is_of_unknown_size)
+                .into_iter()
+                .for_each(|it| self.builder.cast_doubt(instance, it));
+            let node = self.access_node(Target::Memory(instance), place, stored);
+            let access = self.recorded(instance, Place { pointer, ..place }, node, site, transfer);
+            self.builder.on_chip.push(access);
+            return Some(node);
+        }
+        self.builder.graph.strays.insert(site);
+        match place.pointer.object {
+            Object::Local(local) if self.stack.followed(local).is_some() => None,
+            Object::Buffer(buffer) => {
+                let node = self.access_node(Target::Buffer(buffer), place, stored);
+                let access = self.recorded(buffer, place, node, site, transfer);
+                self.builder.off_chip.push(access);
+                Some(node)
+            }
+            Object::Global(variable) => match self.global(variable).source {
+                Some(Source::BuiltIn(_)) => {
+                    self.findings.has_work_items = true;
+                    Some(self.values.nodes.add(self.here.position(), Operation::Input, &[]))
+                }
+                Some(_) => None,
+                None => Some(self.access_node(Target::Unknown, place, stored)),
+            },
+            Object::Local(_) => Some(self.access_node(Target::Unknown, place, stored)),
+        }
+    }
+
+    fn recorded(
+        &mut self,
+        target: u32,
+        place: Place,
+        node: NodeId,
+        site: Site,
+        transfer: Transfer,
+    ) -> Recorded {
+        let (Place { pointer, is_certain, .. }, Transfer { size, manner }) = (place, transfer);
+        let (call, when) = (self.stack.call(&mut self.builder.graph.calls), self.here.when);
+        Recorded { target, pointer, node, site, call, size, when, is_certain, manner }
+    }
+
+    fn access_node(&mut self, target: Target, place: Place, stored: Option<Datum>) -> NodeId {
+        let is_small = |local: u32| self.stack.locals.get(local as usize).is_some_and(|it| it.local.is_small);
+        let is_light = matches!(place.pointer.object, Object::Local(local) if is_small(local));
+        self.add_access(target, place.address, stored, is_light)
+    }
+
+    fn add_access(
+        &mut self,
+        target: Target,
+        address: NodeId,
+        stored: Option<Datum>,
+        is_light: bool,
+    ) -> NodeId {
+        let mut inputs: Inputs = smallvec::smallvec![address];
+        stored.into_iter().for_each(|datum| self.values.add_inputs(&mut inputs, datum));
+        let direction = if stored.is_some() { Direction::Store } else { Direction::Load };
+        if !is_light {
+            self.lessons.note_heavy_access(direction);
+        }
+        self.values.nodes.add(self.here.position(), Operation::Access(direction, target), &inputs)
+    }
+
+    fn record_unfollowed(&mut self, reach: Reach, address: NodeId, stored: Option<Datum>) -> NodeId {
+        let direction = if stored.is_some() { Direction::Store } else { Direction::Load };
+        let site = Site { at: self.here.at, direction };
+        self.builder.graph.strays.insert(site);
+        match reach {
+            Reach::Outside => {}
+            Reach::Escaped => _ = self.builder.foreign_sites.insert(site),
+            Reach::Untraced => _ = self.builder.untraced_sites.insert(site),
+        }
+        self.add_access(Target::Unknown, address, stored, false)
+    }
+
+    /// The places that an access through `pointer` may touch. None goes through null.
+    fn places(&self, pointer: Datum) -> (impl Iterator<Item = Place> + use<>, Option<Reach>) {
+        let (all, address) = (self.values.points_to(pointer.value), pointer.node);
+        let is_certain = all.targets.len() == 1 && all.reach.is_none();
+        (all.targets.into_iter().map(move |pointer| Place { pointer, address, is_certain }), all.reach)
+    }
+
+    #[inline]
+    pub fn load(&mut self, from: Datum, transfer: Transfer, kind: Kind) -> Datum {
+        let loaded = match from.value {
+            Value::Pointer(pointer) => {
+                self.load_from(Place { pointer, address: from.node, is_certain: true }, transfer, kind)
+            }
+            _ => self.load_from_any(from, transfer, kind),
+        };
+        if transfer.manner != Manner::Ordered {
+            return loaded;
+        }
+        // The optimiser may assume nothing of it. A pointer still leads where it did.
+        self.clobber_off_chip();
+        if kind == Kind::Pointer {
+            return loaded;
+        }
+        self.values.escape(loaded.value, Cause::Stored);
+        self.values.unknown(kind).from(self.values.merge(self.here.position(), [loaded]))
+    }
+
+    #[inline]
+    fn load_from(&mut self, place: Place, transfer: Transfer, kind: Kind) -> Datum {
+        let node = match self.loaded_choices(place.pointer) {
+            Some(choices) => {
+                let record = |pointer| {
+                    Some(Value::UNKNOWN.from(self.record(Place { pointer, ..place }, transfer, None)?))
+                };
+                let loads: Vec<_> = choices.into_iter().filter_map(record).collect();
+                Some(self.values.merge(self.here.position(), loads))
+            }
+            None => self.record(place, transfer, None),
+        };
+        let datum = self.read(place, transfer.size, kind);
+        node.map_or(datum, |node| datum.value.from(node))
+    }
+
+    fn load_from_any(&mut self, from: Datum, transfer: Transfer, kind: Kind) -> Datum {
+        let (places, reach) = self.places(from);
+        let mut loaded = Datum::UNDEFINED;
+        if let Some(reach) = reach {
+            loaded = self.values.unknown(kind).from(self.record_unfollowed(reach, from.node, None));
+        }
+        for place in places {
+            let datum = self.load_from(place, transfer, kind);
+            loaded = self.values.join(self.junction_of(place), loaded, datum, transfer.size.unwrap_or(0));
+        }
+        self.values.taken_for(self.here.position(), kind, loaded)
+    }
+
+    /// `std::max(a[0], a[1])` loads both, and then again through a pointer that is either. The
+    /// optimiser chooses between the two values instead, so this gives the loads that it reuses.
+    #[inline]
+    fn loaded_choices(&self, pointer: Pointer) -> Option<Vec<Pointer>> {
+        let choices = self.values.symbols.choices(pointer.offset, RECENT_ACCESSES)?;
+        let loaded = |offset: Int| {
+            let mut recent = self.builder.on_chip.iter().rev().take(RECENT_ACCESSES);
+            let is_same = |it: &&Recorded| {
+                (it.pointer.object, it.pointer.offset) == (pointer.object, offset)
+                    && it.when.stretch == self.here.when.stretch
+            };
+            recent.find(is_same).map(|it| it.pointer)
+        };
+        choices.into_iter().map(loaded).collect()
+    }
+
+    /// After this, what was loaded from off the chip may have changed.
+    pub fn clobber_off_chip(&mut self) {
+        self.outside.version = self.values.symbols.new_name();
+    }
+
+    #[inline]
+    pub fn store(&mut self, to: Datum, transfer: Transfer, datum: Datum) {
+        if let Value::Pointer(pointer) = to.value {
+            return self.store_to(Place { pointer, address: to.node, is_certain: true }, transfer, datum);
+        }
+        let (places, reach) = self.places(to);
+        if let Some(reach) = reach {
+            self.record_unfollowed(reach, to.node, Some(datum));
+            self.clobber_off_chip();
+            self.values.escape(datum.value, Cause::Stored);
+        }
+        places.for_each(|place| self.store_to(place, transfer, datum));
+    }
+
+    #[inline]
+    fn store_to(&mut self, place: Place, transfer: Transfer, datum: Datum) {
+        match place.pointer.object {
+            Object::Buffer(_) => self.clobber_off_chip(),
+            // A copy that is written is no longer the table that it was made from.
+            Object::Local(local) => {
+                if let Some(allocated) = self.stack.locals.get_mut(local as usize) {
+                    allocated.original.take_if(|original| matches!(original.object, Object::Global(_)));
+                }
+            }
+            Object::Global(_) => {}
+        }
+        self.record(place, transfer, Some(datum));
+        self.write(place, transfer.size, datum);
+    }
+
+    pub fn copy(&mut self, to: Datum, from: Datum, size: Option<u64>, manner: Manner) {
+        if manner == Manner::Copy && self.leave_out_copy(to.value, from.value, size).is_some() {
+            return;
+        }
+        let datum = self.load(from, Transfer { size, manner }, Kind::Bytes);
+        let is_constant = matches!(datum.value, Value::Bytes { source: Source::Constant(_), .. });
+        self.store(
+            to,
+            Transfer { size, manner: if is_constant { Manner::Initialiser } else { manner } },
+            datum,
+        );
+    }
+
+    /// The optimiser reads a constant table itself, in place of the temporary that passes it by value.
+    fn leave_out_copy(&mut self, to: Value, from: Value, size: Option<u64>) -> Option<()> {
+        let (Value::Pointer(to), Value::Pointer(table)) = (to, from) else { return None };
+        let (Object::Local(local), Object::Global(variable)) = (to.object, table.object) else { return None };
+        let copy = self.stack.followed(local)?.local;
+        let is_whole = to.offset == Int::ZERO && size == Some(copy.size) && copy.size > SMALL_BYTES;
+        let Global { source: Some(Source::Constant(_)), instance: Some(_) } = self.global(variable) else {
+            return None;
+        };
+        if !is_whole || !self.program.module.is_compiler_generated(copy.variable?) {
+            return None;
+        }
+        self.stand_in(local, table);
+        Some(())
+    }
+
+    /// Makes a local hold what `original` points at, with no access of its own.
+    pub fn stand_in(&mut self, local: u32, original: Pointer) {
+        let size = self.stack.locals[local as usize].local.size;
+        let datum = self.read(
+            Place { pointer: original, address: NodeId::CONSTANT, is_certain: true },
+            Some(size),
+            Kind::Bytes,
+        );
+        self.stack.locals[local as usize].original = self.memory_of(original).map(|(_, pointer)| pointer);
+        self.write_local(local, 0..size, datum);
+    }
+
+    pub fn touch(&mut self, pointer: Datum, direction: Direction, size: Option<u64>) {
+        let transfer = Transfer { size, manner: Manner::Copy };
+        if direction == Direction::Load {
+            let sent = self.load(pointer, transfer, Kind::Bytes);
+            self.opaque(Kind::Bytes, &[sent], Cause::Stored);
+        } else {
+            let received = self.opaque(Kind::Bytes, &[], Cause::Stored);
+            self.store(pointer, transfer, received);
+        }
+    }
+
+    /// Gives the node of the access to the pipe.
+    pub fn pipe(&mut self, pipe: Datum, direction: Direction, packet: Datum, size: Option<u64>) -> NodeId {
+        let target = match pipe.value {
+            Value::Pointer(Pointer { object: Object::Global(storage), .. }) => {
+                Target::Pipe(self.builder.pipe(storage, size))
+            }
+            _ => Target::Unknown,
+        };
+        // The kernel at the other end may have stored anything meanwhile.
+        self.clobber_off_chip();
+        let transfer = Transfer { size, manner: Manner::Copy };
+        if direction == Direction::Store {
+            let sent = self.load(packet, transfer, Kind::Bytes);
+            self.values.escape(sent.value, Cause::Stored);
+            return self.add_access(target, pipe.node, Some(sent), false);
+        }
+        let node = self.add_access(target, pipe.node, None, false);
+        let received = self.values.unknown_bytes().from(node);
+        self.store(packet, transfer, received);
+        node
+    }
+
+    pub fn cast_doubt_on(&mut self, pointer: Value, cause: Cause) {
+        for target in self.values.points_to(pointer).targets {
+            if let Some((instance, _)) = self.memory_of(target) {
+                self.builder.cast_doubt(instance, self.here.doubt(cause));
+            }
+        }
+    }
+
+    /// Marks all that the escaping pointers point at, and all that is held there in turn.
+    #[inline]
+    pub fn settle_escapes(&mut self) {
+        while let Some((object, cause)) = self.values.next_escape() {
+            self.escape(object, self.here.doubt(cause));
+        }
+    }
+
+    pub fn escape(&mut self, object: Object, doubt: Doubt) {
+        if let Some((instance, _)) = self.memory_of(Pointer::start_of(object)) {
+            self.builder.note_escape(instance, doubt);
+        }
+        let Object::Local(local) = object else { return };
+        let Some(allocated) = self.stack.locals.get_mut(local as usize) else { return };
+        if !std::mem::replace(&mut allocated.has_escaped, true) {
+            self.lessons.note_escape(local);
+        }
+        let Some(contents) = self.state.clear(local) else { return };
+        contents.cells.iter().for_each(|cell| self.values.escape(cell.datum.value, doubt.cause));
+        // Later loads of it are accesses to anything, so what it held is now stored there.
+        let held = self.values.merge(self.here.position(), contents.cells.iter().map(|cell| cell.datum));
+        if held != NodeId::CONSTANT {
+            self.add_access(Target::Unknown, NodeId::CONSTANT, Some(Value::UNKNOWN.from(held)), true);
+        }
+    }
+}

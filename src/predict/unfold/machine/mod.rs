@@ -1,0 +1,88 @@
+//! One kernel's run. It drives the parts that hold the state, and each file here gives it one ability.
+
+mod accesses;
+mod blocks;
+mod calls;
+mod contents;
+mod execute;
+mod kernel;
+mod loops;
+mod paths;
+mod widening;
+
+use super::branches::Branches;
+use super::builder::Builder;
+use super::program::{Functions, Modes, Program};
+use super::stack::{Birth, Context, Stack};
+use super::state::State;
+use super::values::Values;
+use crate::limits::report as limits;
+use crate::predict::graph::node::Position;
+use crate::predict::graph::trace::{Cause, Doubt, When};
+use crate::translate::words::Offset;
+use accesses::Outside;
+use kernel::Findings;
+use loops::Lessons;
+
+/// The point that the run has come to.
+#[derive(Clone, Copy, Default)]
+struct Here {
+    at: Offset,
+    context: Context,
+    when: When,
+    /// What is wrong with a loop around it.
+    doubt: Option<Doubt>,
+    /// In a function that asks for its loops to be fused, the phase that they share.
+    fused_phase: Option<u32>,
+}
+
+impl Here {
+    fn position(&self) -> Position {
+        Position { at: self.at, arm: self.when.arm }
+    }
+
+    fn birth(&self) -> Birth {
+        Birth { context: self.context, is_in_pipeline: self.when.is_pipelined }
+    }
+
+    fn doubt(&self, cause: Cause) -> Doubt {
+        Doubt { cause, at: self.at }
+    }
+}
+
+struct Machine<'a> {
+    program: &'a Program<'a>,
+    functions: &'a Functions<'a>,
+    here: Here,
+    values: Values<'a>,
+    stack: Stack,
+    state: State,
+    outside: Outside,
+    branches: Branches,
+    lessons: Lessons,
+    findings: Findings,
+    builder: Builder,
+}
+
+impl<'a> Machine<'a> {
+    fn new(functions: &'a Functions<'a>, modes: Modes) -> Self {
+        Self {
+            program: functions.program,
+            functions,
+            here: Here::default(),
+            values: Values::new(functions.program, modes),
+            stack: Stack::default(),
+            state: State::default(),
+            outside: Outside::default(),
+            branches: Branches::new(),
+            lessons: Lessons::default(),
+            findings: Findings::default(),
+            builder: Builder::default(),
+        }
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.values.steps > limits::KERNEL_STEPS + self.program.module.as_bytes().len() as u64
+            || self.values.count().max(self.builder.count()) > limits::VALUES
+    }
+}
