@@ -3,6 +3,7 @@
 use crate::support::laws::difference;
 use crate::support::raw::Raw;
 use crate::support::{Scratch, binary, listing, lowering, read, strings_of, text_listing};
+use bstr::ByteSlice;
 use serde_json::{Value, json};
 use spirv::{Capability, Decoration, Op};
 use spirv_annotate::{
@@ -170,6 +171,16 @@ fn a_member_is_edited_on_all_its_accesses_or_on_none() {
         set(&paths, &[Rule::variable("*").without("pump")]).unwrap(),
         paths,
         "no change misses nothing"
+    );
+    let optimised = read("compiled/line_buffer_nameless.spv");
+    let rows = set(&optimised, &[Rule::variable("Lines.0").with("{max_replicates:3}")]).unwrap();
+    let banked = |module: &[u8], key| {
+        lowering(module).iter().filter(|(_, strings)| strings[0].contains_str(key)).count()
+    };
+    assert_eq!(
+        banked(&rows, "{max_replicates:3}"),
+        banked(&optimised, "{numbanks:2}"),
+        "only `rows` has banks"
     );
     let count = Rule::variable("Totals::count").without("register").with("{pump:2}");
     assert_waivable(

@@ -28,6 +28,7 @@ use draft::{Added, Carrier};
 use drafts::Drafts;
 use memories::{Destinations, SharedTypes};
 use rule::{Rule, Selects};
+use std::cell::LazyCell;
 use unmatched::{Match, Matches};
 
 /// Rules see each other's results, and only the final state is judged, so that a second run
@@ -113,8 +114,10 @@ fn annotate<'r>(
     drafts.edit(rule, attributes, &found.memories)?;
     shared.note(rule, &found);
 
-    let partial =
-        |selected| reach::partial_member(annotations, selected).filter(|_| drafts.has_changed(selected));
+    let has_strays = LazyCell::new(|| reach::has_stray_sizeinfo(annotations));
+    let partial = |selected| {
+        reach::partial_member(annotations, selected, || *has_strays).filter(|_| drafts.has_changed(selected))
+    };
     judge.hear(found.direct.iter().chain(&found.handles).find_map(partial))?;
     let mut holders: Vec<_> =
         edited.iter().filter_map(|it| annotations.module.function_index_of(it.id)).collect();

@@ -2,13 +2,16 @@
 
 use super::rule::{Rule, Selects};
 use crate::escape::printable;
-use crate::translate::annotation::Annotations;
+use crate::translate::annotation::table::Key;
+use crate::translate::annotation::{Annotated, Annotations, LowerOptions, text};
 use crate::translate::edit::judge::{self, Objection};
+use crate::translate::module::types::Shape;
 use crate::translate::select::Selected;
 use crate::translate::select::pattern::Pattern;
 use crate::translate::select::selector::Selector;
 use crate::translate::source::Module;
 use crate::translate::source::place::Place;
+use crate::translate::words::header;
 use spirv::{FunctionControl, Op};
 
 /// The kernels that a warning names.
@@ -16,22 +19,55 @@ const NAMED_KERNELS: usize = 5;
 
 const UNOPTIMISED: &str = "compile with `-fno-sycl-early-optimizations`, or make the change in the source";
 
+/// The generator numbers of LLVM's translator and of its own back end.
+const LLVM: [u32; 2] = [6, 43];
+
+/// Code that was written by hand looks optimised too, but no copy or access of it has been lost.
+fn was_optimised(module: &Module) -> bool {
+    LLVM.contains(&(module.header(header::GENERATOR) >> 16)) && module.is_optimised()
+}
+
+fn stated_shapes(annotated: Annotated) -> Vec<Shape> {
+    let strings = annotated.lower(LowerOptions::STORED);
+    let groups = strings.iter().filter_map(|string| text::groups(&string.text)).flatten();
+    groups.filter(|group| group.is(Key::Sizeinfo)).filter_map(|group| group.shape()).collect()
+}
+
+/// Whether some sizeinfo is not that of the place that it is on, and so may be a hidden access's.
+pub fn has_stray_sizeinfo(annotations: &Annotations) -> bool {
+    let module = annotations.module;
+    annotations.targets().into_iter().any(|annotated| {
+        let own = module.source_shape(module.place(annotated.target));
+        stated_shapes(annotated).iter().any(|stated| own.as_ref() != Some(stated))
+    })
+}
+
 /// Objects if a member may have accesses that cannot be edited.
-pub fn partial_member(annotations: &Annotations, selected: &Selected) -> Option<Objection> {
+pub fn partial_member(
+    annotations: &Annotations,
+    selected: &Selected,
+    has_stray_sizeinfo: impl Fn() -> bool,
+) -> Option<Objection> {
     let module = annotations.module;
     let (Place::Member(member), Some(&access)) = (selected.place, selected.targets.first()) else {
         return None;
     };
-    // An annotation keeps the optimiser from dissolving an access, though not from moving a first member's.
+    // An annotation keeps the optimiser from dissolving an access. It can still move a first member's
+    // to the pointer to the struct, where only a sizeinfo that is not the struct's gives it away.
+    let is_given_away = || {
+        let stated = stated_shapes(annotations.on(access));
+        stated.first().is_some_and(|own| module.shape(member.structure).as_ref() != Some(own))
+            && !has_stray_sizeinfo()
+    };
     let may_hide =
-        access.member.is_none() && (member.index == 0 || annotations.on(access).decorations.is_empty());
+        || annotations.on(access).decorations.is_empty() || (member.index == 0 && !is_given_away());
     let (fault, remedy) = if selected.folded_away > 0 {
         let (found, folded) = (selected.targets.len(), selected.folded_away);
         let fault = format!(
             "{found} of its accesses can be edited, but {folded} more may be folded into addresses that have no pointer to annotate"
         );
         (fault, "make the change in the source; once the member has an attribute there, `set` can change it")
-    } else if may_hide && module.is_optimised() {
+    } else if access.member.is_none() && was_optimised(module) && may_hide() {
         ("it may have accesses that the optimiser has hidden, which cannot be edited".to_owned(), UNOPTIMISED)
     } else {
         return None;
@@ -45,7 +81,8 @@ pub fn unreached(selector: &Selector, rule: &Rule, edited: &[usize]) -> Option<O
     let module = selector.module;
     let first = *edited.first()?;
     let is_by_function = rule.inside.is_some() || rule.selects == Selects::Functions;
-    if !(is_by_function || module.is_optimised()) {
+    let is_optimised = was_optimised(module);
+    if !(is_by_function || is_optimised) {
         return None;
     }
     let kernels = &selector.graph().kernels;
@@ -54,7 +91,7 @@ pub fn unreached(selector: &Selector, rule: &Rule, edited: &[usize]) -> Option<O
     // Without kernels, all of a module is there for others to call.
     let runs = |function: usize| kernels.is_empty() || reached[function];
     let object = |fault, remedy| Some(Objection::new(judge::UNREACHED, fault, remedy));
-    if module.is_optimised() && module.index.debug_sets.is_empty() {
+    if is_optimised && module.index.debug_sets.is_empty() {
         let is_whole =
             |&function: &usize| runs(function) && !(is_by_function && can_be_inlined(selector, function));
         let fault = || {
@@ -65,7 +102,7 @@ pub fn unreached(selector: &Selector, rule: &Rule, edited: &[usize]) -> Option<O
         };
         return if edited.iter().any(is_whole) { None } else { object(fault(), UNOPTIMISED) };
     }
-    for &function in edited.iter().filter(|_| module.is_optimised()) {
+    for &function in edited.iter().filter(|_| is_optimised) {
         let mut hosts = selector.inlined().hosts_of(&module.functions()[function]).iter();
         if let Some(&host) = hosts.find(|&&host| runs(host) && edited.binary_search(&host).is_err()) {
             let [function, host] = [function, host].map(|function| name(module, function));
