@@ -1,15 +1,17 @@
 #!/usr/bin/env bash
 # Usage: scripts/peers.sh BINARY
-# Second opinions: the Khronos translator, SPIRV-Tools, and the SARIF schema.
+# Second opinions: the Khronos translator, LLVM's own back end, SPIRV-Tools old and new, and the SARIF schema.
 set -euo pipefail
 binary=$(realpath "$1")
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh
 . scripts/tools.sh
 need_peers
+need_current_peers
 need_python check-jsonschema rfc3987
 
 python3 scripts/peers.py "$binary"
+python3 -B scripts/peers_current.py "$binary" "$current"
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

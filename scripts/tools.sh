@@ -40,6 +40,13 @@ need_peers() {
   PATH=$PATH:$tools/peers/bin
 }
 
+# LLVM 22's SPIR-V back end, and a current SPIRV-Tools and glslang. They are in $current, not on the PATH.
+need_current_peers() {
+  need_conda current llvm-tools=22 'spirv-tools>=2026.4' glslang
+  # shellcheck disable=SC2034
+  current=$tools/current/bin
+}
+
 need_icpx() {
   need_conda icpx dpcpp_impl_linux-64=2024.2.1
   PATH=$PATH:$tools/icpx/bin

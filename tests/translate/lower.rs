@@ -37,8 +37,10 @@ fn compilers_own(design: &str) -> ById {
     strings
 }
 
+/// The sources that are there in both forms, but for those that `producers.rs` compares.
 pub fn designs() -> Vec<String> {
-    modules().iter().filter_map(|name| name.strip_suffix(".emu.spv").map(str::to_owned)).collect()
+    let names = modules().into_iter().filter(|name| !name.starts_with("producers/"));
+    names.filter_map(|name| name.strip_suffix(".emu.spv").map(str::to_owned)).collect()
 }
 
 /// The ids whose strings the hardware form does not give back, with what it gives instead.

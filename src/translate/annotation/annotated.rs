@@ -25,7 +25,23 @@ impl<'m> Annotated<'m> {
     }
 
     pub fn operands(&self, index: usize) -> &'m [Word] {
-        self.module.operands(&self.decorations[index])
+        match &self.decorations[index] {
+            implied if implied.is_implied() => &self.module.wrapper_properties()[&implied.target],
+            stored => self.module.operands(stored),
+        }
+    }
+
+    /// Whether its last decoration is the string of an `fpga_mem` that the module has only in its type.
+    pub fn has_implied(&self) -> bool {
+        self.decorations.last().is_some_and(Decoration::is_implied)
+    }
+
+    /// The same without what is implied.
+    pub fn stored(self) -> Self {
+        Self {
+            decorations: &self.decorations[..self.decorations.len() - usize::from(self.has_implied())],
+            ..self
+        }
     }
 
     pub fn has_same_words(&self, other: &Annotated) -> bool {

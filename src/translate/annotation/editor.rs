@@ -39,8 +39,6 @@ pub struct Editor<'m> {
 pub struct Edited {
     pub splices: Splices,
     pub warnings: Vec<String>,
-    /// Whether it adds a decoration that the strings form would hold as text.
-    pub is_native: bool,
 }
 
 impl<'m> Editor<'m> {
@@ -100,6 +98,7 @@ impl<'m> Editor<'m> {
         let warnings: Vec<_> =
             plan.warnings.iter().map(|warning| format!("{}: {warning}", title())).collect();
         self.warnings.extend(warnings);
+        let plan = plan.of_stored().map_err(|error| error.at(title()))?;
         self.write_target(plan).map_err(|error| error.at(target))
     }
 
@@ -244,9 +243,8 @@ impl<'m> Editor<'m> {
         if !self.module.index.groups.is_empty() {
             self.settle_groups()?;
         }
-        let is_native = self.requirements.are_native();
         self.requirements.write(self.module, &mut self.patch);
-        Ok(Edited { splices: self.patch.finish()?, warnings: self.warnings, is_native })
+        Ok(Edited { splices: self.patch.finish()?, warnings: self.warnings })
     }
 }
 

@@ -27,7 +27,12 @@ impl<'m> Annotated<'m> {
             }
         };
         strings.extend(properties::lower(*self));
-        if options.sizeinfo == Sizeinfo::Derive && self.holds_memory() {
+        // The hardware form of an implied string is native, and so shows a derived sizeinfo.
+        let derives = match options.sizeinfo {
+            Sizeinfo::Auto => self.has_implied(),
+            other => other == Sizeinfo::Derive,
+        };
+        if derives && self.holds_memory() {
             self.derive_in_stored(&mut strings, options.dialect);
         }
         strings

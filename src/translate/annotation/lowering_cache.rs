@@ -37,9 +37,10 @@ impl<T: Clone> LoweringCache<T> {
     ) -> T {
         let memory_type = memory_type.map_or(0, |id| id.0);
         self.key.clear();
-        self.key.extend([annotated.holds_memory().into(), memory_type].map(u32::to_le_bytes));
-        for decoration in annotated.decorations {
-            let operands = annotated.module.operands(decoration);
+        let flags = u32::from(annotated.holds_memory()) | u32::from(annotated.has_implied()) << 1;
+        self.key.extend([flags, memory_type].map(u32::to_le_bytes));
+        for (index, decoration) in annotated.decorations.iter().enumerate() {
+            let operands = annotated.operands(index);
             self.key.extend([decoration.number, operands.len() as u32].map(u32::to_le_bytes));
             self.key.extend_from_slice(operands);
         }

@@ -20,6 +20,7 @@ mod spare;
 pub mod table;
 pub mod text;
 
+pub use crate::translate::source::UNKNOWN_PROPERTIES;
 pub use all::Annotations;
 pub use annotated::Annotated;
 pub use attribute::Attribute;

@@ -23,8 +23,8 @@ use super::lowered::{Lowered, Sources, Strings};
 use super::options::{Form, LowerOptions};
 use super::spare::Spare;
 use super::table::{Family, Key};
-use super::{operands, text};
-use crate::error::Result;
+use super::{UNKNOWN_PROPERTIES, operands, text};
+use crate::error::{Result, error};
 use crate::escape::printable;
 use crate::translate::words::split_string;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -114,6 +114,39 @@ impl<'m> Plan<'m> {
     /// The same edit of another target, whose decorations say the same.
     pub fn moved_to(self, annotated: Annotated<'m>) -> Self {
         Self { annotated, ..self }
+    }
+
+    /// The same edit in terms of stored decorations: what an implied string becomes is new.
+    pub fn of_stored(mut self) -> Result<Self> {
+        if !self.annotated.has_implied() {
+            return Ok(self);
+        }
+        let implied = self.fates.len() - 1;
+        let is_unknown =
+            split_string(self.annotated.operands(implied)).0.ends_with(UNKNOWN_PROPERTIES.as_bytes());
+        self.annotated = self.annotated.stored();
+        for (slot, _) in &mut self.inserts {
+            if matches!(*slot, Slot::Before(index) | Slot::After(index) if index == implied) {
+                *slot = Slot::Last;
+            }
+        }
+        match self.fates.remove(implied) {
+            Fate::Keep => {}
+            _ if is_unknown => {
+                return Err(error!(
+                    Refused,
+                    "the properties of this `fpga_mem` are neither stored in the module nor told by its names; \
+                     compile it for hardware, or with debug information"
+                ));
+            }
+            Fate::Rewrite(body) => self.inserts.push((Slot::Last, body)),
+            // With nothing stored, the type would speak again.
+            Fate::Drop if self.inserts.is_empty() => {
+                self.inserts.push((Slot::Last, Body::text(b"{memory:DEFAULT}")?))
+            }
+            Fate::Drop => {}
+        }
+        Ok(self)
     }
 
     /// Turns the target's `old` strings into the `wanted` ones. Those in both keep their words.

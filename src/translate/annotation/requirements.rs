@@ -26,13 +26,6 @@ fn declares(extension: Instruction, family: Option<Family>) -> bool {
     }
 }
 
-/// Whether no variant of the module declares it.
-pub fn lacks_extension(module: &Module, family: Option<Family>) -> bool {
-    family.is_some_and(|family| {
-        module.extensions().all(|declared| !extensions::is_named(declared.what, family.needs().1))
-    })
-}
-
 /// In kernels the compiler declares nothing for UserSemantic, and llvm-spirv refuses the extension.
 fn semantics_need_extension(module: &Module) -> bool {
     module.header(header::VERSION) < 0x0001_0400 && !module.has_capability(Capability::Kernel)
@@ -55,10 +48,6 @@ impl Requirements {
 
     pub fn remove(&mut self, family: Option<Family>) {
         self.removed.push(family);
-    }
-
-    pub fn are_native(&self) -> bool {
-        self.added.iter().any(|(family, _)| family.is_some_and(Family::follows_form))
     }
 
     pub fn write(self, module: &Module, patch: &mut Patch) {

@@ -54,3 +54,14 @@ pub struct Decoration {
     /// Its operands, in words from `at`.
     pub(super) operands: (u16, u16),
 }
+
+impl Decoration {
+    /// One that no instruction states, but that follows from something else in the module.
+    pub fn implied(target: Target, number: u32) -> Self {
+        Self { target, number, at: Offset(0), via: None, operands: (0, 0) }
+    }
+
+    pub fn is_implied(&self) -> bool {
+        self.at == Offset(0)
+    }
+}

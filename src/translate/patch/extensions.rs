@@ -24,7 +24,7 @@ pub fn spelling(module: &Indexed, (capability, name): Need) -> String {
     [vendor, name].concat()
 }
 
-pub fn is_named(extension: &[u8], name: &str) -> bool {
+fn is_named(extension: &[u8], name: &str) -> bool {
     [OLD, NEW].iter().any(|vendor| extension.strip_prefix(vendor.as_bytes()) == Some(name.as_bytes()))
 }
 

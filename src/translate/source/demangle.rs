@@ -155,6 +155,13 @@ pub fn separators(name: &str) -> impl Iterator<Item = usize> {
         .map(|(at, _)| at)
 }
 
+/// `c<d, e>` of `<a, b, c<d, e>>`.
+pub fn last_argument(arguments: &str) -> Option<&str> {
+    let list = arguments.strip_prefix('<')?.strip_suffix('>')?;
+    let comma = outside_brackets(list, |_| false).filter(|&(_, c)| c == ',').last();
+    Some(comma.map_or(list, |(at, _)| &list[at + 1..]).trim())
+}
+
 /// Splits `a::b<c::d>::e` into its scope and its last part.
 pub fn split_scope(name: &str) -> (Option<&str>, &str) {
     match separators(name).last() {

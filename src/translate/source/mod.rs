@@ -2,6 +2,7 @@
 //! heuristic about SYCL and its compiler.
 
 mod accessors;
+mod classes;
 mod compiler_generated;
 mod debug;
 pub mod demangle;
@@ -19,8 +20,10 @@ mod references;
 pub mod scopes;
 mod signature;
 mod tables;
+mod wrapper_properties;
 mod wrappers;
 
 pub use location::{Location, file_name};
 pub use module::Module;
 pub use signature::Signature;
+pub use wrapper_properties::UNKNOWN_PROPERTIES;

@@ -1,6 +1,7 @@
 //! The tables that many jobs never need. Each is built when it is first read.
 
 use super::signature::Signature;
+use super::wrapper_properties::WrapperProperties;
 use crate::translate::module::buckets::Buckets;
 use crate::translate::module::decorations::Target;
 use crate::translate::module::types::Shape;
@@ -23,6 +24,7 @@ pub struct Tables {
     pub stated_shapes: OnceLock<FxHashMap<Id, Shape>>,
     /// What is declared with each `fpga_mem` or `fpga_datapath` type.
     pub wrapped_memories: OnceLock<FxHashMap<Id, Vec<Target>>>,
+    pub wrapper_properties: OnceLock<WrapperProperties>,
     /// The first call to each function.
     pub first_calls: OnceLock<FxHashMap<Id, Offset>>,
     pub is_optimised: OnceLock<bool>,
