@@ -154,10 +154,14 @@ def small_modules() -> None:
         shutil.copy(FIXTURES / f"{designs[index % len(designs)]}.hw.spv", many / f"{index}.spv")
     one = FIXTURES / "average.emu.spv"
     figures = measure({"`cat`, 19 kB": f"cat {one}", "`lower`, 19 kB": f"{OURS} lower {one}"}, runs=200)
-    figures |= measure(
-        {"`lower`, 1,000 modules": f"{OURS} lower many", "The same with `--jobs 1`": f"{OURS} lower many --jobs 1"},
-        runs=5,
-    )
+    snapshot = [str(OURS), "snapshot", "many", "--snapshots", "snapshots"]
+    subprocess.run([*snapshot, "--update"], cwd=FOLDER, capture_output=True, check=True)
+    commands = {
+        "`lower`, 1,000 modules": f"{OURS} lower many",
+        "The same with `--jobs 1`": f"{OURS} lower many --jobs 1",
+        "`snapshot`, 1,000 modules": shlex.join(snapshot),
+    }
+    figures |= measure(commands, runs=5)
     loop = "sh -ec 'for f in many/*; do llvm-spirv-19 -r $f -o out; done'"
     figures |= measure_once({"A shell loop over `llvm-spirv-19 -r`": loop})
     table(
@@ -178,16 +182,33 @@ def building_and_profiling() -> None:
         "A woven single task, against the plain one": ("./plain", woven),
         "A woven NDRange kernel, against the plain one": ("./plain group", f"{woven} group"),
     }
+    compare("Building and profiling", pairs)
+
+
+def partial_and_hostile_work() -> None:
+    report, advise = (f"{OURS} {command} compiled.spv --format json -o out" for command in ("report", "advise"))
+    one_kernel = "--kernel 'dsp::Pipeline<float, 7>'"
+    search = {keys: f"{OURS} report search{keys}.spv -o out" for keys in (3200, 32000)}
+    pairs = {
+        "`report` of one of 280 kernels, against all": (report, f"{report} {one_kernel}"),
+        "`advise` of one, against all": (advise, f"{advise} {one_kernel}"),
+        "`report` of a search with two exits, unrolled 32,000 times against 3,200": (search[3200], search[32000]),
+    }
+    compare("Asking for less, and for more", pairs)
+
+
+def compare(title: str, pairs: dict[str, tuple[str, str]]) -> None:
     rows = {}
     for name, (plain, ours) in pairs.items():
         figures = measure({"plain": plain, "ours": ours}, runs=2)
         before, after = figures["plain"].milliseconds, figures["ours"].milliseconds
         rows[name] = [f"{before:,.1f}", f"{after:,.1f}", f"{after / before:.2f}"]
-    table("Building and profiling", ["Milliseconds against", "Milliseconds", "Times"], rows)
+    table(title, ["Milliseconds against", "Milliseconds", "Times"], rows)
 
 
 if __name__ == "__main__":
     large_modules()
     whole_module_edits()
     small_modules()
+    partial_and_hostile_work()
     building_and_profiling()

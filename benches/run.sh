@@ -19,6 +19,9 @@ done
 if [ ! "$folder/compiled.spv" -nt benches/large.cpp ]; then
   icpx -fsycl -fintelfpga -fsycl-device-only -fsycl-device-obj=spirv -Xshardware benches/large.cpp -o "$folder/compiled.spv"
 fi
+for keys in 3200 32000; do
+  icpx -fsycl -fintelfpga -fsycl-device-only -fsycl-device-obj=spirv -Xshardware -DKEYS=$keys benches/search.cpp -o "$folder/search$keys.spv"
+done
 icpx -fsycl -fintelfpga -c benches/accesses.cpp -o "$folder/accesses.o"
 icpx -fsycl -fintelfpga "$folder/accesses.o" -o "$folder/plain"
 "$release/spirv-annotate" build --profile -- icpx -fsycl -fintelfpga "$folder/accesses.o" -o "$folder/woven"
