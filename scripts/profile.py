@@ -52,6 +52,8 @@ def judged_lines(binary: str, profile: str, module: str) -> int:
         for memory, ran in zip(kernel["memories"], measured[kernel["name"]]["memories"], strict=True):
             for line in ran["lines"] if memory["bank_sites"] else []:
                 sites = [site for site in memory["sites"] if site["location"] == line["location"]]
+                # The report shows a library's access at the user's call, and a run in the library.
+                sites = sites or memory["sites"]
                 allowed = {bank for site in sites for bank in banks_in(site["banks"])}
                 if not banks_in(line["banks"]) <= allowed and pair(memory["unresolved"]) == "0/0":
                     sys.exit(f"{module}: {kernel['name']}: {memory['name']}: {line}, but report allows {allowed}")

@@ -189,6 +189,19 @@ mod rules {
     }
 
     #[test]
+    fn allow_lets_it_pass() {
+        let project = Project::with(&WINDOW.replace("16", "3"));
+        project.build("--rules rules.toml --allow not-power-of-two -- icpx fir.o").exits(0);
+        assert!(strings_of(&project.0.read("a.out.0"), "window")[0].contains("{numbanks:3}"));
+    }
+
+    #[test]
+    fn the_size_of_a_work_group_is_the_host_s() {
+        let project = Project::with("[[rule]]\nkernel = '*'\nadd = '{reqd_work_group_size:32}'");
+        assert_said(&project.build("--rules rules.toml -- icpx fir.o").exits(1), "--allow work-group-size");
+    }
+
+    #[test]
     fn only_a_linked_file_is_ever_deleted() {
         let project = Project::with(&WINDOW.replace("16", "3"));
         project.0.write("fir.cpp", "int main;");

@@ -5,7 +5,7 @@ use super::build::{ABSENT, AVERAGE, FIR, Project, RING, WINDOW, assert_said, tun
 use crate::support::{Run, fixture, read};
 
 const RECORD: &str = ".spirv-annotate-links.json";
-const TWO_PROGRAMS: &str = "app:fir.o:icpx fir.o -o app\nother:fir.o:icpx fir.o -o other\n";
+const TWO_PROGRAMS: &str = "app:fir.o;icpx fir.o -o app\nother:fir.o;icpx fir.o -o other\n";
 
 /// Its programs have the sections of real ones. `rules.toml` gives `window` 16 banks, and `two.toml` 2.
 struct Design(Project);
@@ -68,7 +68,7 @@ fn what_is_current_is_left_alone() {
 
 #[test]
 fn new_rules_reach_the_program_that_was_up_to_date() {
-    for makefile in [TWO_PROGRAMS, &TWO_PROGRAMS.replace(":fir.o:", "::")] {
+    for makefile in [TWO_PROGRAMS, &TWO_PROGRAMS.replace(":fir.o;", ":none;")] {
         let design = Design::new(makefile);
         design.links("--rules rules.toml -- make");
         design.run("rm other").exits(0);
@@ -140,6 +140,16 @@ fn a_lost_or_damaged_record_costs_a_link() {
 }
 
 #[test]
+fn even_where_a_rule_has_no_prerequisites() {
+    let design = Design::new("app:fir.o;icpx fir.o -o app\nhalf:;icpx average.o -o half\n");
+    design.write("both.toml", [WINDOW, RING].concat());
+    design.run("make").exits(0);
+    assert_eq!(design.links("--rules rules.toml -- make app"), "app");
+    assert!(design.0.has("half"));
+    assert_eq!(design.links("--rules both.toml -- make"), "app half");
+}
+
+#[test]
 fn a_kept_module_is_stale_once_its_program_has_other_device_code() {
     let design = Design::new(TWO_PROGRAMS);
     design.write("another", read("containers/program"));
@@ -179,7 +189,7 @@ fn a_command_that_fails_leaves_the_old_program() {
     let design = Design::new(TWO_PROGRAMS);
     design.links("--rules rules.toml -- make");
     let before = (design.0.modified("app"), design.0.0.read("app"));
-    design.write("Makefile", "app::false\n");
+    design.write("Makefile", "app:;false\n");
     design.build("--rules two.toml -- make").exits(1);
     assert!((design.0.modified("app"), design.0.0.read("app")) == before);
 }
@@ -187,7 +197,7 @@ fn a_command_that_fails_leaves_the_old_program() {
 #[test]
 fn a_stale_program_that_the_command_will_not_link_is_named() {
     let design = Design::new(
-        "app::icpx -Xshardware fir.o -o app\nother::icpx fir.o -o other\nplain::icpx fir.o -o plain\n",
+        "app:none;icpx -Xshardware fir.o -o app\nother:none;icpx fir.o -o other\nplain:none;icpx fir.o -o plain\n",
     );
     design.links("--rules rules.toml -- make app other");
     design
@@ -209,16 +219,16 @@ fn a_current_program_does_not_vouch_for_another_command() {
 #[test]
 fn a_link_that_hides_from_us_fails_the_build_and_a_copy_does_not() {
     let design =
-        Design::new("app:fir.o:icpx fir.o -o app; mkdir -p bin; cp app bin; echo stripped >>bin/app\n");
+        Design::new("app:fir.o;icpx fir.o -o app; mkdir -p bin; cp app bin; echo stripped >>bin/app\n");
     design.links("--rules rules.toml -- make");
     design.write("another", read("containers/program"));
-    design.write("Makefile", "other::COMPILER_PATH= PROGRAM_BODY=another icpx fir.o -o other\n");
+    design.write("Makefile", "other:;COMPILER_PATH= PROGRAM_BODY=another icpx fir.o -o other\n");
     design.build("--rules rules.toml -- make").fails_with("error: other was made without these rules");
 }
 
 #[test]
 fn a_rule_may_have_matched_in_a_program_that_needs_no_link() {
-    let design = Design::new("app:fir.o:icpx fir.o -o app\nhalf::icpx average.o -o half\n");
+    let design = Design::new("app:fir.o;icpx fir.o -o app\nhalf:;icpx average.o -o half\n");
     design.write("both.toml", [WINDOW, RING].concat());
     design.links("--rules both.toml -- make");
     for command in ["make", "make app", "icpx fir.o -o app"] {
@@ -235,7 +245,7 @@ fn a_rule_may_have_matched_in_a_program_that_needs_no_link() {
 #[test]
 fn a_program_is_followed_when_it_is_renamed() {
     let design =
-        Design::new("app::icpx fir.o -o app.new; mv app.new app\nb::icpx fir.o -o b.tmp; mv b.tmp b\n");
+        Design::new("app:;icpx fir.o -o app.new; mv app.new app\nb:;icpx fir.o -o b.tmp; mv b.tmp b\n");
     design.write("absent.toml", ABSENT);
     for _ in 0..2 {
         design.build("--rules absent.toml -- make").fails_with("app was dated back");
@@ -257,7 +267,7 @@ fn a_build_inside_another_is_told_from_each_alone() {
 #[test]
 fn builds_side_by_side_share_the_record() {
     let names = ["a", "b", "c", "d", "e", "f"];
-    let design = Design::new(&names.map(|name| format!("{name}:fir.o:icpx fir.o -o {name}\n")).concat());
+    let design = Design::new(&names.map(|name| format!("{name}:fir.o;icpx fir.o -o {name}\n")).concat());
     let each = "(spirv-annotate build --rules rules.toml --keep out -- make $name || touch failed) &";
     design.run(&format!("for name in {}; do {each} done; wait; test ! -e failed", names.join(" "))).exits(0);
     assert_eq!(design.links("--rules rules.toml --keep out -- make"), "");
@@ -270,7 +280,7 @@ mod two_steps {
 
     fn design() -> Design {
         let design =
-            Design::new(&format!("image.a:fir.o:{FIRST}\napp:image.a:icpx average.o image.a -o app\n"));
+            Design::new(&format!("image.a:fir.o;{FIRST}\napp:image.a;icpx average.o image.a -o app\n"));
         let member = std::fs::read(fixture("containers/wrapper.o")).unwrap();
         let head =
             format!("!<arch>\n{:<48}{:<10}`\n", "image.o/        0           0     0     644", member.len());

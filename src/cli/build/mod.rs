@@ -16,6 +16,7 @@ mod history;
 mod journal;
 mod keep;
 mod link_line;
+mod makefile;
 mod new_link;
 mod outputs;
 mod passes;
@@ -34,7 +35,7 @@ use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
 use command::BuildCommand;
 use session::{Check, RuleFile, Session, Settings, ToolPath};
-use spirv_annotate::{Findings, Rule};
+use spirv_annotate::{EditOptions, Rule};
 use std::ffi::OsString;
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
@@ -68,9 +69,9 @@ pub struct Args {
     #[arg(long, requires = "check")]
     deny_warnings: bool,
 
-    /// Leave out the findings of a rule of `check`
+    /// Let the edits break this rule, and leave out its findings in `--check`
     #[arg(long, value_name = "CODE", value_delimiter = ',', ignore_case = true, hide_possible_values = true)]
-    #[arg(requires = "check", value_parser = PossibleValuesParser::new(Findings::codes()))]
+    #[arg(value_parser = PossibleValuesParser::new(EditOptions::codes()))]
     allow: Vec<String>,
 
     /// Write each linked module, after the rules, in this directory
@@ -126,26 +127,31 @@ impl Args {
 
     fn settings(&self, rule_file: Option<&Input>) -> Result<Settings> {
         let start = std::env::current_dir().context("cannot tell the current directory")?;
-        let allowed = self.allow.iter().map(|code| code.to_lowercase()).collect();
+        let mut allowed: Vec<_> = self.allow.iter().map(|code| code.to_lowercase()).collect();
+        allowed.sort();
         let rules = rule_file.zip(self.rules.as_ref()).map(|(file, path)| RuleFile {
             name: file.name.clone(),
             path: start.join(path).into(),
             bytes: file.bytes().to_vec(),
+            allowed: allowed.clone(),
         });
         let around = ToolPath::read()?.sessions;
         // Another release may make other edits of the same rules.
         let edits = (
-            rules.as_ref().map(|file| (Fingerprint::of(&file.meaning()), env!("CARGO_PKG_VERSION"))),
+            rules
+                .as_ref()
+                .map(|file| (Fingerprint::of(&file.meaning()), &file.allowed, env!("CARGO_PKG_VERSION"))),
             self.profile.then_some(env!("CARGO_PKG_VERSION")),
             around.first().map(|session| session.settings.edits),
         );
+        let edits = Fingerprint::of(&serde_json::to_vec(&edits)?);
         Ok(Settings {
             rules,
             check: self.check.then_some(Check { deny_warnings: self.deny_warnings, allowed }),
             keep: self.keep.as_deref().map(keep::prepare).transpose()?.map(Into::into),
             profile: self.profile,
             start: start.into(),
-            edits: Fingerprint::of(&serde_json::to_vec(&edits)?),
+            edits,
             command: BuildCommand(&self.command).identity(),
             depth: around.len(),
             remembers: !self.one_link,

@@ -6,7 +6,7 @@ use super::{keep, new_link, profiling};
 use crate::cli::output::{self, Content};
 use crate::cli::{access, sources, terminal};
 use anyhow::{Context, Result, ensure};
-use spirv_annotate::{Binary, Findings, Form, Module, Rule};
+use spirv_annotate::{Binary, EditOptions, Findings, Form, Module, Rule};
 use std::path::{Path, PathBuf};
 
 pub struct Passes<'a> {
@@ -82,8 +82,10 @@ impl Passes<'_> {
     fn apply_rules(&self, session: &Session, name: &str, module: &[u8]) -> Result<Option<Vec<u8>>> {
         let Some(file) = &session.settings.rules else { return Ok(None) };
         let form = if self.is_hardware { Form::Native } else { Form::Strings };
+        let mut options = EditOptions::from(Some(form));
+        (options.allow, options.has_host) = (file.allowed.clone(), true);
         let (edit, unmatched) = Binary::parse(name, module)?
-            .set_matching(&Rule::from_toml(&file.bytes)?, Some(form))
+            .set_matching(&Rule::from_toml(&file.bytes)?, options)
             .with_context(|| format!("cannot apply {} to {name}", file.name))?;
         for warning in edit.warnings() {
             terminal::warning(format_args!("{name}: {warning}"));

@@ -64,6 +64,8 @@ pub struct RuleFile {
     pub path: OsString,
     #[serde(with = "hex")]
     pub bytes: Vec<u8>,
+    /// The codes of the rules of editing that it may break.
+    pub allowed: Vec<String>,
 }
 
 impl RuleFile {

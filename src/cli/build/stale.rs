@@ -2,11 +2,12 @@
 //!
 //! Only the build tool knows which programs are the command's. So every program in sight that is not
 //! current is dated back, the tool links those that it wants, and the others get their dates again.
-//! One that this same command has linked before is set aside instead, which works even where its
-//! rule has no prerequisites.
+//! Age does not count where a rule has no prerequisites. So a program with such a rule is set aside
+//! instead, and so is one that this same command has linked before, whose rule we need not know.
 
 use super::command::BuildCommand;
 use super::history::{self, Entry};
+use super::makefile;
 use super::program::{self, Stamp};
 use super::session::Settings;
 use crate::cli::record::device_code;
@@ -63,9 +64,12 @@ impl<'a> Survey<'a> {
             let is_own = entry.is_some_and(|entry| entry.commands.contains(&settings.command));
             self.programs.insert(path, Found { stamp, date, is_current, is_own });
         }
+        let ageless: BTreeSet<_> =
+            self.folders.iter().flat_map(|folder| makefile::ageless_targets(folder)).collect();
         for (path, found) in self.programs.iter().filter(|(_, found)| !found.is_current) {
-            // Hardware takes hours to compile, and `-reuse-exe` can take it from the old file.
-            let may_go = found.is_own && !known[path].is_hardware;
+            // `-reuse-exe` takes hours of work from an old hardware program, and a link may need a library.
+            let may_go = (found.is_own && !known[path].is_hardware)
+                || (ageless.contains(path) && !program::is_library(path));
             if !may_go || program::set_aside(path).is_err() {
                 // If that fails and the program matters, the verdict names it.
                 let _ = program::date_back(path);

@@ -182,7 +182,7 @@ impl Planner<'_> {
         let root = operands::root(module, operands.pointer);
         let members = self.members_entered(operands.pointer, reaches);
         let aim = self.aim(root, &variables, is_exclusive);
-        let location = module.line_in(&module.functions()[function], at);
+        let location = module.users_line(at);
         self.add_count(at, operands, root, ProbeKey { location, access, size: operands.size, members, aim });
     }
 
@@ -221,7 +221,7 @@ impl Planner<'_> {
             missed
         });
         for (at, access, operands, root) in missed.into_iter().flatten() {
-            let (location, aim) = (module.line_of(at), self.aim(root, &[root], true));
+            let (location, aim) = (module.users_line(at), self.aim(root, &[root], true));
             self.add_count(
                 at,
                 operands,
