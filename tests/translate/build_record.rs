@@ -273,6 +273,29 @@ fn builds_side_by_side_share_the_record() {
     assert_eq!(design.links("--rules rules.toml --keep out -- make"), "");
 }
 
+#[test]
+fn a_link_that_another_build_has_begun_is_left_to_it() {
+    let wait_for = |file: &str| format!("for n in $(seq 3000); do [ -e {file} ] && break; sleep 0.01; done");
+    let slow = format!("icpx fir.o -o slow; touch begun; {}; echo >>slow; touch ended", wait_for("go"));
+    let design = Design::new(&format!(
+        "slow:;{slow}\nquick:;touch go; {}; PROGRAM_BODY=another icpx fir.o -o quick\n",
+        wait_for("ended")
+    ));
+    design.write("another", read("containers/program"));
+    let build = "spirv-annotate build --rules rules.toml -- make";
+    design.run(&format!("{build} slow & {}; {build} quick && wait $!", wait_for("begun"))).exits(0);
+    assert_eq!(design.links("--rules rules.toml -- make"), "");
+}
+
+#[test]
+fn a_failed_link_that_the_command_hides_leaves_no_stale_program_unnamed() {
+    let design = Design::new("app:fir.o;icpx fir.o $MORE -o app || true\n");
+    design.links("--rules rules.toml -- make");
+    design
+        .run("MORE=missing.o spirv-annotate build --rules two.toml -- make")
+        .fails_with("app was not linked with");
+}
+
 mod two_steps {
     use super::*;
 

@@ -1,7 +1,7 @@
 //! Runs the build command as if we were not there: it gets our streams and our signals, and we end
 //! as it ends.
 
-use super::process;
+use super::process::Descendants;
 use crate::cli::terminal;
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, wait};
@@ -70,7 +70,7 @@ impl Signals {
         Ok(Self(SignalsInfo::new(caught.chain([SIGCHLD]))?))
     }
 
-    pub fn run(&mut self, command: &mut Command) -> Ending {
+    pub fn run(&mut self, command: &mut Command, descendants: &Descendants) -> Ending {
         // Orphans then stay our descendants. A process group would cut the command off from the terminal.
         let _ = set_child_subreaper(Some(getpid()));
         let child = match command.spawn() {
@@ -85,7 +85,7 @@ impl Signals {
         loop {
             if let Some(ending) = reap(child) {
                 if is_stopped || matches!(ending, Ending::Killed(_)) {
-                    end_the_rest(child);
+                    end_the_rest(child, descendants);
                 }
                 return ending;
             }
@@ -95,7 +95,7 @@ impl Signals {
                 // The keyboard's signals come from the kernel, which has sent them to the command too.
                 let is_from_keyboard = matches!(caught.si_signo, SIGINT | SIGQUIT) && caught.si_code > 0;
                 if !is_from_keyboard && let Some(signal) = Signal::from_named_raw(caught.si_signo) {
-                    for process in if stops { process::descendants() } else { vec![child] } {
+                    for process in if stops { descendants.ids() } else { vec![child] } {
                         // It may have ended meanwhile.
                         let _ = kill_process(process, signal);
                     }
@@ -117,13 +117,13 @@ fn reap(child: Pid) -> Option<Ending> {
 }
 
 /// A link that outlived us would go on without its rules.
-fn end_the_rest(child: Pid) {
+fn end_the_rest(child: Pid, descendants: &Descendants) {
     let (start, mut told) = (Instant::now(), HashSet::new());
-    while start.elapsed() < TIME_TO_END && !process::descendants().is_empty() {
+    while start.elapsed() < TIME_TO_END && !descendants.ids().is_empty() {
         // Most are ending already, and a second signal could cut their cleaning up short.
         std::thread::sleep(PAUSE);
         reap(child);
-        for process in process::descendants().into_iter().filter(|&process| told.insert(process)) {
+        for process in descendants.ids().into_iter().filter(|&process| told.insert(process)) {
             let _ = kill_process(process, Signal::TERM);
         }
     }

@@ -2,6 +2,7 @@
 
 use super::command::Identity;
 use super::journal::Misses;
+use super::process::Process;
 use super::session::{Check, Settings};
 use super::{keep, program};
 use crate::cli::record::{self, Fingerprint, Relative};
@@ -21,6 +22,8 @@ pub struct Entry {
     depth: usize,
     /// The latest link to start, by which a build tells what another one made meanwhile.
     pub driver: String,
+    /// The process id of that link's `build`, until that ends.
+    pub linking_in: Option<u32>,
     /// The build commands that have linked it.
     pub commands: Vec<Identity>,
     pub is_hardware: bool,
@@ -42,6 +45,10 @@ pub struct Made {
 impl Entry {
     pub fn path(&self, settings: &Settings) -> PathBuf {
         self.program.resolve(settings.start())
+    }
+
+    pub fn is_being_linked(&self) -> bool {
+        self.linking_in.and_then(Process::read).is_some()
     }
 
     /// How the file that is there now was linked, if we know.
@@ -115,6 +122,7 @@ pub fn note(settings: &Settings, path: &Path, driver: &str, change: impl FnOnce(
                 program,
                 depth,
                 driver: String::new(),
+                linking_in: None,
                 commands: Vec::new(),
                 is_hardware: false,
                 made: None,

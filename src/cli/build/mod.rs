@@ -115,10 +115,11 @@ impl Args {
         let mut command = Command::new(&self.command[0]);
         session.enter(command.args(&self.command[1..]))?;
         let survey = stale::Survey::take(&session.settings, BuildCommand(&self.command));
-        let ending = signals.run(&mut command);
+        let descendants = process::Descendants::from_now_on();
+        let ending = signals.run(&mut command, &descendants);
         let journal = session.with_journal(|journal| Ok(std::mem::take(journal)));
         let journal = journal.inspect_err(|_| survey.put_back())?;
-        let outputs = outputs::Outputs::find(journal, survey, ending.is_success());
+        let outputs = outputs::Outputs::find(journal, survey, &descendants, ending.is_success());
         let verdict = verdict::Verdict { settings: &session.settings, rules: &rules, is_quiet: self.quiet };
         let is_accepted = verdict.judge(&outputs, ending.is_success())?;
         drop(folder);

@@ -49,7 +49,10 @@ fn describe(caller: &Caller) -> Link {
 fn prepare(link: &mut Link, caller: &Caller, journal: &Journal, settings: &Settings) -> Result<()> {
     if let Some(output) = link.output() {
         // If the record cannot be written, the verdict says so.
-        let _ = history::note(settings, output, &link.driver, |entry| entry.is_hardware |= link.is_hardware);
+        let _ = history::note(settings, output, &link.driver, |entry| {
+            entry.is_hardware |= link.is_hardware;
+            entry.linking_in = Some(settings.process);
+        });
         if caller.line.makes_archive() && !journal.has_linked(output) && has_other_images(output, settings) {
             program::set_aside(output).with_context(|| format!("{}: cannot replace", output.display()))?;
         }

@@ -1,10 +1,11 @@
 //! Finds out what the command has left: which link made which file, and what no link of ours made.
 
+use super::command;
 use super::history::{self, Entry};
 use super::journal::{Journal, Link};
+use super::process::Descendants;
 use super::program::{self, Stamp};
 use super::stale::Survey;
-use super::{command, process};
 use crate::cli::record::device_code;
 use std::path::{Path, PathBuf};
 
@@ -50,9 +51,10 @@ impl Output {
 
 impl Outputs {
     /// Also undoes what was done to make programs look out of date.
-    pub fn find(journal: Journal, survey: Survey, has_succeeded: bool) -> Self {
+    pub fn find(journal: Journal, survey: Survey, descendants: &Descendants, has_succeeded: bool) -> Self {
         let settings = survey.settings;
-        let unfinished = process::left_running().find(|name| command::may_link(name));
+        let unfinished =
+            descendants.list().into_iter().map(|process| process.name).find(|name| command::may_link(name));
         let mut links: Vec<_> =
             journal.links.into_iter().map(|link| Output { product: product(&link), link }).collect();
         let mut new = new_programs(&survey, &links);
@@ -65,11 +67,14 @@ impl Outputs {
         let is_linked = |path: &Path| {
             links.iter().any(|output| [output.made(), output.link.output()].contains(&Some(path)))
         };
+        let is_refused = |path: &Path| {
+            links.iter().any(|output| output.link.is_refused && output.link.output() == Some(path))
+        };
         let is_input =
             |path: &Path| links.iter().flat_map(|output| &output.link.inputs).any(|input| input.path == path);
         let left_stale = survey.programs.iter().filter(|&(path, found)| {
             let is_wanted = found.is_own || (survey.command.names(path) && !is_input(path));
-            is_wanted && !found.is_current && survey.is_untouched(path) && !is_linked(path)
+            is_wanted && !found.is_current && survey.is_untouched(path) && !is_refused(path)
         });
         let left_stale = left_stale.map(|(path, _)| path.clone()).collect();
         let mut current = history::read(settings);
@@ -98,7 +103,8 @@ fn product(link: &Link) -> Product {
 fn new_programs(survey: &Survey, links: &[Output]) -> Vec<PathBuf> {
     let mut programs = survey.in_sight();
     for entry in history::read(survey.settings) {
-        if survey.history.iter().all(|earlier| earlier.driver != entry.driver) {
+        if survey.history.iter().all(|earlier| earlier.driver != entry.driver || earlier.linking_in.is_some())
+        {
             programs.remove(&entry.path(survey.settings));
         }
     }

@@ -28,24 +28,35 @@ impl Process {
     }
 }
 
-/// The names of our descendants.
-pub fn left_running() -> impl Iterator<Item = String> {
-    descendants()
-        .into_iter()
-        .filter_map(|id| Some(Process::read(id.as_raw_nonzero().get().try_into().ok()?)?.name))
+/// The processes that we start from now on, and those that they start.
+pub struct Descendants {
+    /// A shell can leave us children, as with `2> >(tee log)`.
+    inherited: Vec<u32>,
 }
 
-/// Our children, theirs, and so on. Parents come first.
-pub fn descendants() -> Vec<Pid> {
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut children = HashMap::<u32, Vec<u32>>::new();
-    for process in entries.filter_map(|entry| Process::read(entry.file_name().to_str()?.parse().ok()?)) {
-        children.entry(process.parent).or_default().push(process.id);
+impl Descendants {
+    pub fn from_now_on() -> Self {
+        let all = Self { inherited: Vec::new() }.list();
+        Self { inherited: all.iter().map(|process| process.id).collect() }
     }
-    let (mut found, mut next) = (vec![std::process::id()], 0);
-    while let Some(parent) = found.get(next) {
-        found.extend(children.remove(parent).unwrap_or_default());
-        next += 1;
+
+    /// Parents come first.
+    pub fn list(&self) -> Vec<Process> {
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let all = entries.filter_map(|entry| Process::read(entry.file_name().to_str()?.parse().ok()?));
+        let mut children = HashMap::<u32, Vec<Process>>::new();
+        for process in all.filter(|process| !self.inherited.contains(&process.id)) {
+            children.entry(process.parent).or_default().push(process);
+        }
+        let (mut found, mut next) = (children.remove(&std::process::id()).unwrap_or_default(), 0);
+        while let Some(parent) = found.get(next) {
+            found.extend(children.remove(&parent.id).unwrap_or_default());
+            next += 1;
+        }
+        found
     }
-    found[1..].iter().filter_map(|&id| Pid::from_raw(id.try_into().ok()?)).collect()
+
+    pub fn ids(&self) -> Vec<Pid> {
+        self.list().iter().filter_map(|process| Pid::from_raw(process.id.try_into().ok()?)).collect()
+    }
 }

@@ -50,9 +50,10 @@ impl<'a> Survey<'a> {
     fn outdate(&mut self) {
         let settings = self.settings;
         let known: BTreeMap<_, _> = self.history.iter().map(|entry| (entry.path(settings), entry)).collect();
-        // A build that was killed has put nothing back.
-        known.keys().for_each(|path| program::put_back(path));
-        for path in self.in_sight() {
+        // Another build may be running beside us, or have been killed before it put anything back.
+        let is_free = |path: &PathBuf| !known.get(path).is_some_and(|entry| entry.is_being_linked());
+        known.keys().filter(|path| is_free(path)).for_each(|path| program::put_back(path));
+        for path in self.in_sight().into_iter().filter(is_free) {
             let (Some(stamp), Ok(date)) =
                 (Stamp::of(&path), path.metadata().and_then(|file| file.modified()))
             else {
@@ -67,12 +68,13 @@ impl<'a> Survey<'a> {
         let ageless: BTreeSet<_> =
             self.folders.iter().flat_map(|folder| makefile::ageless_targets(folder)).collect();
         for (path, found) in self.programs.iter().filter(|(_, found)| !found.is_current) {
+            // If these fail and the program matters, the verdict names it.
+            let _ = program::date_back(path);
             // `-reuse-exe` takes hours of work from an old hardware program, and a link may need a library.
-            let may_go = (found.is_own && !known[path].is_hardware)
-                || (ageless.contains(path) && !program::is_library(path));
-            if !may_go || program::set_aside(path).is_err() {
-                // If that fails and the program matters, the verdict names it.
-                let _ = program::date_back(path);
+            if (found.is_own && !known[path].is_hardware)
+                || (ageless.contains(path) && !program::is_library(path))
+            {
+                let _ = program::set_aside(path);
             }
         }
     }

@@ -170,6 +170,9 @@ impl Verdict<'_> {
             };
             keep::settle(folder, stem, path, outcome)?;
         }
+        if let Some(named) = link.output() {
+            let _ = history::note(settings, named, &link.driver, |entry| entry.linking_in = None);
+        }
         let (Some(path), Some(contents)) = (output.made(), contents) else { return Ok(()) };
         let inputs = link
             .inputs
