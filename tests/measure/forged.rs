@@ -1,7 +1,7 @@
 //! Profiles written by hand from the documented layout, for what a small run does not give.
 
 use super::laws::{self, MAP, bytes_of};
-use crate::support::Scratch;
+use crate::support::{Scratch, run};
 use serde_json::{Value, json};
 use spirv_annotate::{ErrorKind, Format, Profile};
 
@@ -163,9 +163,12 @@ fn absolute_paths_that_an_earlier_release_stored_are_not_passed_on() {
     let folder = scratch.path("").canonicalize().unwrap();
     let location = json!({"file": folder.join("src/fir.cpp"), "line": 3});
     let mut tables = tables(1);
-    tables["memories"][0]["location"] = location.clone();
+    tables["memories"][0]["location"] = location;
     tables["kernels"][0]["name"] = json!("K<(lambda at /home/ann/fir.cpp:7:3)>");
-    let report = json!({"source": "/home/ann/app[0]", "kernels": [{"memories": [{"location": location}]}]});
+    let report = run(&["report", "compiled/fir.hw.spv", "--format", "json"]).json()["modules"][0].to_string();
+    let in_folder = format!(r#""file":"{}/src/"#, folder.display());
+    let mut report: Value = serde_json::from_str(&report.replace(r#""file":""#, &in_folder)).unwrap();
+    report["source"] = json!("/home/ann/app[0]");
     scratch.write("run.profile", file(&tables, &report, &[]));
     for format in ["json", "html"] {
         let run = scratch

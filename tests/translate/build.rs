@@ -198,7 +198,11 @@ mod rules {
     #[test]
     fn the_size_of_a_work_group_is_the_host_s() {
         let project = Project::with("[[rule]]\nkernel = '*'\nadd = '{reqd_work_group_size:32}'");
-        assert_said(&project.build("--rules rules.toml -- icpx fir.o").exits(1), "--allow work-group-size");
+        project.0.write("groups.o", read("report/work_group.hw.spv"));
+        assert_said(
+            &project.build("--rules rules.toml -- icpx groups.o").exits(1),
+            "--allow work-group-size",
+        );
     }
 
     #[test]
