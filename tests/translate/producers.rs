@@ -114,6 +114,38 @@ mod wrappers {
     }
 }
 
+/// The link has given `Plain` and both `fpga_mem` one struct type, and `Lane` and `Ring` another.
+mod classes_of_one_layout {
+    use super::*;
+
+    const FIXTURE: &str = "producers/layouts_linked.spv";
+
+    #[test]
+    fn each_has_its_own_attributes() {
+        let mut found: Vec<_> =
+            memories(FIXTURE).iter().map(|it| format!("{} {}", it["name"], it["annotations"])).collect();
+        found.sort();
+        let expected = [
+            r#""Lane::slots" ["{memory:DEFAULT}{sizeinfo:4,32}{numbanks:2}"]"#,
+            r#""Ring::items" ["{memory:MLAB}{sizeinfo:4,32}"]"#,
+            r#""eight" ["{memory:DEFAULT}{sizeinfo:4,64}{numbanks:8}"]"#,
+            r#""four" ["{memory:DEFAULT}{sizeinfo:4,64}{numbanks:4}"]"#,
+            r#""plain" []"#,
+        ];
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn an_edit_of_one_leaves_the_others() {
+        let module = edited(FIXTURE, "set", &["--variable", "Ring::items", "{pump:2}"]);
+        assert_eq!(strings_of(&module, "Ring::items"), ["{memory:MLAB}{sizeinfo:4,32}{pump:2}"; 2]);
+        assert_eq!(strings_of(&module, "Lane::slots"), ["{memory:DEFAULT}{sizeinfo:4,32}{numbanks:2}"; 2]);
+        let module = edited(FIXTURE, "set", &["--variable", "eight", "{numbanks:2}"]);
+        assert_eq!(strings_of(&module, "eight"), ["{memory:DEFAULT}{numbanks:2}"]);
+        assert_eq!(strings_of(&module, "four"), [""; 0]);
+    }
+}
+
 #[test]
 fn a_shaders_new_text_is_written_as_its_compiler_does() {
     let original = read("producers/semantics.spv");

@@ -5,7 +5,7 @@ use crate::limits;
 use crate::measure::profile::map::{MOST_REPEATS, Object, Repeat, View};
 use crate::translate::module::Function;
 use crate::translate::source::Module;
-use crate::translate::source::place::{Member, Place};
+use crate::translate::source::place::Place;
 use crate::translate::words::{Id, numbers};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -18,6 +18,9 @@ pub struct Objects<'m> {
     module: &'m Module<'m>,
     /// The type that the code takes a variable for, where the module has only bytes.
     retyped: FxHashMap<Id, Id>,
+    memories: FxHashMap<Place, usize>,
+    /// Whether a link has given several classes one struct type, which then has the views of them all.
+    has_shared_structs: bool,
     /// For each variable, the memories that it is or is split into.
     own_views: FxHashMap<Id, Vec<View>>,
     /// By memory, those variables.
@@ -50,6 +53,8 @@ impl<'m> Objects<'m> {
         let mut objects = Self {
             module,
             retyped,
+            memories: homes.iter().enumerate().map(|(memory, home)| (home.place, memory)).collect(),
+            has_shared_structs: false,
             own_views: FxHashMap::default(),
             owners: Vec::new(),
             wholes: FxHashSet::default(),
@@ -63,7 +68,7 @@ impl<'m> Objects<'m> {
             slots: 0,
             is_cut: false,
         };
-        objects.survey_types(&homes.iter().enumerate().map(|(memory, home)| (home.place, memory)).collect());
+        objects.survey_types();
         objects.survey_variables(homes);
         objects
     }
@@ -107,7 +112,7 @@ impl<'m> Objects<'m> {
     }
 
     /// A type's parts precede it, so one pass does without recursion.
-    fn survey_types(&mut self, memories: &FxHashMap<Place, usize>) {
+    fn survey_types(&mut self) {
         let module = self.module;
         for definition in module.each(&module.index.types) {
             let Some((id, layout)) = definition.id(0).and_then(|id| Some((id, module.layout(id)?))) else {
@@ -125,10 +130,16 @@ impl<'m> Objects<'m> {
             }
             for ((index, part), &start) in (0..).zip(definition.ids(1)).zip(&layout.offsets) {
                 is_copied |= self.copied_types.contains(&part);
-                let member = memories.get(&Place::Member(Member { structure: id, index, through: None }));
+                let members = module.members_at(id, index).map(|it| self.memories.get(&Place::Member(it)));
+                let members: SmallVec<[_; 1]> = members.collect();
+                views.extend(members.iter().flatten().map(|&&memory| View {
+                    memory,
+                    start,
+                    repeats: Vec::new(),
+                }));
+                self.has_shared_structs |= members.len() > 1;
                 // As in the report, a member that is a memory is kept whole.
-                if let Some(&memory) = member {
-                    views.push(View { memory, start, repeats: Vec::new() });
+                if members.iter().all(Option::is_some) {
                     continue;
                 }
                 let inner = self.views_in(part).iter().take((MOST_VIEWS + 1).saturating_sub(views.len()));
@@ -158,18 +169,37 @@ impl<'m> Objects<'m> {
     }
 
     /// The members inside a variable that are memories, unless it is one as a whole.
-    pub fn members_of(&self, variable: Id) -> &[View] {
-        match self.type_of(variable) {
+    pub fn members_of(&self, variable: Id) -> impl Iterator<Item = &View> {
+        let views = match self.type_of(variable) {
             Some(type_id) if !self.wholes.contains(&variable) => self.views_in(type_id),
             _ => &[],
+        };
+        let is_own = move |view: &&View| self.memory_at(variable, view.start) == Some(view.memory);
+        views.iter().filter(move |view| !self.has_shared_structs || is_own(view))
+    }
+
+    /// The outermost member at `offset` in a variable that is a memory.
+    fn memory_at(&self, variable: Id, mut offset: u64) -> Option<usize> {
+        let (module, mut holder, mut type_id) =
+            (self.module, Place::Variable(variable), self.type_of(variable)?);
+        for _ in 0..limits::TRACE_STEPS {
+            let structure = module.innermost_element(type_id);
+            let offsets = &module.layout(structure)?.offsets;
+            let index = offsets.partition_point(|&start| start <= offset).checked_sub(1)?;
+            holder = Place::Member(module.member_of(holder, structure, index as u32));
+            if let Some(&memory) = self.memories.get(&holder) {
+                return Some(memory);
+            }
+            (offset, type_id) = (offset - offsets[index], module.member_type(structure, index as u32)?);
         }
+        None
     }
 
     /// A function's variables, and the copies that it is passed, that have such members.
     pub fn holders_in(&self, function: &Function) -> Vec<Id> {
         let copies = self.module.parameters(function).filter(|parameter| self.by_value.contains(parameter));
         let variables = self.module.variables_of(Some(function)).chain(copies);
-        variables.filter(|&variable| !self.members_of(variable).is_empty()).collect()
+        variables.filter(|&variable| self.members_of(variable).next().is_some()).collect()
     }
 
     /// The position in the map of the object that `variable` is.
@@ -181,7 +211,7 @@ impl<'m> Objects<'m> {
         let mut bytes = None;
         if !self.accessors.contains(&variable) {
             bytes = self.module.pointee(variable).and_then(|type_id| self.module.size_of(type_id));
-            views.extend_from_slice(self.members_of(variable));
+            views.extend(self.members_of(variable).cloned());
         }
         self.positions.insert(variable, self.entries.len() as u32);
         self.variables.push(variable);
@@ -243,7 +273,7 @@ fn repeats_around(module: &Module, outer: Option<Id>, member: Place, mut offset:
             continue;
         }
         let index = layout.offsets.partition_point(|&start| start <= offset).checked_sub(1)?;
-        if member == Place::Member(Member { structure: type_id, index: index as u32, through: None }) {
+        if matches!(member, Place::Member(it) if (it.structure, it.index as usize) == (type_id, index)) {
             return (repeats.len() <= MOST_REPEATS).then_some(repeats);
         }
         offset -= layout.offsets[index];

@@ -125,14 +125,9 @@ impl<'a> Subject<'a> {
 
     /// Whether the attributes are the properties of an `fpga_mem`, which has rules of its own.
     pub fn is_fpga_mem(&self) -> bool {
-        let module = self.module();
-        let class = match self.place {
-            Place::Member(member) => Some(member.structure),
-            _ => self.memory_type(),
-        };
         let is_property =
             |group: &Group| matches!(group.key, Some(Key::StrideSize | Key::WordSize | Key::TrueDualPort));
-        self.groups().any(is_property) || class.and_then(|class| module.wrapped_memory(class)).is_some()
+        self.groups().any(is_property) || self.module().takes_properties(self.place)
     }
 }
 

@@ -64,9 +64,7 @@ pub fn instances<'m>(modules: &'m [Module<'m>], changes: &[Change]) -> Vec<Insta
             let meaning = |target| meanings.get(&key(candidate.place, target)).cloned().unwrap_or_default();
             let targets = candidate.targets.iter().map(|&target| (target, meaning(target))).collect();
             let place = candidate.place;
-            let holder = if let Place::Member(member) = place { Some(member.structure) } else { None };
-            let mut types = holder.into_iter().chain(module.memory_type(place));
-            let is_property = types.any(|type_id| module.wrapped_memory(type_id).is_some());
+            let is_property = module.takes_properties(place);
             instances.push(Instance { module, place, description, is_property, targets });
         }
     }

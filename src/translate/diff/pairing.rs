@@ -199,7 +199,7 @@ struct Anchored<'m> {
 pub fn as_declared(side: Side) -> SmallVec<[Side; 1]> {
     let module = side.module;
     let declared = match side.place {
-        Place::Member(memory) => module.declared_with_wrapper(memory.structure),
+        Place::Member(memory) => module.declared_with_wrapper(memory),
         _ => &[],
     };
     if declared.is_empty() {

@@ -131,7 +131,7 @@ impl Entry {
         let mut site = target.id;
         let description = module.describe_with(place, target.id, &mut known.members);
         if let (Place::Member(memory), TargetKind::Variable) = (place, description.kind)
-            && let Some(variable) = module.declared_with_wrapper(memory.structure).first()
+            && let Some(variable) = module.declared_with_wrapper(memory).first()
         {
             (place, site) = (Place::Variable(variable.id), variable.id);
         }

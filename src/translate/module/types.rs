@@ -118,6 +118,12 @@ impl Indexed<'_> {
         if indexed { definition.id(1) } else { None }
     }
 
+    /// The type itself, or for an array the type of its innermost elements.
+    pub(crate) fn innermost_element(&self, type_id: Id) -> Id {
+        let elements = std::iter::successors(Some(type_id), |&outer| self.element_type(outer));
+        elements.take(limits::TRACE_STEPS).last().unwrap_or(type_id)
+    }
+
     /// The type, then each type that starts where it does: first members and elements.
     pub(crate) fn leading_types(&self, type_id: Id) -> impl Iterator<Item = Id> {
         let inner = |&outer: &Id| self.member_type(outer, 0).or_else(|| self.element_type(outer));

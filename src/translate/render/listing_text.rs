@@ -19,8 +19,8 @@ const IDS_ON_A_LINE: usize = 12;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
     Globals,
-    /// Of one struct type.
-    Members(Id),
+    /// Of one struct type, and one of the classes that it stands for.
+    Members(Id, u32),
     Function(u32),
 }
 
@@ -63,12 +63,12 @@ fn rows(entries: &[Entry]) -> Vec<Row<'_>> {
     let mut firsts = FxHashMap::default();
     for entry in entries {
         let section = match (entry.place, entry.scope) {
-            (Place::Member(member), _) => Section::Members(member.structure),
+            (Place::Member(member), _) => Section::Members(member.structure, member.class),
             (_, Some((function, _))) => Section::Function(function),
             (_, None) => Section::Globals,
         };
         let first = match section {
-            Section::Members(_) => {
+            Section::Members(..) => {
                 *firsts.entry((entry.place, entry.name(), &entry.strings)).or_insert(rows.len())
             }
             _ => rows.len(),
@@ -100,7 +100,7 @@ fn push_section(out: &mut Vec<u8>, rows: &[Row], palette: Palette) {
     let first = rows[0].entry;
     match rows[0].section {
         Section::Globals => palette.push(out, Tone::Heading, "globals"),
-        Section::Members(structure) => {
+        Section::Members(structure, _) => {
             let class = first
                 .name()
                 .and_then(|name| demangle::split_scope(name).0.or_else(|| Some(name.rsplit_once('.')?.0)));

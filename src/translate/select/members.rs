@@ -71,11 +71,11 @@ pub fn find(annotations: &Annotations) -> Members {
         if let Some((structure, index)) = name.id(0).zip(name.operand(1))
             && module.member_type(structure, index).is_some()
         {
-            members.entry(key(Member { structure, index, through: None })).or_default();
+            members.entry(key(Member::new(structure, index))).or_default();
         }
     }
     let mut members: Vec<_> = members.into_iter().collect();
-    members.sort_by_key(|&((member, global), _)| (member.structure, member.index, global));
+    members.sort_by_key(|&((member, global), _)| (member.key(), global));
     let (captured, members): (Vec<_>, Vec<_>) =
         members.into_iter().partition(|((member, _), _)| module.is_closure(member.structure));
     let candidates = parallel::map(&members, |((member, _), accesses)| {

@@ -107,6 +107,11 @@ impl<'m> Node<'m> {
         self.child(argument)?.unwrapped()
     }
 
+    /// What a function returns.
+    pub fn return_type(self) -> Option<Self> {
+        self.child(1).filter(|_| self.code == code::FUNCTION)?.child(1)?.unwrapped()
+    }
+
     fn unwrapped(mut self) -> Option<Self> {
         for _ in 0..limits::TRACE_STEPS {
             self = match self.code {

@@ -13,6 +13,7 @@
 
 use super::Module;
 use super::member::Member;
+use super::place::Place;
 use crate::limits;
 use crate::translate::module::types::Shape;
 use crate::translate::words::{self, Id, grammar, numbers};
@@ -168,7 +169,7 @@ impl Module<'_> {
         let structs = structs.filter(|&inner| self.member_type(inner, 0).is_some());
         let first_members = structs
             .take_while(|&structure| !self.is_union(structure))
-            .map(|structure| Member { structure, index: 0, through: Some(source) });
+            .map(|structure| self.member_of(Place::Value(source), structure, 0).through(source));
         first_members
             .filter(|&member| !self.is_pieces(member.structure) || self.debug_piece(member).is_some())
             .collect()

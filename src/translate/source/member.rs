@@ -11,12 +11,30 @@ pub struct Member {
     /// The pointer through which an access reaches the struct. If the struct is only the pieces of an
     /// initial value, a pointer to the member itself.
     pub through: Option<Id>,
+    /// Which of the classes it belongs to that a link has given this one struct type.
+    pub class: u32,
+}
+
+impl Member {
+    /// Of the first class that the struct stands for, which nearly always is the only one.
+    pub fn new(structure: Id, index: u32) -> Self {
+        Self { structure, index, through: None, class: 0 }
+    }
+
+    pub(super) fn through(self, pointer: Id) -> Self {
+        Self { through: Some(pointer), ..self }
+    }
+
+    /// What tells it from other members, and orders them.
+    pub fn key(self) -> (Id, u32, u32) {
+        (self.structure, self.class, self.index)
+    }
 }
 
 /// Members are equal however they are reached.
 impl PartialEq for Member {
     fn eq(&self, other: &Self) -> bool {
-        (self.structure, self.index) == (other.structure, other.index)
+        self.key() == other.key()
     }
 }
 
@@ -24,7 +42,7 @@ impl Eq for Member {}
 
 impl std::hash::Hash for Member {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (self.structure, self.index).hash(state);
+        self.key().hash(state);
     }
 }
 

@@ -24,6 +24,13 @@ impl Module<'_> {
     }
 
     pub(crate) fn chain_path(&self, chain: Id) -> Option<Path> {
+        let mut path = self.classless_path(chain)?;
+        self.classify(&mut path.members);
+        Some(path)
+    }
+
+    /// The same, with every member in the first class of its struct.
+    pub(super) fn classless_path(&self, chain: Id) -> Option<Path> {
         let Chain { base, base_type, element, indexes } = self.chain(chain)?;
         let mut current = base_type?;
         if indexes.is_empty() {
@@ -42,7 +49,7 @@ impl Module<'_> {
                 let (structure, index) = (current, self.constant(Id(index))?.try_into().ok()?);
                 current = self.member_type(structure, index)?;
                 let through = if self.is_pieces(structure) { chain } else { base };
-                path.members.push(Member { structure, index, through: Some(through) });
+                path.members.push(Member::new(structure, index).through(through));
                 path.ends_at_member = true;
             }
         }
@@ -77,11 +84,8 @@ impl Module<'_> {
             let structure = current;
             current = self.member_type(structure, index as u32)?;
             let is_piece = self.is_pieces(structure);
-            let member = Member {
-                structure,
-                index: index as u32,
-                through: Some(if is_piece { pointer } else { holder }),
-            };
+            let member =
+                Member::new(structure, index as u32).through(if is_piece { pointer } else { holder });
             if is_piece && self.debug_piece(member).is_none() {
                 continue;
             }

@@ -76,6 +76,9 @@ impl Module<'_> {
             let (class, field) = self.debug_piece(member)?;
             return Some((class_name(class)?, field));
         }
+        if let Some(class) = self.shared_class(member) {
+            return Some((class_name(class)?, self.field(class, member)?));
+        }
         let bits = self.size_of(member.structure)?.checked_mul(8)?;
         let name = self.type_name(member.structure)?;
         let name = bare(&name);

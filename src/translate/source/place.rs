@@ -108,7 +108,7 @@ impl Description {
 impl Module<'_> {
     pub(crate) fn place(&self, target: Target) -> Place {
         if let Some(index) = target.member {
-            return Place::Member(Member { structure: target.id, index, through: None });
+            return Place::Member(Member::new(target.id, index));
         }
         if let Some(member) = self.folded_member(target.id) {
             return Place::Member(member);
@@ -278,7 +278,7 @@ impl Module<'_> {
     /// The memory in an `fpga_mem` goes by what is declared with it. If several are, it has all their
     /// names, and the line of the first.
     fn describe_wrapped(&self, memory: Member) -> Option<Description> {
-        let declared = self.declared_with_wrapper(memory.structure).iter().take(WRAPPED_NAMES);
+        let declared = self.declared_with_wrapper(memory).iter().take(WRAPPED_NAMES);
         let descriptions = declared.map(|&target| self.describe(self.place(target), target.id));
         let mut named = descriptions.filter(|description| description.name.is_some());
         let first = named.next()?;

@@ -1,12 +1,14 @@
 //! The tables that many jobs never need. Each is built when it is first read.
 
+use super::classes::Classes;
+use super::member::Member;
 use super::signature::Signature;
 use super::wrapper_properties::WrapperProperties;
 use crate::translate::module::buckets::Buckets;
 use crate::translate::module::decorations::Target;
 use crate::translate::module::types::Shape;
 use crate::translate::words::{Id, Offset};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::{Arc, OnceLock};
 
 #[derive(Default)]
@@ -18,12 +20,15 @@ pub struct Tables {
     pub classes: OnceLock<FxHashMap<(String, u64), Vec<Offset>>>,
     /// The members of classes with too many to search, by class and then by offset and size.
     pub wide_classes: OnceLock<FxHashMap<Offset, Fields>>,
+    pub struct_classes: OnceLock<Classes>,
+    /// The shared structs that have an access whose class is not known.
+    pub untraced_structs: OnceLock<FxHashSet<Id>>,
     /// The access with the shortest name for each member.
     pub named_accesses: OnceLock<FxHashMap<(Id, u32), Id>>,
     /// The shape that the compiler has stated for each annotated pointer.
     pub stated_shapes: OnceLock<FxHashMap<Id, Shape>>,
     /// What is declared with each `fpga_mem` or `fpga_datapath` type.
-    pub wrapped_memories: OnceLock<FxHashMap<Id, Vec<Target>>>,
+    pub wrapped_memories: OnceLock<FxHashMap<Member, Vec<Target>>>,
     pub wrapper_properties: OnceLock<WrapperProperties>,
     /// The first call to each function.
     pub first_calls: OnceLock<FxHashMap<Id, Offset>>,

@@ -140,9 +140,9 @@ impl Module<'_> {
         self.member_type(structure, 0).is_some() && self.member_type(structure, 1).is_none()
     }
 
-    fn wrapper_types(&self) -> impl Iterator<Item = Member> {
+    fn wrapper_types(&self) -> impl Iterator<Item = Id> {
         let structs = self.each(&self.index.types).filter(|definition| definition.is(Op::TypeStruct));
-        structs.filter_map(|definition| self.wrapped_memory(definition.id(0)?))
+        structs.filter_map(|definition| definition.id(0)).filter(|&id| self.is_named_as_wrapper(id))
     }
 
     fn mentions_wrapper(&self) -> bool {
@@ -163,9 +163,7 @@ impl Module<'_> {
                 found.extend(string.map(|string| (chain.into(), string)));
             }
         }
-        for structure in
-            self.wrapper_types().map(|memory| memory.structure).filter(|it| !reached.contains(it))
-        {
+        for structure in self.wrapper_types().filter(|it| !reached.contains(it)) {
             found.extend(
                 self.of_type(structure).map(|string| (Target { id: structure, member: Some(0) }, string)),
             );
@@ -207,11 +205,12 @@ impl Module<'_> {
 
     /// The string of a wrapper type, if all that is declared with it agrees on one.
     fn of_type(&self, structure: Id) -> Option<String> {
-        self.wrapped_memory(structure)?;
-        if self.type_name(structure)?.ends_with("::fpga_datapath") {
+        if !self.is_named_as_wrapper(structure) {
+            return None;
+        } else if self.type_name(structure)?.ends_with("::fpga_datapath") {
             return of_class("fpga_datapath", "");
         }
-        let mut strings = self.declared_with_wrapper(structure).iter().map(|&declared| {
+        let mut strings = self.declared_with_wrapper(Member::new(structure, 0)).iter().map(|&declared| {
             let class = declared.member.is_none().then(|| self.declared_pointee(declared.id))??;
             of_declared(class.name()?)
         });

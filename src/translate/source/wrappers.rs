@@ -1,8 +1,8 @@
 //! What the compiler and the SYCL headers wrap around the user's kernels and memories.
 
 use super::member::Member;
+use super::place::Place;
 use super::{Module, demangle};
-use crate::limits;
 use crate::translate::module::Function;
 use crate::translate::module::debug_sets::DebugSet;
 use crate::translate::module::decorations::Target;
@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use spirv::Op;
 
 /// Classes whose one member is the memory, and carries the properties in their template arguments.
-const MEMORY_WRAPPERS: [&str; 2] = ["::fpga_mem", "::fpga_datapath"];
+const MEMORY_WRAPPERS: [&str; 2] = ["fpga_mem", "fpga_datapath"];
 
 impl Module<'_> {
     /// The function that `wrapper` only stands in front of. The compiler makes each entry point a
@@ -42,48 +42,67 @@ impl Module<'_> {
         self.index.debug_sets.iter().any(|&(_, set)| set == DebugSet::NonSemantic)
     }
 
-    /// The memory inside an `fpga_mem` or `fpga_datapath`, or inside an array of them.
-    pub(crate) fn wrapped_memory(&self, type_id: Id) -> Option<Member> {
-        let elements = std::iter::successors(Some(type_id), |&outer| self.element_type(outer));
-        let structure = elements.take(limits::TRACE_STEPS).last()?;
-        self.stored_name(structure).filter(|name| name.starts_with(b"class.sycl::"))?;
-        let name = self.type_name(structure)?;
-        let is_wrapper = MEMORY_WRAPPERS.iter().any(|end| name.ends_with(end));
-        is_wrapper.then_some(Member { structure, index: 0, through: None })
+    /// The memory inside what is declared at `place`, if that is an `fpga_mem` or `fpga_datapath`, or
+    /// an array of them.
+    pub(crate) fn wrapped_memory(&self, place: Place) -> Option<Member> {
+        let structure = self.innermost_element(self.memory_type(place)?);
+        Some(self.member_of(place, structure, 0)).filter(|&memory| self.is_wrapped(memory))
     }
 
-    /// The variables and members that the source declares with this wrapper type. They share its
-    /// member functions, and so the one place where the module holds its properties.
-    pub(crate) fn declared_with_wrapper(&self, wrapper: Id) -> &[Target] {
-        if self.wrapped_memory(wrapper).is_none() {
+    /// Whether a member is the memory inside such a wrapper.
+    pub(crate) fn is_wrapped(&self, member: Member) -> bool {
+        match self.shared_class(member) {
+            Some(class) => class.name().is_some_and(|name| {
+                MEMORY_WRAPPERS
+                    .iter()
+                    .any(|it| name.strip_prefix(it.as_bytes()).is_some_and(|rest| rest.starts_with(b"<")))
+            }),
+            None => self.is_named_as_wrapper(member.structure),
+        }
+    }
+
+    /// Whether `place` is such a wrapper, or the memory inside one.
+    pub(crate) fn takes_properties(&self, place: Place) -> bool {
+        matches!(place, Place::Member(member) if self.is_wrapped(member))
+            || self.wrapped_memory(place).is_some()
+    }
+
+    pub(super) fn is_named_as_wrapper(&self, structure: Id) -> bool {
+        self.stored_name(structure).is_some_and(|name| name.starts_with(b"class.sycl::"))
+            && self
+                .type_name(structure)
+                .is_some_and(|name| MEMORY_WRAPPERS.contains(&demangle::split_scope(&name).1))
+    }
+
+    /// The variables and members that the source declares with the wrapper around `memory`. They share
+    /// its member functions, and so the one place where the module holds its properties.
+    pub(crate) fn declared_with_wrapper(&self, memory: Member) -> &[Target] {
+        if !self.is_wrapped(memory) {
             return &[];
         }
-        let by_wrapper = self.tables.wrapped_memories.get_or_init(|| {
-            let mut by_wrapper = FxHashMap::<Id, Vec<Target>>::default();
+        let by_memory = self.tables.wrapped_memories.get_or_init(|| {
+            let mut by_memory = FxHashMap::<Member, Vec<Target>>::default();
             for id in self.each(&self.index.variables).filter_map(|variable| variable.id(1)) {
-                if let Some(memory) = self.pointee(id).and_then(|declared| self.wrapped_memory(declared))
+                if let Some(memory) = self.wrapped_memory(Place::Variable(id))
                     && !self.is_compiler_generated(id)
                 {
-                    by_wrapper.entry(memory.structure).or_default().push(id.into());
+                    by_memory.entry(memory).or_default().push(id.into());
                 }
             }
             for holder in self.each(&self.index.types).filter(|definition| definition.is(Op::TypeStruct)) {
-                let Some(id) =
-                    holder.id(0).filter(|&id| !self.is_closure(id) && self.wrapped_memory(id).is_none())
-                else {
-                    continue;
-                };
-                for (index, declared) in (0..).zip(self.constituents(holder)) {
-                    if let Some(memory) = self.wrapped_memory(declared) {
-                        by_wrapper
-                            .entry(memory.structure)
-                            .or_default()
-                            .push(Target { id, member: Some(index) });
+                let Some(id) = holder.id(0).filter(|&id| !self.is_closure(id)) else { continue };
+                let members =
+                    (0..).zip(self.constituents(holder)).flat_map(|(index, _)| self.members_at(id, index));
+                for member in members {
+                    if let Some(memory) = self.wrapped_memory(Place::Member(member))
+                        && !self.is_wrapped(member)
+                    {
+                        by_memory.entry(memory).or_default().push(Target { id, member: Some(member.index) });
                     }
                 }
             }
-            by_wrapper
+            by_memory
         });
-        by_wrapper.get(&wrapper).map_or(&[], Vec::as_slice)
+        by_memory.get(&memory).map_or(&[], Vec::as_slice)
     }
 }

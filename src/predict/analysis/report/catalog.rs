@@ -9,7 +9,7 @@ use crate::translate::annotation::table::Family;
 use crate::translate::annotation::{Annotated, LowerOptions};
 use crate::translate::module::decorations::Target;
 use crate::translate::source::Module;
-use crate::translate::source::place::{Member, Place, Storage};
+use crate::translate::source::place::{Place, Storage};
 use crate::translate::words::{Id, Instruction};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -37,10 +37,6 @@ pub enum Holds {
     SmallArray,
     Array,
     AnnotatedMember,
-}
-
-pub fn member_place(structure: Id, index: u32) -> Place {
-    Place::Member(Member { structure, index, through: None })
 }
 
 /// The targets that stand for one place.
@@ -74,9 +70,10 @@ fn described(module: &Module, place: Place, texts: &[Text]) -> Option<Place> {
     match place {
         Place::Member(_) => (has_attributes || memory_is(Op::TypeArray).is_some()).then_some(place),
         // A pointer to a union, or after early optimisations to a struct, stands for its first member.
-        Place::Parameter(_) | Place::Value(_) if has_attributes => {
-            Some(memory_is(Op::TypeStruct).map_or(place, |holder| member_place(holder, 0)))
-        }
+        Place::Parameter(_) | Place::Value(_) if has_attributes => Some(
+            memory_is(Op::TypeStruct)
+                .map_or(place, |holder| Place::Member(module.member_of(place, holder, 0))),
+        ),
         _ => Some(place),
     }
 }
@@ -123,7 +120,7 @@ impl<'a> Catalog<'a> {
         let is_bare = |id: Id| {
             let mut members =
                 (0..).zip(module.definition(id).into_iter().flat_map(|it| module.constituents(it)));
-            module.is_pieces(id) && !members.any(|(index, _)| self.is_annotated(member_place(id, index)))
+            module.is_pieces(id) && !members.any(|(index, _)| self.has_annotated_member(id, index))
         };
         let types = module.each(&module.index.types).filter(|definition| definition.is(Op::TypeStruct));
         let mut matcher = None;
@@ -156,7 +153,7 @@ impl<'a> Catalog<'a> {
             }));
         }
         let in_member = |(index, part)| match self.holds(part) {
-            _ if self.is_annotated(member_place(id, index)) => Some(Holds::AnnotatedMember),
+            _ if self.has_annotated_member(id, index) => Some(Holds::AnnotatedMember),
             Some(Holds::SmallArray) if self.is_array_class(id) || self.module.stored_name(id).is_none() => {
                 Some(Holds::SmallArray)
             }
@@ -187,6 +184,11 @@ impl<'a> Catalog<'a> {
     pub fn has_attributes(&self, place: Place) -> bool {
         let texts = self.annotated.get(&place).into_iter().flat_map(|carriers| &carriers.texts);
         texts.flat_map(|texts| &**texts).any(|text| text.is_memory)
+    }
+
+    /// Whether it is annotated in any class that the struct stands for.
+    fn has_annotated_member(&self, structure: Id, index: u32) -> bool {
+        self.module.members_at(structure, index).any(|member| self.is_annotated(Place::Member(member)))
     }
 
     pub fn is_annotated(&self, place: Place) -> bool {

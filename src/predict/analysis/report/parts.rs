@@ -11,7 +11,7 @@
 //! If `i` is a constant in every access, each lane's `slots` is a memory of its own. Compilers call this
 //! scalar replacement of aggregates.
 
-use super::catalog::{Catalog, Holds, member_place};
+use super::catalog::{Catalog, Holds};
 use crate::limits;
 use crate::predict::banking::predict::SMALL_BYTES;
 use crate::predict::graph::address::Address;
@@ -94,7 +94,7 @@ impl Layout {
         let mut parts = Vec::new();
         if is_accessor
             || (!has_annotated && is_plain_whole())
-            || split(catalog, &mut outer, &mut parts).is_none()
+            || split(catalog, place, &mut outer, &mut parts).is_none()
         {
             return unsplit(has_annotated || !seen.is_empty());
         }
@@ -135,7 +135,7 @@ fn annotated_types_seen(catalog: &Catalog, variable: Id, accesses: &[Access]) ->
 }
 
 /// Adds the parts of `outer`, which it leaves as it was. `None` past a limit.
-fn split(catalog: &Catalog, outer: &mut Part, parts: &mut Vec<Part>) -> Option<()> {
+fn split(catalog: &Catalog, variable: Place, outer: &mut Part, parts: &mut Vec<Part>) -> Option<()> {
     let (module, type_id, start) = (catalog.module, outer.type_id?, outer.start);
     let bytes = module.size_of(type_id).filter(|&bytes| bytes <= SPLIT_BYTES)?;
     if parts.len() >= PARTS || outer.path.len() + outer.within.len() > limits::TRACE_STEPS {
@@ -151,16 +151,17 @@ fn split(catalog: &Catalog, outer: &mut Part, parts: &mut Vec<Part>) -> Option<(
             let stride = module.size_of(element).filter(|&stride| stride > 0)?;
             outer.within.push(Repeat { start, stride, count: bytes / stride });
             outer.type_id = Some(element);
-            split(catalog, outer, parts)?;
+            split(catalog, variable, outer, parts)?;
             outer.within.pop();
         }
         None if holds == Some(Holds::AnnotatedMember)
             || (holds == Some(Holds::Array) && !module.is_union(type_id)) =>
         {
             for (index, offset) in (0..).zip(&module.layout(type_id)?.offsets) {
-                outer.path.push(member_place(type_id, index));
+                let holder = outer.path.last().copied().unwrap_or(variable);
+                outer.path.push(Place::Member(module.member_of(holder, type_id, index)));
                 (outer.type_id, outer.start) = (module.member_type(type_id, index), start + offset);
-                split(catalog, outer, parts)?;
+                split(catalog, variable, outer, parts)?;
                 outer.path.pop();
             }
         }

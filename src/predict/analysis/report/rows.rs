@@ -131,14 +131,10 @@ impl<'g> Rows<'g> {
                 Place::Parameter(_) => None,
                 _ => parts::referred_shape(catalog, place).or_else(|| module.source_shape(place)),
             };
-            let class = match place {
-                Place::Member(member) => Some(member.structure),
-                _ => part.type_id,
-            };
             let declaration = analysis.declarations.get(Spelling {
                 annotations: if is_field { Texts::default() } else { catalog.texts(place) },
                 shape,
-                is_fpga_mem: class.is_some_and(|class| module.wrapped_memory(class).is_some()),
+                is_fpga_mem: module.takes_properties(part.path.last().copied().unwrap_or(place)),
             });
             self.all.push(Row { place, part, declaration, instances: SmallVec::new() });
         }

@@ -137,8 +137,7 @@ impl<'m> Draft<'m> {
             })
         };
         let module = self.carriers[0].annotated.module;
-        let is_wrapped =
-            matches!(self.place, Place::Member(member) if module.wrapped_memory(member.structure).is_some());
+        let is_wrapped = matches!(self.place, Place::Member(member) if module.is_wrapped(member));
         let mut was_there = false;
         for carrier in &mut self.carriers {
             carrier.strings.retain_mut(|string| {

@@ -63,12 +63,7 @@ pub fn destinations(
     {
         return Err(format!("`{}` is {reason}", printable(&rule.name.typed)));
     }
-    let is_bare_wrapper = |selected: &&Selected| {
-        annotations
-            .module
-            .memory_type(selected.place)
-            .is_some_and(|own| annotations.module.wrapped_memory(own).is_some())
-    };
+    let is_bare_wrapper = |selected: &&Selected| annotations.module.wrapped_memory(selected.place).is_some();
     if sets_memory && let Some(wrapper) = found.direct.iter().find(is_bare_wrapper) {
         found.warnings.push(format!(
             "{} has no properties in this module, so it gets plain attributes",
@@ -89,7 +84,7 @@ fn has_attributes(annotations: &Annotations, selected: &Selected) -> bool {
 fn holds(annotations: &Annotations, selector: &Selector, selected: &Selected) -> Holds {
     let module = annotations.module;
     let Some(own_type) = module.memory_type(selected.place) else { return Holds::Itself };
-    let wrapped = module.wrapped_memory(own_type).and_then(|member| selector.member(member));
+    let wrapped = module.wrapped_memory(selected.place).and_then(|member| selector.member(member));
     if let Some(memory) = wrapped.filter(|memory| has_attributes(annotations, memory)) {
         return Holds::Memory(memory.clone());
     }
@@ -135,7 +130,7 @@ impl<'r> SharedTypes<'r> {
         };
         let objection = |memory: &Selected| {
             let Place::Member(member) = memory.place else { return None };
-            let declared = module.declared_with_wrapper(member.structure);
+            let declared = module.declared_with_wrapper(member);
             let edited = declared.iter().find(|target| !asked_of(target).is_empty())?;
             let other = declared.iter().find(|target| asked_of(target) != asked_of(edited))?;
             let names = module.describe(memory.place, memory.targets.first()?.id).name?;
