@@ -59,7 +59,8 @@ def judge_all(binary: Path, batches: Iterable[Batch]) -> Judgement:
 def print_summary(total: Judgement) -> None:
     counts, broken = total.counts, Counter(violation.law for violation in total.violations)
     print(f"{counts['kernels']} kernels made {counts['accesses']} accesses in {counts['runs']} runs. In both forms:")
-    print(f"  {counts['loops with a count']} loops have a trip count, and {counts['loops without a count']} have none")
+    counted, uncounted, totals = (counts[f"loops {it}"] for it in ["with a count", "without a count", "with a total"])
+    print(f"  {counted} loops have a trip count; {uncounted} have none, of which {totals} have a total")
     for truth in ["conflict", "no conflict"]:
         print(f"  memories with {truth}: " + ", ".join(f"{counts[f'{truth}, {it}']} {it}" for it in VERDICTS))
     for law in Law:

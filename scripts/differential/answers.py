@@ -2,13 +2,12 @@
 
 import json
 import subprocess
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .batch import Batch, Form
-from .recording import Direction
+from .recording import Direction, LoopRun
 
 Json = dict[str, Any]
 
@@ -57,11 +56,26 @@ class Prediction:
 
 
 @dataclass(frozen=True)
+class StatedLoop:
+    """A loop of `controls`."""
+
+    trip_count: int | None
+    # Its trips in all, if they depend on the counters of the loops around it.
+    total_trips: int | None
+    is_unrolled: bool
+
+
+@dataclass(frozen=True)
 class Answers:
     # By the line of the declaration.
     memories: dict[int, Prediction]
     # By line. An optimiser can make several loops of one.
-    trip_counts: dict[int, list[int | None]]
+    loops: dict[int, list[StatedLoop]]
+
+    def loops_of(self, runs: list[LoopRun]) -> list[StatedLoop]:
+        """Optimised, a `do` loop may have the line of its test."""
+        lines = {line for run in runs for line in (run.line, run.test_line)}
+        return [loop for line in sorted(lines) for loop in self.loops.get(line, [])]
 
 
 def ask(binary: Path, batch: Batch, form: Form) -> Answers:
@@ -72,11 +86,12 @@ def ask(binary: Path, batch: Batch, form: Form) -> Answers:
         for memory in kernel["memories"]
         if (line := source_line(memory))
     }
-    trip_counts = defaultdict(list)
+    loops: dict[int, list[StatedLoop]] = {}
     for loop in controls["loops"]:
         if line := source_line(loop):
-            trip_counts[line].append(loop["trip_count"])
-    return Answers(memories, dict(trip_counts))
+            stated = StatedLoop(loop["trip_count"], loop.get("total_trips"), "unroll" in (loop["controls"] or ""))
+            loops.setdefault(line, []).append(stated)
+    return Answers(memories, loops)
 
 
 def run(binary: Path, command: str, module: Path) -> Json:
@@ -84,9 +99,9 @@ def run(binary: Path, command: str, module: Path) -> Json:
     try:
         result = subprocess.run(arguments, capture_output=True, text=True, timeout=PATIENCE_SECONDS, check=False)
     except subprocess.TimeoutExpired as error:
-        raise ProductError(f"`{command}` did not end in {PATIENCE_SECONDS} s") from error
+        raise ProductError(f"{module}: `{command}` did not end in {PATIENCE_SECONDS} s") from error
     if result.returncode != 0:
-        raise ProductError(f"`{command}` ended with status {result.returncode}: {result.stderr.strip()}")
+        raise ProductError(f"{module}: `{command}` ended with status {result.returncode}: {result.stderr.strip()}")
     answer: Json = json.loads(result.stdout)["modules"][0]
     return answer
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from . import oracle
 from .answers import Answers, Prediction, ProductError, ask
 from .batch import Batch, Form
-from .recording import DIRECTIONS, LoopRun, Memory, Run, read_runs
+from .recording import DIRECTIONS, LoopRun, Memory, Run, loops_by_line, read_runs
 
 
 class Law(Enum):
@@ -41,15 +41,25 @@ def judge(binary: Path, batch: Batch) -> Judgement:
     judgement.counts["kernels"] = len(kernels)
     judgement.counts["runs"] = sum(map(len, kernels.values()))
     judgement.counts["accesses"] = sum(len(run.accesses) for runs in kernels.values() for run in runs)
-    for form in Form:
-        try:
-            answers = ask(binary, batch, form)
-        except ProductError as error:
-            judgement.failures.append(f"{batch.module(form)}: {error}")
-            continue
-        for kernel, runs in kernels.items():
-            Trial(kernel, form, runs, answers, judgement).hold()
+    try:
+        answers = {form: ask(binary, batch, form) for form in Form}
+    except ProductError as error:
+        judgement.failures.append(str(error))
+        return judgement
+    for kernel, runs in kernels.items():
+        for form in Form:
+            has_same_cycles = form is Form.PLAIN or keeps_unrolling(runs, answers[Form.PLAIN], answers[form])
+            Trial(kernel, form, runs, answers[form], has_same_cycles, judgement).hold()
     return judgement
+
+
+def keeps_unrolling(runs: list[Run], plain: Answers, optimised: Answers) -> bool:
+    """Early optimisations lose the `#pragma unroll` of some loops. The module then has other cycles than the run."""
+    for alike in loops_by_line(runs).values():
+        before, after = ({loop.is_unrolled for loop in it.loops_of(alike)} for it in (plain, optimised))
+        if True in before and after != {True}:
+            return False
+    return True
 
 
 @dataclass(frozen=True)
@@ -60,16 +70,16 @@ class Trial:
     form: Form
     runs: list[Run]
     answers: Answers
+    has_same_cycles: bool
     judgement: Judgement
 
     def hold(self) -> None:
         for memory in self.runs[0].memories:
             self.judge_memory(memory)
-        loops: dict[int, list[LoopRun]] = {}
-        for loop in (loop for run in self.runs for loop in run.loops):
-            loops.setdefault(loop.line, []).append(loop)
-        for alike in loops.values():
+        loops = loops_by_line(self.runs)
+        for line, alike in loops.items():
             self.judge_loop(alike)
+            self.judge_total(alike, others=loops.keys() - {line})
 
     def violated(self, law: Law, line: int, detail: str) -> None:
         self.judgement.violations.append(Violation(law, self.kernel, self.form, line, detail))
@@ -79,11 +89,15 @@ class Trial:
         if prediction is None:
             self.violated(Law.ACCESSES, memory.line, "the memory is not in the report")
             return
-        demands = [demand for run in self.runs for demand in oracle.demands(memory, run)]
-        strays = [*self.stray_accesses(memory, prediction), *excess_demands(demands, prediction)]
-        if strays:
-            self.violated(Law.ACCESSES, memory.line, strays[0])
+        if stray := next(self.stray_accesses(memory, prediction), None):
+            self.violated(Law.ACCESSES, memory.line, stray)
+        if self.has_same_cycles:
+            self.judge_cycles(memory, prediction)
 
+    def judge_cycles(self, memory: Memory, prediction: Prediction) -> None:
+        demands = [demand for run in self.runs for demand in oracle.demands(memory, run)]
+        if excess := next(excess_demands(demands, prediction), None):
+            self.violated(Law.ACCESSES, memory.line, excess)
         conflict = next((demand for demand in demands if demand.is_conflict(memory)), None)
         if conflict and prediction.verdict == "stall-free":
             self.violated(Law.CONFLICTS, memory.line, str(conflict))
@@ -108,9 +122,8 @@ class Trial:
                     yield f"{lines} lines have a {direction} in bank {bank}, and `bank_sites` has {stated}"
 
     def judge_loop(self, runs: list[LoopRun]) -> None:
-        lines = {line for run in runs for line in (run.line, run.test_line)}
-        stated = [count for line in lines for count in self.answers.trip_counts.get(line, [])]
-        counts = [count for count in stated if count is not None]
+        stated = self.answers.loops_of(runs)
+        counts = [loop.trip_count for loop in stated if loop.trip_count is not None]
         if not counts or len(counts) < len(stated):
             self.judgement.counts["loops without a count"] += 1
             return
@@ -119,6 +132,27 @@ class Trial:
         # An optimiser may copy a loop for each caller or condition, and then fold some of the copies away.
         if wrong and (self.form is Form.PLAIN or len(wrong) == len(runs)):
             self.violated(Law.TRIPS, runs[0].line, f"it ran {wrong[0].trips} times, and `controls` has {counts}")
+
+    def judge_total(self, runs: list[LoopRun], others: set[int]) -> None:
+        """The answer does not say which loop around this one the total is for, so any may do."""
+        line, stated = runs[0].line, self.answers.loops_of(runs)
+        if len(stated) != 1 or (total := stated[0].total_trips) is None:
+            return
+        self.judgement.counts["loops with a total"] += 1
+        sums = [{it for run in self.runs for it in trips_within(run, line, outer)} for outer in sorted(others)]
+        if {total} not in sums:
+            self.violated(Law.TRIPS, line, f"by the loop around, its sums are {sums}, and `controls` has {total}")
+
+
+def trips_within(run: Run, line: int, outer: int) -> Iterator[int]:
+    """The trips of one loop in each run of another that reaches it. A loop is recorded as it ends."""
+    inner: list[int] = []
+    for loop in run.loops:
+        if loop.line == line:
+            inner.append(loop.trips)
+        elif loop.line == outer and inner:
+            yield sum(inner)
+            inner = []
 
 
 def fits(count: int, run: LoopRun) -> bool:

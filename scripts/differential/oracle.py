@@ -73,6 +73,9 @@ def unavoidable_touches(memory: Memory, run: Run) -> Iterator[Touch]:
 def demands(memory: Memory, run: Run) -> list[Demand]:
     found: dict[tuple[int, int], Demand] = {}
     for access, word in unavoidable_touches(memory, run):
+        # Code that can only lead out of a loop is no part of it, and so of none of its cycles.
+        if access.cycle in run.leaving_cycles:
+            continue
         bank = memory.bank_of(word)
         found.setdefault((access.cycle, bank), Demand(bank)).lines[access.direction].append(access.line)
     return list(found.values())

@@ -51,7 +51,7 @@ template <class T> T *access(const char *direction, int line, T *place, int offs
 // What follows a rolled loop is a cycle of its own.
 struct Loop {
   int line, copies;
-  int test_line = line, trips = 0;
+  int test_line = line, trips = 0, trip_cycle = 0;
   bool has_failed_test = false;
 
   bool test(int at, bool holds) {
@@ -64,10 +64,12 @@ struct Loop {
     step();
     if (copies && trips % copies == 0) cycle++;
     trips++;
+    trip_cycle = cycle;
   }
 
   ~Loop() {
     step();
+    if (copies && trips && !has_failed_test) printf("left %d %d\n", trip_cycle, cycle);
     if (copies) cycle++;
     printf("loop %d %d %d %d\n", line, test_line, trips, has_failed_test);
   }

@@ -49,9 +49,19 @@ class Run:
     memories: list[Memory] = field(default_factory=list)
     accesses: list[Access] = field(default_factory=list)
     loops: list[LoopRun] = field(default_factory=list)
+    # The cycles of the trips that a `break` or a `return` cut short.
+    leaving_cycles: set[int] = field(default_factory=set)
 
     def accesses_of(self, memory: Memory) -> list[Access]:
         return [access for access in self.accesses if access.memory_line == memory.line]
+
+
+def loops_by_line(runs: list[Run]) -> dict[int, list[LoopRun]]:
+    loops: dict[int, list[LoopRun]] = {}
+    for run in runs:
+        for loop in run.loops:
+            loops.setdefault(loop.line, []).append(loop)
+    return loops
 
 
 def read_runs(path: Path) -> dict[int, list[Run]]:
@@ -67,6 +77,8 @@ def read_runs(path: Path) -> dict[int, list[Run]]:
             run.memories.append(Memory(*numbers))
         elif kind == "loop":
             run.loops.append(LoopRun(*numbers))
+        elif kind == "left":
+            run.leaving_cycles.update(range(numbers[0], numbers[1] + 1))
         else:
             run.accesses.append(Access("load" if kind == "load" else "store", *numbers))
     return kernels

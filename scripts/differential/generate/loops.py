@@ -68,6 +68,21 @@ def short_counting(dice: Dice, scope: Scope, i: str) -> Counting:
     )
 
 
+def triangular_counting(dice: Dice, scope: Scope, i: str) -> Counting:
+    """The start or the bound is the counter of a loop around."""
+    outer, step = f"i32({dice.choice([scope.counter, scope.rolled_counter])})", dice.choice([1, 1, 2, 3])
+    start, test = dice.choice(
+        [
+            ("0", f"{i} <= {outer}"),
+            ("1", f"{i} < {outer} / 2"),
+            (outer, f"{i} < {dice.randint(3, 9)}"),
+            (outer, f"{i} < {outer} + {dice.randint(1, 5)}"),
+            (f"{outer} & 3", f"{i} < 2 * ({outer} & 7)"),
+        ]
+    )
+    return Counting(dice.choice(["i32", "i64", "i16"]), start, test, f"{i} += {step}", is_constant=False)
+
+
 def long_counting(dice: Dice, i: str) -> Counting:
     """Too many trips to try one by one, with tests that fail once and then hold again."""
     trips, step = dice.randint(200, 1500), dice.choice([1, 2, 3, 7, 8])
@@ -100,7 +115,7 @@ def inner_loop(dice: Dice, scope: Scope) -> Loop:
     i = dice.name("j")
     if dice.chance(0.12):
         return loop_over_array(dice, scope, i, copies=dice.choice([FULLY, 1]))
-    counting = short_counting(dice, scope, i)
+    counting = triangular_counting(dice, scope, i) if dice.chance(0.15) else short_counting(dice, scope, i)
     copies = FULLY if counting.is_constant and dice.chance(0.6) else dice.choice([1, 1, 1, 2, 3])
     return written(dice, scope, i, counting, copies)
 
