@@ -123,15 +123,15 @@ class Trial:
 
     def judge_loop(self, runs: list[LoopRun]) -> None:
         stated = self.answers.loops_of(runs)
-        counts = [loop.trip_count for loop in stated if loop.trip_count is not None]
-        if not counts or len(counts) < len(stated):
+        # Where an optimiser has split or copied a loop, nothing says which part a run belongs to.
+        if len(stated) != 1 or (count := stated[0].trip_count) is None:
             self.judgement.counts["loops without a count"] += 1
             return
         self.judgement.counts["loops with a count"] += 1
-        wrong = [run for run in runs if not any(fits(count, run) for count in counts)]
-        # An optimiser may copy a loop for each caller or condition, and then fold some of the copies away.
+        wrong = [run for run in runs if not fits(count, run)]
+        # The one loop may also be the last of several copies, whose others were folded away.
         if wrong and (self.form is Form.PLAIN or len(wrong) == len(runs)):
-            self.violated(Law.TRIPS, runs[0].line, f"it ran {wrong[0].trips} times, and `controls` has {counts}")
+            self.violated(Law.TRIPS, runs[0].line, f"it ran {wrong[0].trips} times, and `controls` has {count}")
 
     def judge_total(self, runs: list[LoopRun], others: set[int]) -> None:
         """The answer does not say which loop around this one the total is for, so any may do."""
