@@ -375,3 +375,33 @@ fn a_work_group_memory_is_paired_whatever_its_number() {
     assert_eq!(changes(&old, &renumbered.bytes()), [Value::Null; 0]);
     assert_eq!(beyond_annotations(&old, &renumbered.bytes(), &[]), [Value::Null; 0]);
 }
+
+#[test]
+fn a_control_differs_in_a_loop_that_a_goto_leads_into() {
+    let unrolled = |factor| {
+        let mut raw = Raw::kernel();
+        raw.header[3] = 10;
+        raw.push(Op::TypeVoid, &[1]).push(Op::TypeFunction, &[2, 1]).push(Op::TypeBool, &[3]);
+        raw.push(Op::Undef, &[3, 4]).push(Op::Function, &[1, 5, 0, 2]);
+        raw.push(Op::Label, &[6]).push(Op::BranchConditional, &[4, 7, 8]);
+        raw.push(Op::Label, &[7]).push(Op::LoopControlINTEL, &[0x100, factor]).push(Op::Branch, &[8]);
+        raw.push(Op::Label, &[8]).push(Op::Branch, &[7]).push(Op::FunctionEnd, &[]);
+        raw.bytes()
+    };
+    assert_eq!(
+        changes(&unrolled(2), &unrolled(4))[0]["keys"],
+        json!([{"key": "unroll", "old": "2", "new": "4"}])
+    );
+}
+
+#[test]
+fn the_decoration_of_a_property_differs() {
+    let with = |is_in_register_map| {
+        let mut raw = Raw::kernel();
+        raw.header[3] = 10;
+        raw.push(Op::Decorate, &[3, 6191, is_in_register_map]).push(Op::TypeInt, &[1, 32, 0]);
+        raw.push(Op::TypePointer, &[2, 5, 1]).push(Op::Variable, &[2, 3, 5]).bytes()
+    };
+    let keys = json!([{"key": "ImplementInRegisterMap", "old": "1", "new": "0"}]);
+    assert_eq!(changes(&with(1), &with(0))[0]["keys"], keys);
+}

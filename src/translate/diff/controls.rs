@@ -3,11 +3,12 @@
 use super::change::{Aspect, Change};
 use super::records::{self, Record};
 use crate::parallel;
-use crate::translate::controls::read::{self, Kernel, Loop};
+use crate::translate::controls::read::{self, FoundLoops, Kernel, Loop};
 use crate::translate::controls::settings::{self, Control};
 use crate::translate::controls::table::Stored;
+use crate::translate::module::Function;
 use crate::translate::source::place::{Description, TargetKind};
-use crate::translate::source::{Module, demangle};
+use crate::translate::source::{Location, Module, demangle};
 use crate::translate::words::{Id, Instruction};
 use spirv::Op;
 
@@ -20,17 +21,28 @@ pub fn changes(old: &[Module], new: &[Module]) -> Vec<Change> {
     records::changes(&old, &new)
 }
 
+fn markers<'m>(module: &'m Module, function: &Function) -> impl Iterator<Item = Instruction<'m>> {
+    module.body(function).filter(|it| it.is(Op::LoopMerge) || it.is(Op::LoopControlINTEL))
+}
+
 fn has_loop_marker(module: &Module) -> bool {
-    let is_marker = |it: Instruction| it.is(Op::LoopMerge) || it.is(Op::LoopControlINTEL);
-    parallel::map(module.functions(), |function| module.body(function).any(is_marker)).contains(&true)
+    parallel::map(module.functions(), |function| markers(module, function).next().is_some()).contains(&true)
 }
 
 /// Loops without controls are among them, since a loop is known by its position in its function.
 fn records(module: &Module, with_loops: bool) -> Vec<Record> {
+    let found = if with_loops { read::loops(module) } else { FoundLoops::default() };
     let kernels = read::kernels(module);
-    let loops = if with_loops { read::loops(module).loops } else { Vec::new() };
-    let kernels = kernels.iter().map(|kernel| of_kernel(module, kernel, &kernel.stored));
-    kernels.chain(loops.iter().map(|found| of_loop(module, found, found.stored.as_ref()))).collect()
+    let mut records: Vec<_> = kernels.iter().map(|it| of_kernel(module, it, &it.stored)).collect();
+    records.extend(found.loops.iter().map(|it| of_loop(module, it, it.stored.as_ref())));
+    // Where a `goto` hides the loops, each marker stands for one.
+    for function in found.irreducible.iter().map(|&position| &module.functions()[position]) {
+        records.extend(markers(module, function).map(|marker| {
+            let (location, stored) = (module.line_in(function, marker.at), read::stored_in(marker));
+            loop_record(module, function, function.id, location, stored.as_ref())
+        }));
+    }
+    records
 }
 
 pub fn of_kernel(module: &Module, kernel: &Kernel, stored: &Stored) -> Record {
@@ -41,14 +53,23 @@ pub fn of_kernel(module: &Module, kernel: &Kernel, stored: &Stored) -> Record {
 
 /// `stored` is `None` if the loop's controls cannot be read.
 pub fn of_loop(module: &Module, found: &Loop, stored: Option<&Stored>) -> Record {
-    let function = module.function_name(&module.functions()[found.function]).cloned();
-    let description =
-        Description { kind: TargetKind::Loop, name: None, function, location: found.location.clone() };
+    loop_record(module, &module.functions()[found.function], found.header, found.location.clone(), stored)
+}
+
+fn loop_record(
+    module: &Module,
+    function: &Function,
+    id: Id,
+    location: Option<Location>,
+    stored: Option<&Stored>,
+) -> Record {
+    let function = module.function_name(function).cloned();
+    let description = Description { kind: TargetKind::Loop, name: None, function, location };
     let controls = match stored {
         Some(stored) => settings::shown(module, stored),
         None => vec![Control { key: "unreadable".to_owned(), value: String::new() }],
     };
-    record(module, found.header, description, controls)
+    record(module, id, description, controls)
 }
 
 fn record(module: &Module, id: Id, description: Description, controls: Vec<Control>) -> Record {
