@@ -5,7 +5,7 @@ use super::report::Choice;
 use super::status::Status;
 use super::{paths, sources, terminal};
 use anyhow::{Context, Result, anyhow};
-use spirv_annotate::{Advice, Binary, Diff, ErrorKind, Format, Module, Verdict};
+use spirv_annotate::{Advice, Binary, Diff, EditOptions, ErrorKind, Format, Module, Verdict};
 use std::collections::BTreeSet;
 use std::io::IsTerminal;
 
@@ -87,11 +87,16 @@ impl Args {
     }
 
     fn write_patch(&self, advice: &[Advice], modules: &[Vec<u8>]) -> Result<()> {
+        // A recompile reaches what an edit of the module cannot.
+        let mut options = EditOptions::default();
+        options.allow =
+            ["partial-member", "unreached-code", "shared-type", "unknown-sizeinfo"].map(str::to_owned).into();
         let (mut old, mut changes) = (Vec::new(), Vec::new());
         for (advice, bytes) in advice.iter().zip(modules) {
             let source = advice.report().source();
             old.push(Module::parse(source, bytes)?);
-            changes.push(Binary::parse(source, bytes)?.set(&advice.rules(), None)?.changes().clone());
+            changes
+                .push(Binary::parse(source, bytes)?.set(&advice.rules(), options.clone())?.changes().clone());
         }
         let changes: Diff = changes.into_iter().collect();
         sources::write_patch(&changes, &old, &source_changes(advice), &self.files.output)

@@ -1,6 +1,7 @@
 //! Rules: each fires on its own fixture, and none cries wolf.
 
 use super::diff::between;
+use crate::support::laws::force;
 use crate::support::raw::{self, Raw};
 use crate::support::{
     Run, Scratch, apply, binary, lowering, modules, read, root, run, run_with, text_listing,
@@ -83,7 +84,7 @@ fn load_store_decorations_must_agree_with_their_text() {
 #[test]
 fn a_member_is_one_finding() {
     let module = read("compiled/line_buffer.hw.spv");
-    let edited = apply(&module, &text_listing(&module).replacen("{numbanks:2}", "{numbanks:3}", 1)).unwrap();
+    let edited = force(&module, &text_listing(&module).replacen("{numbanks:2}", "{numbanks:3}", 1)).unwrap();
     let findings = run_with(root(), &["check", "-", "--format", "json"], &edited).exits(1).json();
     let findings = findings["modules"][0]["findings"].as_array().unwrap();
     assert_eq!(
@@ -299,7 +300,7 @@ fn a_fault_on_a_later_access_to_a_member_is_found() {
     let module = read("retune/folded_before_opt.hw.spv");
     let listing =
         text_listing(&module).replace("%83  also %93", "%93 = {memory:DEFAULT}{sizeinfo:4,16}{numbanks:3}");
-    let edited = binary(&module).apply(listing.as_bytes(), None).unwrap().to_vec();
+    let edited = force(&module, &listing).unwrap();
     assert_eq!((codes(&module), codes(&edited)), ([].into(), ["not-power-of-two"].into()));
 }
 

@@ -33,7 +33,6 @@ fn the_two_forms_are_equal_except_where_the_compiler_loses_something() {
     for design in designs() {
         let expected: &[&str] = match design.strip_prefix("compiled/") {
             Some("non_ascii") => &["changed samples"],
-            Some("properties") => &["added table", "added tags", "added untuned", "added carry"],
             Some("quirks") => &["changed spaced", "changed huge", "changed prose", "changed word"],
             None if design == "controls/kernels_after" => {
                 &["added Clusters", "added Fused", "added Independent"]
@@ -316,8 +315,8 @@ fn only_all_sees_an_array_without_attributes_grow() {
 
 #[test]
 fn all_finds_the_two_forms_equal_too() {
-    // The compiler loses properties, values or kernel attributes in one form of these.
-    let lossy = ["compiled/properties", "compiled/quirks", "controls/kernels_after"];
+    // The compiler loses values or kernel attributes in one form of these.
+    let lossy = ["compiled/quirks", "controls/kernels_after"];
     for design in designs().into_iter().filter(|design| !lossy.contains(&design.as_str())) {
         let (emu, hw) = (read(&format!("{design}.emu.spv")), read(&format!("{design}.hw.spv")));
         assert_eq!(beyond_annotations(&emu, &hw, &[]), [Value::Null; 0], "{design}");
