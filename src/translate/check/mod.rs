@@ -17,7 +17,7 @@ mod values;
 
 pub use catalog::RULES;
 pub use finding::{Finding, Findings};
-pub use rule::{Fault, Severity};
+pub use rule::Severity;
 pub use run::findings;
 pub use subject::Subject;
 pub use texts::nearest_key;
