@@ -5,7 +5,7 @@ use crate::escape::printable;
 use crate::translate::annotation::Form;
 use crate::translate::annotation::editor::Edited;
 use crate::translate::container::{self, Home, Image, resize};
-use crate::translate::diff::{self, Change, Diff};
+use crate::translate::diff::{Change, Diff};
 use crate::translate::edit::set::unmatched::{Matches, Unmatched};
 use crate::translate::edit::set::{self, rule::Rule};
 use crate::translate::edit::{Edit, EditOptions, apply, convert, parts};
@@ -173,21 +173,6 @@ impl<'a> Binary<'a> {
     /// If a module cannot be read, or cannot shrink where it is.
     pub fn strip(&self) -> Result<Edit<'a>> {
         self.edit_each(convert::strip)
-    }
-
-    /// What differs in `new`, by meaning: ids, forms and source lines do not count.
-    ///
-    /// # Errors
-    ///
-    /// If a module of either file cannot be read.
-    pub fn diff(&self, new: &Binary) -> Result<Diff> {
-        let size = self.bytes.len();
-        let (old, new) = parallel::join(
-            size,
-            || self.modules().collect::<Result<Vec<_>>>(),
-            || new.modules().collect::<Result<Vec<_>>>(),
-        );
-        Ok(diff::between(&old?, &new?))
     }
 
     /// The form for a module that has none yet. Every link takes an object with strings, and only one

@@ -134,7 +134,7 @@ fn structure(module: &Module, blocks: &[Block], natural: &loops::Loop) -> Option
 }
 
 /// How many operands of a marker come before its mask.
-pub fn labels_in(marker: Instruction) -> usize {
+pub(super) fn labels_in(marker: Instruction) -> usize {
     if marker.is(Op::LoopMerge) { 2 } else { 0 }
 }
 

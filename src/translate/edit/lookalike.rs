@@ -117,7 +117,7 @@ pub fn meant(text: &str) -> Option<Meant> {
     if let Some(kind) = MEMORY_KINDS.iter().find(|&&kind| kind == text) {
         Some(Meant::Attribute(format!("{{memory:{kind}}}")))
     } else if text.starts_with('{') {
-        text.match_indices('{').find_map(|(at, _)| opens(&text[at..text.ceil_char_boundary(at + 256)]))
+        text.split('{').skip(1).find_map(|group| opens(&format!("{{{group}")))
     } else {
         let are_all_slips = || text.split_whitespace().map(opens).reduce(|first, next| next.and(first))?;
         opens(text).or_else(are_all_slips)

@@ -20,7 +20,7 @@ pub enum Selects {
     Kernels,
 }
 
-/// One edit for [`Binary::set`](crate::Binary::set). `docs/commands.md` says how names match.
+/// One edit for [`Binary::set`](crate::Binary::set). `docs/edits.md` says how names match.
 ///
 /// ```
 /// use spirv_annotate::Rule;
