@@ -1,7 +1,7 @@
 //! Each form, converted, must be the compiler's other form.
 
 use super::lower::{designs, has_shifted_ids};
-use crate::support::raw::Raw;
+use crate::support::raw::{self, Raw};
 use crate::support::{binary, read, strings_of};
 use spirv::Op;
 use spirv_annotate::{ErrorKind, Form, Rule};
@@ -24,13 +24,21 @@ fn exceptions(design: &str, to: Form) -> &'static [u32] {
     match (design.strip_prefix("compiled/").unwrap_or(design), to) {
         ("annotations", Form::Strings) => &[273],
         ("non_ascii", _) => &[125],
-        ("properties", _) => &[511, 520, 529, 538],
+        ("properties", Form::Strings) => &[511, 520, 529, 538],
+        // The compiler writes properties in another order.
+        ("properties", Form::Native) => &[511, 520],
         ("quirks", Form::Strings) => &[136, 138, 145, 147],
         // The compiler cuts the merge name `a:b` at the wrong colon; we do not.
         ("quirks", Form::Native) => &[136, 137, 138, 145, 147],
         ("shared_pointers_opt", _) => &[135],
         _ => &[],
     }
+}
+
+/// The compiler's strings form lacks the properties of an `fpga_mem`, which alone have no sizeinfo.
+fn is_property(decoration: &[u32]) -> bool {
+    let text = String::from_utf8_lossy(&raw::text(&decoration[1..])).into_owned();
+    text.starts_with("{memory:") && !text.contains("{sizeinfo:")
 }
 
 fn converted(module: &[u8], to: Form) -> Vec<u8> {
@@ -48,6 +56,7 @@ fn either_form_converts_to_the_others_decorations() {
             if has_shifted_ids(&design) {
                 let sorted = |by_id: BTreeMap<_, _>| {
                     let mut all: Vec<Vec<Vec<u32>>> = by_id.into_values().collect();
+                    all.retain(|decorations| to == Form::Native || !is_property(&decorations[0]));
                     all.sort();
                     all
                 };
