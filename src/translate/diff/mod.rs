@@ -13,7 +13,7 @@ mod source_patch;
 
 pub use change::{Aspect, Change, ChangeKind, Diff};
 pub use meaning::KeyChange;
-pub use pairing::{as_declared, between, sides_of};
+pub use pairing::{as_declared, sides_of};
 pub use side::{Side, changes};
 pub use source_patch::SourcePatch;
 
@@ -32,7 +32,7 @@ impl Diff {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn between(old: &[Module], new: &[Module]) -> Self {
-        between(old, new).plus(controls::changes(old, new))
+        pairing::between(old, new).plus(controls::changes(old, new))
     }
 
     /// The changes in one function stay together.
