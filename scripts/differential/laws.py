@@ -128,10 +128,17 @@ class Trial:
             self.judgement.counts["loops without a count"] += 1
             return
         self.judgement.counts["loops with a count"] += 1
-        wrong = [run for run in runs if not fits(count, run)]
+        wrong = [run for run in runs if count not in self.right_counts(run)]
         # The one loop may also be the last of several copies, whose others were folded away.
         if wrong and (self.form is Form.PLAIN or len(wrong) == len(runs)):
             self.violated(Law.TRIPS, runs[0].line, f"it ran {wrong[0].trips} times, and `controls` has {count}")
+
+    def right_counts(self, run: LoopRun) -> set[int]:
+        if not run.has_failed_test:
+            # The trip that was cut short may count or not.
+            return {run.trips - 1, run.trips}
+        # An optimiser may empty the body, and leave a loop of only the test, which runs once more.
+        return {run.trips} if self.form is Form.PLAIN else {run.trips, run.trips + 1}
 
     def judge_total(self, runs: list[LoopRun], others: set[int]) -> None:
         """The answer does not say which loop around this one the total is for, so any may do."""
@@ -153,11 +160,6 @@ def trips_within(run: Run, line: int, outer: int) -> Iterator[int]:
         elif loop.line == outer and inner:
             yield sum(inner)
             inner = []
-
-
-def fits(count: int, run: LoopRun) -> bool:
-    """A trip that is cut short may count or not."""
-    return count == run.trips or (count == run.trips - 1 and not run.has_failed_test)
 
 
 def excess_demands(demands: list[oracle.Demand], prediction: Prediction) -> Iterator[str]:
