@@ -48,6 +48,7 @@ impl Args {
         let (results, status) = self.files.try_collect(Unreadable::Listing, |module, home| {
             let mut options = self.choice.options(home.path)?;
             options.all_instantiations = keeps_module;
+            options.skips_rules = matches!(asked, FormatName::Text | FormatName::Json);
             Ok((module.advise(&options), if keeps_module { module.as_bytes().to_vec() } else { Vec::new() }))
         })?;
         let (advice, modules): (Vec<_>, Vec<_>) = results.into_iter().unzip();

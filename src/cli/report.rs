@@ -108,7 +108,7 @@ impl Args {
         let asked = paths::format_for(self.format, &self.files.output)?;
         let (mut reports, status) = self.files.try_collect(Unreadable::Listing, |module, home| {
             let mut options = self.choice.options(home.path)?;
-            options.min_bytes = self.min_bytes;
+            (options.min_bytes, options.skips_rules) = (self.min_bytes, true);
             Ok(match asked {
                 FormatName::Html => module.advise(&options).into_report(),
                 _ => module.report(&options),

@@ -13,9 +13,12 @@ use super::report::memory::Listed;
 use super::report::{Filter, ReportOptions};
 use crate::grouping::grouped;
 use crate::predict::design::{Kernel, Memory, Report, Suggestion};
+use crate::translate::annotation::Annotations;
+use crate::translate::edit::set::partial_member;
 use crate::translate::select::selector::Selector;
 use crate::translate::source::place::Place;
 use crate::translate::source::{Location, Module, demangle};
+use crate::translate::words::Id;
 use group::Group;
 use plan::Planner;
 use selection::{Declared, Selection, Trials};
@@ -123,7 +126,7 @@ impl Analysis<'_> {
         advised.retain(|it| {
             it.positions.iter().zip(&it.suggestions).any(|(at, it)| it.is_some() && is_asked(at))
         });
-        let edits = edits(self, &kernels, &mut advised);
+        let edits = edits(self.annotations, &kernels, &mut advised, options.skips_rules);
 
         for Advised { positions, suggestions, .. } in advised {
             for (at, suggestion) in positions.into_iter().zip(suggestions) {
@@ -203,36 +206,48 @@ fn advise_declaration(kernels: &[Inventory], positions: &[Position], planner: &P
     instantiations.iter().zip(&apart).map(|(positions, group)| advised(positions, group)).collect()
 }
 
-fn edits(analysis: &Analysis, kernels: &[Inventory], advised: &mut [Advised]) -> Vec<AdvisedEdit> {
-    let selector = Selector::new(analysis.annotations);
+/// An id that a rule could put the memory's attributes on. `None` where `set` would refuse: for a member that
+/// may have accesses which cannot be annotated, or a memory with several attribute strings, as a union has.
+fn carrier(selector: &Selector, annotations: &Annotations, listed: &Listed) -> Option<Id> {
+    match listed.declared_place() {
+        _ if listed.declaration.attribute_strings > 1 => None,
+        // Finding a member's accesses takes a pass over the module, and the front end annotates them all.
+        Place::Member(member) if listed.field.is_some() || selector.module.is_optimised() => {
+            let selected = selector.member(member)?;
+            let first = selected.targets.first()?;
+            partial_member(annotations, selected).is_none().then_some(first.id)
+        }
+        _ => Some(listed.memory.target().id),
+    }
+}
+
+/// Advice that no rule can carry out is left to the source.
+fn edits(
+    annotations: &Annotations,
+    kernels: &[Inventory],
+    advised: &mut [Advised],
+    skips_rules: bool,
+) -> Vec<AdvisedEdit> {
+    let selector = Selector::new(annotations);
+    let declared = |at: &Position| {
+        let listed = at.of(kernels);
+        Some(Declared {
+            place: listed.declared_place(),
+            id: carrier(&selector, annotations, listed)?,
+            known_as: listed.memory.known_as.as_deref(),
+            kernel: kernels[at.kernel].summary.name.as_deref()?,
+        })
+    };
     let (mut trials, mut edits) = (Trials::new(&selector), Vec::new());
     for Advised { positions, suggestions, edit } in advised {
         let Some((attributes, remove)) = edit else { continue };
-        let declared = positions.iter().map(|at| declared(&selector, &kernels[at.kernel], at.of(kernels)));
-        let Some(declared) = declared.collect::<Option<Vec<_>>>() else {
-            suggestions.iter_mut().flatten().for_each(wording::leave_to_source);
-            continue;
-        };
-        edits.extend(trials.select(&declared).into_iter().map(|selection| AdvisedEdit {
-            selection,
-            attributes: attributes.clone(),
-            remove: remove.clone(),
-        }));
+        let edit =
+            |selection| AdvisedEdit { selection, attributes: attributes.clone(), remove: remove.clone() };
+        match positions.iter().map(declared).collect::<Option<Vec<_>>>() {
+            None => suggestions.iter_mut().flatten().for_each(wording::leave_to_source),
+            Some(_) if skips_rules => {}
+            Some(declared) => edits.extend(trials.select(&declared).into_iter().map(edit)),
+        }
     }
     edits
-}
-
-/// `None` where `set` would refuse: for a member that the optimiser has left no access to annotate,
-/// or a memory with several attribute strings, as a union has.
-fn declared<'a>(selector: &Selector, kernel: &'a Inventory, listed: &'a Listed) -> Option<Declared<'a>> {
-    if listed.declaration.attribute_strings > 1 {
-        return None;
-    }
-    let place = listed.declared_place();
-    let target = match place {
-        Place::Member(member) => *selector.member(member)?.targets.first()?,
-        _ => listed.memory.target(),
-    };
-    let (known_as, kernel) = (listed.memory.known_as.as_deref(), kernel.summary.name.as_deref()?);
-    Some(Declared { place, known_as, id: target.id, kernel })
 }

@@ -47,6 +47,9 @@ pub struct ReportOptions {
     /// With [`kernel`](Self::kernel), let advice weigh the other kernels' instantiations of a template too.
     /// A change to the source needs that, and a rule does not. It takes as long as advice on all kernels.
     pub all_instantiations: bool,
+    /// Advice is only to be shown, so that [`Advice::rules`](crate::Advice::rules) may stay empty. Trying each
+    /// rule against the module can take longer than all the rest.
+    pub skips_rules: bool,
 }
 
 impl Module<'_> {

@@ -21,7 +21,7 @@ export function layoutOf(memory) {
   const { system, geometry, dimensions } = memory;
   const { address_bits: fields, banks, bank_width: width, depth } = system.address_bits ? system : geometry;
   const element = system.element_bytes ?? memory.element_bytes;
-  if (isRegisters(memory) || !fields || !banks || !width || !depth || !element || !dimensions) return null;
+  if (isRegisters(memory) || system.split_into || !fields || !banks || !width || !depth || !element || !dimensions) return null;
   const bankField = fields.find((field) => field.role === "bank");
   const isFixed = geometry.address_bits !== null && element === memory.element_bytes;
   return { fields, banks, width, depth, stripe: bankField ? 2 ** bankField.low : width, element, dimensions, isFixed };

@@ -80,12 +80,18 @@ function lookUpView(memory, layout, path, searched) {
   return [make("p.look-up", make("label", "Find an element ", input), " ", answer), picture];
 }
 
+/** @param {Memory} memory */
+function whyNoLayout({ geometry, system }) {
+  if (system.split_into) return "Each member is in a memory of its own.";
+  if (system.depth && system.banks) return `No bits of an address select one of ${system.banks} banks: the banks take turns.`;
+  return `${geometry.is_irregular ? "Its banking is invalid" : "Its size or banking is not known"}, so no element can be placed.`;
+}
+
 /** @param {Memory} memory @param {string} path @param {string | null} searched The element in the search. */
 export function layoutView(memory, path, searched) {
   const layout = layoutOf(memory);
   if (!layout) {
-    const reason = memory.geometry.is_irregular ? "Its banking is invalid" : "Its size or banking is not known";
-    return isBuilt(memory) && section("Elements by bank", make("p.note", `${reason}, so no element can be placed.`));
+    return isBuilt(memory) && section("Elements by bank", make("p.note", whyNoLayout(memory)));
   }
   const padding = layout.element === memory.element_bytes ? "" : `, with each element padded to ${counted(layout.element, "byte")}`;
   return section(

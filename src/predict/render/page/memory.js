@@ -38,6 +38,8 @@ function builtFacts(memory) {
     ["Banks built", used !== null && used !== banks && [predictedView(count(used)), "; nothing reaches the others"]],
     ["Private copies", geometry.private_copies ? count(geometry.private_copies) : system.may_be_copied && COPIES],
     ["Instances", system.instances > 1 && `${count(system.instances)}; the estimate is for all`],
+    ["Split", system.split_into ? `by member, into ${count(system.split_into)} memories; the estimate is for all` : null],
+    ["Shared", system.shared_by ? `by ${count(system.shared_by)} kernels, whose accesses are added up` : null],
     ["Estimate", blocksText(estimate)],
     ["Size as built", estimate?.implemented_bytes ? predictedView(counted(estimate.implemented_bytes, "byte")) : null],
   ];

@@ -57,8 +57,8 @@ function subjectView({ name, entry, index, kernels }) {
   return make("span", linkView(name, entry, index), make("small", ` in ${where}`));
 }
 
-/** @param {Subject[]} subjects The costliest first. */
-function attentionView(subjects) {
+/** @param {Subject[]} subjects The costliest first. @param {number} leftOut */
+function attentionView(subjects, leftOut) {
   const troubled = subjects.filter((subject) => subject.concerns.length > 0).sort((a, b) => gravity(b.concerns) - gravity(a.concerns));
   /** @param {Subject} subject */
   const itemOf = (subject) => {
@@ -67,7 +67,8 @@ function attentionView(subjects) {
   };
   const list = make("ol.attention");
   const more = paged(list, troubled, itemOf, { page: PAGE_OF_SUBJECTS });
-  return section("Needs attention", troubled.length > 0 ? [list, more] : make("p", "Nothing: no memory is predicted to stall, and there is no finding."));
+  const caveat = leftOut > 0 && make("p.note", `This page leaves out ${counted(leftOut, "memory", "memories")}, and says nothing of those.`);
+  return section("Needs attention", troubled.length > 0 ? [list, more] : make("p", "Nothing: no memory is predicted to stall, and there is no finding."), caveat);
 }
 
 /**
@@ -110,10 +111,24 @@ function profileViews(entries, profile) {
   return [times, calls];
 }
 
+/** The blocks of the memories that an earlier kernel has listed too. @param {Entry[]} entries */
+function countedAgain(entries) {
+  const seen = new Set();
+  let blocks = 0;
+  for (const { module, kernel } of entries) {
+    for (const memory of kernel.memories.filter((each) => each.system.shared_by)) {
+      const key = `${module.source} ${memory.id} ${memory.name}`;
+      if (seen.has(key)) blocks += memory.estimate?.m20k ?? 0;
+      seen.add(key);
+    }
+  }
+  return blocks;
+}
+
 /** @param {Entry[]} entries */
 export function totalsText(entries) {
   const kernels = entries.map((entry) => entry.kernel).filter((kernel) => kernel.name !== null);
-  const m20k = kernels.reduce((sum, kernel) => sum + kernel.m20k, 0);
+  const m20k = kernels.reduce((sum, kernel) => sum + kernel.m20k, 0) - countedAgain(entries);
   const memories = kernels.reduce((sum, kernel) => sum + kernel.memories.length, 0);
   return dotted(counted(kernels.length, "kernel"), counted(memories, "memory", "memories"), m20k > 0 && m20kText(m20k));
 }
@@ -121,5 +136,6 @@ export function totalsText(entries) {
 /** @param {Entry[]} entries @param {Profile | undefined} profile */
 export function overviewView(entries, profile) {
   const subjects = subjectsOf(entries);
-  return make("div.overview.columns", attentionView(subjects), costsView(subjects), profile && profileViews(entries, profile));
+  const leftOut = entries.reduce((sum, { kernel }) => sum + kernel.left_out, 0);
+  return make("div.overview.columns", attentionView(subjects, leftOut), costsView(subjects), profile && profileViews(entries, profile));
 }

@@ -54,6 +54,8 @@ interface System {
   replicates: number | null;
   instances: number;
   may_be_copied: boolean;
+  split_into?: number;
+  shared_by?: number;
   used_banks?: number;
   depth?: number | null;
   pump?: number;
@@ -123,6 +125,7 @@ interface Kernel {
   name: string | null;
   bytes: number;
   m20k: number;
+  left_out: number;
   memories: Memory[];
   unresolved_sites: Site[];
   functions: (Named & { annotations: string[]; findings: Finding[] })[];

@@ -35,7 +35,7 @@ function cycleView(cycle) {
 
 /** @param {Memory} memory */
 export function verdictView({ system }) {
-  const cycle = system.kind === "ram" && system.verdict !== "unknown" && system.worst_cycle;
+  const cycle = (system.kind === "ram" || system.verdict === "arbitrated") && system.verdict !== "unknown" && system.worst_cycle;
   return make(
     `section.card.verdict.${system.verdict}`,
     make("h3", "Predicted: ", system.verdict),
