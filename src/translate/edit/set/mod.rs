@@ -10,6 +10,8 @@ mod rule_file;
 mod typed_controls;
 pub mod unmatched;
 
+pub use reach::partial_member;
+
 use super::judge::{self, Judge, Objection};
 use super::{EditOptions, lookalike, revise};
 use crate::error::Result;
