@@ -127,6 +127,18 @@ fn the_arrays_in_an_array_of_structs_are_memories() {
 }
 
 #[test]
+fn an_access_in_a_library_is_shown_at_the_call() {
+    let source = String::from_utf8(read("systems/systems.cpp")).unwrap();
+    let line_of = |code| source.lines().position(|line| line.contains(code)).unwrap() + 1;
+    let (fill, swap, last) = (line_of("bins.fill"), line_of("std::swap"), line_of("= bins[n"));
+    let bins = memory(kernel("Library"), "bins");
+    assert!(bins["system"]["reason"].as_str().unwrap().starts_with(&format!("line {swap} stores 2 times")));
+    let sites =
+        items(&bins["sites"]).iter().map(|it| json!([it["location"]["line"], it["loads"], it["stores"]]));
+    assert_eq!(Value::from_iter(sites), json!([[fill, 0, 1], [swap, 2, 2], [last, 1, 0]]));
+}
+
+#[test]
 fn an_access_is_past_the_limit_of_width_or_counted_in_words() {
     for (length, verdict) in [(1024, "arbitrated"), (1025, "unknown")] {
         let (mut b, unknown) = Builder::in_kernel();

@@ -14,7 +14,8 @@ use super::report::{Filter, ReportOptions};
 use crate::grouping::grouped;
 use crate::predict::design::{Kernel, Memory, Report, Suggestion};
 use crate::translate::annotation::Annotations;
-use crate::translate::edit::set::partial_member;
+use crate::translate::edit::set::{has_stray_sizeinfo, partial_member};
+use crate::translate::select::Selected;
 use crate::translate::select::selector::Selector;
 use crate::translate::source::place::Place;
 use crate::translate::source::{Location, Module, demangle};
@@ -22,6 +23,7 @@ use crate::translate::words::Id;
 use group::Group;
 use plan::Planner;
 use selection::{Declared, Selection, Trials};
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 /// What [`Module::advise`] found in one module. [`Advice::write`] shows it.
@@ -208,14 +210,14 @@ fn advise_declaration(kernels: &[Inventory], positions: &[Position], planner: &P
 
 /// An id that a rule could put the memory's attributes on. `None` where `set` would refuse: for a member that
 /// may have accesses which cannot be annotated, or a memory with several attribute strings, as a union has.
-fn carrier(selector: &Selector, annotations: &Annotations, listed: &Listed) -> Option<Id> {
+fn carrier(selector: &Selector, is_partial: impl Fn(&Selected) -> bool, listed: &Listed) -> Option<Id> {
     match listed.declared_place() {
         _ if listed.declaration.attribute_strings > 1 => None,
         // Finding a member's accesses takes a pass over the module, and the front end annotates them all.
         Place::Member(member) if listed.field.is_some() || selector.module.is_optimised() => {
             let selected = selector.member(member)?;
             let first = selected.targets.first()?;
-            partial_member(annotations, selected).is_none().then_some(first.id)
+            (!is_partial(selected)).then_some(first.id)
         }
         _ => Some(listed.memory.target().id),
     }
@@ -229,11 +231,13 @@ fn edits(
     skips_rules: bool,
 ) -> Vec<AdvisedEdit> {
     let selector = Selector::new(annotations);
+    let has_strays = LazyCell::new(|| has_stray_sizeinfo(annotations));
+    let is_partial = |member: &Selected| partial_member(annotations, member, || *has_strays).is_some();
     let declared = |at: &Position| {
         let listed = at.of(kernels);
         Some(Declared {
             place: listed.declared_place(),
-            id: carrier(&selector, annotations, listed)?,
+            id: carrier(&selector, is_partial, listed)?,
             known_as: listed.memory.known_as.as_deref(),
             kernel: kernels[at.kernel].summary.name.as_deref()?,
         })

@@ -5,9 +5,9 @@ use crate::predict::banking::banks::BankMap;
 use crate::predict::banking::cache::Predictor;
 use crate::predict::banking::family::DeviceFamily;
 use crate::predict::design::memory::{Annotation, Declared};
-use crate::translate::annotation::operands;
 use crate::translate::annotation::table::Key;
 use crate::translate::annotation::text::{self, Group};
+use crate::translate::annotation::{UNKNOWN_PROPERTIES, operands};
 use crate::translate::module::types::Shape;
 use crate::translate::ram::geometry::Geometry;
 use rustc_hash::FxHashMap;
@@ -29,6 +29,8 @@ pub struct Declaration {
     pub keys: Vec<Key>,
     /// How many strings hold those. A union can have several.
     pub attribute_strings: usize,
+    /// Whether it is an `fpga_mem` whose properties could not be read.
+    pub has_unknown_properties: bool,
     pub map: Option<BankMap>,
     pub predictor: Predictor,
 }
@@ -70,6 +72,10 @@ impl Declaration {
         Self {
             keys: groups.iter().filter_map(|group| group.key).collect(),
             attribute_strings: strings().count(),
+            has_unknown_properties: spelling
+                .annotations
+                .iter()
+                .any(|it| it.bytes.ends_with(UNKNOWN_PROPERTIES.as_bytes())),
             map: BankMap::new(&geometry, bytes),
             predictor: Predictor::new(geometry.clone(), family),
             declared: Arc::new(Declared {

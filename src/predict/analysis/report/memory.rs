@@ -73,6 +73,7 @@ impl Listed {
         let is_member = matches!(place, Place::Member(_));
         let bank =
             |(bank, Counts { loads, stores })| Bank { loads, stores, pressure: pressure_on(system, bank) };
+        let estimate = systems.filter_map(|system| system.estimate).reduce(Estimate::plus);
         let memory = Memory {
             id: target.id.0,
             member: target.member,
@@ -90,7 +91,7 @@ impl Listed {
             },
             description,
             advice: None,
-            estimate: systems.filter_map(|system| system.estimate).reduce(Estimate::plus),
+            estimate: if declaration.has_unknown_properties { None } else { estimate },
             counts: sites.counts,
             unresolved: sites.unresolved,
             pressure: system.pressure(),

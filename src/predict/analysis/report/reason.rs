@@ -21,6 +21,8 @@ pub enum Uncertainty {
     Merged,
     /// Members with attributes lie in it, and it could not be split.
     Unsplit,
+    /// It is an `fpga_mem` in a module for the emulator, where only names tell the properties.
+    UnknownProperties,
 }
 
 /// What a sentence cites, of which a prediction knows nothing.
@@ -59,6 +61,11 @@ pub fn sentence(module: &Module, system: &System, evidence: &Evidence) -> String
             Some(Uncertainty::Code(doubt)) => doubted(module, doubt, home),
             Some(Uncertainty::Merged) => {
                 "it is merged with another array, and their accesses are not added up".to_owned()
+            }
+            Some(Uncertainty::UnknownProperties) => {
+                "the module does not tell the properties of its `fpga_mem`; \
+                compile it for hardware, or with debug information"
+                    .to_owned()
             }
             _ => "its members have attributes, but it could not be split into them".to_owned(),
         },

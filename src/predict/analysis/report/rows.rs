@@ -70,7 +70,7 @@ impl<'g> Rows<'g> {
             let others: Vec<_> = users.filter(|&(other, _)| !std::ptr::eq(other, graph)).collect();
             rows.add(analysis, graph, instance, &others);
         }
-        rows.doubt_merged();
+        rows.doubt_declarations();
         rows
     }
 
@@ -141,16 +141,19 @@ impl<'g> Rows<'g> {
         &mut self.all[position]
     }
 
-    fn doubt_merged(&mut self) {
+    fn doubt_declarations(&mut self) {
         let mut sizes = FxHashMap::<_, usize>::default();
         for merge in self.all.iter().filter_map(|row| row.declaration.geometry().merge.as_ref()) {
             *sizes.entry(merge.name.clone()).or_default() += 1;
         }
-        for row in &mut self.all {
-            if row.declaration.geometry().merge.as_ref().is_some_and(|merge| sizes[&merge.name] > 1) {
-                row.instances
-                    .iter_mut()
-                    .for_each(|built| _ = built.uncertainty.get_or_insert(Uncertainty::Merged));
+        for Row { declaration, instances, .. } in &mut self.all {
+            let is_merged = declaration.geometry().merge.as_ref().is_some_and(|merge| sizes[&merge.name] > 1);
+            for built in instances {
+                if declaration.has_unknown_properties {
+                    built.uncertainty = Some(Uncertainty::UnknownProperties);
+                } else if is_merged {
+                    built.uncertainty.get_or_insert(Uncertainty::Merged);
+                }
             }
         }
     }

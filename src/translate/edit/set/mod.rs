@@ -10,7 +10,7 @@ mod rule_file;
 mod typed_controls;
 pub mod unmatched;
 
-pub use reach::partial_member;
+pub use reach::{has_stray_sizeinfo, partial_member};
 
 use super::judge::{self, Judge, Objection};
 use super::{EditOptions, lookalike, revise};
