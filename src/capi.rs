@@ -97,7 +97,7 @@ pub unsafe extern "C" fn spirv_annotate_apply(
     output: *mut Buffer,
     message: *mut Buffer,
 ) -> i32 {
-    let allow = c"".as_ptr();
+    let allow = <&CStr>::default().as_ptr();
     unsafe {
         spirv_annotate_apply_allowing(
             name,
@@ -147,7 +147,7 @@ pub unsafe extern "C" fn spirv_annotate_set(
     output: *mut Buffer,
     message: *mut Buffer,
 ) -> i32 {
-    let allow = c"".as_ptr();
+    let allow = <&CStr>::default().as_ptr();
     unsafe {
         spirv_annotate_set_allowing(name, file, file_size, rules, rules_size, form, allow, output, message)
     }

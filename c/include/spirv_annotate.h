@@ -101,6 +101,17 @@ int32_t spirv_annotate_apply(const char *name,
                              struct SpirvAnnotateBuffer *output,
                              struct SpirvAnnotateBuffer *message);
 
+// The same, where the edit may break the rules whose codes the C string `allow` lists, with commas.
+int32_t spirv_annotate_apply_allowing(const char *name,
+                                      const uint8_t *file,
+                                      size_t file_size,
+                                      const uint8_t *listing,
+                                      size_t listing_size,
+                                      uint32_t form,
+                                      const char *allow,
+                                      struct SpirvAnnotateBuffer *output,
+                                      struct SpirvAnnotateBuffer *message);
+
 // Makes a copy of `file` that is edited by the text of a TOML rule file.
 // `form` is for modules that hold no attribute.
 int32_t spirv_annotate_set(const char *name,
@@ -111,6 +122,17 @@ int32_t spirv_annotate_set(const char *name,
                            uint32_t form,
                            struct SpirvAnnotateBuffer *output,
                            struct SpirvAnnotateBuffer *message);
+
+// The same, where the edit may break the rules whose codes the C string `allow` lists, with commas.
+int32_t spirv_annotate_set_allowing(const char *name,
+                                    const uint8_t *file,
+                                    size_t file_size,
+                                    const uint8_t *rules,
+                                    size_t rules_size,
+                                    uint32_t form,
+                                    const char *allow,
+                                    struct SpirvAnnotateBuffer *output,
+                                    struct SpirvAnnotateBuffer *message);
 
 // Makes a copy of `file` that stores every attribute in the native or the strings form.
 int32_t spirv_annotate_convert(const char *name,
@@ -127,6 +149,14 @@ int32_t spirv_annotate_check(const char *name,
                              uint32_t format,
                              struct SpirvAnnotateBuffer *output,
                              struct SpirvAnnotateBuffer *message);
+
+// Writes the snapshot of `file`: its annotations and controls as text, which ids, source lines and
+// unrelated code do not change.
+int32_t spirv_annotate_snapshot(const char *name,
+                                const uint8_t *file,
+                                size_t file_size,
+                                struct SpirvAnnotateBuffer *output,
+                                struct SpirvAnnotateBuffer *message);
 
 // Releases a buffer, which must be as the library filled it, and empties it.
 // A null pointer or an empty buffer is left alone.
