@@ -96,7 +96,7 @@ fn the_run_touched_only_banks_that_the_report_allows() {
         (measured("json"), run(&["report", "profile/stored/counts.spv", "--format", "json"]).json());
     let mut touched = 0;
     for kernel in list(&report["modules"][0]["kernels"]) {
-        for predicted in list(&kernel["memories"]) {
+        for predicted in list(&kernel["memories"]).iter().filter(|memory| !memory["bank_sites"].is_null()) {
             let ran =
                 memory(&document, kernel["name"].as_str().unwrap(), predicted["name"].as_str().unwrap());
             for (sites, counts) in list(&predicted["bank_sites"]).iter().zip(list(&ran["banks"])) {
