@@ -139,6 +139,14 @@ fn an_access_in_a_library_is_shown_at_the_call() {
 }
 
 #[test]
+fn a_short_loop_over_banked_members_stays_rolled_and_zeros_are_no_table() {
+    let report = report(&read("profile/stored/counts.spv"));
+    let kernel = |name| items(&report["kernels"]).iter().find(|it| it["name"] == name).unwrap();
+    assert_eq!(memory(kernel("Members"), "Channel::taps")["system"]["writes"], 1);
+    assert_eq!(names(&kernel("Temporaries")["memories"]), ["row", "passed"]);
+}
+
+#[test]
 fn an_access_is_past_the_limit_of_width_or_counted_in_words() {
     for (length, verdict) in [(1024, "arbitrated"), (1025, "unknown")] {
         let (mut b, unknown) = Builder::in_kernel();

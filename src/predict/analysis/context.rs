@@ -1,6 +1,6 @@
 //! What the questions about one module share. Each thing is worked out once, when it is first asked for.
 
-use super::report::catalog::Catalog;
+use super::report::catalog::{Catalog, Holds};
 use super::report::declaration::Declarations;
 use crate::parallel;
 use crate::predict::banking::family::DeviceFamily;
@@ -89,5 +89,6 @@ impl Memories for Catalog<'_> {
 
     fn has_attributes(&self, variable: Id) -> bool {
         self.has_attributes(Place::Variable(variable))
+            || self.module.pointee(variable).and_then(|it| self.holds(it)) == Some(Holds::AnnotatedMember)
     }
 }

@@ -53,7 +53,12 @@ impl<K: Copy + Eq + Hash> Numbering<K> {
     fn of(&mut self, key: K) -> u32 {
         match self.last {
             Some((last, number)) if last == key => number,
-            _ => {
+            // Many numberings see only one key, and need no table.
+            None => self.last.insert((key, 0)).1,
+            Some((last, number)) => {
+                if self.numbers.is_empty() {
+                    self.numbers.insert(last, number);
+                }
                 let next = self.numbers.len() as u32;
                 let number = *self.numbers.entry(key).or_insert(next);
                 self.last = Some((key, number));

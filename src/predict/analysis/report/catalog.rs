@@ -243,7 +243,8 @@ impl<'a> Catalog<'a> {
             Storage::Constant | Storage::Global => {
                 let is_known =
                     module.symbol(variable).is_some() || self.is_annotated(Place::Variable(variable));
-                reads.next().is_some() || (is_known && !self.is_compiler_generated(variable))
+                (is_known && !self.is_compiler_generated(variable))
+                    || reads.any(|it| !it.address.is_constant())
             }
         }
     }
