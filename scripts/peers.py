@@ -86,12 +86,15 @@ def edits(module: Path, scratch: Path) -> list[tuple[Path, str | None]]:
     made = []
     for index, (job, mark) in enumerate(jobs):
         edited = scratch / f"{index}.spv"
-        result = run(sys.argv[1], job[0], module, *job[1:], "-o", edited)
+        # An edit that misses some of the code must still give a module that the peers can read.
+        allowed = ["--allow", "unreached-code", "--allow", "partial-member"] if job[0] == "set" else []
+        result = run(sys.argv[1], job[0], module, *job[1:], *allowed, "-o", edited)
         if result.returncode == 0:
             made.append((edited, mark))
-        else:
-            # Only a module with a faulty string, or a union's two strings, can refuse these.
-            assert module.parent.name == "rules" or module.stem.startswith(("quirks", "lookalikes")), result.stderr
+        elif b"no variable or member matches `*`" not in result.stderr:
+            # Only a module with a faulty string, a union's two strings or unknown properties can refuse these.
+            refusing = ("quirks", "lookalikes", "wrappers_stripped.emu")
+            assert module.parent.name == "rules" or module.stem.startswith(refusing), result.stderr
     return made
 
 

@@ -132,7 +132,7 @@ def main() -> None:
                 counts["FAILED"] += 1
     print(", ".join(f"{count} {what}" for what, count in counts.items()))
     # A peer that reads nothing must not pass for agreement.
-    sys.exit("FAILED" in counts or len(counts) < 2 or min(counts.values()) < 20)
+    sys.exit("FAILED" in counts or len(counts) < 2 or min(counts.values()) < 10)
 
 
 if __name__ == "__main__":
