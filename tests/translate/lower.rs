@@ -94,7 +94,8 @@ fn the_emulator_form_lowers_to_what_it_stores() {
 
 #[test]
 fn the_hardware_form_lowers_to_the_compilers_own_strings() {
-    for design in designs() {
+    // That design has `fpga_mem`s, for which the compiler has no strings. `diff` compares its forms.
+    for design in designs().into_iter().filter(|design| design != "systems/systems") {
         let mut expected = compilers_own(&design);
         for (id, strings) in lost_by_the_compiler(&design) {
             assert_ne!(
