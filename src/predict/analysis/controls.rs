@@ -9,6 +9,8 @@ use crate::translate::flow::calls::CallGraph;
 use crate::translate::source::{Location, Module, Signature, demangle};
 use crate::translate::words::{Id, Offset};
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+use crate::translate::select::counters;
 
 /// The loop controls and kernel attributes of one module. Made by [`Module::controls`].
 #[derive(Debug, Clone)]
@@ -27,6 +29,7 @@ pub struct LoopControls {
     pub(crate) function_id: Id,
     pub(crate) function: Option<Signature>,
     pub(crate) location: Option<Location>,
+    counter: Option<SmolStr>,
     pub(crate) depth: usize,
     trips: Trips,
     pub(crate) controls: Option<String>,
@@ -61,6 +64,9 @@ impl Module<'_> {
 
     fn controls_by(&self, analysis: &Analysis) -> Controls {
         let (found, trips) = (read::loops(self), agreed_trips(analysis));
+        let functions: Vec<_> = found.loops.chunk_by(|a, b| a.function == b.function).map(|it| it[0].function).collect();
+        let counters = analysis.map(&functions, |&function| counters::of(self, &self.functions()[function]));
+        let counters: FxHashMap<_, _> = counters.into_iter().flatten().collect();
         let describe = |found: &read::Loop| {
             let function = &self.functions()[found.function];
             LoopControls {
@@ -68,6 +74,7 @@ impl Module<'_> {
                 function_id: function.id,
                 function: self.function_name(function).cloned(),
                 location: found.location.clone(),
+                counter: counters.get(&found.header).cloned(),
                 depth: found.depth,
                 trips: trips.get(&found.start).copied().unwrap_or(Trips::Unknown),
                 controls: found.stored.as_ref().map(|stored| joined(&settings::shown(self, stored))),
@@ -174,6 +181,11 @@ impl LoopControls {
     /// The line of its `for`, `while` or `do`.
     pub fn location(&self) -> Option<&Location> {
         self.location.as_ref()
+    }
+
+    /// The variable that it counts with, by which a rule can name it.
+    pub fn counter(&self) -> Option<&str> {
+        self.counter.as_deref()
     }
 
     /// 1 for a loop that is in no other loop of its function.

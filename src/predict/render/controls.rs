@@ -76,7 +76,7 @@ fn write_loops(loops: &[&LoopControls], palette: Palette, out: &mut dyn Write) -
             first.function().map_or_else(|| first.function_id.to_string().into(), style::function_name);
         writeln!(out, "  in {name}")?;
         let rows: Vec<_> = in_function.iter().map(|found| cells(found)).collect();
-        let widths: [usize; 3] = std::array::from_fn(|column| {
+        let widths: [usize; 4] = std::array::from_fn(|column| {
             rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
         });
         for (found, row) in in_function.iter().zip(&rows) {
@@ -87,7 +87,7 @@ fn write_loops(loops: &[&LoopControls], palette: Palette, out: &mut dyn Write) -
             } else {
                 row.len()
             };
-            for (column, tone) in [Tone::Name, Tone::Quiet, Tone::Quiet]
+            for (column, tone) in [Tone::Name, Tone::Name, Tone::Quiet, Tone::Quiet]
                 .into_iter()
                 .enumerate()
                 .filter(|&(column, _)| column <= last && widths[column] > 0)
@@ -104,13 +104,13 @@ fn write_loops(loops: &[&LoopControls], palette: Palette, out: &mut dyn Write) -
     Ok(())
 }
 
-fn cells(found: &LoopControls) -> [String; 3] {
+fn cells(found: &LoopControls) -> [String; 4] {
     let indent = "  ".repeat(found.depth.min(DEEPEST_INDENT) - 1);
     let place = found.location().map_or_else(|| "loop".to_owned(), style::short_location);
     let counted = |count| format!("{count} {}", if count == 1 { "trip" } else { "trips" });
     let trips =
         found.trip_count().map(counted).or(found.total_trips().map(|total| counted(total) + " in all"));
-    [indent + &place, found.id.to_string(), trips.unwrap_or_default()]
+    [indent + &place, printable(found.counter().unwrap_or_default()).to_string(), found.id.to_string(), trips.unwrap_or_default()]
 }
 
 #[derive(Serialize)]
@@ -118,6 +118,7 @@ struct LoopLine<'a> {
     id: u32,
     function: Option<&'a str>,
     location: Option<&'a Location>,
+    counter: Option<&'a str>,
     depth: usize,
     trip_count: Option<u64>,
     total_trips: Option<u64>,
@@ -150,6 +151,7 @@ fn write_json(module: &Controls, out: &mut dyn Write) -> io::Result<()> {
         id: found.id(),
         function: found.function(),
         location: found.location(),
+        counter: found.counter(),
         depth: found.depth(),
         trip_count: found.trip_count(),
         total_trips: found.total_trips(),
