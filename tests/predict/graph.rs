@@ -5,7 +5,7 @@ use super::builder::Builder;
 use super::{first_kernel, items, memory, report};
 use crate::support::read;
 use serde_json::Value;
-use spirv::Op;
+use spirv::{Decoration, Op};
 use spirv_annotate::Module;
 use std::sync::LazyLock;
 
@@ -223,6 +223,28 @@ fn a_store_of_24_bits_leaves_the_fourth_byte_alone() {
     let element = b.element(array, &[index]);
     b.load(element);
     assert_eq!(super::touched(memory(&first_kernel(&b.finish()), "a")), [2]);
+}
+
+#[test]
+fn a_phi_behind_a_marker_is_a_phi() {
+    let (mut b, _) = Builder::in_kernel();
+    let array = b.array("a", &[64], "{bankwidth:4}{numbanks:4}");
+    let (element, pointer, before) = (b.element_at(array, 1), b.int_pointer(), b.next_block());
+    b.next_block();
+    b.push(Op::LoopControlINTEL, &[0]);
+    let same = b.value(Op::Phi, pointer, &[element, before]);
+    b.load(same);
+    assert_eq!(super::touched(memory(&first_kernel(&b.finish()), "a")), [1]);
+}
+
+#[test]
+fn a_decoration_of_a_conversion_that_was_dropped_is_no_damage() {
+    for (decoration, is_read) in [(Decoration::SaturatedConversion, true), (Decoration::RegisterALTERA, false)] {
+        let (mut b, _) = Builder::in_kernel();
+        let dropped = b.id();
+        b.decorate(dropped, decoration as u32);
+        assert_eq!(Module::parse("test", &b.finish()).is_ok(), is_read);
+    }
 }
 
 /// A decoration that no specification has.

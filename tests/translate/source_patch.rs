@@ -118,7 +118,6 @@ fn what_cannot_be_patched_is_left_with_what_to_write_and_why() {
         (vec![one_bank("twin")], add, "twice"),
         (vec![one_bank("per_stage").inside("stage<1>")], add, "instantiations"),
         (vec![one_bank("per_stage"), each_its_own], add, "instantiations"),
-        (vec![one_bank("member").inside("first")], change, "accesses"),
         (vec![one_bank("per_stage").with("{word_size:2}")], "add `{word_size:2}`", "no C++ attribute"),
         (vec![Rule::variable("per_stage").with("see {pump:1}")], "annotate", "would not keep"),
         (vec![Rule::function("first").with("hot")], "add `[[clang::annotate(\"hot\")]]`", "only variables"),

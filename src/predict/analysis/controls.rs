@@ -2,7 +2,7 @@
 
 use super::Analysis;
 use crate::predict::banking::family::DeviceFamily;
-use crate::predict::graph::loops::Trips;
+use crate::predict::graph::loops::{Loop, Trips};
 use crate::translate::controls::read;
 use crate::translate::controls::settings::{self, Control};
 use crate::translate::flow::calls::CallGraph;
@@ -114,18 +114,7 @@ impl Module<'_> {
 fn agreed_trips(analysis: &Analysis) -> FxHashMap<Offset, Trips> {
     let kernels = analysis.calls.kernels.iter().map(|kernel| kernel.function);
     let entries: Vec<_> = kernels.chain(analysis.calls.unreached_entries()).collect();
-    let trips_in = |&entry: &usize| {
-        let loops = analysis.graph(&[entry]).loops;
-        // The outermost loop has another position in each graph.
-        let comparable = |trips| {
-            if let Trips::Varying { total, .. } = trips {
-                Trips::Varying { total, outermost: 0 }
-            } else {
-                trips
-            }
-        };
-        loops.iter().map(|it| (it.header, comparable(it.trips))).collect::<Vec<_>>()
-    };
+    let trips_in = |&entry: &usize| trips_by_header(&analysis.graph(&[entry]).loops);
     let mut agreed = FxHashMap::default();
     for (header, trips) in analysis.map(&entries, trips_in).into_iter().flatten() {
         if *agreed.entry(header).or_insert(trips) != trips {
@@ -133,6 +122,27 @@ fn agreed_trips(analysis: &Analysis) -> FxHashMap<Offset, Trips> {
         }
     }
     agreed
+}
+
+/// The instances that share an outermost loop, as unrolled copies do, add up to one total.
+fn trips_by_header(loops: &[Loop]) -> Vec<(Offset, Trips)> {
+    let (mut all, mut totals) = (Vec::new(), FxHashMap::<_, u64>::default());
+    for it in loops {
+        if let Trips::Varying { total, outermost } = it.trips {
+            let sum = totals.entry((it.header, outermost)).or_default();
+            *sum = sum.saturating_add(total);
+        } else {
+            all.push((it.header, it.trips));
+        }
+    }
+    let mut outermost_of = FxHashMap::default();
+    for (&(header, outermost), &total) in &totals {
+        // Totals over different loops of the source cannot be told as one. A position says nothing in another graph.
+        let outermost = loops[outermost as usize].header;
+        let is_alike = *outermost_of.entry(header).or_insert(outermost) == outermost;
+        all.push((header, if is_alike { Trips::Varying { total, outermost: 0 } } else { Trips::Unknown }));
+    }
+    all
 }
 
 /// The functions that `root` reaches, each before those that it is the first to call.

@@ -4,7 +4,7 @@ use super::Indexed;
 use crate::error::{Result, error};
 use crate::parallel;
 use crate::translate::words::{Id, Instruction, header};
-use spirv::Op;
+use spirv::{Decoration, Op};
 
 impl Indexed<'_> {
     pub(super) fn check_complete(&self, base: usize) -> Result<()> {
@@ -58,7 +58,9 @@ impl Indexed<'_> {
     ) -> Result<()> {
         let index = &self.index;
         for user in self.each(&index.decorations) {
-            user.id(0).map_or(Ok(()), |id| defined(user, id, "the annotated id"))?;
+            if !is_on_arithmetic(user) {
+                user.id(0).map_or(Ok(()), |id| defined(user, id, "the annotated id"))?;
+            }
             for (_, target) in super::decorations::group_targets(user) {
                 defined(user, target.id, "the annotated id")?;
                 if self.definition_as(target.id, Op::DecorationGroup).is_some() {
@@ -81,4 +83,11 @@ impl Indexed<'_> {
         }
         if index.groups.is_empty() { Ok(()) } else { self.check_group_expansion() }
     }
+}
+
+/// icpx can leave such a decoration behind when it drops the instruction.
+fn is_on_arithmetic(decoration: Instruction) -> bool {
+    use Decoration::{FPFastMathMode, FPRoundingMode, NoSignedWrap, NoUnsignedWrap, SaturatedConversion};
+    let kinds = [SaturatedConversion, FPRoundingMode, FPFastMathMode, NoSignedWrap, NoUnsignedWrap];
+    decoration.is(Op::Decorate) && kinds.iter().any(|&kind| decoration.operand(1) == Some(kind as u32))
 }

@@ -51,7 +51,7 @@ pub fn decode(program: &Program, function: &Function) -> Code {
         .filter(|it| it.is(Op::FunctionParameter))
         .for_each(|it| layout.declare(it));
     module.parameters(function).for_each(|parameter| layout.receive(parameter));
-    order.iter().skip(1).for_each(|&block| layout.note_phis(block));
+    order.iter().for_each(|&block| layout.note_phis(block));
     order.iter().for_each(|&block| layout.block(block));
     let all_loops = loops.iter().flat_map(|loops| &loops.all);
     layout.decoder.code.loops = all_loops.map(|each| layout.controlled(each)).collect();
@@ -100,10 +100,8 @@ impl<'a> Layout<'a> {
 
     fn note_phis(&mut self, block: BlockId) {
         let blocks::Block { label, start, end, .. } = self.blocks[block];
-        let leads = |each: &Instruction| {
-            matches!(each.op(), None | Some(Op::Label | Op::Phi | Op::Line | Op::NoLine | Op::ExtInst))
-        };
-        for phi in self.between(start, end).take_while(leads).filter(|each| each.is(Op::Phi)) {
+        // Markers and lines may stand before a phi, though the specification has phis first.
+        for phi in self.between(start, end).filter(|each| each.is(Op::Phi)) {
             let local = self.decoder.slot(self.decoder.result_type(phi));
             self.phi_locals.insert(phi.at, local);
             for (value, from) in phi.ids(2).step_by(2).zip(phi.ids(3).step_by(2)) {
@@ -120,11 +118,9 @@ impl<'a> Layout<'a> {
             decoder.at = instruction.at;
             match instruction.op() {
                 Some(Op::Phi) => {
-                    if let Some(&local) = self.phi_locals.get(&instruction.at) {
-                        let (kind, from) = (decoder.result_type(instruction).kind, Operand::Local(local));
-                        decoder
-                            .define(instruction, Action::Load { kind, from, transfer: decoder.whole(local) });
-                    }
+                    let (kind, local) = (decoder.result_type(instruction).kind, self.phi_locals[&instruction.at]);
+                    let (from, transfer) = (Operand::Local(local), decoder.whole(local));
+                    decoder.define(instruction, Action::Load { kind, from, transfer });
                 }
                 Some(op) => decoder.instruction(instruction, op),
                 None => match grammar::operation(instruction) {

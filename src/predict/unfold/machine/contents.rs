@@ -27,6 +27,12 @@ pub struct Place {
     pub is_certain: bool,
 }
 
+impl Place {
+    pub fn of_local(local: u32) -> Self {
+        Self { pointer: Pointer::start_of(Object::Local(local)), address: NodeId::CONSTANT, is_certain: true }
+    }
+}
+
 impl Machine<'_> {
     fn extent(&self, local: u32, pointer: Pointer, size: Option<u64>) -> Extent {
         let start = pointer.offset.value().and_then(|start| u64::try_from(start).ok());

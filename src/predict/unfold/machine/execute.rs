@@ -1,9 +1,11 @@
 //! The steps within a block.
 
 use super::Machine;
+use super::contents::Place;
+use crate::predict::unfold::builder::Manner;
 use crate::predict::graph::node::{NodeId, Numeric, Opcode, Operation};
 use crate::predict::graph::trace::Cause;
-use crate::predict::unfold::code::{Action, Move, Operand};
+use crate::predict::unfold::code::{Action, Move, Operand, Transfer};
 use crate::predict::unfold::stack::Frame;
 use crate::predict::unfold::state::Cells;
 use crate::predict::unfold::symbols::Int;
@@ -18,6 +20,12 @@ impl<'a> Machine<'a> {
     pub fn execute(&mut self, frame: Frame<'a>, action: &Action) -> Datum {
         let get = |operand| self.stack.get(frame, operand);
         match *action {
+            Action::Load { kind, from: Operand::Local(local), transfer } if self.is_scalar(frame, local, transfer) => {
+                return self.read(Place::of_local(frame.first_local + local), transfer.size, kind);
+            }
+            Action::Store { to: Operand::Local(local), value, transfer } if self.is_scalar(frame, local, transfer) => {
+                self.write(Place::of_local(frame.first_local + local), transfer.size, get(value));
+            }
             Action::Load { kind, from, transfer } => return self.load(get(from), transfer, kind),
             Action::Cast { kind, value } => {
                 return self.values.taken_for(self.here.position(), kind, get(value));
@@ -98,6 +106,13 @@ impl<'a> Machine<'a> {
             }
         }
         Datum::UNDEFINED
+    }
+
+    /// Whether a load or store that names a local is no access, as most in unoptimised code are not.
+    #[inline]
+    fn is_scalar(&self, frame: Frame, local: u32, transfer: Transfer) -> bool {
+        let local = frame.first_local + local;
+        transfer.manner == Manner::Plain && self.stack.followed(local).is_some() && !self.is_memory(local)
     }
 
     /// The result of code that is not followed.
