@@ -239,7 +239,9 @@ fn a_phi_behind_a_marker_is_a_phi() {
 
 #[test]
 fn a_decoration_of_a_conversion_that_was_dropped_is_no_damage() {
-    for (decoration, is_read) in [(Decoration::SaturatedConversion, true), (Decoration::RegisterALTERA, false)] {
+    for (decoration, is_read) in
+        [(Decoration::SaturatedConversion, true), (Decoration::RegisterALTERA, false)]
+    {
         let (mut b, _) = Builder::in_kernel();
         let dropped = b.id();
         b.decorate(dropped, decoration as u32);

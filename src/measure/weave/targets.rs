@@ -4,7 +4,7 @@
 use crate::measure::profile::map::{self, Access, Banking};
 use crate::predict::analysis::report::inventory::Inventory;
 use crate::predict::analysis::report::memory::Listed;
-use crate::predict::graph::trace::{self, Direction};
+use crate::predict::graph::access::{self, Direction};
 use crate::translate::source::Location;
 use crate::translate::source::place::Place;
 use crate::translate::words::{Id, Offset};
@@ -51,10 +51,10 @@ pub fn line(location: &Location) -> map::Line {
 }
 
 pub fn of(kernel: &Inventory) -> Kernel {
-    let site = |site: &trace::Site| Site {
+    let site = |site: &access::Site| Site {
         at: site.at,
         access: if site.direction == Direction::Load { Access::Load } else { Access::Store },
-        is_exclusive: !kernel.strays.contains(site),
+        is_exclusive: !kernel.mixed_sites.contains(site),
     };
     let memories = kernel.memories.iter().map(|listed| {
         let has_escaped = listed.memory.unresolved != Default::default();

@@ -6,11 +6,11 @@ use crate::predict::graph::loops::{Loop, Trips};
 use crate::translate::controls::read;
 use crate::translate::controls::settings::{self, Control};
 use crate::translate::flow::calls::CallGraph;
+use crate::translate::select::counters;
 use crate::translate::source::{Location, Module, Signature, demangle};
 use crate::translate::words::{Id, Offset};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
-use crate::translate::select::counters;
 
 /// The loop controls and kernel attributes of one module. Made by [`Module::controls`].
 #[derive(Debug, Clone)]
@@ -64,7 +64,8 @@ impl Module<'_> {
 
     fn controls_by(&self, analysis: &Analysis) -> Controls {
         let (found, trips) = (read::loops(self), agreed_trips(analysis));
-        let functions: Vec<_> = found.loops.chunk_by(|a, b| a.function == b.function).map(|it| it[0].function).collect();
+        let functions: Vec<_> =
+            found.loops.chunk_by(|a, b| a.function == b.function).map(|it| it[0].function).collect();
         let counters = analysis.map(&functions, |&function| counters::of(self, &self.functions()[function]));
         let counters: FxHashMap<_, _> = counters.into_iter().flatten().collect();
         let describe = |found: &read::Loop| {

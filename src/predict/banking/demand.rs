@@ -9,7 +9,7 @@
 
 use super::words::{Word, greatest_common_divisor};
 use crate::grouping::grouped;
-use crate::predict::graph::trace::{Arm, ArmId, Direction, WHOLE_KERNEL};
+use crate::predict::graph::access::{Arm, ArmId, Direction, WHOLE_KERNEL};
 use crate::translate::ram::geometry::Banking;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -146,13 +146,13 @@ impl Demand {
     /// `words` are those of one phase.
     fn new(words: &[Word], banking: Banking, arms: &[Arm]) -> Self {
         let mut demand = Self::default();
-        for stretch in words.chunk_by(|a, b| a.when.stretch == b.when.stretch) {
-            demand.add(Self::of_stretch(stretch, banking, arms));
+        for region in words.chunk_by(|a, b| a.when.region == b.when.region) {
+            demand.add(Self::of_region(region, banking, arms));
         }
         demand
     }
 
-    fn of_stretch(words: &[Word], banking: Banking, arms: &[Arm]) -> Self {
+    fn of_region(words: &[Word], banking: Banking, arms: &[Arm]) -> Self {
         let key = |word: &Word| match word.direction {
             Direction::Load => (WHOLE_KERNEL, Direction::Load, Pattern::of(word, banking)),
             Direction::Store => (word.when.arm, Direction::Store, Pattern::of(word, banking)),

@@ -5,8 +5,8 @@
 //! no longer compete. Compilers call this structure peeling.
 
 use super::workload::{Request, Setting, Workload};
+use crate::predict::graph::access::Access;
 use crate::predict::graph::address::Address;
-use crate::predict::graph::trace::Access;
 use crate::translate::module::types::Shape;
 
 /// The members of an element that an access touches.

@@ -4,11 +4,11 @@
 
 use super::workload::Request;
 use crate::limits::report as limits;
+use crate::predict::graph::access::{Arm, encloses};
 use crate::predict::graph::address::Base;
-use crate::predict::graph::trace::{Arm, encloses};
 use rustc_hash::FxHashMap;
 
-/// `requests` are those of one stretch of code.
+/// `requests` are those of one region of code.
 pub fn needed<'a>(requests: &'a [Request], arms: &'a [Arm]) -> impl Iterator<Item = &'a Request> {
     let mut sharing = Sharing { arms, kept: Vec::new(), stores: Vec::new(), latest: FxHashMap::default() };
     requests.iter().for_each(|request| sharing.add(request));

@@ -13,8 +13,8 @@
 
 use super::members;
 use super::workload::{Moment, Request, Setting, Workload};
+use crate::predict::graph::access::{Access, Arm, ArmId, Direction, WHOLE_KERNEL};
 use crate::predict::graph::address::{Address, Base};
-use crate::predict::graph::trace::{Access, Arm, ArmId, Direction, WHOLE_KERNEL};
 use crate::translate::words::Offset;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -84,7 +84,7 @@ impl Usage {
         let count = clients.iter().map(|client| client.accesses.len()).sum();
         let (mut requests, mut arms) = (Vec::with_capacity(count), Vec::new());
         let (mut bases, mut phases) = (Numbering::with_capacity(count), Numbering::with_capacity(0));
-        let (mut stages, mut stretches) = (Numbering::with_capacity(0), Numbering::with_capacity(0));
+        let (mut stages, mut regions) = (Numbering::with_capacity(0), Numbering::with_capacity(0));
         let mut origins = 0..;
         for (kernel, client) in (0u32..).zip(clients) {
             let arm_numbers = copy_arms(client, &mut arms);
@@ -113,7 +113,7 @@ impl Usage {
                     when: Moment {
                         stage,
                         phase: phases.of((stage, phase)),
-                        stretch: stretches.of((stage, when.stretch)),
+                        region: regions.of((stage, when.region)),
                         arm: arm_numbers.get(&when.arm).copied().unwrap_or(WHOLE_KERNEL),
                         interval: when.interval,
                     },

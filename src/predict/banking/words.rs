@@ -6,9 +6,9 @@
 
 use super::workload::{Moment, Request, Workload};
 use crate::limits::report as limits;
+use crate::predict::graph::access::{Direction, common_arm};
 use crate::predict::graph::address::Base;
 use crate::predict::graph::number::Number;
-use crate::predict::graph::trace::{Direction, common_arm};
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone, Copy)]
@@ -71,10 +71,10 @@ struct Open {
 pub fn fuse(workload: &Workload, width: u64) -> Vec<Word> {
     let mut words = Vec::<Word>::with_capacity(workload.requests.len());
     let mut open = FxHashMap::<(Direction, Base, i64), Open>::default();
-    for stretch in workload.requests.chunk_by(|a, b| a.when.stretch == b.when.stretch) {
-        let stores: Vec<_> = (0..stretch.len()).filter(|&position| stretch[position].is_store()).collect();
+    for region in workload.requests.chunk_by(|a, b| a.when.region == b.when.region) {
+        let stores: Vec<_> = (0..region.len()).filter(|&position| region[position].is_store()).collect();
         open.clear();
-        for (position, request) in stretch.iter().enumerate() {
+        for (position, request) in region.iter().enumerate() {
             let Request { direction, ref address, size, when, is_ordered, .. } = *request;
             let is_placed = address.number.known & (width - 1) == width - 1
                 && address.base != Base::UNRELATED
@@ -87,9 +87,7 @@ pub fn fuse(workload: &Workload, width: u64) -> Vec<Word> {
                     (address.constant + size as i64).min(start.saturating_add(width as i64)),
                 );
                 let key = (direction, address.base, start);
-                match open
-                    .get_mut(&key)
-                    .filter(|open| is_placed && can_join(stretch, &stores, open, position))
+                match open.get_mut(&key).filter(|open| is_placed && can_join(region, &stores, open, position))
                 {
                     Some(open) => {
                         let word = &mut words[open.word];
@@ -117,11 +115,11 @@ pub fn fuse(workload: &Workload, width: u64) -> Vec<Word> {
 
 /// A load joins a word by moving up to it, and a word of stores moves down to the store that joins
 /// it. Neither can pass an access that may change what is read.
-fn can_join(stretch: &[Request], stores: &[usize], open: &Open, position: usize) -> bool {
-    let request = &stretch[position];
+fn can_join(region: &[Request], stores: &[usize], open: &Open, position: usize) -> bool {
+    let request = &region[position];
     if request.is_store() {
         let (passed, covered) = (
-            &stretch[open.last + 1..position],
+            &region[open.last + 1..position],
             request.address.offset_by(open.from - request.address.constant),
         );
         let size = (open.to - open.from) as u64;
@@ -131,5 +129,5 @@ fn can_join(stretch: &[Request], stores: &[usize], open: &Open, position: usize)
     let passed = &stores[stores.partition_point(|&store| store < open.first)
         ..stores.partition_point(|&store| store < position)];
     passed.len() <= limits::ALIAS_SEARCH
-        && !passed.iter().any(|&store| stretch[store].may_overlap(&request.address, request.size))
+        && !passed.iter().any(|&store| region[store].may_overlap(&request.address, request.size))
 }

@@ -2,8 +2,8 @@
 
 use super::members::Reach;
 use super::sharing;
+use crate::predict::graph::access::{Arm, ArmId, Direction};
 use crate::predict::graph::address::{Address, Base};
-use crate::predict::graph::trace::{Arm, ArmId, Direction};
 use crate::translate::module::types::Shape;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -24,13 +24,13 @@ pub struct Setting {
     pub is_in_doubt: bool,
 }
 
-/// When a request is made: the graph's [`When`](crate::predict::graph::trace::When), numbered within one memory.
+/// When a request is made: the graph's [`When`](crate::predict::graph::access::When), numbered within one memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Moment {
     /// A kernel or a task. Each is in one of its phases at a time, whatever the others do.
     pub stage: u32,
     pub phase: u32,
-    pub stretch: u32,
+    pub region: u32,
     /// A position in [`Workload::arms`].
     pub arm: ArmId,
     pub interval: u32,
@@ -104,8 +104,8 @@ impl Hash for Request {
 impl Workload {
     /// What the optimiser leaves of it.
     pub(super) fn optimised(&self) -> Self {
-        let stretches = self.requests.chunk_by(|a, b| a.when.stretch == b.when.stretch);
-        let requests = stretches.flat_map(|stretch| sharing::needed(stretch, &self.arms)).cloned().collect();
+        let regions = self.requests.chunk_by(|a, b| a.when.region == b.when.region);
+        let requests = regions.flat_map(|region| sharing::needed(region, &self.arms)).cloned().collect();
         Self { setting: self.setting.clone(), arms: self.arms.clone(), requests, ..*self }.padded()
     }
 

@@ -1,8 +1,8 @@
 //! A graph as text, for tests and for whoever works on an analysis. It is no stable format.
 
+use super::access::{Access, Direction, WHOLE_KERNEL};
 use super::loops::{LoopId, Trips};
 use super::node::{NodeId, Nodes, Numeric, Opcode, Operation, Target};
-use super::trace::{Access, Direction, WHOLE_KERNEL};
 use super::{Graph, Pipe};
 use crate::translate::source::Module;
 use crate::translate::words::Id;

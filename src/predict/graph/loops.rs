@@ -1,8 +1,8 @@
 //! The tree of loops, and how addresses move in them.
 
 use super::Graph;
+use super::access::Access;
 use super::node::NodeId;
-use super::trace::Access;
 use crate::translate::words::Offset;
 use std::ops::Range;
 

@@ -17,20 +17,20 @@
 //! Scalars flow from node to node. What flows through an array does not, since only banking can say
 //! whether it becomes a RAM or registers: its accesses have addresses instead.
 
+pub mod access;
 pub mod address;
 pub mod dump;
 pub mod loops;
 pub mod node;
 pub mod number;
-pub mod trace;
 
 use crate::translate::words::Id;
+use access::{Access, Arm, Calls, Instance, Site};
 use address::Symbol;
 use loops::{Loop, Variable};
 use node::{NodeId, Nodes};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
-use trace::{Access, Arm, Calls, Instance, Site};
 
 #[derive(Debug, Default)]
 pub struct Graph {
@@ -52,7 +52,7 @@ pub struct Graph {
     /// Sorted: the sites whose pointer could not be followed.
     pub unresolved: Vec<Site>,
     /// The sites that go through a pointer, and may touch something that is no memory on the chip.
-    pub strays: FxHashSet<Site>,
+    pub mixed_sites: FxHashSet<Site>,
     pub is_single_task: bool,
 }
 

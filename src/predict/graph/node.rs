@@ -1,7 +1,7 @@
 //! Operations, and the values that flow between them.
 
+use super::access::{ArmId, Direction};
 use super::loops::LoopId;
-use super::trace::{ArmId, Direction};
 use crate::translate::words::Offset;
 use spirv::{Op, OpenclStd100Op};
 use std::ops::{Index, Range};

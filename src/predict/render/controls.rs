@@ -110,7 +110,12 @@ fn cells(found: &LoopControls) -> [String; 4] {
     let counted = |count| format!("{count} {}", if count == 1 { "trip" } else { "trips" });
     let trips =
         found.trip_count().map(counted).or(found.total_trips().map(|total| counted(total) + " in all"));
-    [indent + &place, printable(found.counter().unwrap_or_default()).to_string(), found.id.to_string(), trips.unwrap_or_default()]
+    [
+        indent + &place,
+        printable(found.counter().unwrap_or_default()).to_string(),
+        found.id.to_string(),
+        trips.unwrap_or_default(),
+    ]
 }
 
 #[derive(Serialize)]

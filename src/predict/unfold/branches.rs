@@ -7,8 +7,8 @@
 //! credit recovery (1989), with sums of hashes in place of fractions, which would grow without end.
 
 use super::symbols::Int;
+use crate::predict::graph::access::{Arm, ArmId, WHOLE_KERNEL};
 use crate::predict::graph::node::NodeId;
-use crate::predict::graph::trace::{Arm, ArmId, WHOLE_KERNEL};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// Some of the executions that reach an arm.

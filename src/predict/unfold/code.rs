@@ -5,8 +5,8 @@
 
 use super::builder::Manner;
 use super::values::{Kind, Value};
+use crate::predict::graph::access::Direction;
 use crate::predict::graph::node::{Numeric, Opcode};
-use crate::predict::graph::trace::Direction;
 use crate::translate::words::{Id, Offset};
 use smallvec::SmallVec;
 use spirv::Op;

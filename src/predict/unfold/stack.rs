@@ -2,7 +2,7 @@
 
 use super::code::{Code, Local, Operand};
 use super::values::{Datum, Object, Pointer, Value};
-use crate::predict::graph::trace::{CallId, Calls};
+use crate::predict::graph::access::{CallId, Calls};
 use crate::translate::words::Offset;
 use rustc_hash::FxHashMap;
 use std::hash::{BuildHasher, Hash};

@@ -8,9 +8,9 @@
 use super::symbols::fold::{fold, holds, is_comparison, signed_form};
 use super::symbols::{Int, Origin, Symbols, wrap};
 use crate::limits::report as limits;
+use crate::predict::graph::access::ArmId;
 use crate::predict::graph::address::Symbol;
 use crate::predict::graph::loops::{Loop, LoopId, Trips};
-use crate::predict::graph::trace::ArmId;
 use spirv::Op;
 
 /// What a loop may take when the others have used up the steps of the kernel.

@@ -7,7 +7,7 @@ use super::tree::Calls;
 use crate::predict::analysis::Analysis;
 use crate::predict::design::kernel::Summary;
 use crate::predict::graph::Graph;
-use crate::predict::graph::trace::{Instance, Site};
+use crate::predict::graph::access::{Instance, Site};
 use crate::translate::source::demangle;
 use crate::translate::source::place::{Place, Storage};
 use crate::translate::words::Id;
@@ -24,7 +24,7 @@ pub struct Inventory {
     /// These may touch any memory whose address has escaped.
     pub unresolved: Vec<Site>,
     /// These may also touch something that is no listed memory.
-    pub strays: FxHashSet<Site>,
+    pub mixed_sites: FxHashSet<Site>,
     /// The variables that the module has as bytes, with the types that the code takes them for.
     pub retyped: Vec<(Id, Id)>,
 }
@@ -127,8 +127,8 @@ impl Analysis<'_> {
             unresolved_sites: sites::unresolved_lines(self.module, &graph.unresolved),
             ..Summary::default()
         };
-        let strays = graph.strays.iter().copied().chain(unlisted).collect();
-        Inventory { summary, memories, unresolved: graph.unresolved.clone(), strays, retyped }
+        let mixed_sites = graph.mixed_sites.iter().copied().chain(unlisted).collect();
+        Inventory { summary, memories, unresolved: graph.unresolved.clone(), mixed_sites, retyped }
     }
 
     /// Each variable once: a member is counted in the variables that hold it.

@@ -13,7 +13,7 @@ use crate::predict::banking::system::{self, Build, MemoryKind, WorstCycle};
 use crate::predict::design::Memory;
 use crate::predict::design::memory::{Bank, Holder};
 use crate::predict::design::system::{Blocks, Cycle, CycleLine, System};
-use crate::predict::graph::trace::Site;
+use crate::predict::graph::access::Site;
 use crate::translate::module::decorations::Target;
 use crate::translate::ram::estimate::Estimate;
 use crate::translate::source::place::{Description, Place, Storage, TargetKind};

@@ -14,8 +14,8 @@
 use super::catalog::{Catalog, Holds};
 use crate::limits;
 use crate::predict::banking::predict::SMALL_BYTES;
+use crate::predict::graph::access::Access;
 use crate::predict::graph::address::Address;
-use crate::predict::graph::trace::Access;
 use crate::translate::module::types::Shape;
 use crate::translate::source::Module;
 use crate::translate::source::place::{Place, Storage};

@@ -6,7 +6,7 @@ use crate::predict::banking::predict::SMALL_BYTES;
 use crate::predict::banking::system::{Build, Ground, System, WorstCycle};
 use crate::predict::banking::usage::WIDEST_ACCESS;
 use crate::predict::design::system::CycleLine;
-use crate::predict::graph::trace::{Cause, Doubt};
+use crate::predict::graph::access::{Cause, Doubt};
 use crate::translate::source::{Location, Module, file_name};
 
 /// Lines that a sentence names one by one.

@@ -13,7 +13,7 @@ use crate::predict::banking::cache::Prediction;
 use crate::predict::banking::usage::{Client, Usage};
 use crate::predict::banking::workload::Setting;
 use crate::predict::graph::Graph;
-use crate::predict::graph::trace::{Access, Direction, Doubt, Instance, Site};
+use crate::predict::graph::access::{Access, Direction, Doubt, Instance, Site};
 use crate::translate::module::types::Shape;
 use crate::translate::source::place::{Place, Storage};
 use crate::translate::words::Id;

@@ -5,7 +5,7 @@ use crate::predict::banking::banks::{BankMap, BankSet, Span};
 use crate::predict::banking::demand::Counts;
 use crate::predict::design::memory::Line;
 use crate::predict::graph::Graph;
-use crate::predict::graph::trace::{Access, Site};
+use crate::predict::graph::access::{Access, Site};
 use crate::translate::source::{Module, Signature};
 use crate::translate::words::Offset;
 

@@ -1,7 +1,7 @@
 //! The instructions that go through a pointer.
 
 use super::decoder::Decoder;
-use crate::predict::graph::trace::Direction::{self, Load, Store};
+use crate::predict::graph::access::Direction::{self, Load, Store};
 use crate::predict::unfold::builder::Manner;
 use crate::predict::unfold::code::{Action, Operand, Transfer};
 use crate::predict::unfold::values::Kind;

@@ -118,7 +118,8 @@ impl<'a> Layout<'a> {
             decoder.at = instruction.at;
             match instruction.op() {
                 Some(Op::Phi) => {
-                    let (kind, local) = (decoder.result_type(instruction).kind, self.phi_locals[&instruction.at]);
+                    let (kind, local) =
+                        (decoder.result_type(instruction).kind, self.phi_locals[&instruction.at]);
                     let (from, transfer) = (Operand::Local(local), decoder.whole(local));
                     decoder.define(instruction, Action::Load { kind, from, transfer });
                 }

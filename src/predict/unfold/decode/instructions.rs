@@ -3,8 +3,8 @@
 
 use super::constants::{initial_value, keeps_value};
 use super::decoder::Decoder;
+use crate::predict::graph::access::Direction::{Load, Store};
 use crate::predict::graph::node::{Numeric, Opcode};
-use crate::predict::graph::trace::Direction::{Load, Store};
 use crate::predict::unfold::builder::Manner;
 use crate::predict::unfold::code::{Action, Local, Operand, SMALL_BYTES, Transfer};
 use crate::predict::unfold::decorations::Meaning;

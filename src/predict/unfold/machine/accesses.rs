@@ -2,8 +2,8 @@
 
 use super::Machine;
 use super::contents::Place;
+use crate::predict::graph::access::{Cause, Direction, Doubt, Site};
 use crate::predict::graph::node::{NodeId, Operation, Target};
-use crate::predict::graph::trace::{Cause, Direction, Doubt, Site};
 use crate::predict::unfold::builder::{Manner, Recorded};
 use crate::predict::unfold::code::{SMALL_BYTES, Transfer};
 use crate::predict::unfold::decode::initial_value;
@@ -99,7 +99,7 @@ impl Machine<'_> {
             self.builder.on_chip.push(access);
             return Some(node);
         }
-        self.builder.graph.strays.insert(site);
+        self.builder.graph.mixed_sites.insert(site);
         match place.pointer.object {
             Object::Local(local) if self.stack.followed(local).is_some() => None,
             Object::Buffer(buffer) => {
@@ -158,7 +158,7 @@ impl Machine<'_> {
     fn record_unfollowed(&mut self, reach: Reach, address: NodeId, stored: Option<Datum>) -> NodeId {
         let direction = if stored.is_some() { Direction::Store } else { Direction::Load };
         let site = Site { at: self.here.at, direction };
-        self.builder.graph.strays.insert(site);
+        self.builder.graph.mixed_sites.insert(site);
         match reach {
             Reach::Outside => {}
             Reach::Escaped => _ = self.builder.foreign_sites.insert(site),
@@ -232,7 +232,7 @@ impl Machine<'_> {
             let mut recent = self.builder.on_chip.iter().rev().take(RECENT_ACCESSES);
             let is_same = |it: &&Recorded| {
                 (it.pointer.object, it.pointer.offset) == (pointer.object, offset)
-                    && it.when.stretch == self.here.when.stretch
+                    && it.when.region == self.here.when.region
             };
             recent.find(is_same).map(|it| it.pointer)
         };

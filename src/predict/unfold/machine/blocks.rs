@@ -3,9 +3,9 @@
 use super::Machine;
 use super::calls::with_stack;
 use super::paths::{Path, Paths, RETURN};
+use crate::predict::graph::access::ArmId;
 use crate::predict::graph::node::NodeId;
 use crate::predict::graph::number::Number;
-use crate::predict::graph::trace::ArmId;
 use crate::predict::unfold::branches::{Decision, Share};
 use crate::predict::unfold::code::{Block, Code, Edge, Exit};
 use crate::predict::unfold::stack::Frame;

@@ -2,7 +2,7 @@
 
 use super::execute::byte_count;
 use super::{Here, Machine};
-use crate::predict::graph::trace::{Cause, Direction, When};
+use crate::predict::graph::access::{Cause, Direction, When};
 use crate::predict::unfold::builder::{Manner, Task};
 use crate::predict::unfold::code::{Block, Exit, Local, Role, SMALL_BYTES};
 use crate::predict::unfold::stack::{Allocated, Birth, Frame};
@@ -70,7 +70,7 @@ impl<'a> Machine<'a> {
 
         (frame.first_local..self.stack.locals.len() as u32).for_each(|local| _ = self.state.clear(local));
         self.stack.pop(function, frame);
-        // A loop in the function has started a new stretch, which goes on.
+        // A loop in the function has started a new region, which goes on.
         let when = When { arm: caller.when.arm, ..self.here.when };
         self.here = Here { when, ..caller };
         returned

@@ -2,9 +2,9 @@
 
 use super::Machine;
 use crate::limits::report as limits;
+use crate::predict::graph::access::Cause;
 use crate::predict::graph::node::NodeId;
 use crate::predict::graph::number::{Number, low_bits};
-use crate::predict::graph::trace::Cause;
 use crate::predict::unfold::state::{Cell, Cells, overlapping};
 use crate::predict::unfold::symbols::{Bytes, Int, Name};
 use crate::predict::unfold::types;
@@ -138,8 +138,8 @@ impl Machine<'_> {
             }
             Object::Local(_) => self.values.unknown(kind),
             Object::Buffer(buffer) => {
-                // A new stretch may follow a store of another iteration, or of another work-item.
-                let version = self.outside.version.max(self.here.when.stretch);
+                // A new region may follow a store of another iteration, or of another work-item.
+                let version = self.outside.version.max(self.here.when.region);
                 self.read_unknown(Bytes::OffChip { buffer, version }, offset, Number::ANY, kind)
             }
             Object::Global(variable) => match (self.global(variable).source, offset.value()) {

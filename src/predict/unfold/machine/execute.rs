@@ -2,9 +2,9 @@
 
 use super::Machine;
 use super::contents::Place;
-use crate::predict::unfold::builder::Manner;
+use crate::predict::graph::access::Cause;
 use crate::predict::graph::node::{NodeId, Numeric, Opcode, Operation};
-use crate::predict::graph::trace::Cause;
+use crate::predict::unfold::builder::Manner;
 use crate::predict::unfold::code::{Action, Move, Operand, Transfer};
 use crate::predict::unfold::stack::Frame;
 use crate::predict::unfold::state::Cells;
@@ -20,10 +20,14 @@ impl<'a> Machine<'a> {
     pub fn execute(&mut self, frame: Frame<'a>, action: &Action) -> Datum {
         let get = |operand| self.stack.get(frame, operand);
         match *action {
-            Action::Load { kind, from: Operand::Local(local), transfer } if self.is_scalar(frame, local, transfer) => {
+            Action::Load { kind, from: Operand::Local(local), transfer }
+                if self.is_scalar(frame, local, transfer) =>
+            {
                 return self.read(Place::of_local(frame.first_local + local), transfer.size, kind);
             }
-            Action::Store { to: Operand::Local(local), value, transfer } if self.is_scalar(frame, local, transfer) => {
+            Action::Store { to: Operand::Local(local), value, transfer }
+                if self.is_scalar(frame, local, transfer) =>
+            {
                 self.write(Place::of_local(frame.first_local + local), transfer.size, get(value));
             }
             Action::Load { kind, from, transfer } => return self.load(get(from), transfer, kind),
@@ -92,7 +96,7 @@ impl<'a> Machine<'a> {
             Action::LifetimeStop(local) => _ = self.state.clear(frame.first_local + local),
             Action::Barrier => {
                 self.findings.has_work_items = true;
-                self.here.when.stretch = self.values.symbols.new_name();
+                self.here.when.region = self.values.symbols.new_name();
                 self.opaque(Kind::Bytes, &[], Cause::Unfollowed);
             }
             Action::Opaque { kind, ref operands } => {

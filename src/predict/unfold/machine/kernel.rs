@@ -1,9 +1,9 @@
 //! A whole run: from the host's arguments to the graph.
 
 use super::{Here, Machine};
+use crate::predict::graph::access::{Cause, Direction, Doubt, Site, When};
 use crate::predict::graph::loops::{Loop, Trips};
 use crate::predict::graph::node::{Nodes, Operation};
-use crate::predict::graph::trace::{Cause, Direction, Doubt, Site, When};
 use crate::predict::graph::{Graph, Stage};
 use crate::predict::unfold::branches::Branches;
 use crate::predict::unfold::builder::Task;
@@ -70,9 +70,9 @@ impl Machine<'_> {
 
     fn run_stage(&mut self, Task { function, context, object }: Task, is_entry: bool) {
         let (module, first) = (self.program.module, self.values.nodes.next());
-        let (definition, stretch) = (&module.functions()[function], self.values.symbols.new_name());
+        let (definition, region) = (&module.functions()[function], self.values.symbols.new_name());
         let stage = self.builder.graph.stages.len() as u32;
-        let when = When { stage, stretch, phase: stretch, interval: 1, ..When::default() };
+        let when = When { stage, region, phase: region, interval: 1, ..When::default() };
         self.here = Here { at: definition.start, context, when, ..Here::default() };
 
         // A task can be given only those addresses on the chip that have escaped.

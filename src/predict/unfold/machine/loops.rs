@@ -5,9 +5,9 @@ use super::blocks::{Ending, Pass, leaves};
 use super::paths::{Path, Paths};
 use super::widening::{Head, Variations};
 use crate::limits::report as limits;
+use crate::predict::graph::access::{ArmId, Cause, Direction, Doubt, When};
 use crate::predict::graph::loops::{self as graph, LoopId, Trips};
 use crate::predict::graph::node::NodeId;
-use crate::predict::graph::trace::{ArmId, Cause, Direction, Doubt, When};
 use crate::predict::unfold::builder;
 use crate::predict::unfold::code::{Loop, Unroll};
 use crate::predict::unfold::stack::{Context, Frame};
@@ -249,7 +249,7 @@ impl<'a> Machine<'a> {
         self.lessons.variations.insert(key, variations);
         self.lessons.note_heavy();
         self.here.when = before.when;
-        self.start_stretch(None);
+        self.start_region(None);
         self.keep(last, entry.share.arm)
     }
 
@@ -272,7 +272,7 @@ impl<'a> Machine<'a> {
     ) -> Iteration {
         let (it, instance) = (&frame.code.loops[id], self.open_loop(frame, id, Some(copies)));
         self.values.symbols.enter_loop(instance);
-        self.start_stretch(Some(it));
+        self.start_region(Some(it));
         self.here.at = it.at;
         self.resume(entry.clone());
         let head = self.generalise(instance, variations);
@@ -322,11 +322,11 @@ impl<'a> Machine<'a> {
 
     /// Code that a loop follows or precedes shares its ports with it, unless a pipelined loop around
     /// both keeps them busy at once, or they are fused into one.
-    fn start_stretch(&mut self, entered: Option<&Loop>) {
+    fn start_region(&mut self, entered: Option<&Loop>) {
         let (when, fused) = (&mut self.here.when, self.here.fused_phase);
-        when.stretch = self.values.symbols.new_name();
+        when.region = self.values.symbols.new_name();
         if !when.is_pipelined {
-            when.phase = fused.filter(|_| entered.is_some_and(|it| it.may_fuse)).unwrap_or(when.stretch);
+            when.phase = fused.filter(|_| entered.is_some_and(|it| it.may_fuse)).unwrap_or(when.region);
         }
         if let Some(it) = entered {
             when.is_pipelined |= it.is_pipelined;

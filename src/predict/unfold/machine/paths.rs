@@ -1,8 +1,8 @@
 //! The ways through a function: they part at a branch that is decided at run time, and join again.
 
 use super::Machine;
+use crate::predict::graph::access::{ArmId, Cause};
 use crate::predict::graph::node::{NodeId, Position};
-use crate::predict::graph::trace::{ArmId, Cause};
 use crate::predict::unfold::branches::{Decision, Share};
 use crate::predict::unfold::state::{Contents, State};
 use crate::predict::unfold::values::{Datum, Junction, Object};

@@ -7,11 +7,11 @@
 
 use super::Machine;
 use crate::limits::report as limits;
+use crate::predict::graph::access::Cause;
 use crate::predict::graph::address::Symbol;
 use crate::predict::graph::loops::LoopId;
 use crate::predict::graph::node::{NodeId, Operation};
 use crate::predict::graph::number::Number;
-use crate::predict::graph::trace::Cause;
 use crate::predict::unfold::state::State;
 use crate::predict::unfold::symbols::Int;
 use crate::predict::unfold::trips::Counter;

@@ -1,7 +1,7 @@
 //! Reads and writes lists of cells: the bytes of a local, or the parts of an aggregate.
 
 use super::{Datum, Source, Value, Values};
-use crate::predict::graph::trace::Cause;
+use crate::predict::graph::access::Cause;
 use crate::predict::unfold::state::{Cell, Cells, overlapping};
 use crate::predict::unfold::symbols::Int;
 use crate::predict::unfold::symbols::fold::wrap_wide;

@@ -1,8 +1,8 @@
 //! What is known where two paths meet: whatever holds on both.
 
 use super::{Datum, Value, Values};
+use crate::predict::graph::access::Cause;
 use crate::predict::graph::node::{NodeId, Position};
-use crate::predict::graph::trace::Cause;
 use crate::predict::unfold::state::{Cell, Cells};
 use crate::predict::unfold::symbols::Int;
 use std::ops::Range;

@@ -1,9 +1,9 @@
 //! What an instruction sees in a value, which may have been stored with another type.
 
 use super::{Datum, Kind, Reach, Source, Value, Values};
+use crate::predict::graph::access::Cause;
 use crate::predict::graph::node::Position;
 use crate::predict::graph::number::{Number, low_bits};
-use crate::predict::graph::trace::Cause;
 use crate::predict::unfold::state::Cell;
 use crate::predict::unfold::symbols::fold::wrap_wide;
 use crate::predict::unfold::symbols::{Bytes, Int, wrap};

@@ -1,4 +1,4 @@
-//! What the analysis finds: each access of a kernel to an on-chip memory, after unrolling.
+//! The accesses to memories: where each goes, and together with which others.
 
 use super::address::Address;
 use super::node::NodeId;
@@ -66,7 +66,7 @@ pub struct When {
     /// The accesses of one phase can all be under way in one cycle; those of two never are.
     pub phase: u32,
     /// Code with no rolled loop or barrier in it, within which accesses can be shared and fused.
-    pub stretch: u32,
+    pub region: u32,
     pub arm: ArmId,
     /// The cycles between iterations that the loop around it asks for.
     pub interval: u32,
@@ -88,7 +88,7 @@ pub struct Access {
     /// `None` if it may touch any byte.
     pub size: Option<u64>,
     pub when: When,
-    /// Whether the pointer can aim nowhere else.
+    /// Whether the pointer can point nowhere else.
     pub is_certain: bool,
     /// Whether it is a copy from a constant, as gives a table its initial value.
     pub initialises: bool,
