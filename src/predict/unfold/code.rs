@@ -105,7 +105,7 @@ pub enum Action {
         signature: u64,
         operands: SmallVec<[Operand; 2]>,
     },
-    /// The same bytes as another type, or a load whose value is known without it.
+    /// The same bytes as another type.
     Cast {
         kind: Kind,
         value: Operand,
@@ -188,6 +188,39 @@ pub enum Action {
         kind: Kind,
         operands: Box<[Operand]>,
     },
+}
+
+impl Action {
+    pub fn for_each_operand(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        match self {
+            Self::Convert { a, .. }
+            | Self::Cast { value: a, .. }
+            | Self::Extract { part: Part { value: a, .. }, .. }
+            | Self::Load { from: a, .. }
+            | Self::CopyArgument { pointer: a, .. }
+            | Self::Adopt { parameter: a, .. } => visit(a),
+            Self::Compute { a, b, .. }
+            | Self::Store { to: a, value: b, .. }
+            | Self::Touch { pointer: a, size: b, .. } => [a, b].into_iter().for_each(visit),
+            Self::Select { condition: a, a: b, b: c, .. }
+            | Self::Copy { to: a, from: b, size: c, .. }
+            | Self::Pipe { pipe: a, packet: b, size: c, .. } => [a, b, c].into_iter().for_each(visit),
+            Self::Pure { operands, .. } => operands.iter_mut().for_each(visit),
+            Self::Call { arguments: operands, .. }
+            | Self::Opaque { operands, .. }
+            | Self::Unmodelled { operands, .. } => operands.iter_mut().for_each(visit),
+            Self::Compose(parts) => parts.iter_mut().for_each(|part| visit(&mut part.value)),
+            Self::Chain { base, moves } => {
+                visit(base);
+                for step in moves {
+                    if let Move::Element { index, .. } | Move::Step { index, .. } = step {
+                        visit(index);
+                    }
+                }
+            }
+            Self::StartTask { .. } | Self::LifetimeStart(_) | Self::LifetimeStop(_) | Self::Barrier => {}
+        }
+    }
 }
 
 #[derive(Debug)]

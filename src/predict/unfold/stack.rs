@@ -41,6 +41,8 @@ pub struct Allocated {
     pub has_escaped: bool,
     /// For a copy that the optimiser leaves out, what its accesses reach instead.
     pub original: Option<Pointer>,
+    /// The memory that it is, once that has been looked up.
+    pub instance: Option<u32>,
 }
 
 #[derive(Default)]
@@ -81,7 +83,7 @@ impl Stack {
     }
 
     pub fn allocate(&mut self, local: Local, birth: Birth) -> u32 {
-        self.locals.push(Allocated { local, birth, has_escaped: false, original: None });
+        self.locals.push(Allocated { local, birth, has_escaped: false, original: None, instance: None });
         self.locals.len() as u32 - 1
     }
 

@@ -60,12 +60,12 @@ impl Machine<'_> {
     pub fn memory_of(&mut self, pointer: Pointer) -> Option<(u32, Pointer)> {
         let instance = match pointer.object {
             Object::Local(local) => {
-                let allocated = self.stack.locals.get(local as usize)?;
+                let allocated = self.stack.locals.get_mut(local as usize)?;
                 if let Some(original) = allocated.original {
                     return self.memory_behind(original, pointer);
                 }
                 let variable = allocated.local.variable.filter(|_| allocated.local.may_be_memory)?;
-                self.builder.instance(variable, allocated.birth)
+                *allocated.instance.get_or_insert_with(|| self.builder.instance(variable, allocated.birth))
             }
             Object::Global(variable) => self.global(variable).instance?,
             Object::Buffer(_) => return None,

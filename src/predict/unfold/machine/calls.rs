@@ -114,11 +114,11 @@ impl<'a> Machine<'a> {
         };
         let module = self.program.module;
         let size = module.pointee(variable).and_then(|pointee| module.size_of(pointee));
-        if let Some(Allocated { local, .. }) = self.stack.locals.get_mut(local as usize)
+        if let Some(Allocated { local, instance, .. }) = self.stack.locals.get_mut(local as usize)
             && Some(local.size) == size
         {
             self.findings.adopted.extend(local.variable.replace(variable).filter(|&old| old != variable));
-            (local.may_be_memory, local.is_small) = (true, false);
+            (local.may_be_memory, local.is_small, *instance) = (true, false, None);
         }
     }
 

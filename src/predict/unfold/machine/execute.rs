@@ -6,7 +6,7 @@ use crate::predict::graph::access::Cause;
 use crate::predict::graph::node::{NodeId, Numeric, Opcode, Operation};
 use crate::predict::unfold::builder::Manner;
 use crate::predict::unfold::code::{Action, Move, Operand, Transfer};
-use crate::predict::unfold::stack::Frame;
+use crate::predict::unfold::stack::{Allocated, Frame};
 use crate::predict::unfold::state::Cells;
 use crate::predict::unfold::symbols::Int;
 use crate::predict::unfold::symbols::fold::{fold, is_comparison, signed_form, unsigned, wrap_wide};
@@ -91,7 +91,8 @@ impl<'a> Machine<'a> {
             Action::LifetimeStart(local) => {
                 self.state.clear(frame.first_local + local);
                 let allocated = &mut self.stack.locals[(frame.first_local + local) as usize];
-                (allocated.birth, allocated.original) = (self.here.birth(), None);
+                *allocated =
+                    Allocated { birth: self.here.birth(), original: None, instance: None, ..*allocated };
             }
             Action::LifetimeStop(local) => _ = self.state.clear(frame.first_local + local),
             Action::Barrier => {
