@@ -4,10 +4,12 @@ use super::reading::{Files, Unreadable};
 use super::report::Choice;
 use super::status::Status;
 use super::{paths, sources, terminal};
-use anyhow::{Context, Result, anyhow};
-use spirv_annotate::{Advice, Binary, Diff, EditOptions, ErrorKind, Format, Module, Verdict};
+use anyhow::{Context, Result, anyhow, bail};
+use spirv_annotate::{Advice, Binary, Diff, EditOptions, ErrorKind, Format, Module, Rule, Verdict};
 use std::collections::BTreeSet;
 use std::io::IsTerminal;
+
+const DISAGREEMENT: &str = "no one rule file suits these modules; advise on each into a file of its own";
 
 /// Find the cheapest attributes that make each memory stall-free
 ///
@@ -44,11 +46,11 @@ enum FormatName {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let asked = paths::format_for(self.format, &self.files.output)?;
-        let keeps_module = asked == FormatName::Patch;
+        let keeps_module = matches!(asked, FormatName::Rules | FormatName::Patch);
         let (results, status) = self.files.try_collect(Unreadable::Listing, |module, home| {
             let mut options = self.choice.options(home.path)?;
-            options.all_instantiations = keeps_module;
-            options.skips_rules = matches!(asked, FormatName::Text | FormatName::Json);
+            options.all_instantiations = asked == FormatName::Patch;
+            options.skips_rules = !keeps_module;
             Ok((module.advise(&options), if keeps_module { module.as_bytes().to_vec() } else { Vec::new() }))
         })?;
         let (advice, modules): (Vec<_>, Vec<_>) = results.into_iter().unzip();
@@ -63,13 +65,13 @@ impl Args {
         let format = match asked {
             FormatName::Text => terminal::text_format(&self.files.output),
             FormatName::Json => Format::Json,
-            FormatName::Rules => return self.write_rules(&advice).map(|()| status),
+            FormatName::Rules => return self.write_rules(&advice, &modules).map(|()| status),
             FormatName::Patch => return self.write_patch(&advice, &modules).map(|()| status),
         };
         self.files.write(advice, |advice, out| Advice::write(advice, format, out)).map(|()| status)
     }
 
-    fn write_rules(&self, advice: &[Advice]) -> Result<()> {
+    fn write_rules(&self, advice: &[Advice], modules: &[Vec<u8>]) -> Result<()> {
         let path = &self.files.output;
         // What a descriptor leads to is appended to, or has been emptied.
         let is_file = !paths::is_standard_stream(path)
@@ -80,6 +82,9 @@ impl Args {
             ErrorKind::Syntax => anyhow!("{}: cannot add advice to it: {error}", path.display()),
             _ => error.into(),
         })?;
+        if advice.len() > 1 {
+            ensure_rules_agree(advice, modules)?;
+        }
         // An untouched file makes nothing out of date.
         if merged == existing {
             return Ok(());
@@ -88,20 +93,45 @@ impl Args {
     }
 
     fn write_patch(&self, advice: &[Advice], modules: &[Vec<u8>]) -> Result<()> {
-        // A recompile reaches what an edit of the module cannot.
-        let mut options = EditOptions::default();
-        options.allow =
-            ["partial-member", "unreached-code", "shared-type", "unknown-sizeinfo"].map(str::to_owned).into();
         let (mut old, mut changes) = (Vec::new(), Vec::new());
         for (advice, bytes) in advice.iter().zip(modules) {
             let source = advice.report().source();
             old.push(Module::parse(source, bytes)?);
-            changes
-                .push(Binary::parse(source, bytes)?.set(&advice.rules(), options.clone())?.changes().clone());
+            changes.push(
+                Binary::parse(source, bytes)?.set(&advice.rules(), as_by_recompile())?.changes().clone(),
+            );
         }
         let changes: Diff = changes.into_iter().collect();
         sources::write_patch(&changes, &old, &source_changes(advice), &self.files.output)
     }
+}
+
+/// A recompile reaches what an edit of the module cannot.
+fn as_by_recompile() -> EditOptions {
+    let mut options = EditOptions::default();
+    options.allow =
+        ["partial-member", "unreached-code", "shared-type", "unknown-sizeinfo"].map(str::to_owned).into();
+    options
+}
+
+/// One file's rules run on every module, so those for one must leave the others as their own advice has them.
+fn ensure_rules_agree(advice: &[Advice], modules: &[Vec<u8>]) -> Result<()> {
+    let all: Vec<_> = advice.iter().flat_map(Advice::rules).map(Rule::optional).collect();
+    for (advice, bytes) in advice.iter().zip(modules) {
+        let source = advice.report().source();
+        let binary = Binary::parse(source, bytes)?;
+        let advised = binary.set(&advice.rules(), as_by_recompile())?.to_vec();
+        let shared = binary.set(&all, as_by_recompile()).context(DISAGREEMENT)?.to_vec();
+        let difference =
+            Diff::between(&[Module::parse(source, &advised)?], &[Module::parse(source, &shared)?]);
+        if let Some(change) = difference.iter().next() {
+            bail!(
+                "{DISAGREEMENT}: another's rule would change `{}` in {source}",
+                change.name().unwrap_or("?")
+            );
+        }
+    }
+    Ok(())
 }
 
 /// A patch changes only attributes.

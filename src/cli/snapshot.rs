@@ -159,6 +159,12 @@ fn compare(pair: &Pair, unreadable: Unreadable) -> Result<Outcome> {
         {
             return Ok(Outcome::PassedOver);
         }
+        // A failed build leaves empty files behind.
+        ensure!(
+            !input.peek().is_empty() || !pair.snapshot.exists(),
+            "{}: it is empty, though it has a snapshot",
+            input.name
+        );
         input.close();
     }
     let name = || pair.snapshot.display().to_string();

@@ -212,3 +212,23 @@ fn advising_on_the_tuned_module_leaves_the_rules_that_tuned_it() {
     scratch.run(&["advise", "plain.spv", "-o", "Cargo.toml"]).fails_with("Cargo.toml: cannot add advice");
     assert_eq!(scratch.read("Cargo.toml"), b"[package]\n");
 }
+
+#[test]
+fn rules_for_one_module_may_not_retune_another() {
+    let scratch = Scratch::with(&[(ADVICE, "both/a.spv"), (ADVICE, "both/b.spv")]);
+    let advise = || scratch.run(&["advise", "both", "--variable", "window", "-o", "rules.toml"]);
+    advise().exits(0);
+    let agreed = scratch.read("rules.toml");
+    for line in ["advice.cpp:13", "advice.cpp:15"] {
+        scratch.run(&["set", "both/b.spv", "--loop", line, "{nounroll}", "--in-place"]).exits(0);
+    }
+    advise().fails_with("another's rule would change `window`");
+    assert_eq!(scratch.read("rules.toml"), agreed);
+}
+
+#[test]
+fn advice_that_a_later_rule_for_a_list_undoes_is_given_again() {
+    let undone =
+        format!("format = 1\n{WINDOW}\n[[rule]]\nvariable = 'window, line'\nadd = '{{numbanks:2}}'\n");
+    assert_eq!(merged(undone.as_bytes()), format!("{undone}{WINDOW}").as_bytes());
+}

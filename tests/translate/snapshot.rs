@@ -332,3 +332,12 @@ mod command {
         run_with(root(), &["snapshot", "-"], &read(FIR)).fails_with("--print");
     }
 }
+
+#[test]
+fn an_object_that_a_failed_build_left_empty_keeps_its_snapshot() {
+    let scratch = Scratch::with(&[("containers/scale.hw.o", "k/scale.o")]);
+    scratch.run(&["snapshot", "k", "--update"]).exits(0);
+    scratch.write("k/scale.o", "");
+    scratch.run(&["snapshot", "k", "--update"]).fails_with("it is empty");
+    assert_eq!(scratch.list("k"), ["scale.o", "scale.o.annotations"]);
+}

@@ -126,7 +126,7 @@ fn in_force(written: Option<&Item>, advised: &FxHashSet<&Fields>) -> FxHashSet<F
         let name = demangle::split_scope(variable).1;
         if advised.contains(&fields) {
             found.extend((!changed_later.contains(name)).then_some(fields));
-        } else if name.contains(['*', '?', '[', '%']) {
+        } else if variable.contains(['*', '?', '[', '%', ',']) {
             break;
         } else {
             changed_later.insert(name);
