@@ -252,7 +252,8 @@ fn a_file_is_patched_only_while_each_declaration_has_its_line_and_type() {
 #[test]
 fn no_source_is_taken_for_changed_that_is_not() {
     let mut patched_files = 0;
-    for name in crate::support::modules() {
+    // The lines of that design are not those of its file: it has a `#line`.
+    for name in crate::support::modules().into_iter().filter(|name| !name.starts_with("snapshot/")) {
         let (module, path) = (read(&name), crate::support::fixture(&name));
         let Ok(stripped) = binary(&module).strip() else { continue };
         let read_source =
