@@ -132,7 +132,7 @@ fn with_device_code(folder: &Path) -> Result<Vec<PathBuf>> {
     contents.unreadable.into_iter().next().map_or(Ok(()), Err)?;
     let mut files = Vec::new();
     for path in contents.files {
-        if folder::is_named_as_module(&path) || holds_modules(&Input::open(&path)?) {
+        if folder::is_named_as_module(&path) || holds_device_code(&Input::open(&path)?) {
             files.push(path);
         }
     }
@@ -140,11 +140,16 @@ fn with_device_code(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn holds_modules(input: &Input) -> bool {
-    for name in compiled_ahead_of_time(&input.name, input.peek()) {
-        terminal::warning(format_args!("left out {name}: its device code was compiled ahead of time"));
+/// A program that was compiled ahead of time counts, so it fails the edit as it does when it is named.
+fn holds_device_code(input: &Input) -> bool {
+    let compiled = compiled_ahead_of_time(&input.name, input.peek());
+    if let Err(error) = Binary::parse(&input.name, input.peek()) {
+        return !compiled.is_empty() || !folder::is_no_device_code(&error);
     }
-    !Binary::parse(&input.name, input.peek()).is_err_and(|error| folder::is_no_device_code(&error))
+    for member in compiled {
+        terminal::warning(format_args!("left out {member}: its device code was compiled ahead of time"));
+    }
+    true
 }
 
 /// One file never starts the threads.

@@ -118,6 +118,7 @@ impl Reviewed {
         let outcomes =
             batch.each(|name, binary| edit(binary, &rules).with_context(|| format!("cannot edit {name}")))?;
         let (edits, misses): (Vec<_>, Vec<_>) = outcomes.into_iter().unzip();
+        Edit::ensure_same_loops(&edits).with_context(|| format!("cannot edit {batch}"))?;
         let (optional, required): (Vec<_>, Vec<_>) =
             missed_everywhere(&misses).partition(|miss| rules[miss.index()].is_optional());
         let reasons: Vec<_> = required.iter().map(ToString::to_string).collect();

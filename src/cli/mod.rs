@@ -123,7 +123,9 @@ pub fn main() -> ExitCode {
 
 impl Cli {
     fn of_this_run() -> anyhow::Result<Self> {
-        let matches = help::with_groups(Self::command()).get_matches_from(arguments::expanded()?);
+        let cli = help::with_groups(Self::command());
+        let arguments = arguments::expanded(&cli)?;
+        let matches = cli.get_matches_from(arguments);
         Ok(Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
     }
 

@@ -94,7 +94,7 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let rules = || {
             let allow = |rule: Rule| if self.allow_unmatched { rule.optional() } else { rule };
-            Ok(self.rules()?.into_iter().map(allow).collect())
+            Ok(self.rules()?.into_iter().flat_map(Rule::per_name).map(allow).collect())
         };
         self.destination.run_rules(&self.operands.files, self.rules.as_deref(), rules, |binary, rules| {
             Ok(binary.set_matching(rules, self.choices.options())?)

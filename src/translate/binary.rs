@@ -6,7 +6,7 @@ use crate::translate::annotation::Form;
 use crate::translate::annotation::editor::Edited;
 use crate::translate::container::{self, Home, Image, resize};
 use crate::translate::diff::{Change, Diff};
-use crate::translate::edit::set::unmatched::{Matches, Unmatched};
+use crate::translate::edit::set::unmatched::{Matches, Outcome, Unmatched};
 use crate::translate::edit::set::{self, rule::Rule};
 use crate::translate::edit::{Edit, EditOptions, apply, convert, parts};
 use crate::translate::listing;
@@ -118,7 +118,7 @@ impl<'a> Binary<'a> {
     /// If a rule matches nothing in any module or is ambiguous, the compiler would refuse the result,
     /// or the edit cannot be shown to reach all the code that it is meant for.
     pub fn set(&self, rules: &[Rule], options: impl Into<EditOptions>) -> Result<Edit<'a>> {
-        let (edits, unmatched) = self.run_rules(rules, options.into())?;
+        let (edits, Outcome { unmatched, .. }) = self.run_rules(rules, options.into())?;
         let required = unmatched.iter().filter(|rule| !rule.is_optional());
         let failures: Vec<_> = required.map(Unmatched::to_string).collect();
         if !failures.is_empty() {
@@ -130,7 +130,8 @@ impl<'a> Binary<'a> {
     }
 
     /// Like [`set`](Self::set), for one of several files that share the rules. A rule that matches
-    /// nothing here is neither an error nor a warning: it is returned, for the caller to judge.
+    /// nothing here is neither an error nor a warning: it is returned, for the caller to judge. See also
+    /// [`Rule::per_name`] and [`Edit::ensure_same_loops`].
     ///
     /// # Errors
     ///
@@ -140,21 +141,20 @@ impl<'a> Binary<'a> {
         rules: &[Rule],
         options: impl Into<EditOptions>,
     ) -> Result<(Edit<'a>, Vec<Unmatched>)> {
-        let (edits, unmatched) = self.run_rules(rules, options.into())?;
-        Ok((self.assemble(edits)?, unmatched))
+        let (edits, Outcome { unmatched, loops }) = self.run_rules(rules, options.into())?;
+        Ok((Edit { loops, ..self.assemble(edits)? }, unmatched))
     }
 
-    fn run_rules(
-        &self,
-        rules: &[Rule],
-        mut options: EditOptions,
-    ) -> Result<(Vec<ModuleEdit>, Vec<Unmatched>)> {
-        let rules = rules.iter().map(Rule::resolved).collect::<Result<Vec<_>>>()?;
+    fn run_rules(&self, rules: &[Rule], mut options: EditOptions) -> Result<(Vec<ModuleEdit>, Outcome)> {
+        let resolved =
+            rules.iter().zip(0..).map(|(rule, position)| Ok(Rule { position, ..rule.resolved()? }));
+        let rules: Vec<_> =
+            resolved.collect::<Result<Vec<_>>>()?.into_iter().flat_map(Rule::per_name).collect();
         options.has_host |= self.images[0].home != Home::Bare;
         let mut matches = Matches::new(&rules);
         let mut edit = |module: Module| set::run(&module, &mut matches, &options, self.usual_form(&module));
         let edits = self.modules().map(|module| edit(module?)).collect::<Result<_>>()?;
-        Ok((edits, matches.unmatched()))
+        Ok((edits, matches.finish()))
     }
 
     /// Stores every attribute in the given form.
@@ -194,6 +194,7 @@ impl<'a> Binary<'a> {
             splices: Splices::default(),
             changes: Diff::default(),
             warnings: Vec::new(),
+            loops: Vec::new(),
         };
         let mut growths = Vec::new();
         for (image, (edited, changes)) in self.images.iter().zip(edits) {

@@ -334,6 +334,15 @@ mod several_files {
     }
 
     #[test]
+    fn a_program_that_was_compiled_ahead_of_time_stops_the_edit_of_its_directory() {
+        let scratch = Scratch::with(&[(AVERAGE, "n/a.spv"), ("containers/one_array.emulator", "n/app")]);
+        for command in ["strip n --in-place", "set n --variable ring hot --in-place"] {
+            scratch.run(&words(command)).fails_with("n/app").fails_with("ahead of time");
+            assert!(scratch.read("n/a.spv") == read(AVERAGE));
+        }
+    }
+
+    #[test]
     fn a_file_with_several_names_and_more_files_than_descriptors_are_edited() {
         let scratch = scratch();
         symlink("fir.spv", scratch.path("in/soft.spv")).unwrap();
@@ -377,12 +386,24 @@ mod argument_files {
     }
 
     #[test]
+    fn the_value_of_an_option_is_no_argument_file() {
+        let scratch = Scratch::with(&[("producers/semantics.spv", "m.spv")]);
+        let name = "@entryPointOutput.uv";
+        scratch.write("arguments", format!("--variable\n{name}"));
+        for selection in [&["--variable", name][..], &["-q", "@arguments"]] {
+            scratch.run(&[&["set", "m.spv"], selection, &["COLOR1", "-o", "@out.spv"]].concat()).exits(0);
+            assert_eq!(strings_of(&scratch.read("@out.spv"), name), ["TEXCOORD0", "COLOR1"]);
+        }
+    }
+
+    #[test]
     fn a_missing_binary_or_endless_file_is_an_error() {
         let scratch = Scratch::with(&[(AVERAGE, "m.spv")]);
         scratch.write("again", "@again\n@again");
         scratch
             .run(&["set", "m.spv", "--variable", "ring", "@texts.txt", "--in-place"])
-            .fails_with("texts.txt");
+            .fails_with("texts.txt")
+            .fails_with("after `--`");
         scratch.run(&["lower", "@m.spv"]).fails_with("not UTF-8");
         scratch.run(&["lower", "@again"]).fails_with("include each other");
     }

@@ -89,6 +89,8 @@ fn what_only_looks_like_an_attribute_is_refused() {
         ("double_pump", "attribute-as-text", "`{pump:2}`"),
         ("register", "attribute-as-text", "`{register:1}`"),
         ("[[intel::numbanks(8)]] int ring[16];", "attribute-as-text", "`{numbanks:8}`"),
+        ("sycl::ext::intel::experimental::num_banks<8>", "attribute-as-text", "`{numbanks:8}`"),
+        ("ext::altera::experimental::max_replicates<2>", "attribute-as-text", "`{max_replicates:2}`"),
         ("{numbank:8}", "misspelt-key", "`{numbanks:8}`"),
         ("{banks:8}", "misspelt-key", "`{numbanks:8}`"),
         ("{cache-size:8}", "ineffective-attribute", "load-store unit"),
@@ -101,6 +103,9 @@ fn what_only_looks_like_an_attribute_is_refused() {
         [("numbank", "misspelt-key"), ("pump,numbanks", "misspelt-key"), ("unroll", "misplaced-control")]
     {
         assert_waivable(&module, Rule::variable("ring").without(typed), code, "nothing would be removed");
+    }
+    for kind in ["MLAB", "mlab"] {
+        assert_waivable(&module, Rule::variable("ring").without(kind), "misspelt-key", "`{memory:MLAB}`");
     }
     for (typed, advice) in
         [("[[intel::banks(8)]]", "`intel::numbanks`"), ("intel::true_dual_port", "{true_dual_port")]
@@ -231,7 +236,7 @@ fn memories_of_one_type_are_edited_together_or_not_at_all() {
     assert_eq!(set(&module, &[banks("left", 2), banks("right", 2)]).unwrap(), together);
     let bare = set(&module, &[Rule::variable("left, right").without("numbanks")]).unwrap();
     assert!(strings_of(&bare, "left, right")[0].starts_with("{memory:DEFAULT}"));
-    assert_fails(set(&module, &[banks("left, rihgt", 2)]), &["did you mean `right`?"]);
+    assert_fails(set(&module, &[banks("left, rihgt", 2)]), &["together, as `left, right`"]);
 }
 
 #[test]
@@ -462,9 +467,88 @@ fn apply_judges_as_set_does() {
     }
     let quoted = apply(&module, &text.replace("last mean", "numbanks=8")).unwrap();
     assert_eq!(strings_of(&quoted, "last"), ["numbanks=8"]);
+}
+
+#[test]
+fn a_listing_may_not_split_a_member() {
+    let module = read(AVERAGE);
+    let without_also = text_listing(&module).replace("  %239  also %248\n", "");
     let one_access = json_listing(&module).to_string().replacen("numbanks:2", "numbanks:4", 1);
-    let warnings = binary(&module).apply(one_access.as_bytes(), None).unwrap().warnings().concat();
-    assert!(warnings.contains("changes at %239 but not at %248"), "{warnings}");
+    for (listing, fault) in [
+        (one_access, "changes at %239 but not at %248"),
+        (without_also.replace("numbanks:2", "numbanks:4"), "changes at %239 but not alike at %248"),
+        (without_also, "changes at %248 but not at %239"),
+    ] {
+        assert_fails(apply(&module, &listing), &[fault, "--allow partial-member"]);
+        let mut options = EditOptions::default();
+        options.allow.push("partial-member".to_owned());
+        assert!(binary(&module).apply(listing.as_bytes(), options).unwrap().warnings()[0].contains(fault));
+    }
+    let whole = apply(&module, &text_listing(&module).replace("numbanks:2", "numbanks:4")).unwrap();
+    assert_eq!(whole, set(&module, &[Rule::variable("lanes").with("{numbanks:4}")]).unwrap());
+}
+
+#[test]
+fn whatever_the_compiler_wrote_and_check_passes_can_be_restored() {
+    let compiled = crate::support::modules().into_iter().filter(|name| name.contains("compiled/"));
+    let sound: Vec<_> =
+        compiled.filter(|name| !Module::parse(name, &read(name)).unwrap().check().has_errors()).collect();
+    assert!(sound.iter().any(|name| name.ends_with("shared_pointers_opt.hw.spv")));
+    for name in sound {
+        let module = read(&name);
+        let restored = apply(&binary(&module).strip().unwrap().to_vec(), &text_listing(&module));
+        assert!(difference(&module, &restored.unwrap_or_else(|error| panic!("{name}: {error}"))).is_empty());
+    }
+    let module = read(AVERAGE);
+    let conflict = text_listing(&module).replace("{numbanks:4}", "{numbanks:4}{register:1}");
+    assert_fails(apply(&binary(&module).strip().unwrap().to_vec(), &conflict), &["register-conflict"]);
+}
+
+#[test]
+fn the_attributes_of_one_rule_must_agree_however_they_are_divided() {
+    let (module, ring) = (read(AVERAGE), || Rule::variable("ring"));
+    assert_waivable(&module, ring().with("doublepump").with("singlepump"), "pump-conflict", "keep one");
+    let banks = ring().with("{numbanks:2} ").with("hot").with(" {numbanks:8}");
+    assert_fails(set(&module, &[banks]), &["repeated-attribute"]);
+    let in_turn = set(&module, &[ring().with("doublepump"), ring().with("singlepump")]).unwrap();
+    assert_eq!(strings_of(&in_turn, "ring"), ["{memory:MLAB}{sizeinfo:4,16}{pump:1}{numbanks:4}"]);
+}
+
+#[test]
+fn each_name_of_a_list_may_match_in_another_module() {
+    let program = read("containers/program");
+    let rule = |names| Rule::variable(names).with("{numbanks:2}");
+    let edit = binary(&program).set(&[rule("gains, absent").optional()], None).unwrap();
+    assert_eq!(edit.changes().iter().map(|change| change.name().unwrap()).collect::<Vec<_>>(), ["gains"]);
+    assert!(edit.warnings().concat().contains("`absent`"));
+    assert_fails(set(&program, &[rule("gains, absent")]), &["`absent`"]);
+    let (_, unmatched) =
+        binary(&program).set_matching(&[rule("gains, gains"), rule("absent")], None).unwrap();
+    assert_eq!(unmatched[0].index(), 1);
+
+    let (average, fir) = (read(AVERAGE), read("compiled/fir.hw.spv"));
+    let scratch = Scratch::with(&[(AVERAGE, "n/a.spv"), ("compiled/fir.hw.spv", "n/b.spv")]);
+    scratch.write("lib.a", archive(&[("a.spv", &average), ("b.spv", &fir)]));
+    scratch.write("rules", "[[rule]]\nvariable = 'ring, window'\nadd = '{numbanks:2}'");
+    for file in ["lib.a", "n"] {
+        for selection in [&["--variable", "ring, window", "{numbanks:2}"][..], &["--rules", "rules"]] {
+            let run = scratch.run(&[&["set", file, "--dry-run"], selection].concat()).exits(0);
+            assert!(run.text().contains("variable ring") && run.text().contains("variable window"));
+        }
+    }
+}
+
+#[test]
+fn a_name_that_fits_different_loops_in_two_files_is_refused() {
+    let scratch = Scratch::with(&[
+        ("compiled/annotations.hw.spv", "a.spv"),
+        ("compiled/annotations.emu.spv", "same.spv"),
+        ("compiled/every_attribute.hw.spv", "other.spv"),
+    ]);
+    let unroll = |second| scratch.run(&["set", "a.spv", second, "--loop", "i", "{unroll:2}", "--in-place"]);
+    unroll("other.spv").fails_with("`annotations.cpp:9` or `every_attribute.cpp:31`");
+    assert_eq!(scratch.read("a.spv"), read("compiled/annotations.hw.spv"));
+    unroll("same.spv").exits(0);
 }
 
 #[test]

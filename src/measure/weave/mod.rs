@@ -94,6 +94,7 @@ impl<'a> Module<'a> {
             splices: Splices::default(),
             changes: Default::default(),
             warnings: Vec::new(),
+            loops: Vec::new(),
         };
         let mut woven = Woven { edit, legend: None };
         if !self.entry_points().is_empty() {

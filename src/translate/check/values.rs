@@ -8,6 +8,7 @@ use crate::translate::annotation::operands;
 use crate::translate::annotation::table::{Key, Value};
 use crate::translate::annotation::text::{self, Group};
 use bstr::ByteSlice;
+use std::cell::LazyCell;
 
 pub const MALFORMED: Rule = Rule {
     code: "malformed-attribute",
@@ -61,9 +62,10 @@ pub const POWER_OF_TWO: Rule = Rule {
     reason: "Address bits choose the bank and the byte, so the compiler refuses any other number.",
     hint: "use 1, 2, 4, 8 and so on",
     check: Check::EachTarget(|subject, report| {
+        let is_fpga_mem = LazyCell::new(|| subject.is_fpga_mem());
         for group in subject.groups().filter(|group| group.is(Key::Numbanks) || group.is(Key::Bankwidth)) {
             let Some(value) = group.integer() else { continue };
-            let may_be_any = || group.is(Key::Numbanks) && subject.is_fpga_mem();
+            let may_be_any = || group.is(Key::Numbanks) && *is_fpga_mem;
             if value <= 0 || (value.count_ones() != 1 && !may_be_any()) {
                 report(format!("`{}` is not a positive power of two", shown(group)));
             }

@@ -1,18 +1,19 @@
 //! `apply`: gives a module the strings of its part of a listing.
 
-use super::judge::{self, Judge};
+use super::judge::{self, Judge, Objection};
 use super::{EditOptions, revise};
 use crate::error::{Result, error};
 use crate::parallel;
 use crate::translate::annotation::editor::{Edited, Editor};
 use crate::translate::annotation::plan::{Revision, Wanted};
 use crate::translate::annotation::table::Family;
-use crate::translate::annotation::{Annotated, Annotations, Form};
+use crate::translate::annotation::{Annotated, Annotations, Form, operands, text};
 use crate::translate::diff::Change;
 use crate::translate::listing::request::Request;
 use crate::translate::source::Module;
 use rustc_hash::FxHashMap;
 use spirv::Op;
+use std::collections::BTreeSet;
 
 /// `usual_form` is for when nothing else gives one.
 pub fn run(
@@ -27,35 +28,55 @@ pub fn run(
         judge.allow(judge::AS_TEXT);
     }
     // A stripped module takes back all that the compiler can have written.
-    if annotations.targets().is_empty() {
+    judge.is_restoring = annotations.targets().is_empty();
+    if judge.is_restoring {
         [judge::AS_TEXT, judge::ON_FUNCTION, judge::INEFFECTIVE]
             .into_iter()
             .for_each(|code| judge.allow(code));
     }
     let form = annotations.form().or(options.form).or(request.form).unwrap_or(usual_form);
     let revisions = differences(&annotations, request)?;
-    judge.warnings.extend(split_member(&annotations, &revisions));
+    judge.hear(split_member(&annotations, &revisions))?;
     revise::revise(module, Editor::new(module), &revisions, form, judge)
 }
 
-/// A listing names ids, so it can change one access to a member alone. This says if it does.
-fn split_member(annotations: &Annotations, revisions: &[Revision]) -> Option<String> {
+/// A listing names ids, so it can give two accesses to a member different attributes. This objects if it does.
+fn split_member(annotations: &Annotations, revisions: &[Revision]) -> Option<Objection> {
     let module = annotations.module;
-    let had_attributes =
-        |it: &&Revision| it.old.iter().any(|old| it.annotated.family(old) == Some(Family::Memory));
-    let changed =
-        revisions.iter().filter(had_attributes).map(|it| (module.place(it.annotated.target), it.annotated));
-    let changed: FxHashMap<_, _> =
-        changed.filter(|(place, access)| access.is_member_access(*place)).collect();
+    let wanted = |it: &Revision| memory_attributes(it.wanted.iter().map(|string| &*string.text));
+    let mut changed = FxHashMap::default();
+    for revision in revisions.iter().filter(|it| !it.old.is_empty()) {
+        let place = module.place(revision.annotated.target);
+        if revision.annotated.is_member_access(place) && !changed.contains_key(&place) {
+            let (old, new) = (memory_attributes(revision.old.iter().map(|it| &*it.text)), wanted(revision));
+            changed.extend((!old.is_empty() && old != new).then_some((place, (revision.annotated, new))));
+        }
+    }
     if changed.is_empty() {
         return None;
     }
-    let is_revised = |target| revisions.binary_search_by_key(&target, |it| it.annotated.target).is_ok();
-    annotations.targets().iter().filter(|it| !is_revised(it.target)).find_map(|left| {
-        let access = changed.get(&module.place(left.target)).filter(|it| it.has_same_words(left))?.target;
-        let (title, left) = (module.title(access), left.target);
-        Some(format!("{title} changes at {access} but not at {left}, which no recompile would give; `set` edits every access"))
+    annotations.targets().iter().find_map(|other| {
+        let (access, new) =
+            changed.get(&module.place(other.target)).filter(|it| it.0.has_same_words(other))?;
+        let how = match revisions.binary_search_by_key(&other.target, |it| it.annotated.target) {
+            Ok(index) if wanted(&revisions[index]) == *new => return None,
+            Ok(_) => "not alike",
+            Err(_) => "not",
+        };
+        let (title, access, other) = (module.title(access.target), access.target, other.target);
+        Some(Objection::new(
+            judge::PARTIAL_MEMBER,
+            format!("{title} changes at {access} but {how} at {other}, which no recompile would give"),
+            "give every access the same strings, as an `also` line or `set` does",
+        ))
     })
+}
+
+/// The memory attributes in the strings, whatever their order and spelling.
+fn memory_attributes<'s>(strings: impl Iterator<Item = &'s [u8]>) -> BTreeSet<Vec<u8>> {
+    let groups = strings.filter_map(text::groups).flatten();
+    let of_memory = groups.filter(|group| group.family() == Some(Family::Memory));
+    of_memory.map(|group| operands::tidy(group.text).into_owned()).collect()
 }
 
 /// A listing is the whole truth: a target that it does not mention loses its annotations.

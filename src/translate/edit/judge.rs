@@ -52,12 +52,18 @@ impl Objection {
 /// Hears the objections to the edit of one module, and keeps its warnings.
 pub struct Judge<'o> {
     allowed: Vec<&'o str>,
+    /// Whether a module with no annotation takes a listing, which may be its own from before `strip`.
+    pub is_restoring: bool,
     pub warnings: Vec<String>,
 }
 
 impl<'o> Judge<'o> {
     pub fn new(allowed: &'o [String]) -> Self {
-        Self { allowed: allowed.iter().map(String::as_str).collect(), warnings: Vec::new() }
+        Self {
+            allowed: allowed.iter().map(String::as_str).collect(),
+            is_restoring: false,
+            warnings: Vec::new(),
+        }
     }
 
     pub fn allow(&mut self, code: &'static str) {

@@ -46,8 +46,10 @@ impl<'t> Opening<'t> {
         let text = text.trim_matches(is_padding);
         let marker = ["{", "[[", "#pragma", "__attribute__"].iter().find_map(|mark| text.strip_prefix(mark));
         let start = marker.unwrap_or(text).trim_start_matches(|c| is_padding(c) || "{[(-".contains(c));
+        let start = from_vendors_scope(start);
         let qualified = VENDORS.iter().find_map(|vendor| start.strip_prefix(vendor)?.strip_prefix(':'));
         let start = qualified.map_or(start, |rest| rest.trim_start_matches([':', ' ']));
+        let start = start.strip_prefix("experimental::").unwrap_or(start);
         let end = start.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
         let (name, rest) = start.split_at(end.unwrap_or(start.len()));
         let rest = rest.trim_start_matches(is_padding);
@@ -107,6 +109,11 @@ impl<'t> Opening<'t> {
     }
 }
 
+/// Leaves out the outer scopes of a property such as `sycl::ext::intel::experimental::num_banks<8>`.
+fn from_vendors_scope(text: &str) -> &str {
+    ["::", "sycl::", "ext::"].iter().fold(text, |text, scope| text.strip_prefix(scope).unwrap_or(text))
+}
+
 /// What `text` was probably meant to be; `None` for free text.
 pub fn meant(text: &str) -> Option<Meant> {
     let opens = |text: &str| {
@@ -155,7 +162,7 @@ pub fn objection(text: &[u8], code: &'static str) -> Option<Objection> {
     ))
 }
 
-/// Objects to `numbank` or `unroll`, which would take nothing away unless a text is spelt just so.
+/// Objects to `numbank`, `MLAB` or `unroll`, which would take nothing away unless a text is spelt just so.
 pub fn in_removal(unwanted: &str) -> Option<Objection> {
     let unwanted = unwanted.trim();
     let is_bare_key = !unwanted.starts_with('{') && !unwanted.contains(' ');
@@ -165,7 +172,10 @@ pub fn in_removal(unwanted: &str) -> Option<Objection> {
     if rest.is_empty() && text::groups(&operands::tidy(&groups)).is_some_and(|all| all.iter().all(is_known)) {
         return None;
     }
-    let (code, remedy) = match meant(&braced)? {
+    let kind = MEMORY_KINDS.iter().find(|kind| kind.eq_ignore_ascii_case(unwanted.trim_matches(['{', '}'])));
+    let as_value = kind.map(|kind| Meant::Attribute(format!("{{memory:{kind}}}")));
+    let (code, remedy) = match as_value.or_else(|| meant(&braced))? {
+        Meant::Attribute(spelt) if kind.is_some() => (judge::MISSPELT, format!("did you mean `{spelt}`?")),
         Meant::Attribute(spelt) => (
             judge::MISSPELT,
             format!("remove one key at a time; did you mean `{}`?", spelt.replace(":VALUE", "")),

@@ -1,6 +1,10 @@
 //! The result of an edit.
 
+use super::set::rule::Rule;
+use super::set::unmatched;
+use crate::error::Result;
 use crate::translate::diff::Diff;
+use crate::translate::source::Location;
 use crate::translate::words::splice::Splices;
 use std::io::{self, Write};
 
@@ -12,6 +16,8 @@ pub struct Edit<'a> {
     pub(crate) splices: Splices,
     pub(crate) changes: Diff,
     pub(crate) warnings: Vec<String>,
+    /// The line of the loop that each rule has named.
+    pub(crate) loops: Vec<(Rule, Location)>,
 }
 
 impl Edit<'_> {
@@ -28,6 +34,16 @@ impl Edit<'_> {
     /// What the user should know about the edit, a sentence each.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// Checks the edits that [`set_matching`](crate::Binary::set_matching) made of several files with
+    /// the same rules.
+    ///
+    /// # Errors
+    ///
+    /// If a rule names one loop of the source in one file, and a different one in another.
+    pub fn ensure_same_loops(edits: &[Self]) -> Result<()> {
+        unmatched::ensure_same_loops(edits.iter().flat_map(|edit| &edit.loops))
     }
 
     /// Writes the edited file.

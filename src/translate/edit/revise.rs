@@ -30,14 +30,24 @@ pub fn revise(
     mut judge: Judge,
 ) -> Result<(Edited, Vec<Change>)> {
     let mut seen = FxHashSet::default();
-    for (revision, faults) in revisions.iter().zip(parallel::map(revisions, new_faults)) {
+    let is_restoring = judge.is_restoring;
+    let judged = parallel::map(revisions, |revision| {
+        let mut faults = new_faults(revision);
+        if is_restoring && !faults.is_empty() {
+            let excused = excused_by_sharing(revision, form);
+            faults.retain(|flaw| !excused.contains(&flaw.objection.code));
+        }
+        faults
+    });
+    for (revision, faults) in revisions.iter().zip(judged) {
         let target = revision.annotated.target;
         let position = LazyCell::new(|| revision.arrivals().find_map(|wanted| wanted.position));
+        let title = LazyCell::new(|| module.title(target));
         for Flaw { objection, refuses } in faults {
             if !seen.insert((module.place(target), objection.fault.clone())) {
                 continue;
             }
-            let objection = objection.at(module.title(target));
+            let objection = objection.at(&*title);
             if refuses {
                 judge.hear([position.iter().fold(objection, Objection::at)])?;
             } else {
@@ -102,6 +112,24 @@ fn is_shared_by_members(annotated: Annotated) -> bool {
         module.definition_as(own, Op::TypeStruct).is_some()
             && (module.is_union(own) || !module.is_named(own) || module.is_optimised())
     })
+}
+
+/// The rules that the compiler's own output seems to break where members share a pointer, and that `check`
+/// passes over there. The native form also mixes their attributes up into one string.
+fn excused_by_sharing(revision: &Revision, form: Form) -> &'static [&'static str] {
+    const MISPLACED: &str = "misplaced-attribute";
+    let Annotated { module, target, .. } = revision.annotated;
+    if !is_shared_by_members(revision.annotated) {
+        return &[];
+    }
+    let groups = revision.wanted.iter().filter_map(|wanted| text::groups(&wanted.text)).flatten();
+    let has_several = groups.filter(|group| group.is(Key::Sizeinfo)).count() > 1
+        || module.memory_type(module.place(target)).is_some_and(|own| module.is_union(own));
+    if has_several && form == Form::Native {
+        &[MISPLACED, "register-conflict", "pump-conflict", "repeated-attribute", "bank-bits-count"]
+    } else {
+        &[MISPLACED]
+    }
 }
 
 /// The parts of a string that look as if they set something, and would not.

@@ -65,7 +65,7 @@ impl Pattern {
     }
 
     /// The patterns in a list such as `left, right`; `None` if this is no list.
-    pub(super) fn listed(&self) -> Option<Vec<Self>> {
+    pub fn listed(&self) -> Option<Vec<Self>> {
         let commas = with_nesting(&self.typed).filter(|&(_, c, is_outside)| c == ',' && is_outside);
         let (mut names, mut start) = (Vec::new(), 0);
         for end in commas.map(|(at, ..)| at).chain([self.typed.len()]) {

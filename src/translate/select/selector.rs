@@ -69,7 +69,7 @@ impl<'m> Selector<'m> {
         self.inlined.get_or_init(|| Inlined::of(self.module))
     }
 
-    /// Each name in a list such as `left, right` must match.
+    /// Each name in a list such as `left, right` must match here. `set` asks for one at a time.
     pub fn variables(&self, pattern: &Pattern, scope: Scope) -> Result<Vec<Selected>, Miss> {
         let Some(names) = pattern.listed() else { return self.variables_named(pattern, scope) };
         let found = names.iter().map(|name| self.variables_named(name, scope));

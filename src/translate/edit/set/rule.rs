@@ -39,6 +39,8 @@ pub struct Rule {
     pub(crate) optional: bool,
     /// Where it starts in its file.
     pub(crate) line: Option<usize>,
+    /// Among the rules that the caller gave, once they run.
+    pub(crate) position: usize,
 }
 
 impl Rule {
@@ -53,6 +55,7 @@ impl Rule {
             remove,
             optional: false,
             line: None,
+            position: 0,
         }
     }
 
@@ -120,6 +123,18 @@ impl Rule {
         self.optional
     }
 
+    /// One rule for each name in a list of variables such as `left, right`, and else the rule itself.
+    /// Where several files share the rules, this lets each name match in a different one.
+    pub fn per_name(self) -> Vec<Self> {
+        match self.name.listed().filter(|_| self.selects == Selects::Variables) {
+            Some(names) => {
+                let unnamed = Self { name: Pattern::new(""), ..self };
+                names.into_iter().map(|name| Self { name, ..unnamed.clone() }).collect()
+            }
+            None => vec![self],
+        }
+    }
+
     /// Says which rule of a file an error comes from.
     pub(super) fn blame(&self, error: Error) -> Error {
         self.line.into_iter().fold(error, |error, line| error.at(format_args!("the rule at line {line}")))
@@ -151,8 +166,18 @@ impl Rule {
             return Ok(self.clone());
         }
         let mut rule = Self { add: Vec::new(), remove: Vec::new(), ..self.clone() };
+        // The memory attributes of one rule must all hold, so they become one string and are judged as one.
+        let mut attributes: Option<usize> = None;
         for typed in &self.add {
-            rule.add.push(spelling::attribute_string(typed).unwrap_or_else(|| Ok(typed.clone()))?);
+            let text = spelling::attribute_string(typed).unwrap_or_else(|| Ok(typed.clone()))?;
+            let is_attribute = self.selects == Selects::Variables && Added::new(&text).is_memory();
+            match attributes {
+                Some(first) if is_attribute => rule.add[first] += &text,
+                _ => {
+                    attributes = attributes.or(is_attribute.then_some(rule.add.len()));
+                    rule.add.push(text);
+                }
+            }
         }
         for typed in &self.remove {
             match spelling::attribute_string(typed).transpose()? {

@@ -20,7 +20,7 @@ struct File<'a> {
 }
 
 impl Rule {
-    /// Reads a TOML rule file.
+    /// Reads a TOML rule file. A list of variables gives a rule [for each name](Self::per_name).
     ///
     /// # Errors
     ///
@@ -45,7 +45,8 @@ impl Rule {
                 file.fault(format.span(), format_args!("this release reads only `format = {FORMAT}`"))
             );
         }
-        rules.into_iter().flat_map(one_or_many).map(|rule| file.rule(rule)).collect()
+        let rules = rules.into_iter().flat_map(one_or_many).map(|rule| file.rule(rule));
+        Ok(rules.collect::<Result<Vec<_>>>()?.into_iter().flat_map(Self::per_name).collect())
     }
 }
 

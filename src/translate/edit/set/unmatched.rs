@@ -6,6 +6,7 @@ use crate::translate::select::loop_name::is_same_line;
 use crate::translate::select::loops;
 use crate::translate::select::selector::Miss;
 use crate::translate::source::Location;
+use rustc_hash::FxHashMap;
 use std::fmt;
 
 /// What one rule found in one module: for a loop, its line.
@@ -29,10 +30,7 @@ impl<'r> Matches<'r> {
     /// Fails if the rule names one loop here and another in an earlier module.
     pub(super) fn note(&mut self, index: usize, here: Match) -> Result<()> {
         match (&self.so_far[index], &here) {
-            (Ok(Some(first)), Ok(Some(other))) if !is_same_line(first, other) => {
-                let choices = [first, other].map(|place| format!("`{place}`"));
-                return Err(loops::ambiguous(&self.rules[index].name, &choices));
-            }
+            (Ok(Some(first)), Ok(Some(other))) => ensure_one_loop(&self.rules[index], first, other)?,
             // The longest reason says the most.
             (Err(first), Err(other)) if other.len() < first.len() => {}
             (Ok(Some(_)), _) | (Ok(None), Err(_)) => {}
@@ -41,10 +39,41 @@ impl<'r> Matches<'r> {
         Ok(())
     }
 
+    pub fn finish(self) -> Outcome {
+        let mut outcome = Outcome::default();
+        for (found, rule) in self.so_far.into_iter().zip(self.rules) {
+            match found {
+                Ok(line) => outcome.loops.extend(line.map(|line| (rule.clone(), line))),
+                Err(reason) => outcome.unmatched.push(Unmatched::new(rule, reason)),
+            }
+        }
+        outcome
+    }
+}
+
+/// What the rules have found in a whole file.
+#[derive(Default)]
+pub struct Outcome {
     /// The rules that have missed everywhere.
-    pub fn unmatched(self) -> Vec<Unmatched> {
-        let found = self.so_far.into_iter().zip(self.rules).enumerate();
-        found.filter_map(|(index, (found, rule))| Some(Unmatched::new(index, rule, found.err()?))).collect()
+    pub unmatched: Vec<Unmatched>,
+    /// The line of the loop that each rule has named.
+    pub loops: Vec<(Rule, Location)>,
+}
+
+/// Fails if a rule has named different loops in the files that these come from.
+pub fn ensure_same_loops<'l>(loops: impl Iterator<Item = &'l (Rule, Location)>) -> Result<()> {
+    let mut firsts = FxHashMap::default();
+    for (rule, line) in loops {
+        let first = *firsts.entry(rule.position).or_insert(line);
+        ensure_one_loop(rule, first, line).map_err(|error| rule.blame(error))?;
+    }
+    Ok(())
+}
+
+fn ensure_one_loop(rule: &Rule, first: &Location, other: &Location) -> Result<()> {
+    match is_same_line(first, other) {
+        true => Ok(()),
+        false => Err(loops::ambiguous(&rule.name, &[first, other].map(|place| format!("`{place}`")))),
     }
 }
 
@@ -59,11 +88,11 @@ pub struct Unmatched {
 }
 
 impl Unmatched {
-    fn new(index: usize, rule: &Rule, reason: String) -> Self {
-        Self { index, line: rule.line, is_optional: rule.is_optional(), reason }
+    fn new(rule: &Rule, reason: String) -> Self {
+        Self { index: rule.position, line: rule.line, is_optional: rule.is_optional(), reason }
     }
 
-    /// The rule's position among those that were run, from 0.
+    /// The rule's position among those that were run, from 0. Each name of a list misses by itself.
     pub fn index(&self) -> usize {
         self.index
     }
