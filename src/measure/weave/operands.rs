@@ -26,9 +26,10 @@ pub enum Size {
 
 /// `None` for an instruction that is no one run of bytes, such as a strided copy or a call to unknown code.
 pub fn of(module: &Module, instruction: Instruction, access: Access) -> Option<Operands> {
-    let size_of = |type_id: Option<Id>| module.size_of(type_id?).map(Size::Fixed);
+    let size_of = |type_id: Option<Id>| module.accessed_size(type_id?).map(Size::Fixed);
     let size_of_value = |position| size_of(module.definition(instruction.id(position)?)?.id(0));
-    let size_of_pointee = |position| size_of(module.pointee(instruction.id(position)?));
+    let size_of_pointee =
+        |position| module.size_of(module.pointee(instruction.id(position)?)?).map(Size::Fixed);
     let size_given = |position| {
         let size = instruction.id(position)?;
         module.type_of(size).filter(|size_type| size_type.is(Op::TypeInt))?;

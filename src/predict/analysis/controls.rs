@@ -63,7 +63,8 @@ impl Module<'_> {
     }
 
     fn controls_by(&self, analysis: &Analysis) -> Controls {
-        let (found, trips) = (read::loops(self), agreed_trips(analysis));
+        let found = read::loops(self);
+        let trips = agreed_trips(analysis, &found.loops);
         let functions: Vec<_> =
             found.loops.chunk_by(|a, b| a.function == b.function).map(|it| it[0].function).collect();
         let counters = analysis.map(&functions, |&function| counters::of(self, &self.functions()[function]));
@@ -112,9 +113,11 @@ impl Module<'_> {
 }
 
 /// By the label of its header, how often each loop runs, where all its instances agree on that.
-fn agreed_trips(analysis: &Analysis) -> FxHashMap<Offset, Trips> {
+fn agreed_trips(analysis: &Analysis, loops: &[read::Loop]) -> FxHashMap<Offset, Trips> {
     let kernels = analysis.calls.kernels.iter().map(|kernel| kernel.function);
-    let entries: Vec<_> = kernels.chain(analysis.calls.unreached_entries()).collect();
+    let has_loops = analysis.calls.leading_to(loops.iter().map(|it| it.function));
+    let entries: Vec<_> =
+        kernels.chain(analysis.calls.unreached_entries()).filter(|&entry| has_loops[entry]).collect();
     let trips_in = |&entry: &usize| trips_by_header(&analysis.graph(&[entry]).loops);
     let mut agreed = FxHashMap::default();
     for (header, trips) in analysis.map(&entries, trips_in).into_iter().flatten() {

@@ -37,6 +37,12 @@ pub struct Functions<'a> {
 }
 
 impl Functions<'_> {
+    /// The size of the code that only this run reaches.
+    pub fn own_words(&self) -> usize {
+        let functions = self.own.keys().map(|&function| &self.program.module.functions()[function]);
+        functions.map(|function| function.end.words() - function.start.words()).sum()
+    }
+
     pub fn code(&self, function: usize) -> &Code {
         let program = self.program;
         let decoded = self.own.get(&function).unwrap_or(&program.shared[function]);

@@ -15,6 +15,8 @@ pub struct Type {
     pub kind: Kind,
     /// With its padding, as in an array.
     pub size: Option<u64>,
+    /// What a load or store touches.
+    pub accessed: Option<u64>,
     pub numeric: Numeric,
     /// For a vector, the type of its components.
     pub component: Option<Id>,
@@ -26,27 +28,20 @@ impl Type {
     pub const NONE: Self = Self {
         kind: Kind::Bytes,
         size: None,
+        accessed: None,
         numeric: Numeric { is_float: false, bits: 0, components: 1 },
         component: None,
         holds_integer: false,
         holds_pointer: false,
     };
 
-    pub const BOOLEAN: Self = Self { kind: Kind::Int(1), size: Some(1), ..Self::NONE };
+    pub const BOOLEAN: Self = Self { kind: Kind::Int(1), size: Some(1), accessed: Some(1), ..Self::NONE };
 
-    const POINTER: Self = Self { kind: Kind::Pointer, size: Some(8), holds_pointer: true, ..Self::NONE };
+    const POINTER: Self =
+        Self { kind: Kind::Pointer, size: Some(8), accessed: Some(8), holds_pointer: true, ..Self::NONE };
 
     pub fn integer_kind(width: u32) -> Kind {
         if width <= 64 { Kind::Int(width) } else { Kind::Wide(width) }
-    }
-
-    /// The bytes that a load or store touches. An integer of 24 bits leaves its fourth alone, and
-    /// the compiler puts the next member there.
-    pub fn accessed(self) -> Option<u64> {
-        match self.kind {
-            Kind::Int(width) | Kind::Wide(width) => Some(width.div_ceil(8).into()),
-            _ => self.size,
-        }
     }
 
     /// Of an integer or a pointer.
@@ -69,7 +64,14 @@ impl<'m> Types<'m> {
         let mut types = Self { module, known: FxHashMap::default() };
         for definition in module.each(&module.index.types) {
             let Some(id) = definition.id(0) else { continue };
-            types.known.insert(id, Type { size: module.size_of(id), ..types.defined_by(definition) });
+            types.known.insert(
+                id,
+                Type {
+                    size: module.size_of(id),
+                    accessed: module.accessed_size(id),
+                    ..types.defined_by(definition)
+                },
+            );
         }
         types
     }
@@ -110,12 +112,20 @@ impl<'m> Types<'m> {
         }
     }
 
+    #[inline]
     pub fn get(&self, type_id: Option<Id>) -> Type {
         let Some(id) = type_id else { return Type::NONE };
-        self.known.get(&id).copied().unwrap_or_else(|| {
+        match self.known.get(&id) {
+            Some(&known) => known,
             // A pipe is a handle, and goes as a pointer does.
-            if self.module.definition_as(id, Op::TypePipe).is_some() { Type::POINTER } else { Type::NONE }
-        })
+            None if self.is_pipe(id) => Type::POINTER,
+            None => Type::NONE,
+        }
+    }
+
+    #[cold]
+    fn is_pipe(&self, type_id: Id) -> bool {
+        self.module.definition_as(type_id, Op::TypePipe).is_some()
     }
 }
 

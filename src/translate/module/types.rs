@@ -73,6 +73,15 @@ impl Indexed<'_> {
         self.layout(type_id).map(|layout| layout.size)
     }
 
+    /// The bytes that a load or store touches. An integer of 24 bits leaves its fourth alone, and
+    /// the compiler puts the next member there.
+    pub(crate) fn accessed_size(&self, type_id: Id) -> Option<u64> {
+        match self.definition_as(type_id, Op::TypeInt) {
+            Some(integer) => Some(integer.operand(1)?.div_ceil(8).into()),
+            None => self.size_of(type_id),
+        }
+    }
+
     /// The shape that the type alone gives.
     pub(crate) fn shape(&self, mut type_id: Id) -> Option<Shape> {
         self.layout(type_id)?;

@@ -71,13 +71,13 @@ impl Decoder<'_> {
 
     fn load(&mut self, instruction: Instruction, manner: Manner) {
         let (loaded, from) = (self.result_type(instruction), self.pointer_at(instruction, 2, manner));
-        let transfer = Transfer { size: loaded.accessed(), manner };
+        let transfer = Transfer { size: loaded.accessed, manner };
         self.define(instruction, Action::Load { kind: loaded.kind, from, transfer });
     }
 
     fn store(&mut self, instruction: Instruction, value: usize, manner: Manner) {
         let (to, stored) = (self.pointer_at(instruction, 0, manner), self.typed(instruction.id(value)));
-        let transfer = Transfer { size: stored.value_type.accessed(), manner };
+        let transfer = Transfer { size: stored.value_type.accessed, manner };
         self.push(Action::Store { to, value: stored.operand, transfer });
     }
 
@@ -112,7 +112,7 @@ impl Decoder<'_> {
         let is_flag = op == Op::AtomicFlagTestAndSet;
         let held = if is_flag { held } else { self.result_type(instruction) };
         let (pointer, transfer) =
-            (self.operand_at(instruction, 2), Transfer { size: held.accessed(), manner: Manner::Ordered });
+            (self.operand_at(instruction, 2), Transfer { size: held.accessed, manner: Manner::Ordered });
         let old = self.computed(held, Action::Load { kind: held.kind, from: pointer, transfer });
         // The scope and the semantics stand between the pointer and the values.
         let operands = [old].into_iter().chain(instruction.ids(5).map(|id| self.operand(id))).collect();

@@ -25,6 +25,14 @@ impl Decoder<'_> {
         if !is_modelled(opcode) || (scalar.width().is_none() && opcode != Op::Select.into()) {
             return None;
         }
+        if let Opcode::Core(op) = opcode
+            && result.component.is_none()
+        {
+            let a = self.operand_at(instruction, first);
+            let [b, c] =
+                [1, 2].map(|position| instruction.id(first + position).map_or(a, |id| self.operand(id)));
+            return Steps { decoder: self, result, width }.core(op, [a, b, c], saturates);
+        }
         let a = self.typed(instruction.id(first));
         let mut or_first = |position| instruction.id(first + position).map_or(a, |id| self.typed(Some(id)));
         let operands = [a, or_first(1), or_first(2)];

@@ -70,7 +70,7 @@ impl<'a> Machine<'a> {
             program: functions.program,
             functions,
             here: Here::default(),
-            values: Values::new(functions.program, modes),
+            values: Values::new(functions.program, modes, functions.own_words()),
             stack: Stack::default(),
             state: State::default(),
             outside: Outside::default(),

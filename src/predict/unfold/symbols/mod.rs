@@ -125,10 +125,13 @@ pub struct Symbols {
 pub type Substitution = FxHashMap<Symbol, Int>;
 
 impl Symbols {
-    pub fn new() -> Self {
+    pub fn with_capacity(capacity: usize) -> Self {
         let none =
             Facts { origin: Origin::Opaque, width: 64, number: Number::ZERO, varies: false, within: None };
-        Self { facts: vec![none], known: FxHashMap::default(), last_name: 0, open_loops: Vec::new() }
+        let mut facts = Vec::with_capacity(capacity);
+        facts.push(none);
+        let known = FxHashMap::with_capacity_and_hasher(capacity, FxBuildHasher);
+        Self { facts, known, last_name: 0, open_loops: Vec::new() }
     }
 
     pub fn new_name(&mut self) -> Name {

@@ -43,8 +43,9 @@ pub struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    pub fn new(program: &'a Program<'a>, modes: Modes) -> Self {
-        let mut symbols = Symbols::new();
+    /// `words` are those of the code that is to be run, of which about five make one symbol.
+    pub fn new(program: &'a Program<'a>, modes: Modes, words: usize) -> Self {
+        let mut symbols = Symbols::with_capacity(words / 5);
         let last_lane = i64::from(modes.simd_lanes.unwrap_or(1)) - 1;
         Self {
             program,
