@@ -2,7 +2,8 @@
 
 use super::branches::Branches;
 use super::stack::{Birth, Context};
-use super::symbols::{Int, Substitution};
+use super::symbols::Int;
+use super::symbols::substitution::Substitution;
 use super::trips::{self, Course};
 use super::values::{Object, Pointer, Values};
 use crate::limits::report as limits;

@@ -1,7 +1,7 @@
 //! Joins what the native form makes of a load-store string: pieces of text, and flag decorations.
 
 use super::annotated::Annotated;
-use super::lowered::{Lowered, Native, Sources};
+use super::lower::{Lowered, Native, Sources};
 use super::table::{Family, Key};
 use super::text::{self, Group, Groups};
 use super::{encode, operands};

@@ -1,15 +1,48 @@
 //! From a target's decorations to its strings.
 
 use super::annotated::Annotated;
-pub use super::lowered::Lowered;
-use super::lowered::{Native, Sources, Strings};
 use super::options::{Dialect, Form, LowerOptions, Sizeinfo};
 use super::table::{Family, Key};
 use super::text::{self, Group, Groups};
 use super::{encode, load_store, operands, properties};
+use crate::translate::words::Word;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::borrow::Cow;
+
+/// Indexes into a target's decorations.
+pub type Sources = SmallVec<[usize; 5]>;
+
+/// One annotation string, and the decorations that it came from.
+#[derive(Debug, Clone)]
+pub struct Lowered<'m> {
+    pub text: Cow<'m, [u8]>,
+    pub sources: Sources,
+    /// Whether it was put together from native attributes or pieces, rather than stored whole.
+    pub joined: bool,
+    /// Whether it is listed first wherever its decorations stand, rather than in module order.
+    pub leads: bool,
+}
+
+pub type Strings<'m> = SmallVec<[Lowered<'m>; 1]>;
+
+/// A native attribute of a target.
+#[derive(Clone, Copy)]
+pub struct Native<'m> {
+    pub key: Key,
+    pub operands: &'m [Word],
+    pub index: usize,
+}
+
+impl<'m> Lowered<'m> {
+    pub fn joined(text: Vec<u8>, sources: Sources) -> Self {
+        Self { text: text.into(), sources, joined: true, leads: true }
+    }
+
+    pub fn stored(text: &'m [u8], index: usize) -> Self {
+        Self { text: text.into(), sources: smallvec![index], joined: false, leads: false }
+    }
+}
 
 impl<'m> Annotated<'m> {
     pub fn lower(&self, options: LowerOptions) -> Strings<'m> {

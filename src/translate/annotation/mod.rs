@@ -8,7 +8,6 @@ pub mod editor;
 pub mod encode;
 mod load_store;
 pub mod lower;
-mod lowered;
 pub mod lowering_cache;
 pub mod merge;
 pub mod operands;

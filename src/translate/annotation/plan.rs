@@ -19,7 +19,7 @@
 
 use super::annotated::Annotated;
 use super::encode::{self, Bodies, Body};
-use super::lowered::{Lowered, Sources, Strings};
+use super::lower::{Lowered, Sources, Strings};
 use super::options::{Form, LowerOptions};
 use super::spare::Spare;
 use super::table::{Family, Key};

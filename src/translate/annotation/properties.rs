@@ -5,7 +5,7 @@
 //! comparison of two builds has to show them.
 
 use super::annotated::Annotated;
-use super::lowered::Lowered;
+use super::lower::Lowered;
 use super::table;
 use super::text::{self, Group};
 use crate::translate::patch::extensions::Need;

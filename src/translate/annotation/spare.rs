@@ -2,7 +2,7 @@
 
 use super::annotated::Annotated;
 use super::encode::Body;
-use super::lowered::{Lowered, Sources};
+use super::lower::{Lowered, Sources};
 use super::table::Key;
 use super::text::{self, Group};
 use crate::translate::words::split_string;

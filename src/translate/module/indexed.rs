@@ -1,8 +1,8 @@
 //! A module's words with its index, and the questions that the index answers at once.
 
-use super::decoration::Decoration;
+use super::decorations::Decoration;
 use super::index::{Function, Index};
-use super::layout::Layouts;
+use super::types::Layouts;
 use crate::error::Result;
 use crate::translate::words::{self, Id, Instruction, Offset, Word, grammar, header};
 

@@ -1,13 +1,44 @@
 //! Sizes and shapes of types, by the C layout that the compiler uses.
 
-pub use super::layout::{Layout, Shape};
-
 use super::Indexed;
-use super::layout::Layouts;
 use crate::limits;
 use crate::translate::words::{Id, Instruction};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{AddressingModel, Op};
+use std::fmt;
+
+#[derive(Debug, Clone)]
+pub struct Layout {
+    pub size: u64,
+    pub(super) align: u64,
+    /// The size of the smallest scalar inside.
+    pub finest: u64,
+    /// Where each member of a struct starts.
+    pub offsets: Box<[u64]>,
+}
+
+pub type Layouts = FxHashMap<Id, Layout>;
+
+/// What `sizeinfo` says: the bytes of one element, then the array dimensions, outermost first.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub element: u64,
+    pub dimensions: SmallVec<[u64; 2]>,
+}
+
+impl Shape {
+    pub fn bytes(&self) -> Option<u64> {
+        self.dimensions.iter().try_fold(self.element, |bytes, &count| bytes.checked_mul(count))
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.element)?;
+        self.dimensions.iter().try_for_each(|count| write!(f, ",{count}"))
+    }
+}
 
 fn scalar(bytes: u64) -> Layout {
     let align = bytes.next_power_of_two().min(8);

@@ -2,7 +2,6 @@
 
 mod group;
 mod plan;
-pub mod rules;
 mod selection;
 mod users;
 mod wording;
@@ -14,6 +13,7 @@ use super::report::{Filter, ReportOptions};
 use crate::grouping::grouped;
 use crate::predict::design::{Kernel, Memory, Report, Suggestion};
 use crate::translate::annotation::Annotations;
+use crate::translate::edit::set::rule::Rule;
 use crate::translate::edit::set::{has_stray_sizeinfo, partial_member};
 use crate::translate::select::Selected;
 use crate::translate::select::selector::Selector;
@@ -92,6 +92,11 @@ impl Advice {
         memories.filter_map(|(kernel, memory)| Some((kernel, memory, memory.suggestion()?)))
     }
 
+    /// The rules for [`Binary::set`](crate::Binary::set) that follow the advice, where attributes can.
+    pub fn rules(&self) -> Vec<Rule> {
+        self.edits.iter().map(rule).collect()
+    }
+
     /// The report that the advice rests on. Its JSON and its page show the advice too.
     pub fn report(&self) -> &Report {
         &self.report
@@ -101,6 +106,17 @@ impl Advice {
     pub fn into_report(self) -> Report {
         self.report
     }
+}
+
+fn rule(edit: &AdvisedEdit) -> Rule {
+    let mut rule = Rule::variable(&edit.selection.variable).with(&edit.attributes);
+    if let Some(function) = &edit.selection.inside {
+        rule = rule.inside(function);
+    }
+    if let Some(kernel) = &edit.selection.kernel {
+        rule = rule.kernel(kernel);
+    }
+    edit.remove.iter().fold(rule, |rule, key| rule.without(key))
 }
 
 impl Analysis<'_> {

@@ -1,11 +1,11 @@
-//! Accesses through any pointer: what they touch is recorded, and what escapes is marked.
+//! Accesses through any pointer: what they touch is recorded in the graph.
 
 use super::Machine;
 use super::contents::Place;
-use crate::predict::graph::access::{Cause, Direction, Doubt, Site};
+use crate::predict::graph::access::{Cause, Direction, Site};
 use crate::predict::graph::node::{NodeId, Operation, Target};
 use crate::predict::unfold::builder::{Manner, Recorded};
-use crate::predict::unfold::code::{SMALL_BYTES, Transfer};
+use crate::predict::unfold::code::Transfer;
 use crate::predict::unfold::decode::initial_value;
 use crate::predict::unfold::symbols::{Int, Name};
 use crate::predict::unfold::values::{Datum, Inputs, Kind, Object, Pointer, Reach, Source, Value};
@@ -29,7 +29,7 @@ pub struct Outside {
 pub struct Global {
     /// What it holds, if that never changes.
     pub source: Option<Source>,
-    instance: Option<u32>,
+    pub instance: Option<u32>,
 }
 
 impl Machine<'_> {
@@ -139,7 +139,7 @@ impl Machine<'_> {
         self.add_access(target, place.address, stored, is_light)
     }
 
-    fn add_access(
+    pub fn add_access(
         &mut self,
         target: Target,
         address: NodeId,
@@ -272,113 +272,5 @@ impl Machine<'_> {
         }
         self.record(place, transfer, Some(datum));
         self.write(place, transfer.size, datum);
-    }
-
-    pub fn copy(&mut self, to: Datum, from: Datum, size: Option<u64>, manner: Manner) {
-        if manner == Manner::Copy && self.leave_out_copy(to.value, from.value, size).is_some() {
-            return;
-        }
-        let datum = self.load(from, Transfer { size, manner }, Kind::Bytes);
-        let is_constant = matches!(datum.value, Value::Bytes { source: Source::Constant(_), .. });
-        self.store(
-            to,
-            Transfer { size, manner: if is_constant { Manner::Initialiser } else { manner } },
-            datum,
-        );
-    }
-
-    /// The optimiser reads a constant table itself, in place of the temporary that passes it by value.
-    fn leave_out_copy(&mut self, to: Value, from: Value, size: Option<u64>) -> Option<()> {
-        let (Value::Pointer(to), Value::Pointer(table)) = (to, from) else { return None };
-        let (Object::Local(local), Object::Global(variable)) = (to.object, table.object) else { return None };
-        let copy = self.stack.followed(local)?.local;
-        let is_whole = to.offset == Int::ZERO && size == Some(copy.size) && copy.size > SMALL_BYTES;
-        let Global { source: Some(Source::Constant(_)), instance: Some(_) } = self.global(variable) else {
-            return None;
-        };
-        if !is_whole || !self.program.module.is_compiler_generated(copy.variable?) {
-            return None;
-        }
-        self.stand_in(local, table);
-        Some(())
-    }
-
-    /// Makes a local hold what `original` points at, with no access of its own.
-    pub fn stand_in(&mut self, local: u32, original: Pointer) {
-        let size = self.stack.locals[local as usize].local.size;
-        let datum = self.read(
-            Place { pointer: original, address: NodeId::CONSTANT, is_certain: true },
-            Some(size),
-            Kind::Bytes,
-        );
-        self.stack.locals[local as usize].original = self.memory_of(original).map(|(_, pointer)| pointer);
-        self.write_local(local, 0..size, datum);
-    }
-
-    pub fn touch(&mut self, pointer: Datum, direction: Direction, size: Option<u64>) {
-        let transfer = Transfer { size, manner: Manner::Copy };
-        if direction == Direction::Load {
-            let sent = self.load(pointer, transfer, Kind::Bytes);
-            self.opaque(Kind::Bytes, &[sent], Cause::Stored);
-        } else {
-            let received = self.opaque(Kind::Bytes, &[], Cause::Stored);
-            self.store(pointer, transfer, received);
-        }
-    }
-
-    /// Gives the node of the access to the pipe.
-    pub fn pipe(&mut self, pipe: Datum, direction: Direction, packet: Datum, size: Option<u64>) -> NodeId {
-        let target = match pipe.value {
-            Value::Pointer(Pointer { object: Object::Global(storage), .. }) => {
-                Target::Pipe(self.builder.pipe(storage, size))
-            }
-            _ => Target::Unknown,
-        };
-        // The kernel at the other end may have stored anything meanwhile.
-        self.clobber_off_chip();
-        let transfer = Transfer { size, manner: Manner::Copy };
-        if direction == Direction::Store {
-            let sent = self.load(packet, transfer, Kind::Bytes);
-            self.values.escape(sent.value, Cause::Stored);
-            return self.add_access(target, pipe.node, Some(sent), false);
-        }
-        let node = self.add_access(target, pipe.node, None, false);
-        let received = self.values.unknown_bytes().from(node);
-        self.store(packet, transfer, received);
-        node
-    }
-
-    pub fn cast_doubt_on(&mut self, pointer: Value, cause: Cause) {
-        for target in self.values.points_to(pointer).targets {
-            if let Some((instance, _)) = self.memory_of(target) {
-                self.builder.cast_doubt(instance, self.here.doubt(cause));
-            }
-        }
-    }
-
-    /// Marks all that the escaping pointers point at, and all that is held there in turn.
-    #[inline]
-    pub fn settle_escapes(&mut self) {
-        while let Some((object, cause)) = self.values.next_escape() {
-            self.escape(object, self.here.doubt(cause));
-        }
-    }
-
-    pub fn escape(&mut self, object: Object, doubt: Doubt) {
-        if let Some((instance, _)) = self.memory_of(Pointer::start_of(object)) {
-            self.builder.note_escape(instance, doubt);
-        }
-        let Object::Local(local) = object else { return };
-        let Some(allocated) = self.stack.locals.get_mut(local as usize) else { return };
-        if !std::mem::replace(&mut allocated.has_escaped, true) {
-            self.lessons.note_escape(local);
-        }
-        let Some(contents) = self.state.clear(local) else { return };
-        contents.cells.iter().for_each(|cell| self.values.escape(cell.datum.value, doubt.cause));
-        // Later loads of it are accesses to anything, so what it held is now stored there.
-        let held = self.values.merge(self.here.position(), contents.cells.iter().map(|cell| cell.datum));
-        if held != NodeId::CONSTANT {
-            self.add_access(Target::Unknown, NodeId::CONSTANT, Some(Value::UNKNOWN.from(held)), true);
-        }
     }
 }

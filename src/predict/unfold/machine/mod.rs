@@ -4,6 +4,8 @@ mod accesses;
 mod blocks;
 mod calls;
 mod contents;
+mod copies;
+mod escapes;
 mod execute;
 mod kernel;
 mod loops;
