@@ -136,6 +136,14 @@ mod classes_of_one_layout {
     }
 
     #[test]
+    fn those_that_cannot_be_told_apart_are_neither_judged_nor_edited() {
+        let fixture = "producers/layouts_opt_linked.spv";
+        let verdicts: Vec<_> = memories(fixture).iter().map(|it| it["system"]["verdict"].clone()).collect();
+        assert_eq!(verdicts, ["unknown"]);
+        run(&["set", fixture, "--variable", "slots", "{pump:2}", "--dry-run"]).fails_with("shared-type");
+    }
+
+    #[test]
     fn an_edit_of_one_leaves_the_others() {
         let module = edited(FIXTURE, "set", &["--variable", "Ring::items", "{pump:2}"]);
         assert_eq!(strings_of(&module, "Ring::items"), ["{memory:MLAB}{sizeinfo:4,32}{pump:2}"; 2]);

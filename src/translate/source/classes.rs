@@ -120,10 +120,18 @@ impl Module<'_> {
         })
     }
 
+    fn is_shared(&self, structure: Id) -> bool {
+        self.struct_classes().get(&structure).is_some_and(|all| all.len() > 1)
+    }
+
+    /// Whether a member stands for those of several classes, which cannot be told apart.
+    pub(crate) fn is_of_several_classes(&self, member: Member) -> bool {
+        self.is_shared(member.structure) && self.told_apart(member.structure).is_none()
+    }
+
     /// The classes of a shared struct, if every access to it can be traced to one of them.
     fn told_apart(&self, structure: Id) -> Option<&[Offset]> {
-        let is_shared = |structure| self.struct_classes().get(&structure).is_some_and(|all| all.len() > 1);
-        if !is_shared(structure) || self.is_optimised() {
+        if !self.is_shared(structure) || self.is_optimised() {
             return None;
         }
         let untraced = self.tables.untraced_structs.get_or_init(|| {
@@ -132,7 +140,7 @@ impl Module<'_> {
             let mut untraced = FxHashSet::default();
             for chain in chains {
                 let members = self.classless_path(chain).unwrap_or_default().members;
-                let shared = (0..members.len()).filter(|&last| is_shared(members[last].structure));
+                let shared = (0..members.len()).filter(|&last| self.is_shared(members[last].structure));
                 let lost = shared.filter(|&last| self.class_at_end(&members[..=last]).is_none());
                 untraced.extend(lost.map(|last| members[last].structure));
             }

@@ -23,6 +23,8 @@ pub enum Uncertainty {
     Unsplit,
     /// It is an `fpga_mem` in a module for the emulator, where only names tell the properties.
     UnknownProperties,
+    /// It is a member of a type that stands for several classes, so its attributes may be another's.
+    SeveralClasses,
 }
 
 /// What a sentence cites, of which a prediction knows nothing.
@@ -61,6 +63,11 @@ pub fn sentence(module: &Module, system: &System, evidence: &Evidence) -> String
             Some(Uncertainty::Code(doubt)) => doubted(module, doubt, home),
             Some(Uncertainty::Merged) => {
                 "it is merged with another array, and their accesses are not added up".to_owned()
+            }
+            Some(Uncertainty::SeveralClasses) => {
+                "the link has given its class and another one type, so its attributes may be the other's; \
+                compile with `-fno-sycl-early-optimizations`, or report on the object"
+                    .to_owned()
             }
             Some(Uncertainty::UnknownProperties) => {
                 "the module does not tell the properties of its `fpga_mem`; \

@@ -104,6 +104,9 @@ impl<'g> Rows<'g> {
                 [] => part.shares(&instance.accesses),
                 _ => smallvec::smallvec![part.one_share(&instance.accesses)],
             };
+            let is_confused =
+                matches!(member, Some(Place::Member(it)) if analysis.module.is_of_several_classes(it));
+            let uncertainty = uncertainty.or(is_confused.then_some(Uncertainty::SeveralClasses));
             let theirs = |&(graph, it): &(_, &'g Instance)| (graph, part.one_share(&it.accesses).accesses);
             let built = shares.into_iter().map(|share| Built {
                 variable,

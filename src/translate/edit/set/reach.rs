@@ -42,7 +42,7 @@ pub fn has_stray_sizeinfo(annotations: &Annotations) -> bool {
     })
 }
 
-/// Objects if a member may have accesses that cannot be edited.
+/// Objects if a member may have accesses that cannot be edited, or that are another class's.
 pub fn partial_member(
     annotations: &Annotations,
     selected: &Selected,
@@ -61,6 +61,11 @@ pub fn partial_member(
     };
     let may_hide =
         || annotations.on(access).decorations.is_empty() || (member.index == 0 && !is_given_away());
+    let title = || module.describe(selected.place, access.id).title(access);
+    if module.is_of_several_classes(member) {
+        let fault = "the link has given its class and another one type, so the other would change too";
+        return Some(Objection::new(judge::SHARED_TYPE, fault.to_owned(), UNOPTIMISED).at(title()));
+    }
     let (fault, remedy) = if selected.folded_away > 0 {
         let (found, folded) = (selected.targets.len(), selected.folded_away);
         let fault = format!(
@@ -72,8 +77,7 @@ pub fn partial_member(
     } else {
         return None;
     };
-    let title = module.describe(selected.place, access.id).title(access);
-    Some(Objection::new(judge::PARTIAL_MEMBER, fault, remedy).at(title))
+    Some(Objection::new(judge::PARTIAL_MEMBER, fault, remedy).at(title()))
 }
 
 /// Objects unless the `edited` functions, which are sorted, hold all the copies that run.
