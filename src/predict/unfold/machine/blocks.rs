@@ -30,7 +30,7 @@ pub fn leaves(code: &Code, scope: Scope, target: usize) -> bool {
 /// What a pass shows of how its loop ends.
 #[derive(Default)]
 pub struct Ending {
-    /// The tests that every iteration makes.
+    /// The test that every iteration makes, one for each unrolled copy.
     pub tests: Vec<Test>,
     /// The arm that every iteration runs once, by the first of those.
     pub body: Option<ArmId>,
@@ -196,11 +196,12 @@ impl<'a> Machine<'a> {
         let is_unconditional = pass.pending.is_empty() && pass.back.is_none();
         let test = |condition| Test { condition, exits_if: exit == 0, begun: has_begun.into() };
         match (ways, decision.condition) {
+            // Of two tests, nothing tells whether one stands in the body or is part of the condition.
+            _ if !ending.tests.is_empty() => ending.is_irregular = true,
             ([_], _) if is_unconditional => ending.tests.push(test(Int::constant(-1))),
             ([_, _], Some(condition)) if is_unconditional && !is_exit(ways[1 - exit].0.target) => {
                 let staying = self.branches.next() + 1 - exit as ArmId;
-                let body = if is_last { Some(pass.start.0) } else { (!has_begun).then_some(staying) };
-                ending.body = if ending.tests.is_empty() { body } else { None };
+                ending.body = if is_last { Some(pass.start.0) } else { (!has_begun).then_some(staying) };
                 ending.tests.push(test(condition));
             }
             _ => ending.is_irregular = true,
