@@ -87,7 +87,8 @@ def edits(module: Path, scratch: Path) -> list[tuple[Path, str | None]]:
     for index, (job, mark) in enumerate(jobs):
         edited = scratch / f"{index}.spv"
         # An edit that misses some of the code must still give a module that the peers can read.
-        allowed = ["--allow", "unreached-code", "--allow", "partial-member"] if job[0] == "set" else []
+        waived = ["unreached-code", "partial-member", "shared-type"] if job[0] == "set" else []
+        allowed = [f"--allow={code}" for code in waived]
         result = run(sys.argv[1], job[0], module, *job[1:], *allowed, "-o", edited)
         if result.returncode == 0:
             made.append((edited, mark))
