@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -148,20 +149,25 @@ def check_controls(scratch: Path) -> None:
             assert translated(edited, scratch) == translated(after, scratch), f"{after.name} differs"
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        check_controls(Path(scratch))
+def check_each_fixture(check_one: Callable[[Path, Path, Counter[str]], None], kinds: int, least: int) -> None:
+    """Exits with a failure unless all pass, and each of so many kinds of agreement is seen `least` times."""
     counts: Counter[str] = Counter()
     for module in sorted(FIXTURES.glob("*/*.spv")):
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                check(module, Path(scratch), counts)
+                check_one(module, Path(scratch), counts)
             except AssertionError as failure:
                 print(f"{module.relative_to(FIXTURES)}: {failure}")
                 counts["FAILED"] += 1
     print(", ".join(f"{count} {what}" for what, count in counts.items()))
     # A peer that reads nothing must not pass for agreement.
-    sys.exit("FAILED" in counts or len(counts) < 3 or min(counts.values()) < 40)
+    sys.exit("FAILED" in counts or len(counts) < kinds or min(counts.values()) < least)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        check_controls(Path(scratch))
+    check_each_fixture(check, kinds=3, least=40)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from peers import FIXTURES, edits, ours, run
+from peers import FIXTURES, check_each_fixture, edits, ours, run
 
 TOOLS = Path(sys.argv[2])
 
@@ -120,19 +120,10 @@ def check_edits(module: Path, scratch: Path, counts: Counter[str]) -> None:
 
 
 def main() -> None:
-    counts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         for check in (check_back_end, check_semantics):
             check(Path(scratch))
-        for module in sorted(FIXTURES.glob("*/*.spv")):
-            try:
-                check_edits(module, Path(scratch), counts)
-            except AssertionError as failure:
-                print(f"{module.relative_to(FIXTURES)}: {failure}")
-                counts["FAILED"] += 1
-    print(", ".join(f"{count} {what}" for what, count in counts.items()))
-    # A peer that reads nothing must not pass for agreement.
-    sys.exit("FAILED" in counts or len(counts) < 2 or min(counts.values()) < 10)
+    check_each_fixture(check_edits, kinds=2, least=10)
 
 
 if __name__ == "__main__":
