@@ -10,12 +10,10 @@ use super::system::{Ground, MemoryKind, System, Verdict};
 use super::usage::WIDEST_ACCESS;
 use super::words::{self, Word};
 use super::workload::Workload;
+use crate::predict::graph::access::SMALL_BYTES;
 use crate::predict::graph::number::low_bits;
 use crate::translate::ram::estimate::{Estimate, Rams};
 use crate::translate::ram::geometry::{Banking, Geometry, Resource, bits_for};
-
-/// The bytes that a single task keeps in registers even if they have a run-time index.
-pub const SMALL_BYTES: u64 = 64;
 
 /// The widest word that fusing makes unasked.
 pub const WIDEST_FUSED: u64 = 128;

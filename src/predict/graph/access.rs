@@ -120,6 +120,9 @@ impl Calls {
     }
 }
 
+/// The most bytes of a private array that a single task keeps in registers, whatever its indexes.
+pub const SMALL_BYTES: u64 = 64;
+
 /// A variable in one calling context, which is one memory in the hardware.
 #[derive(Debug, Clone)]
 pub struct Instance {

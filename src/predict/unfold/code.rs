@@ -13,9 +13,6 @@ use spirv::Op;
 
 pub type Register = u32;
 
-/// The most bytes of a private array that the back end keeps in registers, whatever its indexes.
-pub const SMALL_BYTES: u64 = 64;
-
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Operand {
     Register(Register),

@@ -2,8 +2,7 @@
 
 use super::pieces::Matcher;
 use crate::parallel;
-use crate::predict::banking::predict::SMALL_BYTES;
-use crate::predict::graph::access::Access;
+use crate::predict::graph::access::{Access, SMALL_BYTES};
 use crate::translate::annotation::lowering_cache::LoweringCache;
 use crate::translate::annotation::table::Family;
 use crate::translate::annotation::{Annotated, LowerOptions};

@@ -13,8 +13,7 @@
 
 use super::catalog::{Catalog, Holds};
 use crate::limits;
-use crate::predict::banking::predict::SMALL_BYTES;
-use crate::predict::graph::access::Access;
+use crate::predict::graph::access::{Access, SMALL_BYTES};
 use crate::predict::graph::address::Address;
 use crate::translate::module::types::Shape;
 use crate::translate::source::Module;

@@ -2,11 +2,10 @@
 
 use crate::escape::printable;
 use crate::limits::report as limits;
-use crate::predict::banking::predict::SMALL_BYTES;
 use crate::predict::banking::system::{Build, Ground, System, WorstCycle};
 use crate::predict::banking::usage::WIDEST_ACCESS;
 use crate::predict::design::system::CycleLine;
-use crate::predict::graph::access::{Cause, Doubt};
+use crate::predict::graph::access::{Cause, Doubt, SMALL_BYTES};
 use crate::translate::source::{Location, Module, file_name};
 
 /// Lines that a sentence names one by one.

@@ -20,13 +20,16 @@ impl Decoder<'_> {
         saturates: bool,
     ) -> Option<Operand> {
         let result = self.result_type(instruction);
-        let operand = self.scalar_type(self.type_of(instruction.id(first)));
-        let (width, scalar) = (operand.width()?, self.scalar_type(result));
+        let operand = self.type_of(instruction.id(first));
+        let (width, scalar) = (self.scalar_type(operand).width()?, self.scalar_type(result));
         if !is_modelled(opcode) || (scalar.width().is_none() && opcode != Op::Select.into()) {
             return None;
         }
+        // One condition selects between whole vectors.
+        let is_whole =
+            result.component.is_none() || (opcode == Op::Select.into() && operand.component.is_none());
         if let Opcode::Core(op) = opcode
-            && result.component.is_none()
+            && is_whole
         {
             let a = self.operand_at(instruction, first);
             let [b, c] =
@@ -36,9 +39,6 @@ impl Decoder<'_> {
         let a = self.typed(instruction.id(first));
         let mut or_first = |position| instruction.id(first + position).map_or(a, |id| self.typed(Some(id)));
         let operands = [a, or_first(1), or_first(2)];
-        if opcode == Op::Select.into() && a.value_type.component.is_none() {
-            return Steps { decoder: self, result, width }.select(operands.map(|it| it.operand));
-        }
         self.by_component(result, |decoder, index| {
             let [a, b, c] =
                 operands.map(|it| decoder.component(it, index).map(|Typed { operand, .. }| operand));

@@ -4,9 +4,10 @@
 use super::constants::{initial_value, keeps_value};
 use super::decoder::Decoder;
 use crate::predict::graph::access::Direction::{Load, Store};
+use crate::predict::graph::access::SMALL_BYTES;
 use crate::predict::graph::node::{Numeric, Opcode};
 use crate::predict::unfold::builder::Manner;
-use crate::predict::unfold::code::{Action, Local, Operand, SMALL_BYTES, Transfer};
+use crate::predict::unfold::code::{Action, Local, Operand, Transfer};
 use crate::predict::unfold::decorations::Meaning;
 use crate::predict::unfold::types::Type;
 use crate::predict::unfold::values::Kind;

@@ -46,8 +46,8 @@ pub struct Ending {
 #[derive(Default)]
 pub struct Pass {
     scope: Scope,
-    /// The arm that it started in, and the stores that were made before it.
-    start: (ArmId, u64),
+    first_arm: ArmId,
+    stores_before: u64,
     pending: Paths,
     /// The way back to the header.
     pub back: Option<Path>,
@@ -61,8 +61,12 @@ type Way<'c> = (&'c Edge, Option<i64>);
 impl<'a> Machine<'a> {
     /// Runs from `first` until every path has left the scope or come back to its header.
     pub fn pass(&mut self, frame: Frame<'a>, scope: Scope, first: usize, entry: Path) -> Pass {
-        let mut pass =
-            Pass { scope, start: (entry.share.arm, self.lessons.heavy_stores()), ..Pass::default() };
+        let mut pass = Pass {
+            scope,
+            first_arm: entry.share.arm,
+            stores_before: self.lessons.heavy_stores(),
+            ..Pass::default()
+        };
         let mut next = Some((first, entry));
         while let Some((index, path)) = next
             && !self.is_exhausted()
@@ -192,7 +196,7 @@ impl<'a> Machine<'a> {
                 || (next.is_bare() && next.targets().count() == 1 && next.targets().all(is_header))
         };
         let is_last = block.targets().any(|target| leads_back(target) && !is_exit(target));
-        let has_begun = is_last || self.lessons.heavy_stores() > pass.start.1;
+        let has_begun = is_last || self.lessons.heavy_stores() > pass.stores_before;
         let is_unconditional = pass.pending.is_empty() && pass.back.is_none();
         let test = |condition| Test { condition, exits_if: exit == 0, begun: has_begun.into() };
         match (ways, decision.condition) {
@@ -201,7 +205,7 @@ impl<'a> Machine<'a> {
             ([_], _) if is_unconditional => ending.tests.push(test(Int::constant(-1))),
             ([_, _], Some(condition)) if is_unconditional && !is_exit(ways[1 - exit].0.target) => {
                 let staying = self.branches.next() + 1 - exit as ArmId;
-                ending.body = if is_last { Some(pass.start.0) } else { (!has_begun).then_some(staying) };
+                ending.body = if is_last { Some(pass.first_arm) } else { (!has_begun).then_some(staying) };
                 ending.tests.push(test(condition));
             }
             _ => ending.is_irregular = true,

@@ -2,9 +2,9 @@
 
 use super::execute::byte_count;
 use super::{Here, Machine};
-use crate::predict::graph::access::{Cause, Direction, When};
+use crate::predict::graph::access::{Cause, Direction, SMALL_BYTES, When};
 use crate::predict::unfold::builder::{Manner, Task};
-use crate::predict::unfold::code::{Block, Exit, Local, Role, SMALL_BYTES};
+use crate::predict::unfold::code::{Block, Exit, Local, Role};
 use crate::predict::unfold::stack::{Allocated, Birth, Frame};
 use crate::predict::unfold::symbols::Int;
 use crate::predict::unfold::values::{Datum, Kind, Object, Pointer, Value};

@@ -3,10 +3,10 @@
 use super::Machine;
 use super::accesses::Global;
 use super::contents::Place;
-use crate::predict::graph::access::{Cause, Direction};
+use crate::predict::graph::access::{Cause, Direction, SMALL_BYTES};
 use crate::predict::graph::node::{NodeId, Target};
 use crate::predict::unfold::builder::Manner;
-use crate::predict::unfold::code::{SMALL_BYTES, Transfer};
+use crate::predict::unfold::code::Transfer;
 use crate::predict::unfold::symbols::Int;
 use crate::predict::unfold::values::{Datum, Kind, Object, Pointer, Source, Value};
 
