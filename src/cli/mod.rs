@@ -10,10 +10,12 @@ mod bitcode;
 mod build;
 mod check;
 mod cmake;
+mod compare;
 mod controls;
 mod convert;
 mod diff;
 mod editing;
+mod explore;
 mod extract;
 mod file_names;
 mod folder;
@@ -40,6 +42,7 @@ mod strip;
 mod temporary;
 mod terminal;
 mod threads;
+mod trips;
 mod turn;
 mod vendor;
 
@@ -96,7 +99,9 @@ enum Command {
     Controls(controls::Args),
     Check(check::Args),
     Diff(diff::Args),
+    Compare(compare::Args),
     Advise(advise::Args),
+    Explore(explore::Args),
     Set(set::Args),
     #[cfg(target_os = "linux")]
     Build(build::Args),
@@ -148,7 +153,9 @@ impl Cli {
             Command::Controls(args) => args.run(),
             Command::Check(args) => args.run(),
             Command::Diff(args) => args.run(),
+            Command::Compare(args) => args.run(),
             Command::Advise(args) => args.run(),
+            Command::Explore(args) => args.run(),
             Command::Set(args) => args.run(),
             #[cfg(target_os = "linux")]
             Command::Build(args) => return args.run(),

@@ -1,16 +1,23 @@
 //! `report`, through the library and the command.
 
 mod advice;
+mod area;
 mod builder;
 mod command;
+mod compare;
 mod compiled;
 mod cycles;
+mod dependences;
+mod duration;
+mod explore;
 mod gates;
 mod geometry;
 mod graph;
 mod hostile;
+mod intervals;
 mod kernels;
 mod page;
+mod reports;
 mod soundness;
 mod stated;
 mod systems;

@@ -5,9 +5,9 @@ use super::json::{self, KernelMeasured, MemoryMeasured};
 use crate::escape::printable;
 use crate::measure::profile::Profile;
 use crate::measure::profile::run::Run;
-use crate::predict::banking::family::DeviceFamily;
 use crate::predict::design::kernel::Summary;
 use crate::predict::design::{Document, Kernel, Memory};
+use crate::predict::device::family::DeviceFamily;
 use crate::predict::render::report_html;
 use crate::translate::listing::FORMAT;
 use serde::Serialize;
@@ -57,5 +57,10 @@ fn module(run: &Run) -> ModuleView<'_> {
         Some(Measured { predicted, measured: json::kernel_measured(run.launches[position]) })
     });
     let unreached = report.unreached.as_ref();
-    ModuleView { source: &report.source, family: report.family, kernels: kernels.collect(), unreached }
+    ModuleView {
+        source: &report.overview.source,
+        family: report.overview.family,
+        kernels: kernels.collect(),
+        unreached,
+    }
 }

@@ -18,6 +18,7 @@ use crate::escape::printable;
 use crate::measure::profile::map::{self, Map};
 use crate::predict::analysis::Analysis;
 use crate::predict::analysis::report::ReportOptions;
+use crate::predict::analysis::report::inventory::Scope;
 use crate::predict::design::Report;
 use crate::translate::annotation::{Annotations, Form};
 use crate::translate::cpp::Project;
@@ -133,7 +134,7 @@ impl Woven<'_> {
 fn weave(analysis: &Analysis, project: &Project, woven: &mut Woven) -> Result<()> {
     let Analysis { module, annotations, calls: graph, .. } = *analysis;
     ensure_weavable(annotations)?;
-    let kernels = analysis.inventories(&Vec::from_iter(0..graph.kernels.len()));
+    let kernels = analysis.inventories(&Vec::from_iter(0..graph.kernels.len()), Scope::Memories);
     let mut probes = probes::plan(module, graph, kernels.iter().map(targets::of).collect());
     let mut report = analysis.report_of(kernels, &ReportOptions::default());
     report.make_relative(project);

@@ -3,7 +3,7 @@
 use super::report::catalog::{Catalog, Holds};
 use super::report::declaration::Declarations;
 use crate::parallel;
-use crate::predict::banking::family::DeviceFamily;
+use crate::predict::device::family::DeviceFamily;
 use crate::predict::graph::Graph;
 use crate::predict::unfold::{Memories, Program};
 use crate::translate::annotation::{Annotated, Annotations};

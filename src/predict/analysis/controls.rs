@@ -1,7 +1,7 @@
 //! `controls`: each kernel's attributes, and the loops with their controls.
 
 use super::Analysis;
-use crate::predict::banking::family::DeviceFamily;
+use crate::predict::device::family::DeviceFamily;
 use crate::predict::graph::loops::{Loop, Trips};
 use crate::translate::controls::read;
 use crate::translate::controls::settings::{self, Control};

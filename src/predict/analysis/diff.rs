@@ -2,8 +2,8 @@
 
 use super::report::ReportOptions;
 use crate::parallel;
-use crate::predict::banking::family::DeviceFamily;
 use crate::predict::design::Memory;
+use crate::predict::device::family::DeviceFamily;
 use crate::translate::diff::records::{self, Record, SHAPE};
 use crate::translate::diff::{Aspect, Diff};
 use crate::translate::source::Module;

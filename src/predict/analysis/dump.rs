@@ -1,7 +1,7 @@
 //! The graphs of a module as text.
 
 use super::Analysis;
-use crate::predict::banking::family::DeviceFamily;
+use crate::predict::device::family::DeviceFamily;
 use crate::predict::graph::dump::Dump;
 use crate::translate::flow::calls::Kernel;
 use crate::translate::source::{Module, demangle};

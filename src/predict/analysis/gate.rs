@@ -3,9 +3,9 @@
 
 use crate::predict::analysis::Analysis;
 use crate::predict::analysis::report::ReportOptions;
-use crate::predict::banking::family::DeviceFamily;
 use crate::predict::banking::system::{MemoryKind, Verdict};
 use crate::predict::design::{Memory, Report};
+use crate::predict::device::family::DeviceFamily;
 use crate::translate::check::costs::{ARBITRATED, BUDGET, UNKNOWN, UNSIZED};
 use crate::translate::check::finding::{Finding, Findings};
 use crate::translate::check::rule::Rule;

@@ -1,10 +1,10 @@
 //! Predicts once for each usage. A design repeats a few usages thousands of times.
 
-use super::family::DeviceFamily;
 use super::predict::predict;
 use super::system::System;
 use super::usage::Usage;
 use super::workload::Workload;
+use crate::predict::device::family::DeviceFamily;
 use crate::translate::ram::geometry::Geometry;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};

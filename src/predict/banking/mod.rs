@@ -8,9 +8,9 @@
 //! `search` tries other attributes, and `reshape` other layouts.
 
 pub mod banks;
+pub mod built;
 pub mod cache;
 pub mod demand;
-pub mod family;
 mod members;
 pub mod plan;
 pub mod ports;

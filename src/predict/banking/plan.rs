@@ -6,6 +6,7 @@ use super::system::{BankRun, Build, WorstCycle};
 use super::words::Word;
 use super::workload::Workload;
 use crate::limits::report as limits;
+use crate::predict::device::family::DeviceFamily;
 use crate::translate::ram::estimate::{Estimate, Rams, rounded_depth};
 use crate::translate::ram::geometry::{Banking, Geometry, PortMode};
 use std::collections::{BTreeMap, BTreeSet};
@@ -154,4 +155,22 @@ impl<'a> Spread<'a> {
         let bank = bank.or((self.banking.banks == 1).then_some(0));
         Some(WorstCycle { bank, demand, origins })
     }
+}
+
+/// The stall-free system at the pump that the back end takes. It double-pumps unasked only in
+/// place of replicates, or of arbitration.
+pub fn choose_pump<T>(
+    family: DeviceFamily,
+    fixed: Option<u64>,
+    at: impl Fn(u64) -> Option<T>,
+    cost: impl Fn(&T) -> Cost,
+) -> Option<T> {
+    let first = at(fixed.unwrap_or(1));
+    if fixed.is_some()
+        || family.highest_pump() == 1
+        || first.as_ref().is_some_and(|it| cost(it).replicates == 1)
+    {
+        return first;
+    }
+    first.into_iter().chain(at(2)).min_by_key(cost)
 }

@@ -2,7 +2,6 @@
 //! smallest arbitrated one. `docs/model.md` says which rules are the vendor's, and which inferred.
 
 use super::demand::{self, Counts};
-use super::family::DeviceFamily;
 use super::members;
 use super::plan::{Cost, Spread};
 use super::ports::Ports;
@@ -10,6 +9,7 @@ use super::system::{Ground, MemoryKind, System, Verdict};
 use super::usage::WIDEST_ACCESS;
 use super::words::{self, Word};
 use super::workload::Workload;
+use crate::predict::device::family::DeviceFamily;
 use crate::predict::graph::access::SMALL_BYTES;
 use crate::predict::graph::number::low_bits;
 use crate::translate::ram::estimate::{Estimate, Rams};
@@ -187,7 +187,9 @@ fn ram(workload: &Workload, geometry: &Geometry, family: DeviceFamily) -> System
         let costs = spreads.iter().filter_map(|spread| Some((spread.cost(geometry, ports)?, spread, ports)));
         costs.min_by_key(|&(cost, ..): &(Cost, _, _)| cost)
     };
-    if let Some((_, spread, ports)) = family.choose_pump(geometry.pump, cheapest, |&(cost, ..)| cost) {
+    if let Some((_, spread, ports)) =
+        super::plan::choose_pump(family, geometry.pump, cheapest, |&(cost, ..)| cost)
+    {
         return built(spread, geometry, ports, Verdict::StallFree, Ground::Ports);
     }
     let ports = Ports::new(geometry, geometry.pump.unwrap_or(family.highest_pump()));

@@ -5,13 +5,13 @@
 //! bound: a banking whose least possible blocks exceed the best so far is not worked out.
 
 use super::demand;
-use super::family::DeviceFamily;
 use super::plan::Spread;
 use super::ports::Ports;
 use super::predict::{WIDEST_FUSED, narrowest_word, predict};
 use super::system::{MemoryKind, System, Verdict};
 use super::words::{self, Word};
 use super::workload::Workload;
+use crate::predict::device::family::DeviceFamily;
 use crate::translate::ram::estimate::{Estimate, Rams};
 use crate::translate::ram::geometry::{Banking, Geometry, Resource, Stripe, bits_for};
 
@@ -157,7 +157,7 @@ fn rank(
             Choice::Ram { banking, doubles_pump, max_replicates: Some(u64::MAX) }.applied_to(case.geometry);
         let spread = Spread::new(case.workload, words, banking);
         let cost_at = |pump| spread.cost(&geometry, Ports::new(&geometry, pump));
-        let cost = family.choose_pump(geometry.pump, cost_at, |&cost| cost)?;
+        let cost = super::plan::choose_pump(family, geometry.pump, cost_at, |&cost| cost)?;
         if !case.allows(cost.blocks) {
             return None;
         }

@@ -1,10 +1,14 @@
 //! A kernel of a design.
 
 use super::RelativePaths;
+use super::cost::Cost;
+use super::cycles::Time;
+use super::loops::Loop;
 use super::memory::{Annotation, Finding, Line, Memory};
 use crate::translate::annotation::merge::Merge;
 use crate::translate::source::{Location, Signature};
 use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
 
 /// A kernel in a [`Report`](crate::Report).
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,12 +26,31 @@ pub struct Summary {
     pub name: Option<String>,
     pub bytes: u64,
     pub m20k: u64,
+    #[serde(flatten)]
+    pub cost: Cost,
+    #[serde(flatten)]
+    pub time: Time,
+    /// The kernel's own code, then its task objects.
+    pub stages: Vec<Stage>,
+    pub loops: Vec<Loop>,
     /// The memories that were not asked for. `bytes` and `m20k` count them.
     pub left_out: usize,
     pub functions: Vec<AnnotatedFunction>,
     pub call_tree: Vec<Call>,
     pub merge_groups: Vec<MergeGroup>,
     pub unresolved_sites: Vec<Line>,
+}
+
+/// Hardware that runs beside the other stages.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stage {
+    /// That of its `task_sequence` object, and no other stage's in the kernel; `None` for the kernel's own code.
+    pub name: Option<SmolStr>,
+    #[serde(flatten)]
+    pub cost: Cost,
+    #[serde(flatten)]
+    pub time: Time,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -82,6 +105,13 @@ impl Kernel {
             paths.location(&mut function.location);
             paths.findings(&mut function.findings);
         }
+        self.summary.cost.make_relative(paths);
+        self.summary.time.make_relative(paths);
+        for stage in &mut self.summary.stages {
+            stage.cost.make_relative(paths);
+            stage.time.make_relative(paths);
+        }
+        self.summary.loops.iter_mut().for_each(|it| it.make_relative(paths));
         self.summary.unresolved_sites.iter_mut().for_each(|line| paths.location(&mut line.location));
         self.memories.iter_mut().for_each(|memory| memory.make_relative(paths));
     }

@@ -4,8 +4,12 @@
 //! that `docs/report.md` describes, and reads back, as it must from a stored profile. A field that is added
 //! therefore needs a default.
 
+pub mod cost;
+pub mod cycles;
 pub mod kernel;
+pub mod loops;
 pub mod memory;
+pub mod stated;
 pub mod suggestion;
 pub mod system;
 
@@ -14,25 +18,41 @@ pub use memory::Memory;
 pub use suggestion::Suggestion;
 
 use crate::error::Error;
-use crate::predict::banking::family::DeviceFamily;
+use crate::predict::device::family::DeviceFamily;
 use crate::translate::cpp::Project;
 use crate::translate::source::Location;
 use crate::translate::source::place::Description;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use stated::Stated;
 use std::sync::Arc;
 
 /// What [`Module::report`](crate::Module::report) found in one module. [`Report::write`] shows it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Report {
-    pub(crate) source: String,
-    pub(crate) family: DeviceFamily,
+    #[serde(flatten)]
+    pub(crate) overview: Overview,
     pub(crate) kernels: Vec<Kernel>,
     /// What no kernel reaches; `None` if kernels were selected.
     pub(crate) unreached: Option<Kernel>,
     #[serde(skip)]
     pub(crate) unmatched: Option<Error>,
+}
+
+/// All of a report but its kernels.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Overview {
+    pub source: String,
+    pub family: DeviceFamily,
+    /// `None` for a prediction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stated: Option<Stated>,
+    #[serde(flatten)]
+    pub cost: cost::ModuleCost,
+    /// `None` while the cycles of any stage are unknown.
+    pub slowest: Option<cycles::Slowest>,
 }
 
 /// Reports as one JSON document holds them.
@@ -46,7 +66,7 @@ pub struct Document<Modules> {
 impl Report {
     /// The module's name, as [`Module::source`](crate::Module::source) gives it.
     pub fn source(&self) -> &str {
-        &self.source
+        &self.overview.source
     }
 
     /// The kernels, in the order of the module.
@@ -62,8 +82,9 @@ impl Report {
 
     /// Gives its paths from the project's folder, so that it can be sent on.
     pub fn make_relative(&mut self, project: &Project) {
-        self.source = project.relative(&self.source);
+        self.overview.source = project.relative(&self.overview.source);
         let mut paths = RelativePaths { project, known: FxHashMap::default() };
+        self.overview.cost.make_relative(&mut paths);
         self.kernels
             .iter_mut()
             .chain(&mut self.unreached)

@@ -17,6 +17,11 @@ pub struct System {
     pub banks: Option<u64>,
     pub bank_width: Option<u64>,
     pub replicates: Option<u64>,
+    /// The blocks that all its instances take: a sum, where the estimate has alternatives.
+    #[serde(default)]
+    pub m20k: Option<u64>,
+    #[serde(default)]
+    pub mlab: Option<u64>,
     /// How often it is built: once for each call, unrolled copy, task object or variable that declares it.
     pub instances: u64,
     /// Whether the back end is free to give it private copies, which the estimate leaves out.

@@ -5,9 +5,9 @@ mod rule_file;
 use crate::escape::printable;
 use crate::grouping::grouped;
 use crate::predict::analysis::advise::Advice;
-use crate::predict::banking::family::DeviceFamily;
 use crate::predict::banking::system::Verdict;
 use crate::predict::design::{Kernel, Memory, Suggestion};
+use crate::predict::device::family::DeviceFamily;
 use crate::translate::render::json;
 use crate::translate::render::style::{Palette, Tone, counted, line_name, short_location, short_name};
 use crate::translate::source::Location;
@@ -34,7 +34,7 @@ struct Entry<'a> {
 pub fn json(modules: &[Advice], out: &mut dyn Write) -> io::Result<()> {
     json::document(modules, out, |advice, out| {
         let (head, all) = (
-            Head { source: advice.report.source(), family: advice.report.family },
+            Head { source: advice.report.source(), family: advice.report.overview.family },
             Vec::from_iter(advice.iter()),
         );
         json::object_with_list(out, &head, "advice", &all, |&(kernel, memory, suggestion)| Entry {
@@ -70,7 +70,8 @@ pub fn text(modules: &[Advice], palette: Palette, out: &mut dyn Write) -> io::Re
     }
     match modules.iter().find(|advice| advice.iter().next().is_some()) {
         Some(advice) => {
-            let note = format!("These are predictions for {}; no back end was run.", advice.report.family);
+            let note =
+                format!("These are predictions for {}; no back end was run.", advice.report.overview.family);
             writeln!(out, "{}", palette.paint(Tone::Quiet, note))
         }
         None => Ok(()),

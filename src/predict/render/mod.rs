@@ -1,7 +1,9 @@
 //! Formats predictions. Computes nothing.
 
 mod advice;
+mod comparison;
 mod controls;
+mod exploration;
 #[cfg(feature = "html")]
 pub mod report_html;
 mod report_json;

@@ -78,7 +78,7 @@ const SCRIPTS: &[&str] = &[
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> io::Result<()> {
     let title = match reports {
-        [only] => printable(&only.source),
+        [only] => printable(&only.overview.source),
         _ => format!("{} modules", reports.len()).into(),
     };
     page(&title, &Document { format: FORMAT, modules: reports }, out)

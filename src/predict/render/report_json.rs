@@ -5,11 +5,10 @@ use crate::translate::render::json;
 use std::io::{self, Write};
 
 pub fn write(reports: &[Report], out: &mut dyn Write) -> io::Result<()> {
-    json::document(reports, out, |Report { source, family, kernels, unreached, unmatched: _ }, out| {
-        let mut head = b"{\"source\":".to_vec();
-        json::push(&mut head, source);
-        head.extend_from_slice(b",\"family\":");
-        json::push(&mut head, family);
+    json::document(reports, out, |Report { overview, kernels, unreached, unmatched: _ }, out| {
+        let mut head = Vec::new();
+        json::push(&mut head, overview);
+        head.pop();
         head.extend_from_slice(b",\"kernels\":[");
         out.write_all(&head)?;
         super::write_kernels(kernels, out, |kernel, text| {

@@ -43,8 +43,8 @@ pub fn write(reports: &[Report], palette: Palette, out: &mut dyn Write) -> io::R
         writeln!(
             out,
             "{}: {kernels}, for {}\n",
-            palette.paint(Tone::Name, printable(&report.source)),
-            report.family
+            palette.paint(Tone::Name, printable(&report.overview.source)),
+            report.overview.family
         )?;
         let section = |kernel: &Kernel, text: &mut Vec<u8>| Section { kernel, palette, text }.write();
         super::write_kernels(&report.kernels, out, section)?;

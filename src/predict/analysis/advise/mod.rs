@@ -8,6 +8,7 @@ mod wording;
 
 use super::Analysis;
 use super::report::inventory::Inventory;
+use super::report::inventory::Scope;
 use super::report::memory::Listed;
 use super::report::{Filter, ReportOptions};
 use crate::grouping::grouped;
@@ -126,9 +127,10 @@ impl Analysis<'_> {
             Err(miss) => return Advice { report: self.unmatched(&miss), edits: Vec::new() },
         };
         let filter = Filter::of(options);
-        let mut kernels: Vec<_> = selected.iter().copied().zip(self.inventories(&selected)).collect();
+        let mut kernels: Vec<_> =
+            selected.iter().copied().zip(self.inventories(&selected, Scope::Whole(&options.trips))).collect();
         let others = self.other_users(&kernels, &filter, options.all_instantiations);
-        kernels.extend(others.iter().copied().zip(self.inventories(&others)));
+        kernels.extend(others.iter().copied().zip(self.inventories(&others, Scope::Memories)));
         // Ties are broken by the order of the kernels, which must not depend on what was asked for.
         kernels.sort_by_key(|&(position, _)| position);
         let is_selected = |position| selected.binary_search(&position).is_ok();

@@ -3,12 +3,12 @@
 
 use crate::grouping::grouped;
 use crate::predict::banking::cache::Prediction;
-use crate::predict::banking::family::DeviceFamily;
 use crate::predict::banking::predict::predict;
 use crate::predict::banking::reshape::Reshape;
 use crate::predict::banking::search::{self, Case, Choice, Pump};
 use crate::predict::banking::system::{Ground, MemoryKind, System, Verdict};
 use crate::predict::design::suggestion::Outcome;
+use crate::predict::device::family::DeviceFamily;
 use crate::translate::module::types::Shape;
 use crate::translate::ram::estimate::Estimate;
 use rustc_hash::FxHashMap;

@@ -3,8 +3,8 @@
 use super::catalog::Texts;
 use crate::predict::banking::banks::BankMap;
 use crate::predict::banking::cache::Predictor;
-use crate::predict::banking::family::DeviceFamily;
 use crate::predict::design::memory::{Annotation, Declared};
+use crate::predict::device::family::DeviceFamily;
 use crate::translate::annotation::table::Key;
 use crate::translate::annotation::text::{self, Group};
 use crate::translate::annotation::{UNKNOWN_PROPERTIES, operands};

@@ -1,17 +1,23 @@
 //! Takes stock of kernels: the memories in the graph of each, and the annotated functions that it reaches.
 
+use super::cost::{self, Contribution};
 use super::memory::Listed;
 use super::rows::{Row, Rows, Shared};
 use super::sites;
 use super::tree::Calls;
+use super::{cycles, loops};
 use crate::predict::analysis::Analysis;
-use crate::predict::design::kernel::Summary;
+use crate::predict::banking::built::{BuiltKernel, BuiltMemory};
+use crate::predict::design::kernel::{Stage, Summary};
+use crate::predict::duration::trip_counts::TripCounts;
 use crate::predict::graph::Graph;
 use crate::predict::graph::access::{Instance, Site};
+use crate::predict::timing;
 use crate::translate::source::demangle;
 use crate::translate::source::place::{Place, Storage};
 use crate::translate::words::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::{SmolStr, format_smolstr};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -21,6 +27,7 @@ pub struct Inventory {
     pub summary: Summary,
     /// Largest first.
     pub memories: Vec<Listed>,
+    pub contribution: Contribution,
     /// These may touch any memory whose address has escaped.
     pub unresolved: Vec<Site>,
     /// These may also touch something that is no listed memory.
@@ -29,10 +36,18 @@ pub struct Inventory {
     pub retyped: Vec<(Id, Id)>,
 }
 
+/// How much is asked about each kernel.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    Memories,
+    /// Its cost, loops and cycles too.
+    Whole(&'a TripCounts),
+}
+
 impl Analysis<'_> {
     /// `kernels` are positions in the call graph's list. The only others to be run are those that share a
     /// `device_global` with them.
-    pub fn inventories(&self, kernels: &[usize]) -> Vec<Inventory> {
+    pub fn inventories(&self, kernels: &[usize], scope: Scope) -> Vec<Inventory> {
         let entries = &self.calls.kernels;
         let (globals, sharers) = self.shared_globals(kernels);
         let graphs = self.map(&sharers, |&kernel| self.graph(&[entries[kernel].function]));
@@ -46,8 +61,8 @@ impl Analysis<'_> {
         self.map(kernels, |&kernel| {
             let entry = &entries[kernel];
             let mut inventory = match sharers.binary_search(&kernel) {
-                Ok(position) => self.inventory(&graphs[position], &shared),
-                Err(_) => self.inventory(&self.graph(&[entry.function]), &shared),
+                Ok(position) => self.inventory(&graphs[position], &shared, scope),
+                Err(_) => self.inventory(&self.graph(&[entry.function]), &shared, scope),
             };
             let (functions, call_tree) = calls.walk(&[entry.function], |_| true);
             let (name, functions) = (Some(demangle::signature(entry.symbol)), calls.annotated(&functions));
@@ -79,7 +94,7 @@ impl Analysis<'_> {
         });
         graph.unresolved.retain(|site| module.function_index(site.at).is_some_and(|it| !is_reached[it]));
 
-        let mut inventory = self.inventory(&graph, &Shared::default());
+        let mut inventory = self.inventory(&graph, &Shared::default(), Scope::Whole(&TripCounts::default()));
         let calls = Calls::new(self.catalog, self.calls);
         let (_, call_tree) =
             calls.walk(&[entries, functions.clone()].concat(), |function| !is_reached[function]);
@@ -114,21 +129,74 @@ impl Analysis<'_> {
         (globals, sharers.into_iter().collect())
     }
 
-    fn inventory<'g>(&self, graph: &'g Graph, shared: &Shared<'g>) -> Inventory {
+    pub fn inventory<'g>(&self, graph: &'g Graph, shared: &Shared<'g>, scope: Scope) -> Inventory {
         let Rows { all: rows, unlisted, retyped, .. } = Rows::of(self, graph, shared);
-        let mut memories = Vec::with_capacity(rows.len());
-        memories.extend(rows.iter().filter_map(|row| Listed::new(self, row, &graph.unresolved)));
-        memories.sort_by_cached_key(|Listed { memory, .. }| {
-            (Reverse(memory.bytes()), memory.target(), memory.offset)
-        });
-        let summary = Summary {
+        let (listed_rows, mut memories) = self.listed(graph, &rows);
+        let mut summary = Summary {
             bytes: self.declared_bytes(&rows),
-            m20k: memories.iter().filter_map(|listed| listed.memory.m20k()).fold(0, u64::saturating_add),
             unresolved_sites: sites::unresolved_lines(self.module, &graph.unresolved),
             ..Summary::default()
         };
+        let mut contribution = Contribution::default();
+        if let Scope::Whole(trips) = scope {
+            let kernel = self.built_kernel(graph, &listed_rows, &memories);
+            let schedules = timing::schedules(&kernel);
+            summary.stages = self.stages(graph);
+            summary.loops = loops::describe(self, &kernel, &schedules, &memories, &summary.stages);
+            cycles::add(self, &kernel, &schedules, trips, &mut summary);
+            contribution = cost::add(self, &kernel, &mut memories, &mut summary);
+        }
+        summary.m20k =
+            memories.iter().filter_map(|listed| listed.memory.system.m20k).fold(0, u64::saturating_add);
         let mixed_sites = graph.mixed_sites.iter().copied().chain(unlisted).collect();
-        Inventory { summary, memories, unresolved: graph.unresolved.clone(), mixed_sites, retyped }
+        Inventory {
+            summary,
+            memories,
+            contribution,
+            unresolved: graph.unresolved.clone(),
+            mixed_sites,
+            retyped,
+        }
+    }
+
+    /// The rows that are memories, and those memories, the largest first.
+    pub fn listed<'r, 'g>(&self, graph: &Graph, rows: &'r [Row<'g>]) -> (Vec<&'r Row<'g>>, Vec<Listed>) {
+        let mut listed = Vec::with_capacity(rows.len());
+        listed.extend(rows.iter().filter_map(|row| Some((row, Listed::new(self, row, &graph.unresolved)?))));
+        listed.sort_by_cached_key(|(_, Listed { memory, .. })| {
+            (Reverse(memory.bytes()), memory.target(), memory.offset)
+        });
+        listed.into_iter().unzip()
+    }
+
+    pub fn built_kernel<'r>(&self, graph: &'r Graph, rows: &[&'r Row], listed: &[Listed]) -> BuiltKernel<'r> {
+        let mut memories = Vec::with_capacity(rows.len());
+        for (position, (row, listed)) in rows.iter().zip(listed).enumerate() {
+            let instances = row.built().into_iter().zip(&listed.predictions);
+            memories.extend(instances.map(|(built, prediction)| BuiltMemory {
+                row: position,
+                variable: built.variable,
+                accesses: &built.share.accesses,
+                prediction: prediction.clone(),
+                is_shared: !built.others.is_empty(),
+            }));
+        }
+        BuiltKernel { graph, family: self.family, memories }
+    }
+
+    /// Those of the graph, with their names alone. Where several share one, the later are numbered.
+    pub fn stages(&self, graph: &Graph) -> Vec<Stage> {
+        let (module, mut seen) = (self.module, FxHashMap::<SmolStr, usize>::default());
+        let mut stages = vec![Stage::default(); graph.stages.len()];
+        for (stage, task) in stages.iter_mut().zip(&graph.stages).skip(1) {
+            let function =
+                || module.function_name(&module.functions()[task.function]).map(|it| SmolStr::new(&**it));
+            let name = task.object.and_then(|object| module.variable_name(object)).or_else(function);
+            let name = name.unwrap_or(SmolStr::new_static("task"));
+            let count = *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+            stage.name = Some(if count == 1 { name } else { format_smolstr!("{name} #{count}") });
+        }
+        stages
     }
 
     /// Each variable once: a member is counted in the variables that hold it.

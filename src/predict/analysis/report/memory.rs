@@ -84,6 +84,7 @@ impl Listed {
             declared: declaration.declared.clone(),
             system: System {
                 instances: built.len() as u64,
+                m20k: estimate.and_then(|it| it.m20k),
                 may_be_copied: (storage == Storage::WorkGroup || built.iter().any(|it| it.is_in_pipeline))
                     && system.kind == MemoryKind::Ram
                     && declaration.geometry().private_copies.is_none(),
@@ -184,6 +185,8 @@ fn worded(
         banks: build.map(|build| build.banking.banks).or(geometry.banks),
         bank_width: build.map(|build| build.banking.width).or(geometry.bank_width),
         replicates: build.map(|build| build.replicates).or(system.estimate.and_then(|it| it.replicates)),
+        m20k: None,
+        mlab: None,
         instances: 1,
         may_be_copied: false,
         split_into: (system.parts > 1).then_some(system.parts),

@@ -5,13 +5,16 @@
 //! `reason`. `inventory` does all that for each kernel, and this file narrows the result to what was asked for.
 
 pub mod catalog;
+pub mod cost;
+pub mod cycles;
 pub mod declaration;
 pub mod inventory;
+pub mod loops;
 pub mod memory;
 mod parts;
 mod pieces;
 mod reason;
-mod rows;
+pub mod rows;
 mod sites;
 mod tree;
 
@@ -19,15 +22,16 @@ use super::Analysis;
 use crate::error::error;
 use crate::escape::printable;
 use crate::parallel;
-use crate::predict::banking::family::DeviceFamily;
 use crate::predict::design::kernel::MergeGroup;
 use crate::predict::design::memory::Finding;
-use crate::predict::design::{Kernel, Memory, Report};
+use crate::predict::design::{Kernel, Memory, Overview, Report};
+use crate::predict::device::family::DeviceFamily;
+use crate::predict::duration::trip_counts::TripCounts;
 use crate::translate::select::pattern::Pattern;
 use crate::translate::source::Module;
 use crate::translate::source::place::Place;
 use crate::translate::words::Id;
-use inventory::Inventory;
+use inventory::{Inventory, Scope};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -44,6 +48,8 @@ pub struct ReportOptions {
     pub family: DeviceFamily,
     /// Leave out the memories of fewer bytes. A kernel's totals still count them.
     pub min_bytes: u64,
+    /// The trips of loops that only a run decides.
+    pub trips: TripCounts,
     /// With [`kernel`](Self::kernel), let advice weigh the other kernels' instantiations of a template too.
     /// A change to the source needs that, and a rule does not. It takes as long as advice on all kernels.
     pub all_instantiations: bool,
@@ -83,7 +89,7 @@ type FindingsByPlace = FxHashMap<Place, Vec<Finding>>;
 impl Analysis<'_> {
     pub fn report(&self, options: &ReportOptions) -> Report {
         match self.selected_kernels(options) {
-            Ok(kernels) => self.report_of(self.inventories(&kernels), options),
+            Ok(kernels) => self.report_of(self.inventories(&kernels, Scope::Whole(&options.trips)), options),
             Err(miss) => self.unmatched(&miss),
         }
     }
@@ -99,9 +105,13 @@ impl Analysis<'_> {
 
     /// An empty report that says why it is.
     pub fn unmatched(&self, miss: &str) -> Report {
-        let source = self.module.source().to_owned();
-        let unmatched = Some(error!(NoMatch, "{}: {miss}", printable(&source)));
-        Report { source, family: self.family, unmatched, ..Report::default() }
+        let unmatched = Some(error!(NoMatch, "{}: {miss}", printable(self.module.source())));
+        Report { unmatched, ..self.empty_report() }
+    }
+
+    fn empty_report(&self) -> Report {
+        let (source, family) = (self.module.source().to_owned(), self.family);
+        Report { overview: Overview { source, family, ..Overview::default() }, ..Report::default() }
     }
 
     /// `kernels` are those that `options` select.
@@ -109,11 +119,14 @@ impl Analysis<'_> {
         let unreached = options.kernel.is_none().then(|| self.unreached(&kernels));
         let filter = Filter::of(options);
         let mut all = kernels.iter().chain(&unreached).flat_map(|kernel| &kernel.memories);
-        let empty = match &filter.name {
+        let mut empty = match &filter.name {
             Some(name) if !all.any(|listed| filter.names(&listed.memory)) => self
                 .unmatched(&format!("no memory matches `{}`; `report` lists them", printable(&name.typed))),
-            _ => Report { source: self.module.source().to_owned(), family: self.family, ..Report::default() },
+            _ => self.empty_report(),
         };
+        let costed = kernels.iter().chain(&unreached).map(|kernel| (&kernel.summary, &kernel.contribution));
+        empty.overview.cost = cost::of_module(self, costed);
+        empty.overview.slowest = cycles::slowest(kernels.iter().map(|kernel| &kernel.summary));
         let mut findings = FindingsByPlace::default();
         self.findings().iter().for_each(|it| findings.entry(it.place).or_default().push(it.into()));
         let finish = |inventory| kernel(inventory, &filter, &findings);

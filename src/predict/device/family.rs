@@ -1,6 +1,5 @@
 //! The device families, and how their back ends differ.
 
-use super::plan::Cost;
 use std::fmt;
 
 /// The kind of FPGA that a prediction is for.
@@ -89,24 +88,6 @@ impl DeviceFamily {
     /// The highest pump that the back end takes when no attribute asks for one.
     pub(crate) fn highest_pump(self) -> u64 {
         if matches!(self, Self::Arria10 | Self::Cyclone10Gx | Self::CycloneV) { 2 } else { 1 }
-    }
-
-    /// The stall-free system at the pump that the back end takes. It double-pumps unasked only in
-    /// place of replicates, or of arbitration.
-    pub(crate) fn choose_pump<T>(
-        self,
-        fixed: Option<u64>,
-        at: impl Fn(u64) -> Option<T>,
-        cost: impl Fn(&T) -> Cost,
-    ) -> Option<T> {
-        let first = at(fixed.unwrap_or(1));
-        if fixed.is_some()
-            || self.highest_pump() == 1
-            || first.as_ref().is_some_and(|it| cost(it).replicates == 1)
-        {
-            return first;
-        }
-        first.into_iter().chain(at(2)).min_by_key(cost)
     }
 }
 

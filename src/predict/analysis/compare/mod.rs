@@ -1,0 +1,1 @@
+//! `compare`: designs side by side.

@@ -1,0 +1,1 @@
+//! `explore`: the fastest design within a budget.

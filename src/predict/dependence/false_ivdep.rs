@@ -1,0 +1,1 @@
+//! Finds an `ivdep` that is provably false.

@@ -1,0 +1,1 @@
+//! The parts, and what each has room for.

@@ -1,0 +1,3 @@
+//! The cycles that loops and stages take.
+
+pub mod trip_counts;

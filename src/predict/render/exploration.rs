@@ -1,0 +1,1 @@
+//! What `explore` found, as text, JSON and rules.

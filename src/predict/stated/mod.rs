@@ -1,0 +1,1 @@
+//! Reads the back end's own report.

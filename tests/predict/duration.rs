@@ -1,0 +1,1 @@
+//! The cycles of loops, stages and kernels.

@@ -1,0 +1,1 @@
+//! The initiation intervals of loops.
