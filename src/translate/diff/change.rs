@@ -68,6 +68,8 @@ pub struct Change {
     /// `None` on the side where the target has no annotation.
     pub(crate) old: Option<Target>,
     pub(crate) new: Option<Target>,
+    /// What a loop, kernel or memory was paired with in the old build, even if that had nothing to compare.
+    pub(crate) counterpart: Option<Target>,
     pub(crate) source: SmolStr,
     pub(crate) kernel: Option<String>,
     pub(crate) description: Description,

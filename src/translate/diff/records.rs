@@ -102,6 +102,7 @@ pub fn change(old: Option<&Record>, new: Option<&Record>) -> Option<Change> {
         aspect: shown.aspect,
         old: target(old),
         new: target(new),
+        counterpart: old.map(|record| record.target),
         source: shown.source.clone(),
         kernel: shown.kernel.clone(),
         description: shown.description.clone(),

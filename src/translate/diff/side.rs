@@ -36,6 +36,7 @@ pub fn changes<'s, 'm: 's>(pairs: &[(Option<&'s Side<'m>>, Option<&'s Side<'m>>)
                 kernel: None,
                 old: target(old),
                 new: target(new),
+                counterpart: None,
                 source: shown.module.source().into(),
                 description,
                 keys,
