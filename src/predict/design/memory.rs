@@ -45,9 +45,9 @@ pub struct Memory {
     pub(crate) advice: Option<Arc<Suggestion>>,
     /// That of all its instances.
     pub(crate) estimate: Option<Estimate>,
-    /// The sites that may touch it.
+    /// The sites that may touch it; `None` if the back end's report does not state them.
     #[serde(flatten)]
-    pub(crate) counts: Counts,
+    pub(crate) counts: Option<Counts>,
     /// The share of `counts` that is there only because its address escapes.
     pub(crate) unresolved: Counts,
     /// That of its busiest bank.
@@ -65,7 +65,7 @@ pub struct Holder {
 }
 
 /// What its declaration says. The instantiations of a template often share it.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Declared {
     pub bytes: Option<u64>,
     pub element_bytes: Option<u64>,
@@ -145,6 +145,29 @@ impl<'de> Deserialize<'de> for Annotation {
 }
 
 impl Memory {
+    /// One of which nothing more is known.
+    pub(crate) fn new(id: u32, description: Description, declared: Declared, system: System) -> Self {
+        Self {
+            id,
+            member: None,
+            description,
+            known_as: None,
+            storage: None,
+            holders: Vec::new(),
+            offset: None,
+            declared: Arc::new(declared),
+            system,
+            advice: None,
+            estimate: None,
+            counts: None,
+            unresolved: Counts::default(),
+            pressure: None,
+            bank_sites: None,
+            sites: Vec::new(),
+            findings: Vec::new(),
+        }
+    }
+
     /// Its source name, such as `taps`, `Window::rows` or `ring.slots`.
     pub fn name(&self) -> Option<&str> {
         self.known_as.as_deref().or(self.description.name.as_deref())

@@ -17,6 +17,8 @@ pub struct System {
     pub banks: Option<u64>,
     pub bank_width: Option<u64>,
     pub replicates: Option<u64>,
+    #[serde(default)]
+    pub private_copies: Option<u64>,
     /// The blocks that all its instances take: a sum, where the estimate has alternatives.
     #[serde(default)]
     pub m20k: Option<u64>,
@@ -36,8 +38,32 @@ pub struct System {
     pub blocks: Option<Blocks>,
 }
 
+impl System {
+    /// One that is built once, and of which no figure is known.
+    pub fn new(kind: MemoryKind, verdict: Verdict, reason: String) -> Self {
+        Self {
+            kind,
+            verdict,
+            reason,
+            reads: None,
+            writes: None,
+            banks: None,
+            bank_width: None,
+            replicates: None,
+            private_copies: None,
+            m20k: None,
+            mlab: None,
+            instances: 1,
+            may_be_copied: false,
+            split_into: None,
+            shared_by: None,
+            blocks: None,
+        }
+    }
+}
+
 /// How RAM blocks make it up.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Blocks {
     /// Banks that nothing reaches are removed.
     pub used_banks: u64,
