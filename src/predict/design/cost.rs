@@ -1,9 +1,12 @@
 //! What a design takes of the chip.
 
 use super::RelativePaths;
+use crate::translate::source::Location;
 use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
 
-/// That of a module, a kernel or a stage. A figure is `None` if it is not known, or not stated.
+/// That of a module, a kernel or a stage. A figure is `None` if it is not stated. A predicted one is a lower
+/// bound if anything is listed as uncounted beside it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Total {
@@ -19,6 +22,14 @@ pub struct Total {
 #[serde(default)]
 pub struct Cost {
     pub total: Total,
+    /// What makes up the total of a stage, the dearest first. A kernel's are those of its stages.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub items: Vec<Item>,
+    /// The total of a stage by the calls that it makes, in their order, if several of them cost something.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<CallCost>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncounted: Vec<Gap>,
 }
 
 /// The same for a module.
@@ -27,12 +38,97 @@ pub struct Cost {
 pub struct ModuleCost {
     pub total: Total,
     pub pipes: Vec<Pipe>,
+    /// That of its kernels too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncounted: Vec<Gap>,
+    /// It adds up to the total.
+    #[serde(skip)]
+    pub ledger: Vec<Entry>,
+}
+
+/// The hardware of one kind that one line or declaration gives rise to.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Item {
+    pub kind: ItemKind,
+    /// That of an array, or what one piece is, such as `32-bit float multiply`.
+    pub name: SmolStr,
+    pub location: Option<Location>,
+    /// How many instances, runs, units or operators there are. The figures are for all of them.
+    pub count: u64,
+    #[serde(flatten)]
+    pub amounts: Amounts,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ItemKind {
+    /// A RAM or a ROM.
+    Memory,
+    ShiftRegister,
+    Registers,
+    /// What reads an array in registers at a run-time index.
+    Selectors,
+    LoadStoreUnit,
+    Arithmetic,
+    /// The FIFOs in which values wait while the pipeline does.
+    Buffers,
+}
+
+/// JSON leaves out those that are 0.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Amounts {
+    #[serde(skip_serializing_if = "is_zero")]
+    pub m20k: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub mlab: u64,
+    /// A narrow multiplier takes half a block.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub dsp: f64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub register_bits: u64,
+    /// Those of selectors. No other logic is counted.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub alms: u64,
+}
+
+/// What one call takes, with all that it calls.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CallCost {
+    /// The function that is called.
+    pub name: Option<SmolStr>,
+    pub location: Option<Location>,
+    #[serde(flatten)]
+    pub amounts: Amounts,
+}
+
+/// Something whose cost could not be worked out, and is missing from a total in whole or in part.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Gap {
+    /// That of a memory or a pipe.
+    pub name: Option<SmolStr>,
+    pub location: Option<Location>,
+    pub reason: String,
+    pub hides_ram: bool,
+    pub hides_dsp: bool,
+}
+
+/// A kernel's own cost, or that of something which kernels share.
+#[derive(Debug, Clone)]
+pub struct Entry {
+    /// The entries of several modules that have the same are one thing. `None` is private to its module.
+    pub identity: Option<String>,
+    /// Whether it is code that no kernel of this module calls.
+    pub is_unreached: bool,
+    pub total: Total,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Pipe {
     pub name: String,
+    /// That of its first write, or else of its first read.
+    pub location: Option<Location>,
     pub bits: Option<u64>,
     pub depth: Option<u64>,
     pub m20k: Option<u64>,
@@ -41,8 +137,22 @@ pub struct Pipe {
     pub readers: Vec<String>,
 }
 
+fn is_zero<T: Default + PartialEq>(amount: &T) -> bool {
+    *amount == T::default()
+}
+
 impl Cost {
-    pub(super) fn make_relative(&mut self, _: &mut RelativePaths) {}
+    pub(super) fn make_relative(&mut self, paths: &mut RelativePaths) {
+        for item in &mut self.items {
+            paths.text(&mut item.name);
+            paths.location(&mut item.location);
+        }
+        for call in &mut self.calls {
+            call.name.iter_mut().for_each(|name| paths.text(name));
+            paths.location(&mut call.location);
+        }
+        self.uncounted.iter_mut().for_each(|gap| gap.make_relative(paths));
+    }
 }
 
 impl ModuleCost {
@@ -50,6 +160,15 @@ impl ModuleCost {
         for pipe in &mut self.pipes {
             let users = pipe.writers.iter_mut().chain(&mut pipe.readers);
             users.chain([&mut pipe.name]).for_each(|name| paths.text(name));
+            paths.location(&mut pipe.location);
         }
+        self.uncounted.iter_mut().for_each(|gap| gap.make_relative(paths));
+    }
+}
+
+impl Gap {
+    fn make_relative(&mut self, paths: &mut RelativePaths) {
+        self.name.iter_mut().for_each(|name| paths.text(name));
+        paths.location(&mut self.location);
     }
 }

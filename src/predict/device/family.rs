@@ -20,7 +20,7 @@ pub enum DeviceFamily {
     Arria10,
     /// Cyclone 10 GX, which is taken to behave as Arria 10.
     Cyclone10Gx,
-    /// Cyclone V, which is taken to behave as Arria 10. Its own blocks are M10Ks, which are not counted.
+    /// Cyclone V, which is taken to behave as Arria 10. Its RAM blocks are M10Ks, which count as `m20k`.
     CycloneV,
 }
 
@@ -58,18 +58,20 @@ impl DeviceFamily {
     /// assert_eq!(DeviceFamily::of_target("/opt/boards/ours:first"), None);
     /// ```
     pub fn of_target(target: &str) -> Option<Self> {
-        let target = target.to_ascii_lowercase();
-        let words = target.rsplit('/').next()?.split(|c: char| !c.is_ascii_alphanumeric());
-        let joined: String = words.clone().collect();
+        let words = target_words(target);
+        let part = || match &words[..] {
+            [code] if code.contains(|c: char| c.is_ascii_digit()) && !code.starts_with("agilex") => {
+                PARTS.iter().find(|(_, starts)| starts.iter().any(|start| code.starts_with(start)))
+            }
+            _ => None,
+        };
+        let board = || BOARDS.iter().find(|(_, known)| words.iter().any(|word| known.contains(&&**word)));
+        Self::named(&words.concat()).or_else(|| part().or_else(board).map(|&(family, _)| family))
+    }
+
+    pub(super) fn named(name: &str) -> Option<Self> {
         // The compiler called Agilex 7 so while it was the only one.
-        let name = if joined == "agilex" { Self::Agilex7.name() } else { &joined };
-        let may_be_part = words.clone().count() == 1
-            && name.contains(|c: char| c.is_ascii_digit())
-            && !name.starts_with("agilex");
-        let is_part = |start: &&str| may_be_part && name.starts_with(start);
-        let part = PARTS.iter().find(|(family, starts)| family.name() == name || starts.iter().any(is_part));
-        let board = || BOARDS.iter().find(|(_, known)| words.clone().any(|word| known.contains(&word)));
-        part.or_else(board).map(|&(family, _)| family)
+        if name == "agilex" { Some(Self::Agilex7) } else { Self::all().find(|family| family.name() == name) }
     }
 
     /// The name that `--family` takes, such as `agilex7`.
@@ -89,6 +91,13 @@ impl DeviceFamily {
     pub(crate) fn highest_pump(self) -> u64 {
         if matches!(self, Self::Arria10 | Self::Cyclone10Gx | Self::CycloneV) { 2 } else { 1 }
     }
+}
+
+/// The words of a target in lower case, without the folders before a board.
+pub(super) fn target_words(target: &str) -> Vec<String> {
+    let last = target.rsplit('/').next().unwrap_or_default();
+    let words = last.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_ascii_lowercase).collect()
 }
 
 impl fmt::Display for DeviceFamily {
