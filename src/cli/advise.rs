@@ -120,8 +120,8 @@ fn ensure_rules_agree(advice: &[Advice], modules: &[Vec<u8>]) -> Result<()> {
     for (advice, bytes) in advice.iter().zip(modules) {
         let source = advice.report().source();
         let binary = Binary::parse(source, bytes)?;
-        let advised = binary.set(&advice.rules(), as_by_recompile())?.to_vec();
-        let shared = binary.set(&all, as_by_recompile()).context(DISAGREEMENT)?.to_vec();
+        let advised = binary.set(&advice.rules(), None)?.to_vec();
+        let shared = binary.set(&all, None).context(DISAGREEMENT)?.to_vec();
         let difference =
             Diff::between(&[Module::parse(source, &advised)?], &[Module::parse(source, &shared)?]);
         if let Some(change) = difference.iter().next() {

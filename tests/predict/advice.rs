@@ -34,7 +34,7 @@ fn the_advice_on_a_design_is_what_its_source_calls_for() {
     let expected = json!([
         ["window", "{bankwidth:4}{numbanks:8}", 4, 8],
         ["line", "{bankwidth:4}{numbanks:1}", 32, 2],
-        ["totals", null, 8, null],
+        ["totals", null, 16, null],
     ]);
     assert_eq!(serde_json::Value::from_iter(found), expected);
     assert_eq!(entries[0]["alternative"]["attributes"], "{pump:2}{bankwidth:4}{numbanks:4}");
@@ -230,6 +230,54 @@ fn the_change_to_the_naive_tutorial_is_the_one_that_it_makes() {
         "{}",
         suggestion.message()
     );
+}
+
+#[test]
+fn a_change_to_the_source_takes_the_blocks_that_it_promises() {
+    let advice = advice_on(&read("blocks/rewrites_hardware.spv"));
+    for (kernel, changed, steps, blocks) in [
+        ("Fill", "FillRolled", "roll the unrolled loop at line 14", [2, 0]),
+        ("Sums", "SumsRolled", "roll the unrolled loop at line 29", [0, 2]),
+        ("Planes", "PlanesSwapped", "swap its dimensions (`a[8192][4]`)", [52, 0]),
+    ] {
+        let message = memory_in(advice.report(), kernel, "a").suggestion().unwrap().message();
+        let promise =
+            if blocks[0] > 0 { format!("{} M20K", blocks[0]) } else { format!("{} MLAB", blocks[1]) };
+        assert!(message.split_once(steps).is_some_and(|(_, rest)| rest.contains(&promise)), "{message}");
+        let after = memory_in(advice.report(), changed, "a");
+        assert_eq!([after.predicted_m20k(), after.predicted_mlab()], blocks.map(Some), "{changed}");
+        assert!(after.verdict() == Verdict::StallFree && after.suggestion().is_none(), "{changed}");
+    }
+    let taps = memory_in(advice.report(), "Taps", "a").suggestion();
+    assert!(taps.is_none_or(|it| !it.message().contains("roll")));
+}
+
+#[test]
+fn partial_sums_go_to_registers_and_a_table_that_is_read_by_rows_gets_wide_words() {
+    let module = read("blocks/rewrites_hardware.spv");
+    let advice = advice_on(&module);
+    let advised = |kernel, name| memory_in(advice.report(), kernel, name).suggestion().unwrap().attributes();
+    assert_eq!(advised("Sums", "a"), Some("{register:1}"));
+    assert_eq!(advised("TableRows", "table"), Some("{bankwidth:32}{numbanks:1}"));
+    let after = report_on(&followed(&module, &advice));
+    // 16 copies of one block, and then 256 bits in blocks of 40.
+    let blocks = [advice.report(), &after].map(|it| memory_in(it, "TableRows", "table").predicted_m20k());
+    assert_eq!(blocks, [Some(16), Some(7)]);
+}
+
+#[test]
+fn set_takes_every_rule_that_is_advised() {
+    let mut rules = 0;
+    for fixture in crate::support::modules().iter() {
+        let module = read(fixture);
+        let Ok(parsed) = Module::parse(fixture, &module) else { continue };
+        let advised = parsed.advise(&ReportOptions::default()).rules();
+        if let Err(error) = binary(&module).set(&advised, None) {
+            panic!("{fixture}: {error}");
+        }
+        rules += advised.len();
+    }
+    assert!(rules > 30, "{rules}");
 }
 
 #[test]

@@ -122,7 +122,7 @@ fn tasks_globals_and_work_group_memory_are_found() {
             .map(|memory| json!([memory["storage"], memory["bytes"], counts(memory)]));
         assert_eq!(
             Value::from_iter(shared),
-            json!([["work-group", 256, [1, 1]], ["work-group", null, [1, 1]]]),
+            json!([["work-group", 16384, [1, 1]], ["work-group", 256, [1, 1]]]),
             "{form}"
         );
     }

@@ -2,6 +2,7 @@
 
 mod advice;
 mod area;
+mod blocks;
 mod builder;
 mod command;
 mod compare;

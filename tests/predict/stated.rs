@@ -98,7 +98,7 @@ fn where_the_model_and_the_vendor_differ() {
 fn simd_lanes_multiply_the_accesses_that_differ_between_them() {
     let cases = [
         ("Lanes", StallFree, [8, 8, 8, 4, 8]),
-        ("Neighbours", StallFree, [1, 8, 8, 4, 1]),
+        ("Neighbours", StallFree, [1, 8, 1, 32, 1]),
         ("Linear", StallFree, [4, 4, 1, 16, 4]),
     ];
     assert_systems("stated_groups", DeviceFamily::Agilex7, &cases);

@@ -104,9 +104,9 @@ fn a_kernel_is_reported_and_advised_alone_as_it_is_among_all() {
 #[test]
 fn an_fpga_mem_has_any_number_of_banks() {
     let figures = |name| system("Fifths", name, &["verdict", "banks", "depth", "address_bits"]);
-    assert_eq!(figures("anywhere"), json!(["stall-free", 5, 40, null]));
+    assert_eq!(figures("anywhere"), json!(["stall-free", 5, 64, null]));
     // Word `5·t + k` is in bank `k`. Word `6·t + k` may be in any.
-    assert_eq!(figures("columns"), json!(["stall-free", 5, 100, null]));
+    assert_eq!(figures("columns"), json!(["stall-free", 5, 128, null]));
     assert_eq!(figures("skewed")[0], "arbitrated");
 }
 

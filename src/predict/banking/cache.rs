@@ -1,5 +1,6 @@
 //! Predicts once for each usage. A design repeats a few usages thousands of times.
 
+use super::habits::Habits;
 use super::predict::predict;
 use super::system::System;
 use super::usage::Usage;
@@ -12,7 +13,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 /// The predictions for one geometry.
 pub struct Predictor {
     geometry: Arc<Geometry>,
-    family: DeviceFamily,
+    habits: Habits,
     known: RwLock<FxHashMap<Arc<Usage>, Arc<Prediction>>>,
 }
 
@@ -20,30 +21,55 @@ pub struct Predictor {
 pub struct Prediction {
     pub system: System,
     pub geometry: Arc<Geometry>,
+    pub habits: Habits,
     usage: Arc<Usage>,
-    workload: OnceLock<Workload>,
+    workload: OnceLock<Arc<Workload>>,
 }
 
 impl Predictor {
     pub fn new(geometry: Arc<Geometry>, family: DeviceFamily) -> Self {
-        Self { geometry, family, known: RwLock::default() }
+        Self { geometry, habits: Habits::of(family), known: RwLock::default() }
     }
 
     pub fn predict(&self, usage: Usage) -> Arc<Prediction> {
         if let Some(known) = self.known.read().unwrap_or_else(PoisonError::into_inner).get(&usage) {
             return known.clone();
         }
-        let system = predict(&usage.workload(), &self.geometry, self.family);
-        let (usage, geometry) = (Arc::new(usage), self.geometry.clone());
-        let new = Prediction { system, geometry, usage: usage.clone(), workload: OnceLock::new() };
+        let (geometry, habits) = (self.geometry.clone(), self.habits);
+        let (system, usage) = (predict(&usage.workload(), &geometry, habits), Arc::new(usage));
+        let new = Prediction { system, geometry, habits, usage: usage.clone(), workload: OnceLock::new() };
         let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
         known.entry(usage).or_insert(new.into()).clone()
     }
 }
 
 impl Prediction {
+    /// As the source declares it, without any padding.
+    pub fn bytes(&self) -> Option<u64> {
+        self.usage.bytes()
+    }
+
     /// It is kept only once a search has asked for it.
     pub fn workload(&self) -> &Workload {
-        self.workload.get_or_init(|| self.usage.workload())
+        self.shared_workload()
+    }
+
+    /// That of the same memory, used otherwise.
+    pub(super) fn of(&self, workload: Workload) -> Self {
+        self.varied(workload.into(), self.geometry.clone())
+    }
+
+    /// That of the same use, with other attributes.
+    pub(super) fn under(&self, geometry: Geometry) -> Self {
+        self.varied(self.shared_workload().clone(), geometry.into())
+    }
+
+    fn shared_workload(&self) -> &Arc<Workload> {
+        self.workload.get_or_init(|| self.usage.workload().into())
+    }
+
+    fn varied(&self, workload: Arc<Workload>, geometry: Arc<Geometry>) -> Self {
+        let system = predict(&workload, &geometry, self.habits);
+        Self { system, geometry, habits: self.habits, usage: self.usage.clone(), workload: workload.into() }
     }
 }

@@ -3,14 +3,18 @@
 //!
 //! `usage` takes the accesses from the graph, and `sharing` drops those that the optimiser would, which
 //! leaves a `workload`. `words` fuses that into words of one width, `demand` counts those for each bank, and
-//! `ports` turns counts into replicates; `plan` holds one such choice, with its blocks. `predict` tries the
-//! choices that the attributes leave open, `members` among them, and `cache` has it do so once for each usage.
-//! `search` tries other attributes, and `reshape` other layouts.
+//! `ports` turns counts into replicates; `plan` holds one such choice, with its `footprint`. `predict` tries the
+//! choices that the attributes leave open, `members` among them, as a family's `habits` have it, and `cache` has
+//! it do so once for each usage. `search` tries other attributes, `reshape` other layouts and `sweeps` rolled
+//! loops; `tuning` weighs what those find.
 
 pub mod banks;
 pub mod built;
 pub mod cache;
+pub mod copies;
 pub mod demand;
+pub mod footprint;
+pub mod habits;
 mod members;
 pub mod plan;
 pub mod ports;
@@ -18,7 +22,9 @@ pub mod predict;
 pub mod reshape;
 pub mod search;
 mod sharing;
+mod sweeps;
 pub mod system;
+pub mod tuning;
 pub mod usage;
-mod words;
+pub mod words;
 pub mod workload;

@@ -1,14 +1,16 @@
 //! One choice of banking and ports for a RAM, and what comes of it.
 
 use super::demand::{self, Counts, Cycle, Demand, Pattern};
+use super::footprint::Footprint;
+use super::habits::Habits;
 use super::ports::{Ports, Pressure};
 use super::system::{BankRun, Build, WorstCycle};
 use super::words::Word;
 use super::workload::Workload;
 use crate::limits::report as limits;
-use crate::predict::device::family::DeviceFamily;
-use crate::translate::ram::estimate::{Estimate, Rams, rounded_depth};
-use crate::translate::ram::geometry::{Banking, Geometry, PortMode};
+use crate::translate::ram::blocks::BlockKind;
+use crate::translate::ram::estimate::Rams;
+use crate::translate::ram::geometry::{Banking, Geometry};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The words of a workload, spread over banks.
@@ -17,12 +19,13 @@ pub struct Spread<'a> {
     words: &'a [Word],
     pub banking: Banking,
     cycles: Vec<Cycle<'a>>,
+    block: BlockKind,
 }
 
 /// What a choice comes to. The best is the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cost {
-    pub blocks: u64,
+    pub price: u64,
     pub replicates: u64,
     pub pump: u64,
     pub banks: u64,
@@ -30,8 +33,9 @@ pub struct Cost {
 
 impl<'a> Spread<'a> {
     /// `words` are those of the banking's width.
-    pub fn new(workload: &'a Workload, words: &'a [Word], banking: Banking) -> Self {
-        Self { workload, words, banking, cycles: Cycle::all(words, banking, &workload.arms) }
+    pub fn new(workload: &'a Workload, words: &'a [Word], banking: Banking, habits: Habits) -> Self {
+        let cycles = Cycle::all(words, banking, &workload.arms);
+        Self { workload, words, banking, cycles, block: habits.block }
     }
 
     fn demands(&self) -> impl Iterator<Item = &Demand> {
@@ -66,35 +70,43 @@ impl<'a> Spread<'a> {
         used.len() as u64
     }
 
-    /// An arbitrated memory has one replicate, and simple ports.
-    pub fn estimate(&self, geometry: &Geometry, ports: Ports) -> Option<Estimate> {
-        let (replicates, simple) = (self.replicates(ports), self.replicates(ports.simple()));
-        let rams = Rams {
+    /// An arbitrated memory has one replicate.
+    fn rams(&self, geometry: &Geometry, ports: Ports, replicates: Option<u64>) -> Option<Rams> {
+        let Banking { width, .. } = self.banking;
+        Some(Rams {
             banks: self.used_banks(),
-            width: self.banking.width,
-            depth: self.banking.depth(self.workload.bytes()?),
+            copies: self.workload.setting.overlap.copies(geometry),
             replicates: replicates.unwrap_or(1),
-            is_true_dual: geometry.port_mode == Some(PortMode::TrueDual) || replicates != simple,
-            simple_replicates: if replicates.is_some() { simple } else { Some(1) },
-        };
-        Some(Estimate::new(geometry, rams))
+            is_true_dual: !ports.is_simple,
+            has_byte_enables: self.words.iter().any(|word| word.is_store() && word.bytes < width),
+            ..Rams::single(self.block, width, self.banking.depth(self.workload.bytes()?))
+        })
+    }
+
+    pub fn footprint(&self, geometry: &Geometry, ports: Ports) -> Option<Footprint> {
+        let replicates = self.replicates(ports);
+        let simple_replicates = if replicates.is_some() { self.replicates(ports.simple()) } else { Some(1) };
+        let rams = Rams { simple_replicates, ..self.rams(geometry, ports, replicates)? };
+        Some(Footprint::new(rams, geometry, self.workload.setting.overlap))
     }
 
     /// `None` unless it is stall-free.
     pub fn cost(&self, geometry: &Geometry, ports: Ports) -> Option<Cost> {
-        let replicates = self.replicates(ports)?;
-        let blocks = self.estimate(geometry, ports).map_or(replicates * self.banking.banks, Estimate::blocks);
-        Some(Cost { blocks, replicates, pump: ports.pump, banks: self.banking.banks })
+        let (replicates, banks) = (self.replicates(ports)?, self.banking.banks);
+        let rams = self.rams(geometry, ports, Some(replicates));
+        let price = rams.map_or(replicates * banks, |rams| rams.blocks(geometry).price());
+        Some(Cost { price, replicates, pump: ports.pump, banks })
     }
 
     pub fn build(&self, geometry: &Geometry, ports: Ports) -> Build {
         Build {
             banking: self.banking,
             used_banks: self.used_banks(),
-            depth: self.workload.bytes().map(|bytes| rounded_depth(geometry, self.banking.depth(bytes))),
+            depth: self.workload.bytes().map(|bytes| geometry.built_depth(self.banking.depth(bytes))),
             element: self.workload.setting.shape.as_ref().map(|shape| shape.element),
             ports,
             replicates: self.replicates(ports).unwrap_or(1),
+            copies: self.workload.setting.overlap.copies(geometry),
             words: demand::peak(self.words, &self.workload.arms),
             runs: self.runs(ports),
             worst: self.worst_cycle(ports),
@@ -155,22 +167,4 @@ impl<'a> Spread<'a> {
         let bank = bank.or((self.banking.banks == 1).then_some(0));
         Some(WorstCycle { bank, demand, origins })
     }
-}
-
-/// The stall-free system at the pump that the back end takes. It double-pumps unasked only in
-/// place of replicates, or of arbitration.
-pub fn choose_pump<T>(
-    family: DeviceFamily,
-    fixed: Option<u64>,
-    at: impl Fn(u64) -> Option<T>,
-    cost: impl Fn(&T) -> Cost,
-) -> Option<T> {
-    let first = at(fixed.unwrap_or(1));
-    if fixed.is_some()
-        || family.highest_pump() == 1
-        || first.as_ref().is_some_and(|it| cost(it).replicates == 1)
-    {
-        return first;
-    }
-    first.into_iter().chain(at(2)).min_by_key(cost)
 }

@@ -1,8 +1,9 @@
 //! A predicted memory system.
 
 use super::demand::Counts;
+use super::footprint::Footprint;
 use super::ports::{Ports, Pressure};
-use crate::translate::ram::estimate::Estimate;
+use crate::translate::ram::blocks::Blocks;
 use crate::translate::ram::geometry::Banking;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -104,6 +105,7 @@ pub struct Build {
     pub element: Option<u64>,
     pub ports: Ports,
     pub replicates: u64,
+    pub copies: u64,
     /// The most words in one cycle, after fusing.
     pub words: Counts,
     pub runs: Vec<BankRun>,
@@ -118,19 +120,42 @@ pub struct System {
     /// The most accesses in one cycle, before fusing. `None` if they are not known.
     pub accesses: Option<Counts>,
     pub build: Option<Build>,
-    pub estimate: Option<Estimate>,
-    /// The memories that an array of structs is split into, or 1. `build` is the worst, and `estimate` for all.
+    /// `None` for registers, and where its size is not known.
+    pub footprint: Option<Footprint>,
+    /// The memories that an array of structs is split into, or 1. `build` is the worst, and `footprint` for all.
     pub parts: u64,
+    /// For each unrolled loop that fills or reads it in one go, the origin of a request.
+    pub sweeps: Vec<u32>,
 }
 
 impl System {
-    pub fn blocks(&self) -> u64 {
-        self.estimate.map_or(0, Estimate::blocks)
+    /// One of no RAMs, of which nothing else is known yet.
+    pub(super) fn new(kind: MemoryKind, verdict: Verdict, ground: Ground) -> Self {
+        Self {
+            kind,
+            verdict,
+            ground,
+            accesses: None,
+            build: None,
+            footprint: None,
+            parts: 1,
+            sweeps: Vec::new(),
+        }
+    }
+
+    /// `None` if they cannot be counted. Where the verdict is unknown, it is the least that it can take.
+    pub fn blocks(&self) -> Option<Blocks> {
+        let in_registers = (self.kind == MemoryKind::Registers).then(Blocks::default);
+        self.footprint.map(|footprint| footprint.blocks).or(in_registers)
+    }
+
+    pub fn price(&self) -> u64 {
+        self.blocks().map_or(0, Blocks::price)
     }
 
     /// Of several systems, the greatest by this is the one to show.
     pub fn gravity(&self) -> impl Ord + use<> {
-        (self.verdict, self.kind == MemoryKind::Ram, self.blocks())
+        (self.verdict, self.kind == MemoryKind::Ram, self.price())
     }
 
     /// That of its busiest bank.

@@ -21,7 +21,10 @@ use std::collections::BTreeSet;
 use std::hash::Hash;
 
 /// A copy of more than this and more than one element is a loop, which moves an element a cycle.
-const WIDEST_COPY: u64 = 64;
+const WIDEST_COPY: u64 = 1024;
+
+/// The same for giving an array its initial value.
+const WIDEST_FILL: u64 = 64;
 
 /// A copy of more than this is a loop even if it is of one element, and any other access gets no verdict.
 pub const WIDEST_ACCESS: u64 = 4096;
@@ -85,7 +88,7 @@ impl Usage {
         let (mut requests, mut arms) = (Vec::with_capacity(count), Vec::new());
         let (mut bases, mut phases) = (Numbering::with_capacity(count), Numbering::with_capacity(0));
         let (mut stages, mut regions) = (Numbering::with_capacity(0), Numbering::with_capacity(0));
-        let mut origins = 0..;
+        let (mut origins, mut sites) = (0.., Numbering::with_capacity(0));
         for (kernel, client) in (0u32..).zip(clients) {
             let arm_numbers = copy_arms(client, &mut arms);
             for (access, origin) in client.accesses.iter().zip(&mut origins) {
@@ -95,7 +98,7 @@ impl Usage {
                 let (when, mut phase) = (access.when, Phase::Numbered(access.when.phase));
                 let (mut address, size, is_loop) = match single_step(access, element) {
                     Some(size) => (access.address.clone(), size, false),
-                    None => (Address::anywhere(element.min(WIDEST_COPY)), element.min(WIDEST_COPY), true),
+                    None => (Address::anywhere(element.min(WIDEST_FILL)), element.min(WIDEST_FILL), true),
                 };
                 // A loop of its own shares the ports of its neighbours, unless a pipeline holds them all.
                 if is_loop && !when.is_pipelined {
@@ -107,6 +110,7 @@ impl Usage {
                 let stage = stages.of((kernel, when.stage));
                 requests.push(Request {
                     origin,
+                    site: sites.of(access.site),
                     direction: access.site.direction,
                     address,
                     size,
@@ -116,6 +120,7 @@ impl Usage {
                         region: regions.of((stage, when.region)),
                         arm: arm_numbers.get(&when.arm).copied().unwrap_or(WHOLE_KERNEL),
                         interval: when.interval,
+                        is_pipelined: when.is_pipelined,
                     },
                     member: members::reached(&setting, access, is_loop),
                     is_certain: access.is_certain,
@@ -124,7 +129,12 @@ impl Usage {
             }
         }
         let has_run_time_index = accesses().any(|access| !access.address.is_constant());
-        Self(Workload { setting, arms, requests, has_run_time_index, is_written })
+        let is_read = accesses().any(|access| access.site.direction == Direction::Load || access.is_ordered);
+        Self(Workload { setting, arms, requests, has_run_time_index, is_written, is_read })
+    }
+
+    pub fn bytes(&self) -> Option<u64> {
+        self.0.bytes()
     }
 
     pub fn workload(&self) -> Workload {
@@ -145,7 +155,8 @@ fn is_written<'a>(setting: &Setting, accesses: impl Iterator<Item = &'a Access>)
 /// The bytes that an access moves at once; `None` if it is a loop.
 fn single_step(access: &Access, element: u64) -> Option<u64> {
     let size = access.size?;
-    (!access.is_copy || size <= WIDEST_COPY.max(element.min(WIDEST_ACCESS))).then_some(size)
+    let widest = if access.initialises { WIDEST_FILL } else { WIDEST_COPY };
+    (!access.is_copy || size <= widest.max(element.min(WIDEST_ACCESS))).then_some(size)
 }
 
 /// Appends the client's arms that tell its accesses apart, and returns their new numbers. The innermost

@@ -41,6 +41,10 @@ impl Word {
             bytes,
         }
     }
+
+    pub fn is_store(&self) -> bool {
+        self.direction == Direction::Store
+    }
 }
 
 pub fn greatest_common_divisor(a: u64, b: u64) -> u64 {

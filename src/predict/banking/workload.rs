@@ -1,5 +1,6 @@
 //! What a memory is asked to do, once the optimiser has dropped the accesses that it can.
 
+use super::copies::Overlap;
 use super::members::Reach;
 use super::sharing;
 use crate::predict::graph::access::{Arm, ArmId, Direction};
@@ -11,14 +12,15 @@ use std::ops::Range;
 /// What is known of a memory apart from its accesses.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Setting {
-    /// `None` for a local accessor, whose size the host chooses.
+    /// `None` if the size of its type is not known.
     pub shape: Option<Shape>,
     /// The bytes of each member in an element, in order, if it is an array of structs that may be split.
     pub members: Vec<Range<u64>>,
+    pub overlap: Overlap,
     pub is_single_task: bool,
     /// Whether it belongs to one work-item, and so can be made of registers.
     pub is_private: bool,
-    /// Whether the host can write it.
+    /// Whether the host can read and write it.
     pub is_host_writable: bool,
     /// Whether its accesses or its attributes may be other than those given.
     pub is_in_doubt: bool,
@@ -34,6 +36,7 @@ pub struct Moment {
     /// A position in [`Workload::arms`].
     pub arm: ArmId,
     pub interval: u32,
+    pub is_pipelined: bool,
 }
 
 /// An access, as banking sees it.
@@ -41,6 +44,8 @@ pub struct Moment {
 pub struct Request {
     /// The position of its access among those of all the memory's clients.
     pub origin: u32,
+    /// Its instruction, numbered within one memory.
+    pub site: u32,
     pub direction: Direction,
     pub address: Address,
     pub size: u64,
@@ -61,6 +66,8 @@ pub struct Workload {
     pub has_run_time_index: bool,
     /// Whether it is stored to, other than to give it its initial value.
     pub is_written: bool,
+    /// Whether the source loads from it, even if the optimiser leaves no load.
+    pub is_read: bool,
 }
 
 impl Setting {
@@ -83,9 +90,10 @@ impl Request {
 impl PartialEq for Request {
     fn eq(&self, other: &Self) -> bool {
         let fields = |it: &Self| {
-            let Self { origin, direction, ref address, size, when, member, is_certain, is_ordered } = *it;
+            let Self { origin, site, direction, ref address, size, when, member, is_certain, is_ordered } =
+                *it;
             let address = (address.base, address.constant, address.number, address.terms.len());
-            (origin, direction, address, size, when, member, is_certain, is_ordered)
+            (origin, site, direction, address, size, when, member, is_certain, is_ordered)
         };
         let mut terms = self.address.terms.iter().zip(other.address.terms.iter());
         fields(self) == fields(other) && terms.all(|(a, b)| (a.factor, a.number) == (b.factor, b.number))
@@ -111,6 +119,10 @@ impl Workload {
 
     pub fn bytes(&self) -> Option<u64> {
         self.setting.bytes()
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        !self.is_written && !self.setting.is_host_writable
     }
 
     /// The back end pads each element to a power of two, unless pointer arithmetic prevents it.

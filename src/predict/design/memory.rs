@@ -183,7 +183,7 @@ impl Memory {
         self.description.location.as_ref()
     }
 
-    /// Its size as declared. That of a local accessor is unknown.
+    /// Its size as declared. A local accessor has the size that the back end gives it by default.
     pub fn bytes(&self) -> Option<u64> {
         self.declared.bytes
     }
@@ -247,6 +247,16 @@ impl Memory {
     /// alternative to [`Self::m20k`].
     pub fn mlab(&self) -> Option<u64> {
         self.estimate?.mlab
+    }
+
+    /// The M20K blocks that all its instances are predicted to take. They add to [`Self::predicted_mlab`].
+    pub fn predicted_m20k(&self) -> Option<u64> {
+        self.system.m20k
+    }
+
+    /// The same for MLABs.
+    pub fn predicted_mlab(&self) -> Option<u64> {
+        self.system.mlab
     }
 
     /// The advice on it, in the report of an [`Advice`](crate::Advice).

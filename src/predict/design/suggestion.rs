@@ -1,6 +1,7 @@
 //! Advice on one memory.
 
 use crate::predict::banking::system::Verdict;
+use crate::translate::ram::blocks::Blocks;
 use serde::{Deserialize, Serialize};
 
 /// What would make a [`Memory`](crate::Memory) stall-free, or cheaper.
@@ -36,6 +37,9 @@ pub struct Outcome {
     pub verdict: Verdict,
     pub m20k: Option<u64>,
     pub mlab: Option<u64>,
+    /// Those that it is predicted to take, where the two above are alternatives.
+    #[serde(default)]
+    pub system: Blocks,
 }
 
 impl Suggestion {

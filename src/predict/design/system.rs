@@ -1,7 +1,7 @@
 //! The memory system that serves a memory.
 
 use crate::predict::banking::system::{BankRun, MemoryKind, Verdict};
-use crate::translate::ram::geometry::Field;
+use crate::translate::ram::geometry::{Field, PortMode};
 use crate::translate::source::Location;
 use serde::{Deserialize, Serialize};
 
@@ -26,8 +26,11 @@ pub struct System {
     pub mlab: Option<u64>,
     /// How often it is built: once for each call, unrolled copy, task object or variable that declares it.
     pub instances: u64,
-    /// Whether the back end is free to give it private copies, which the estimate leaves out.
+    /// Whether the back end is free to choose the number of its private copies.
     pub may_be_copied: bool,
+    /// If so, the M20Ks with the fewest copies and with the most.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub m20k_range: Option<[u64; 2]>,
     /// The memories that an array of structs is split into.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split_into: Option<u64>,
@@ -55,6 +58,7 @@ impl System {
             mlab: None,
             instances: 1,
             may_be_copied: false,
+            m20k_range: None,
             split_into: None,
             shared_by: None,
             blocks: None,
@@ -69,6 +73,8 @@ pub struct Blocks {
     pub used_banks: u64,
     pub depth: Option<u64>,
     pub pump: u64,
+    #[serde(default)]
+    pub port_mode: Option<PortMode>,
     /// With any padding.
     pub element_bytes: Option<u64>,
     /// The most loads in one cycle, after fusing.

@@ -1,6 +1,6 @@
 //! Advice as text, JSON or a rule file.
 
-mod rule_file;
+pub mod rule_file;
 
 use crate::escape::printable;
 use crate::grouping::grouped;
@@ -70,8 +70,7 @@ pub fn text(modules: &[Advice], palette: Palette, out: &mut dyn Write) -> io::Re
     }
     match modules.iter().find(|advice| advice.iter().next().is_some()) {
         Some(advice) => {
-            let note =
-                format!("These are predictions for {}; no back end was run.", advice.report.overview.family);
+            let note = format!("These are predictions for {}.", advice.report.overview.family);
             writeln!(out, "{}", palette.paint(Tone::Quiet, note))
         }
         None => Ok(()),

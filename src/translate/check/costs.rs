@@ -4,7 +4,8 @@ use super::rule::{Check, Rule, Severity};
 use super::subject::{Memory, Subject, find};
 use crate::translate::annotation::table::Key;
 use crate::translate::annotation::text::{Group, Groups};
-use crate::translate::ram::estimate::{Estimate, M20K_BITS, MLAB_BITS, Rams};
+use crate::translate::ram::blocks::{BlockKind, M20K_BITS, MLAB_BITS};
+use crate::translate::ram::estimate::Rams;
 use crate::translate::ram::geometry::Geometry;
 
 pub const ARBITRATED: Rule = Rule {
@@ -79,12 +80,14 @@ fn waste(subject: &Subject, memory: &Memory) -> Option<String> {
     // Banks that hold nothing are not built, and have a rule of their own.
     let words = bytes.div_ceil(width);
     let banks = geometry.banks.unwrap_or(1).min(words);
-    let estimate = Estimate::new(&geometry, Rams { banks, ..Rams::single(width, words.div_ceil(banks)) });
+    let (one, copies) =
+        (Rams::single(BlockKind::M20k, width, words.div_ceil(banks)), geometry.private_copies.unwrap_or(1));
+    let estimate = Rams { banks, copies, ..one }.estimate(&geometry);
     let choices = [(estimate.m20k, M20K_BITS, "M20K"), (estimate.mlab, MLAB_BITS, "MLAB")].into_iter();
     let choices = choices
         .filter_map(|(blocks, bits, kind)| Some((u128::from(blocks?) * u128::from(bits), blocks?, kind)));
     let (capacity, blocks, kind) = choices.min()?;
-    let used = u128::from(bytes) * 8 * u128::from(geometry.private_copies.unwrap_or(1));
+    let used = u128::from(bytes) * 8 * u128::from(copies);
     let is_wasteful = used < capacity / FILLED_ONE_IN && capacity - used >= EMPTY_BITS;
     is_wasteful.then(|| {
         let filled = 100.0 * used as f64 / capacity as f64;

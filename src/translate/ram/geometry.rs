@@ -56,9 +56,9 @@ pub struct Geometry {
     pub is_irregular: bool,
     #[serde(skip)]
     pub stripe: Stripe,
-    /// What `force_pow2_depth` says.
+    /// Whether `force_pow2_depth(0)` keeps the depth from being rounded up.
     #[serde(skip)]
-    pub rounds_depth: Option<bool>,
+    pub keeps_depth: bool,
     /// Whether an attribute asks for a memory, so that it is never made of registers.
     #[serde(skip)]
     pub is_memory: bool,
@@ -166,10 +166,6 @@ impl Geometry {
             number(Key::Numbanks).or_else(|| 1u64.checked_shl(bank_bits.as_ref()?.len().try_into().ok()?));
         let bank_width = number(Key::Bankwidth).or_else(|| in_bytes(Key::WordSize));
         let words = shape.and_then(Shape::bytes).zip(bank_width).map(|(bytes, width)| bytes.div_ceil(width));
-        let depth = words.zip(banks).and_then(|(words, banks)| match number(Key::ForcePow2Depth) {
-            Some(1) => words.div_ceil(banks).checked_next_power_of_two(),
-            _ => Some(words.div_ceil(banks)),
-        });
         let stripe = match (&bank_bits, find(Key::StrideSize)) {
             (Some(bits), _) => {
                 banks.and_then(exact_log2).and_then(|count| lowest_of_run(bits, count)).map(Stripe::Words)
@@ -183,7 +179,7 @@ impl Geometry {
         let mut geometry = Self {
             banks,
             bank_width,
-            depth,
+            depth: None,
             private_copies: number(Key::PrivateCopies),
             resource: match find(Key::Memory).and_then(|group| group.value) {
                 Some(b"MLAB") => Some(Resource::Mlab),
@@ -201,16 +197,22 @@ impl Geometry {
                 || is_unreadable(Key::Numbanks, banks)
                 || is_unreadable(Key::Bankwidth, bank_width),
             stripe: stripe.unwrap_or_default(),
-            rounds_depth: find(Key::ForcePow2Depth).and_then(Group::integer).map(|value| value != 0),
+            keeps_depth: find(Key::ForcePow2Depth).and_then(Group::integer) == Some(0),
             is_memory: groups
                 .iter()
                 .any(|group| group.family() == Some(Family::Memory) && !group.is(Key::Sizeinfo)),
         };
+        geometry.depth = words.zip(banks).map(|(words, banks)| geometry.built_depth(words.div_ceil(banks)));
         geometry.address_bits = geometry
             .banking()
-            .zip(depth)
+            .zip(geometry.depth)
             .and_then(|(banking, depth)| banking.fields(depth, geometry.private_copies));
         geometry
+    }
+
+    /// The words that a bank is built with, if it has to hold `words`.
+    pub fn built_depth(&self, words: u64) -> u64 {
+        if self.keeps_depth { words } else { words.checked_next_power_of_two().unwrap_or(words) }
     }
 
     /// `None` unless the attributes fix all of it.

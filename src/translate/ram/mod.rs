@@ -1,5 +1,6 @@
 //! What a memory's attributes fix, and the RAM blocks that such a geometry takes. This is arithmetic on
-//! attributes, with no guess about the back end.
+//! attributes, and knows nothing of accesses.
 
+pub mod blocks;
 pub mod estimate;
 pub mod geometry;

@@ -1,10 +1,10 @@
 //! `advise`: the cheapest attributes that make each memory stall-free, or else the change to the source.
 
 mod group;
-mod plan;
-mod selection;
+pub mod selection;
+pub mod trial;
 mod users;
-mod wording;
+pub mod wording;
 
 use super::Analysis;
 use super::report::inventory::Inventory;
@@ -12,6 +12,7 @@ use super::report::inventory::Scope;
 use super::report::memory::Listed;
 use super::report::{Filter, ReportOptions};
 use crate::grouping::grouped;
+use crate::predict::banking::tuning::Planner;
 use crate::predict::design::{Kernel, Memory, Report, Suggestion};
 use crate::translate::annotation::Annotations;
 use crate::translate::edit::set::rule::Rule;
@@ -22,7 +23,6 @@ use crate::translate::source::place::Place;
 use crate::translate::source::{Location, Module, demangle};
 use crate::translate::words::Id;
 use group::Group;
-use plan::Planner;
 use selection::{Declared, Selection, Trials};
 use std::cell::LazyCell;
 use std::sync::Arc;
@@ -51,7 +51,7 @@ struct Position {
 
 /// What the instantiations of a template have in common.
 #[derive(PartialEq, Eq, Hash)]
-enum Declaration<'a> {
+pub enum Declaration<'a> {
     /// A line, and a name without its scope.
     At(&'a Location, &'a str),
     Of(Place),
@@ -109,7 +109,7 @@ impl Advice {
     }
 }
 
-fn rule(edit: &AdvisedEdit) -> Rule {
+pub fn rule(edit: &AdvisedEdit) -> Rule {
     let mut rule = Rule::variable(&edit.selection.variable).with(&edit.attributes);
     if let Some(function) = &edit.selection.inside {
         rule = rule.inside(function);
@@ -140,13 +140,13 @@ impl Analysis<'_> {
         let is_asked = |at: &Position| is_shown[at.kernel] && filter.admits(&at.of(&kernels).memory);
         let mut declarations = declarations(&kernels);
         declarations.retain(|positions| positions.iter().any(is_asked));
-        let planner = Planner::new(self.family);
+        let planner = Planner::default();
         let advised = self.map(&declarations, |positions| advise_declaration(&kernels, positions, &planner));
         let mut advised: Vec<_> = advised.into_iter().flatten().collect();
         advised.retain(|it| {
             it.positions.iter().zip(&it.suggestions).any(|(at, it)| it.is_some() && is_asked(at))
         });
-        let edits = edits(self.annotations, &kernels, &mut advised, options.skips_rules);
+        let edits = edits(self.annotations, &kernels, &mut advised, options);
 
         for Advised { positions, suggestions, .. } in advised {
             for (at, suggestion) in positions.into_iter().zip(suggestions) {
@@ -185,16 +185,19 @@ impl Analysis<'_> {
 fn declarations(kernels: &[Inventory]) -> Vec<Vec<Position>> {
     let in_kernel =
         |kernel: usize| (0..kernels[kernel].memories.len()).map(move |memory| Position { kernel, memory });
-    let mut declarations = grouped((0..kernels.len()).flat_map(in_kernel), |at| {
-        let listed = at.of(kernels);
+    let mut declarations =
+        grouped((0..kernels.len()).flat_map(in_kernel), |at| Declaration::of(at.of(kernels)));
+    declarations.retain(|positions| positions.iter().any(|at| group::is_worth_a_search(at.of(kernels))));
+    declarations
+}
+
+impl<'a> Declaration<'a> {
+    pub fn of(listed: &'a Listed) -> Self {
         match (listed.memory.location(), listed.memory.name(), listed.field) {
-            (Some(location), Some(name), None) => Declaration::At(location, demangle::split_scope(name).1),
-            _ => Declaration::Of(listed.declared_place()),
+            (Some(location), Some(name), None) => Self::At(location, demangle::split_scope(name).1),
+            _ => Self::Of(listed.declared_place()),
         }
-    });
-    declarations
-        .retain(|positions| positions.iter().any(|at| group::is_worth_a_search(&at.of(kernels).memory)));
-    declarations
+    }
 }
 
 impl Position {
@@ -216,10 +219,10 @@ fn advise_declaration(kernels: &[Inventory], positions: &[Position], planner: &P
     let instantiations = grouped(positions.iter().copied(), |at| at.of(kernels).declared_place());
     let apart: Vec<_> = instantiations.iter().map(|positions| group(positions)).collect();
     if apart.len() > 1 && apart.iter().any(|group| group.choice().is_some()) {
-        let (together, blocks_apart) =
-            (group(positions), apart.iter().map(|group| group.plan.blocks_after()).sum::<Option<u64>>());
+        let (together, price_apart) =
+            (group(positions), apart.iter().map(|group| group.plan.price_after()).sum::<Option<u64>>());
         let is_as_plain = !together.doubles_pump() || apart.iter().all(Group::doubles_pump);
-        if is_as_plain && together.choice().is_some() && together.plan.blocks_after() <= blocks_apart {
+        if is_as_plain && together.choice().is_some() && together.plan.price_after() <= price_apart {
             return vec![advised(positions, &together)];
         }
     }
@@ -228,7 +231,7 @@ fn advise_declaration(kernels: &[Inventory], positions: &[Position], planner: &P
 
 /// An id that a rule could put the memory's attributes on. `None` where `set` would refuse: for a member that
 /// may have accesses which cannot be annotated, or a memory with several attribute strings, as a union has.
-fn carrier(selector: &Selector, is_partial: impl Fn(&Selected) -> bool, listed: &Listed) -> Option<Id> {
+pub fn carrier(selector: &Selector, is_partial: impl Fn(&Selected) -> bool, listed: &Listed) -> Option<Id> {
     match listed.declared_place() {
         _ if listed.declaration.attribute_strings > 1 => None,
         // Finding a member's accesses takes a pass over the module, and the front end annotates them all.
@@ -246,7 +249,7 @@ fn edits(
     annotations: &Annotations,
     kernels: &[Inventory],
     advised: &mut [Advised],
-    skips_rules: bool,
+    options: &ReportOptions,
 ) -> Vec<AdvisedEdit> {
     let selector = Selector::new(annotations);
     let has_strays = LazyCell::new(|| has_stray_sizeinfo(annotations));
@@ -260,15 +263,27 @@ fn edits(
             kernel: kernels[at.kernel].summary.name.as_deref()?,
         })
     };
-    let (mut trials, mut edits) = (Trials::new(&selector), Vec::new());
+    let (mut trials, mut drafts) = (Trials::new(&selector), Vec::new());
     for Advised { positions, suggestions, edit } in advised {
         let Some((attributes, remove)) = edit else { continue };
         let edit =
             |selection| AdvisedEdit { selection, attributes: attributes.clone(), remove: remove.clone() };
         match positions.iter().map(declared).collect::<Option<Vec<_>>>() {
             None => suggestions.iter_mut().flatten().for_each(wording::leave_to_source),
-            Some(_) if skips_rules => {}
-            Some(declared) => edits.extend(trials.select(&declared).into_iter().map(edit)),
+            Some(_) if options.skips_rules => {}
+            Some(declared) => {
+                drafts.push((suggestions, Vec::from_iter(trials.select(&declared).into_iter().map(edit))))
+            }
+        }
+    }
+    let rules: Vec<_> = drafts.iter().map(|(_, edits)| edits.iter().map(rule).collect()).collect();
+    let accepted = trial::accepted(annotations.module, &rules, options.all_instantiations);
+    let mut edits = Vec::new();
+    for ((suggestions, drafted), is_accepted) in drafts.into_iter().zip(accepted) {
+        if is_accepted {
+            edits.extend(drafted);
+        } else {
+            suggestions.iter_mut().flatten().for_each(wording::leave_to_source);
         }
     }
     edits

@@ -1,19 +1,25 @@
 //! Choices as attributes, and as sentences.
 
-use super::plan::Relayout;
+use crate::escape::printable;
+use crate::predict::analysis::report::memory::Listed;
+use crate::predict::banking::reshape::Reshape;
 use crate::predict::banking::search::Choice;
 use crate::predict::banking::system::Verdict;
+use crate::predict::banking::tuning::{Rewrite, SourceEdit};
+use crate::predict::design::Suggestion;
 use crate::predict::design::suggestion::{Outcome, Remedy};
-use crate::predict::design::{Memory, Suggestion};
 use crate::translate::annotation::table::{Family, Key, Value};
 use crate::translate::annotation::text;
 use crate::translate::cpp::spelling;
+use crate::translate::module::types::Shape;
+use crate::translate::ram::blocks::Blocks;
 
 fn blocks(outcome: Outcome) -> String {
-    match (outcome.m20k, outcome.mlab) {
-        (Some(m20k), _) => format!("{m20k} M20K"),
-        (None, Some(mlab)) => format!("{mlab} MLAB"),
-        (None, None) => "no block".to_owned(),
+    match outcome.system {
+        Blocks { m20k: 0, mlab: 0 } => "no block".to_owned(),
+        Blocks { m20k, mlab: 0 } => format!("{m20k} M20K"),
+        Blocks { m20k: 0, mlab } => format!("{mlab} MLAB"),
+        Blocks { m20k, mlab } => format!("{m20k} M20K and {mlab} MLAB"),
     }
 }
 
@@ -55,7 +61,7 @@ pub fn edit(choice: Choice, present: &[Key]) -> (String, Vec<&'static str>) {
     (String::from_utf8_lossy(&added).into_owned(), removed)
 }
 
-fn cpp(attributes: &str) -> String {
+pub fn cpp(attributes: &str) -> String {
     let groups = text::groups(attributes.as_bytes()).unwrap_or_default();
     let spelled: Vec<_> =
         groups.iter().filter_map(spelling::of_group).map(|it| format!("intel::{it}")).collect();
@@ -94,12 +100,12 @@ pub enum Obstacle {
 }
 
 pub fn suggestion(
-    memory: &Memory,
+    listed: &Listed,
     before: Outcome,
     remedy: Result<Remedy, Obstacle>,
     source_change: Option<String>,
 ) -> Suggestion {
-    let sentences = sentences(memory, &remedy, source_change.as_deref());
+    let sentences = sentences(listed, &remedy, source_change.as_deref());
     let (attributes, remove, cpp, after) = match remedy {
         Ok(Remedy { attributes, remove, cpp, after, .. }) => {
             (Some(attributes), remove, Some(cpp), Some(after))
@@ -121,9 +127,16 @@ pub fn suggestion(
 }
 
 /// What is wrong, what attributes do about it, and what the source could.
-fn sentences(memory: &Memory, remedy: &Result<Remedy, Obstacle>, source_change: Option<&str>) -> Vec<String> {
+fn sentences(listed: &Listed, remedy: &Result<Remedy, Obstacle>, source_change: Option<&str>) -> Vec<String> {
+    let memory = &listed.memory;
     let fault = match memory.verdict() {
         Verdict::Arbitrated => format!("It is arbitrated: {}.", memory.reason()),
+        _ if listed.is_swept() => {
+            format!(
+                "It takes more blocks than it needs, to serve the unrolled loop at {} in one cycle.",
+                listed.sweep_lines()
+            )
+        }
         _ => "It takes more blocks than it needs.".to_owned(),
     };
     let attributes = match remedy {
@@ -131,6 +144,9 @@ fn sentences(memory: &Memory, remedy: &Result<Remedy, Obstacle>, source_change: 
         Err(Obstacle::LocalAccessor) => "A local accessor takes no attribute.".to_owned(),
         Err(Obstacle::OtherUsers(alone)) => {
             format!("{} would mend it, but at a risk or a cost to other users of its declaration.", alone.cpp)
+        }
+        Err(Obstacle::NothingHelps) if memory.verdict() != Verdict::Arbitrated => {
+            "No attribute saves much.".to_owned()
         }
         Err(Obstacle::NothingHelps) => "No attribute can mend it.".to_owned(),
     };
@@ -157,9 +173,34 @@ pub fn leave_to_source(suggestion: &mut Suggestion) {
     suggestion.message = suggestion.sentences.join(" ");
 }
 
-/// `swap its dimensions and pad its rows to a power of two (a[500][8]); it is then stall-free, in 8 M20K`
-pub fn source_change(name: &str, relayout: &Relayout, present: &[Key]) -> String {
-    let Relayout { ref shape, reshape, choice, after } = *relayout;
+/// `swap its dimensions (a[500][8]); it is then stall-free, in 8 M20K`
+pub fn source_change(
+    listed: &Listed,
+    rewrite: &Rewrite,
+    present: &[Key],
+    before: Outcome,
+    after: Outcome,
+) -> String {
+    let steps = steps(listed, rewrite, present);
+    match before.verdict {
+        Verdict::Arbitrated => format!("{steps}; it is then stall-free, in {}", blocks(after)),
+        _ => format!("{steps}; it then takes {} instead of {}", blocks(after), blocks(before)),
+    }
+}
+
+/// What to do in the source, without what comes of it.
+pub fn steps(listed: &Listed, rewrite: &Rewrite, present: &[Key]) -> String {
+    let with =
+        rewrite.choice.map_or(String::new(), |choice| format!(", with {}", cpp(&edit(choice, present).0)));
+    match &rewrite.edit {
+        SourceEdit::Roll => format!("roll the unrolled loop at {}{with}", listed.sweep_lines()),
+        SourceEdit::Reshape(shape, reshape) => {
+            reshaping(&printable(listed.memory.name().unwrap_or("")), shape, *reshape) + &with
+        }
+    }
+}
+
+fn reshaping(name: &str, shape: &Shape, reshape: Reshape) -> String {
     let dimensions = reshape.dimensions(shape);
     let swap = reshape.swaps.map(|first| match dimensions.len() {
         2 => "swap its dimensions".to_owned(),
@@ -173,6 +214,5 @@ pub fn source_change(name: &str, relayout: &Relayout, present: &[Key]) -> String
     ];
     let steps: Vec<_> = steps.into_iter().flatten().collect();
     let declared: String = dimensions.iter().map(|length| format!("[{length}]")).collect();
-    let with = choice.map_or(String::new(), |choice| format!(", with {}", cpp(&edit(choice, present).0)));
-    format!("{} (`{name}{declared}`){with}; it is then stall-free, in {}", steps.join(" and "), blocks(after))
+    format!("{} (`{name}{declared}`)", steps.join(" and "))
 }

@@ -19,6 +19,8 @@ pub struct Spelling {
     pub annotations: Texts,
     /// The shape that the type gives.
     pub shape: Option<Shape>,
+    /// That of the array in it, if the type is a class such as `std::array`.
+    pub wrapped: Option<Shape>,
     pub is_fpga_mem: bool,
 }
 
@@ -69,6 +71,10 @@ impl Declaration {
         let read = if spelling.is_fpga_mem { Geometry::of_fpga_mem } else { Geometry::new };
         let (geometry, bytes) =
             (Arc::new(read(&groups, shape.as_ref())), shape.as_ref().and_then(Shape::bytes));
+        let tells_more = |wrapped: &&Shape| {
+            wrapped.bytes() == bytes && shape.as_ref().is_some_and(|it| wrapped.element < it.element)
+        };
+        let shown = spelling.wrapped.as_ref().filter(tells_more).or(shape.as_ref());
         Self {
             keys: groups.iter().filter_map(|group| group.key).collect(),
             attribute_strings: strings().count(),
@@ -80,8 +86,8 @@ impl Declaration {
             predictor: Predictor::new(geometry.clone(), family),
             declared: Arc::new(Declared {
                 bytes,
-                element_bytes: shape.as_ref().map(|shape| shape.element),
-                dimensions: shape.as_ref().map(|shape| shape.dimensions.clone()),
+                element_bytes: shown.map(|shape| shape.element),
+                dimensions: shown.map(|shape| shape.dimensions.clone()),
                 annotations: spelling.annotations.iter().map(|text| Annotation(text.bytes.clone())).collect(),
                 geometry,
             }),

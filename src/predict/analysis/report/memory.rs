@@ -8,14 +8,16 @@ use super::sites::{self, Sites};
 use crate::predict::analysis::Analysis;
 use crate::predict::banking::cache::Prediction;
 use crate::predict::banking::demand::Counts;
+use crate::predict::banking::footprint::Footprint;
 use crate::predict::banking::ports::Pressure;
-use crate::predict::banking::system::{self, Build, MemoryKind, WorstCycle};
+use crate::predict::banking::system::{self, Build, Ground, MemoryKind, WorstCycle};
 use crate::predict::design::Memory;
 use crate::predict::design::memory::{Bank, Holder};
 use crate::predict::design::system::{Blocks, Cycle, CycleLine, System};
 use crate::predict::graph::access::Site;
 use crate::translate::module::decorations::Target;
-use crate::translate::ram::estimate::Estimate;
+use crate::translate::ram::blocks;
+use crate::translate::ram::geometry::PortMode;
 use crate::translate::source::place::{Description, Place, Storage, TargetKind};
 use crate::translate::source::{Location, Module, demangle};
 use crate::translate::words::Id;
@@ -34,6 +36,8 @@ pub struct Listed {
     pub declaration: Arc<Declaration>,
     /// One for each instance.
     pub predictions: SmallVec<[Arc<Prediction>; 1]>,
+    /// The lines at which an unrolled loop fills or reads it in one go.
+    sweeps: Vec<Location>,
 }
 
 /// A member without attributes that is split off a struct.
@@ -73,8 +77,18 @@ impl Listed {
         let is_member = matches!(place, Place::Member(_));
         let bank =
             |(bank, Counts { loads, stores })| Bank { loads, stores, pressure: pressure_on(system, bank) };
-        let estimate = systems.filter_map(|system| system.estimate).reduce(Estimate::plus);
-        let memory = Memory {
+        let is_countable = !declaration.has_unknown_properties;
+        let footprints = systems.clone().filter_map(|system| system.footprint);
+        let footprint = footprints.reduce(Footprint::plus).filter(|_| is_countable);
+        let blocks = systems
+            .map(system::System::blocks)
+            .try_fold(blocks::Blocks::default(), |sum, it| Some(sum.plus(it?)));
+        let blocks = blocks.filter(|_| is_countable);
+        let may_be_copied = system.kind == MemoryKind::Ram
+            && system.ground != Ground::NeverRead
+            && built.iter().any(|built| built.overlap.is_open(declaration.geometry()));
+        let sweeps = sweep_lines(module, system, worst);
+        let mut memory = Memory {
             id: target.id.0,
             member: target.member,
             known_as,
@@ -84,15 +98,15 @@ impl Listed {
             declared: declaration.declared.clone(),
             system: System {
                 instances: built.len() as u64,
-                m20k: estimate.and_then(|it| it.m20k),
-                may_be_copied: (storage == Storage::WorkGroup || built.iter().any(|it| it.is_in_pipeline))
-                    && system.kind == MemoryKind::Ram
-                    && declaration.geometry().private_copies.is_none(),
+                m20k: blocks.map(|blocks| blocks.m20k),
+                mlab: blocks.map(|blocks| blocks.mlab),
+                may_be_copied,
+                m20k_range: footprint.filter(|_| may_be_copied).map(|footprint| footprint.m20k_range),
                 ..worded(module, system, worst, declaration, description.location.as_ref())
             },
             description,
             advice: None,
-            estimate: if declaration.has_unknown_properties { None } else { estimate },
+            estimate: footprint.map(|footprint| footprint.estimate),
             counts: Some(sites.counts),
             unresolved: sites.unresolved,
             pressure: system.pressure(),
@@ -100,7 +114,32 @@ impl Listed {
             sites: sites.lines,
             findings: Vec::new(),
         };
-        Some(Self { memory, place, field, sites: sites.all, declaration: declaration.clone(), predictions })
+        if matches!(place, Place::Parameter(_)) {
+            memory.system.reason += reason::DEFAULT_SIZE;
+        }
+        Some(Self {
+            memory,
+            place,
+            field,
+            sites: sites.all,
+            declaration: declaration.clone(),
+            predictions,
+            sweeps,
+        })
+    }
+
+    pub fn is_swept(&self) -> bool {
+        !self.sweeps.is_empty()
+    }
+
+    /// `line 42`, or `lines 42 and 44`.
+    pub fn sweep_lines(&self) -> String {
+        reason::named_lines(&Vec::from_iter(&self.sweeps), self.memory.location())
+    }
+
+    /// A local accessor has no declaration to put an attribute on.
+    pub fn takes_attributes(&self) -> bool {
+        !matches!(self.place, Place::Parameter(_))
     }
 
     /// What an attribute for it would go on.
@@ -159,6 +198,16 @@ fn holders(analysis: &Analysis, row: &Row) -> Vec<Holder> {
     variables.into_iter().map(holder).collect()
 }
 
+fn sweep_lines(module: &Module, system: &system::System, built: &Built) -> Vec<Location> {
+    let firsts = system.sweeps.iter().filter_map(|&origin| built.access(origin));
+    let mut lines: Vec<_> = firsts
+        .filter_map(|(graph, first)| module.users_line(sites::shown_at(module, graph, first)))
+        .collect();
+    lines.sort_unstable();
+    lines.dedup();
+    lines
+}
+
 /// `None` unless the accesses are known.
 fn pressure_on(system: &system::System, bank: u64) -> Option<Pressure> {
     let runs = &system.pressure().and(system.build.as_ref())?.runs;
@@ -184,22 +233,26 @@ fn worded(
         writes: system.accesses.map(|accesses| accesses.stores),
         banks: build.map(|build| build.banking.banks).or(geometry.banks),
         bank_width: build.map(|build| build.banking.width).or(geometry.bank_width),
-        replicates: build.map(|build| build.replicates).or(system.estimate.and_then(|it| it.replicates)),
-        private_copies: None,
+        replicates: build
+            .map(|build| build.replicates)
+            .or(system.footprint.and_then(|it| it.estimate.replicates)),
+        private_copies: build.map(|build| build.copies),
         m20k: None,
         mlab: None,
         instances: 1,
         may_be_copied: false,
+        m20k_range: None,
         split_into: (system.parts > 1).then_some(system.parts),
         shared_by: (!built.others.is_empty()).then_some(built.others.len() as u64 + 1),
         blocks: build.map(|build| Blocks {
             used_banks: build.used_banks,
             depth: build.depth,
             pump: build.ports.pump,
+            port_mode: Some(if build.ports.is_simple { PortMode::SimpleDual } else { PortMode::TrueDual }),
             element_bytes: build.element,
             word_reads: build.words.loads,
             word_writes: build.words.stores,
-            address_bits: build.depth.and_then(|depth| build.banking.fields(depth, geometry.private_copies)),
+            address_bits: build.depth.and_then(|depth| build.banking.fields(depth, Some(build.copies))),
             bank_runs: build.runs.clone(),
             worst_cycle,
         }),

@@ -13,6 +13,8 @@ const NAMED_LINES: usize = 4;
 
 const NOT_ACCESSED: &str = "nothing accesses it";
 
+pub const DEFAULT_SIZE: &str = "; the back end gives a local accessor 16 kB, whatever the host asks for";
+
 /// Why a memory may be other than it seems.
 #[derive(Clone, Copy)]
 pub enum Uncertainty {
@@ -120,15 +122,24 @@ fn subject<'a>(lines: impl Iterator<Item = &'a CycleLine>, verb: &str, home: Opt
     let mut locations: Vec<_> = lines.filter_map(|line| line.location.as_ref()).collect();
     locations.sort_unstable();
     locations.dedup();
+    match locations.len() {
+        0 => format!("the code {verb}s"),
+        1 => format!("{} {verb}s", named_lines(&locations, home)),
+        _ => format!("{} {verb}", named_lines(&locations, home)),
+    }
+}
+
+/// `line 42`, or `lines 42 and 44`.
+pub fn named_lines(locations: &[&Location], home: Option<&Location>) -> String {
     let mut names: Vec<_> =
         locations.iter().take(NAMED_LINES).map(|location| line_name(location, home)).collect();
     if locations.len() > NAMED_LINES {
         names.push(format!("{} more", locations.len() - NAMED_LINES));
     }
     match names.split_last() {
-        None => format!("the code {verb}s"),
-        Some((only, [])) => format!("line {only} {verb}s"),
-        Some((last, others)) => format!("lines {} and {last} {verb}", others.join(", ")),
+        None => "an unknown line".to_owned(),
+        Some((only, [])) => format!("line {only}"),
+        Some((last, others)) => format!("lines {} and {last}", others.join(", ")),
     }
 }
 

@@ -10,6 +10,7 @@ use super::parts::{self, Layout, Part, Share};
 use super::reason::Uncertainty;
 use crate::predict::analysis::Analysis;
 use crate::predict::banking::cache::Prediction;
+use crate::predict::banking::copies::Overlap;
 use crate::predict::banking::usage::{Client, Usage};
 use crate::predict::banking::workload::Setting;
 use crate::predict::graph::Graph;
@@ -21,6 +22,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::sync::Arc;
+
+/// The size of a local accessor is fixed when the hardware is built, before the host asks for any.
+const ACCESSOR_BYTES: u64 = 16 << 10;
 
 /// For each `device_global` that several kernels access, what it is in the graph of each.
 pub type Shared<'g> = FxHashMap<Id, Vec<(&'g Graph, &'g Instance)>>;
@@ -43,7 +47,7 @@ pub struct Built<'g> {
     pub others: Vec<(&'g Graph, Cow<'g, [Access]>)>,
     pub has_escaped: bool,
     pub uncertainty: Option<Uncertainty>,
-    pub is_in_pipeline: bool,
+    pub overlap: Overlap,
 }
 
 #[derive(Default)]
@@ -95,6 +99,8 @@ impl<'g> Rows<'g> {
         let mut users = [(graph, instance)].into_iter().chain(others.iter().copied());
         let doubt = users.find_map(|(graph, instance)| instance.doubt.or(escape(graph, instance)));
         let uncertainty = doubt.map(Uncertainty::Code).or(hides_attributes.then_some(Uncertainty::Unsplit));
+        let is_work_group = is_accessor || module.storage(variable) == Storage::WorkGroup;
+        let overlap = Overlap::of(graph, instance, is_work_group);
         for part in parts {
             let member = part.path.last().copied().filter(|&member| catalog.is_annotated(member));
             if member.is_none() && !is_listed {
@@ -115,27 +121,30 @@ impl<'g> Rows<'g> {
                 others: others.iter().map(theirs).collect(),
                 has_escaped: escape(graph, instance).is_some(),
                 uncertainty,
-                is_in_pipeline: instance.is_in_pipeline,
+                overlap,
             });
             let built: SmallVec<[_; 1]> = built.collect();
-            self.row(analysis, member.unwrap_or(whole), part, &built[0].share.outer).instances.extend(built);
+            self.row(analysis, member.unwrap_or(whole), part, &built[0].share).instances.extend(built);
         }
     }
 
-    fn row(&mut self, analysis: &Analysis, place: Place, part: Part, outer: &[u64]) -> &mut Row<'g> {
+    fn row(&mut self, analysis: &Analysis, place: Place, part: Part, share: &Share) -> &mut Row<'g> {
         let (module, catalog) = (analysis.module, analysis.catalog);
-        let is_field = part.is_field_of(place);
+        let (is_field, outer) = (part.is_field_of(place), &share.outer[..]);
         let position =
             *self.positions.entry((place, is_field.then_some(part.start))).or_insert(self.all.len());
         if position == self.all.len() {
             let shape = match place {
                 _ if is_field => part.type_id.and_then(|t| module.shape(t)).map(|shape| within(outer, shape)),
-                // The host chooses the size of a local accessor.
-                Place::Parameter(_) => None,
+                Place::Parameter(_) => Some(accessor_shape(part.bytes, &share.accesses)),
                 _ => parts::referred_shape(catalog, place).or_else(|| module.source_shape(place)),
             };
             let declaration = analysis.declarations.get(Spelling {
                 annotations: if is_field { Texts::default() } else { catalog.texts(place) },
+                wrapped: part
+                    .type_id
+                    .and_then(|t| parts::indexed_shape(catalog, t))
+                    .map(|it| within(if is_field { outer } else { &[] }, it)),
                 shape,
                 is_fpga_mem: module.takes_properties(part.path.last().copied().unwrap_or(place)),
             });
@@ -162,6 +171,14 @@ impl<'g> Rows<'g> {
     }
 }
 
+/// Where the module has it as bytes, its narrowest access tells its element.
+fn accessor_shape(pointee: Option<u64>, accesses: &[Access]) -> Shape {
+    let narrowest =
+        || accesses.iter().filter_map(|access| access.size).min().filter(|it| it.is_power_of_two());
+    let element = pointee.filter(|&bytes| bytes > 1).or_else(narrowest).unwrap_or(1);
+    Shape { element, dimensions: smallvec::smallvec![(ACCESSOR_BYTES / element).max(1)] }
+}
+
 /// An array of `outer` dimensions of `shape`.
 fn within(outer: &[u64], mut shape: Shape) -> Shape {
     shape.dimensions.insert_from_slice(0, outer);
@@ -175,6 +192,19 @@ impl Row<'_> {
             |built: &&Built| built.uncertainty.is_some() || built.clients().any(|it| !it.1.is_empty());
         let used: SmallVec<_> = self.instances.iter().filter(is_used).collect();
         if used.is_empty() { self.instances.iter().take(1).collect() } else { used }
+    }
+
+    /// What an attribute for it would go on.
+    pub fn declared_place(&self) -> Place {
+        match self.part.path.last() {
+            Some(&member) if self.part.is_field_of(self.place) => member,
+            _ => self.place,
+        }
+    }
+
+    /// A local accessor has no declaration to put an attribute on.
+    pub fn takes_attributes(&self) -> bool {
+        !matches!(self.place, Place::Parameter(_))
     }
 
     pub fn storage(&self, analysis: &Analysis, built: &Built) -> Storage {
@@ -204,6 +234,7 @@ impl Row<'_> {
         let setting = Setting {
             shape,
             members,
+            overlap: built.overlap,
             is_single_task: built.clients().all(|(graph, _)| graph.is_single_task),
             is_private: storage == Storage::Local,
             is_host_writable: matches!(storage, Storage::DeviceGlobal | Storage::Global),

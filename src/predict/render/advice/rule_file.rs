@@ -27,38 +27,49 @@ impl Advice {
     ///
     /// If `existing` is not a rule file, or no rule can tell a memory from those of the other modules.
     pub fn merged_rules(modules: &[Self], existing: &[u8]) -> Result<Vec<u8>> {
-        let old = text_file::decode(existing)?;
-        let mut text = if old.trim().is_empty() { NEW_FILE.to_owned() } else { old.to_string() };
-        Rule::from_toml(text.as_bytes())?;
-        let mut document: DocumentMut = text.parse().map_err(syntax)?;
-        let key = document.iter().map(|(key, _)| key).find(|key| key.eq_ignore_ascii_case("rule"));
-        let key = key.unwrap_or("rule").to_owned();
-        let rules = missing_rules(modules, document.get(&key))?;
-        let mut blocks = Vec::new();
-        match document.get_mut(&key) {
-            Some(item) if !item.is_array_of_tables() && !rules.is_empty() => {
-                add_to(item, &rules)?;
-                text = document.to_string();
-            }
-            _ => blocks.extend(rules.iter().map(|fields| format!("[[{key}]]\n{}\n", fields.join("\n")))),
-        }
-        for it in modules.iter().flat_map(paragraphs).filter(|it| it.suggestion.attributes().is_none()) {
-            let comment = format!("# {}\n# {}\n", it.title, it.suggestion.sentences.join("\n# "));
-            if !text.contains(comment.trim_end()) && !blocks.contains(&comment) {
-                blocks.push(comment);
-            }
-        }
-        for block in blocks {
-            text.extend([if text.ends_with('\n') { "\n" } else { "\n\n" }, &block]);
-        }
-        Ok(match text.strip_prefix(&*old) {
-            Some(added) => [existing, &saved_like(existing, added)].concat(),
-            None => {
-                let mark = Encoding::for_bom(existing).map_or(0, |(_, length)| length);
-                [&existing[..mark], &saved_like(existing, &text)].concat()
-            }
-        })
+        let left = modules.iter().flat_map(paragraphs).filter(|it| it.suggestion.attributes().is_none());
+        let comments = left.map(|it| format!("# {}\n# {}\n", it.title, it.suggestion.sentences.join("\n# ")));
+        appended(existing, |written| missing_rules(modules, written), comments)
     }
+}
+
+/// The rule file `existing`, with more rules and then the `comments` that it lacks. `missing` is shown the
+/// rules that it has, and gives those to add.
+pub fn appended(
+    existing: &[u8],
+    missing: impl FnOnce(Option<&Item>) -> Result<Vec<Fields>>,
+    comments: impl IntoIterator<Item = String>,
+) -> Result<Vec<u8>> {
+    let old = text_file::decode(existing)?;
+    let mut text = if old.trim().is_empty() { NEW_FILE.to_owned() } else { old.to_string() };
+    Rule::from_toml(text.as_bytes())?;
+    let mut document: DocumentMut = text.parse().map_err(syntax)?;
+    let key = document.iter().map(|(key, _)| key).find(|key| key.eq_ignore_ascii_case("rule"));
+    let key = key.unwrap_or("rule").to_owned();
+    let rules = missing(document.get(&key))?;
+    let mut blocks = Vec::new();
+    match document.get_mut(&key) {
+        Some(item) if !item.is_array_of_tables() && !rules.is_empty() => {
+            add_to(item, &rules)?;
+            text = document.to_string();
+        }
+        _ => blocks.extend(rules.iter().map(|fields| format!("[[{key}]]\n{}\n", fields.join("\n")))),
+    }
+    for comment in comments {
+        if !text.contains(comment.trim_end()) && !blocks.contains(&comment) {
+            blocks.push(comment);
+        }
+    }
+    for block in blocks {
+        text.extend([if text.ends_with('\n') { "\n" } else { "\n\n" }, &block]);
+    }
+    Ok(match text.strip_prefix(&*old) {
+        Some(added) => [existing, &saved_like(existing, added)].concat(),
+        None => {
+            let mark = Encoding::for_bom(existing).map_or(0, |(_, length)| length);
+            [&existing[..mark], &saved_like(existing, &text)].concat()
+        }
+    })
 }
 
 fn syntax(fault: toml_edit::TomlError) -> crate::error::Error {
@@ -66,16 +77,16 @@ fn syntax(fault: toml_edit::TomlError) -> crate::error::Error {
 }
 
 /// A rule's lines, such as `variable = "window"`.
-type Fields = Vec<String>;
+pub type Fields = Vec<String>;
 
 /// JSON's strings and lists are TOML's too, and ours escape what a terminal would act on.
-fn field(key: &str, value: &impl Serialize) -> String {
+pub fn field(key: &str, value: &impl Serialize) -> String {
     let mut text = format!("{key} = ").into_bytes();
     json::push(&mut text, value);
     text.to_str_lossy().into_owned()
 }
 
-fn fields_of(edit: &AdvisedEdit) -> Fields {
+pub fn fields_of(edit: &AdvisedEdit) -> Fields {
     let selection = &edit.selection;
     let fields = [
         Some(field("variable", &selection.variable)),
