@@ -64,7 +64,7 @@ fn a_loop_carries_just_what_feeds_itself() {
     let (dot, peak) = (dump("graph/shapes_hardware.spv", "Dot"), dump("graph/shapes_hardware.spv", "Peak"));
     assert_eq!(cycle_through(&dot, "FAdd"), ["carried", "FAdd"]);
     assert_eq!(cycle_through(&dot, "FMul"), [""; 0]);
-    assert_eq!(cycle_through(&peak, "FOrdGreaterThan"), ["carried", "FOrdGreaterThan", "merge"]);
+    assert_eq!(cycle_through(&peak, "FOrdGreaterThan"), ["carried", "FOrdGreaterThan", "select"]);
     assert_eq!(peak.matches("= carried").count(), 4, "the counter, and three floats");
 }
 

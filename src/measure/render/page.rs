@@ -23,7 +23,7 @@ struct Measured<Predicted, Measurements> {
 #[derive(Serialize)]
 struct ModuleView<'a> {
     source: &'a str,
-    family: DeviceFamily,
+    family: Option<DeviceFamily>,
     kernels: Vec<Measured<KernelView<'a>, KernelMeasured>>,
     unreached: Option<&'a Kernel>,
 }

@@ -5,7 +5,7 @@ use super::report::declaration::Declarations;
 use crate::parallel;
 use crate::predict::device::family::DeviceFamily;
 use crate::predict::graph::Graph;
-use crate::predict::unfold::{Memories, Program};
+use crate::predict::unfold::{Factors, Functions, Memories, Program};
 use crate::translate::annotation::{Annotated, Annotations};
 use crate::translate::check::{self, Finding};
 use crate::translate::flow::calls::{self, CallGraph};
@@ -53,7 +53,12 @@ impl Analysis<'_> {
     /// The graph of the code that starts at these functions. It is not kept: those of a whole module
     /// would take several times its size.
     pub fn graph(&self, entries: &[usize]) -> Graph {
-        self.program.graph(entries)
+        self.functions(entries).graph(&Factors::default())
+    }
+
+    /// The same code, from which graphs with any unroll factors can be built. It is decoded only once.
+    pub fn functions(&self, entries: &[usize]) -> Functions<'_> {
+        self.program.functions_for(entries)
     }
 
     /// Those of the rules that need no prediction.

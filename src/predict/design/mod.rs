@@ -45,7 +45,8 @@ pub struct Report {
 #[serde(default)]
 pub struct Overview {
     pub source: String,
-    pub family: DeviceFamily,
+    /// `None` only if the back end states one that we do not know.
+    pub family: Option<DeviceFamily>,
     /// `None` for a prediction.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stated: Option<Stated>,

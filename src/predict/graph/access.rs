@@ -1,6 +1,7 @@
 //! The accesses to memories: where each goes, and together with which others.
 
 use super::address::Address;
+use super::loops::LoopId;
 use super::node::NodeId;
 use crate::translate::words::{Id, Offset};
 
@@ -93,6 +94,8 @@ pub struct Access {
     /// Whether it is a copy from a constant, as gives a table its initial value.
     pub initialises: bool,
     pub is_copy: bool,
+    /// Whether it sets every byte to one value, as `memset` and `= {}` do.
+    pub is_fill: bool,
     /// Whether it is volatile or atomic, so that no other access can stand in for it.
     pub is_ordered: bool,
     /// The call that it is made in.
@@ -103,7 +106,14 @@ pub struct Access {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct CallId(u32);
 
-/// The inlined calls that lead to accesses, each with the call that it is in.
+impl CallId {
+    /// Each comes after the call that it is in, and the default is at 0.
+    pub fn position(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The inlined calls that lead to nodes or loops, each with the call that it is in.
 #[derive(Debug, Clone, Default)]
 pub struct Calls(Vec<(Offset, CallId)>);
 
@@ -113,10 +123,24 @@ impl Calls {
         CallId(self.0.len() as u32)
     }
 
+    /// How many positions there are, the default's included.
+    pub fn count(&self) -> usize {
+        self.0.len() + 1
+    }
+
+    /// Keeps that many positions.
+    pub fn truncate(&mut self, count: usize) {
+        self.0.truncate(count - 1);
+    }
+
+    /// Where a call is made, and the call that it is in.
+    pub fn get(&self, call: CallId) -> Option<(Offset, CallId)> {
+        self.0.get(call.position().checked_sub(1)?).copied()
+    }
+
     /// Where `call` and those around it are made, innermost first.
     pub fn around(&self, call: CallId) -> impl Iterator<Item = Offset> {
-        let find = |call: CallId| self.0.get(call.0.checked_sub(1)? as usize);
-        std::iter::successors(find(call), move |&&(_, caller)| find(caller)).map(|&(at, _)| at)
+        std::iter::successors(self.get(call), |&(_, caller)| self.get(caller)).map(|(at, _)| at)
     }
 }
 
@@ -134,11 +158,13 @@ pub struct Instance {
     pub doubt: Option<Doubt>,
     /// Whether a pipelined loop declares it, so that iterations that overlap each need a copy.
     pub is_in_pipeline: bool,
+    /// The innermost rolled loop in which its lifetime starts. It carries nothing round that loop.
+    pub declared_in: Option<LoopId>,
 }
 
 impl Instance {
     pub fn new(variable: Id, is_in_pipeline: bool) -> Self {
-        Self { variable, accesses: Vec::new(), escape: None, doubt: None, is_in_pipeline }
+        Self { variable, accesses: Vec::new(), escape: None, doubt: None, is_in_pipeline, declared_in: None }
     }
 }
 

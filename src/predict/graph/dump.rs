@@ -92,7 +92,13 @@ impl<'a> Dump<'a> {
             Operation::Compute(Opcode::Core(op), numeric) => format!("{op:?} {numeric}"),
             Operation::Compute(Opcode::OpenCl(op), numeric) => format!("{op:?} {numeric}"),
             Operation::Address => "address".to_owned(),
+            Operation::Select(bits) => format!("select {bits} bits"),
             Operation::Merge => "merge".to_owned(),
+            Operation::Task(direction, stage) => {
+                let verb = if direction == Direction::Load { "wait for" } else { "start" };
+                stage.map_or_else(|| format!("{verb} a stage"), |stage| format!("{verb} stage {stage}"))
+            }
+            Operation::Effect => "effect".to_owned(),
             Operation::Carried(_) => "carried".to_owned(),
             Operation::Access(direction, target) => {
                 let verb = if direction == Direction::Load { "load" } else { "store" };

@@ -1,8 +1,8 @@
 //! The tree of loops, and how addresses move in them.
 
 use super::Graph;
-use super::access::Access;
-use super::node::NodeId;
+use super::access::{Access, ArmId, CallId, Cause, WHOLE_KERNEL};
+use super::node::{NodeId, Operation, Target};
 use crate::translate::words::Offset;
 use std::ops::Range;
 
@@ -25,6 +25,73 @@ pub struct Loop {
     pub nodes: Range<NodeId>,
     /// The tests that can end it at run time.
     pub exits: Vec<NodeId>,
+    /// The first node of each of its `copies` after the first.
+    pub later_copies: Vec<NodeId>,
+    /// Whether there is no way out of it at all.
+    pub is_endless: bool,
+    /// The branch that closes it.
+    pub at: Offset,
+    pub call: CallId,
+    /// The arm from which it is entered.
+    pub entry: ArmId,
+    /// The arm from which it goes on to the next iteration. All that hold this one run in each but the last.
+    pub latch: ArmId,
+    pub controls: Controls,
+    /// What `ivdep(array)` promises.
+    pub promises: Vec<Promise>,
+    /// Why the back end may build another loop than this, or none.
+    pub doubt: Option<Cause>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Unroll {
+    /// The loop has no control at all, so the back end is free.
+    #[default]
+    Unasked,
+    Full,
+    By(u32),
+}
+
+/// What the source asks of a loop. Each number is `None` if it says nothing.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Controls {
+    pub unroll: Unroll,
+    pub interval: Option<u32>,
+    pub disables_pipelining: bool,
+    /// 0 sets no limit, here and in the next.
+    pub max_concurrency: Option<u32>,
+    pub max_interleaving: Option<u32>,
+    pub speculated_iterations: Option<u32>,
+    pub max_reinvocation_delay: Option<u32>,
+    /// How many levels are to become one loop; 0 for all.
+    pub coalesced_levels: Option<u32>,
+    pub forbids_fusion: bool,
+    /// That of the `ivdep` for all arrays.
+    pub safe_length: Option<SafeLength>,
+}
+
+impl Controls {
+    /// Whether an iteration may start before the last has ended.
+    pub fn allow_overlap(&self) -> bool {
+        !self.disables_pipelining && self.max_concurrency != Some(1)
+    }
+}
+
+/// The least distance, in the source's iterations, that `ivdep` promises any dependence to have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SafeLength {
+    Iterations(u32),
+    /// There is none at any distance.
+    Any,
+}
+
+/// An `ivdep` for one array.
+#[derive(Debug, Clone)]
+pub struct Promise {
+    pub target: Target,
+    /// Where the array lies in that memory, if it is a member.
+    pub bytes: Range<u64>,
+    pub length: SafeLength,
 }
 
 /// How often a loop's body runs each time that the loop is entered.
@@ -46,12 +113,52 @@ pub struct Variable {
     pub within: LoopId,
     /// For an induction variable, which starts at 0 in each run, what each iteration adds.
     pub step: Option<i64>,
+    /// Whether it moves by the same amount in each iteration, though that may be unknown, as in `j * n`,
+    /// and it may wrap, as a `short` does.
+    pub is_strided: bool,
+}
+
+impl Loop {
+    /// A loop of which nothing is known yet but where it is.
+    pub fn new(header: Offset, at: Offset, first: NodeId) -> Self {
+        Self {
+            header,
+            parent: None,
+            copies: Some(1),
+            trips: Trips::Unknown,
+            nodes: first..first,
+            exits: Vec::new(),
+            later_copies: Vec::new(),
+            is_endless: false,
+            at,
+            call: CallId::default(),
+            entry: WHOLE_KERNEL,
+            latch: WHOLE_KERNEL,
+            controls: Controls::default(),
+            promises: Vec::new(),
+            doubt: None,
+        }
+    }
 }
 
 impl Graph {
     /// `inner` and the rolled loops around it.
     pub fn nest(&self, inner: LoopId) -> impl Iterator<Item = LoopId> {
         std::iter::successors(Some(inner), |&id| self.loops[id as usize].parent)
+    }
+
+    /// What the `ivdep`s of a loop promise of an access in it. The one for an array covers only the
+    /// addresses that are worked out in the loop's own text.
+    pub fn safe_length(&self, around: LoopId, access: &Access) -> Option<SafeLength> {
+        let it = &self.loops[around as usize];
+        let covers = |promise: &&Promise| {
+            let indexing = self.nodes.inputs(access.node)[0].or(access.node);
+            let start = access.anchor.map_or(access.address.constant as u64, u64::from);
+            matches!(self.nodes[access.node].operation, Operation::Access(_, target) if target == promise.target)
+                && (promise.bytes.contains(&start) || promise.bytes.end == u64::MAX)
+                && [indexing, access.node].iter().any(|&node| self.nodes[node].position.call == it.call)
+        };
+        it.promises.iter().filter(covers).map(|promise| promise.length).max().max(it.controls.safe_length)
     }
 
     /// How many bytes further an access lies in the next iteration of a loop around it, if that is a

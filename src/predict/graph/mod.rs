@@ -25,7 +25,7 @@ pub mod node;
 pub mod number;
 
 use crate::translate::words::Id;
-use access::{Access, Arm, Calls, Instance, Site};
+use access::{Access, Arm, Calls, Doubt, Instance, Site};
 use address::Symbol;
 use loops::{Loop, Variable};
 use node::{NodeId, Nodes};
@@ -54,6 +54,19 @@ pub struct Graph {
     /// The sites that go through a pointer, and may touch something that is no memory on the chip.
     pub mixed_sites: FxHashSet<Site>,
     pub is_single_task: bool,
+    pub attributes: Attributes,
+}
+
+/// What the source asks of a kernel.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Attributes {
+    /// `None` for one lane.
+    pub simd_lanes: Option<u32>,
+    pub work_group_size: Option<[u32; 3]>,
+    pub max_work_group_size: Option<[u32; 3]>,
+    /// 0 for a single task.
+    pub max_work_dimensions: Option<u32>,
+    pub target_mhz: Option<u32>,
 }
 
 /// Hardware that runs beside the other stages.
@@ -64,6 +77,9 @@ pub struct Stage {
     /// The variable that is its `task_sequence`, where the code still shows one.
     pub object: Option<Id>,
     pub nodes: Range<NodeId>,
+    /// Why some of its hardware may be missing from the graph: a call that was not followed, or a loop
+    /// that could not be unrolled.
+    pub doubt: Option<Doubt>,
 }
 
 /// What one pointer from the host points at, off the chip. Two buffers may overlap.
@@ -72,6 +88,8 @@ pub struct Buffer {
     pub parameter: Id,
     /// Where the pointer lies in that parameter, if it is a struct.
     pub offset: u64,
+    /// Whether `restrict`, `no_alias` or `kernel_args_restrict` promises that it overlaps no other.
+    pub is_restrict: bool,
     /// In the order of the code.
     pub accesses: Vec<Access>,
 }

@@ -1,7 +1,9 @@
 //! Operations, and the values that flow between them.
 
-use super::access::{ArmId, Direction};
+use super::access::{ArmId, CallId, Direction};
 use super::loops::LoopId;
+use super::number::Number;
+use crate::translate::words::Id;
 use crate::translate::words::Offset;
 use spirv::{Op, OpenclStd100Op};
 use std::ops::{Index, Range};
@@ -62,13 +64,19 @@ pub enum Operation {
     Compute(Opcode, Numeric),
     /// Adds scaled indexes to an address.
     Address,
-    /// Chooses among some of its inputs by the others, or packs them together. It computes nothing.
+    /// Chooses by the first input between the other two, which have this many bits.
+    Select(u16),
+    /// Packs its inputs together, or picks one of many. It computes nothing.
     Merge,
     /// A value at the head of a rolled loop: the first input at first, and from then on the second,
     /// which is the only kind of input that comes later in the code.
     Carried(LoopId),
     /// The first input is the address. Any others are what is stored.
     Access(Direction, Target),
+    /// Starts a task with its inputs, or waits for its result. The stage is `None` if the code hides which it is.
+    Task(Direction, Option<u32>),
+    /// An effect that takes a bounded time and goes through no address: a barrier, a fence, a task's result.
+    Effect,
     /// Code that is not modelled. It may have any effect, and take any time.
     Unknown,
 }
@@ -78,6 +86,7 @@ pub enum Operation {
 pub struct Position {
     pub at: Offset,
     pub arm: ArmId,
+    pub call: CallId,
 }
 
 #[derive(Debug)]
@@ -87,10 +96,39 @@ pub struct Node {
     inputs: Range<u32>,
 }
 
+/// More about a node that may take a DSP block: a product, a quotient, or an operation on floats.
+#[derive(Debug, Clone, Copy)]
+pub struct Operator {
+    pub node: NodeId,
+    /// The same for all that compute the same value.
+    pub value: u64,
+    /// What is known of the first two operands, if they are integers.
+    pub operands: [Number; 2],
+    /// Whether the lanes of a SIMD kernel may disagree on its value.
+    pub varies: bool,
+}
+
+/// The bytes of a variable that a carried value is kept in.
+#[derive(Debug, Clone, Copy)]
+pub struct Holder {
+    pub node: NodeId,
+    /// The variable, or in optimised code the phi.
+    pub variable: Id,
+    pub offset: u64,
+    pub size: u64,
+}
+
+/// The lists after the first two are in the order of their nodes.
 #[derive(Debug, Default)]
 pub struct Nodes {
     nodes: Vec<Node>,
     inputs: Vec<NodeId>,
+    /// By their positions in `inputs`.
+    constants: Vec<(u32, i64)>,
+    pub operators: Vec<Operator>,
+    pub holders: Vec<Holder>,
+    /// The accesses to [`Target::Unknown`] whose bytes are known.
+    pub unfollowed_sizes: Vec<(NodeId, u64)>,
 }
 
 impl Nodes {
@@ -113,6 +151,10 @@ impl Nodes {
     /// Removes `first` and all after it.
     pub fn truncate(&mut self, first: NodeId) {
         if let Some(node) = self.nodes.get(first.0 as usize) {
+            self.constants.truncate(self.constants.partition_point(|&(input, _)| input < node.inputs.start));
+            self.operators.truncate(self.operators.partition_point(|it| it.node < first));
+            self.holders.truncate(self.holders.partition_point(|it| it.node < first));
+            self.unfollowed_sizes.truncate(self.unfollowed_sizes.partition_point(|&(it, _)| it < first));
             self.inputs.truncate(node.inputs.start as usize);
             self.nodes.truncate(first.0 as usize);
         }
@@ -121,6 +163,23 @@ impl Nodes {
     pub fn inputs(&self, node: NodeId) -> &[NodeId] {
         let Range { start, end } = self[node].inputs;
         &self.inputs[start as usize..end as usize]
+    }
+
+    /// Notes the value of an input of the last node. Its inputs are to be given in order.
+    pub fn set_constant(&mut self, node: NodeId, input: usize, value: i64) {
+        self.constants.push((self[node].inputs.start + input as u32, value));
+    }
+
+    /// The value of an input, if it is a known constant of up to 64 bits. That of a float is its bits. It is
+    /// kept for the inputs of `Compute` and `Select`, a store's value, and a carried value's first.
+    pub fn constant(&self, node: NodeId, input: usize) -> Option<i64> {
+        let wanted = self[node].inputs.clone().nth(input)?;
+        let position = self.constants.binary_search_by_key(&wanted, |&(input, _)| input).ok()?;
+        Some(self.constants[position].1)
+    }
+
+    pub fn holder(&self, carried: NodeId) -> Option<&Holder> {
+        Some(&self.holders[self.holders.binary_search_by_key(&carried, |it| it.node).ok()?])
     }
 
     /// Gives a carried value its second input.
@@ -135,8 +194,12 @@ impl Nodes {
 
     /// For each node, whether it has an effect, or leads to one that has or to one of `roots`.
     pub fn live(&self, roots: impl Iterator<Item = NodeId>) -> Vec<bool> {
-        let has_effect =
-            |&id: &NodeId| matches!(self[id].operation, Operation::Access(..) | Operation::Unknown);
+        let has_effect = |&id: &NodeId| {
+            matches!(
+                self[id].operation,
+                Operation::Access(..) | Operation::Task(..) | Operation::Effect | Operation::Unknown
+            )
+        };
         let mut pending: Vec<_> =
             Self::between(&(NodeId(0)..self.next())).filter(has_effect).chain(roots).collect();
         let mut is_live = vec![false; self.len()];

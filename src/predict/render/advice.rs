@@ -34,7 +34,10 @@ struct Entry<'a> {
 pub fn json(modules: &[Advice], out: &mut dyn Write) -> io::Result<()> {
     json::document(modules, out, |advice, out| {
         let (head, all) = (
-            Head { source: advice.report.source(), family: advice.report.overview.family },
+            Head {
+                source: advice.report.source(),
+                family: advice.report.overview.family.unwrap_or_default(),
+            },
             Vec::from_iter(advice.iter()),
         );
         json::object_with_list(out, &head, "advice", &all, |&(kernel, memory, suggestion)| Entry {
@@ -70,7 +73,8 @@ pub fn text(modules: &[Advice], palette: Palette, out: &mut dyn Write) -> io::Re
     }
     match modules.iter().find(|advice| advice.iter().next().is_some()) {
         Some(advice) => {
-            let note = format!("These are predictions for {}.", advice.report.overview.family);
+            let note =
+                format!("These are predictions for {}.", advice.report.overview.family.unwrap_or_default());
             writeln!(out, "{}", palette.paint(Tone::Quiet, note))
         }
         None => Ok(()),

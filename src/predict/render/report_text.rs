@@ -44,7 +44,7 @@ pub fn write(reports: &[Report], palette: Palette, out: &mut dyn Write) -> io::R
             out,
             "{}: {kernels}, for {}\n",
             palette.paint(Tone::Name, printable(&report.overview.source)),
-            report.overview.family
+            report.overview.family.map_or("another family", |family| family.name())
         )?;
         let section = |kernel: &Kernel, text: &mut Vec<u8>| Section { kernel, palette, text }.write();
         super::write_kernels(&report.kernels, out, section)?;

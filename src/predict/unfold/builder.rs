@@ -5,7 +5,7 @@ use super::stack::{Birth, Context};
 use super::symbols::Int;
 use super::symbols::substitution::Substitution;
 use super::trips::{self, Course};
-use super::values::{Object, Pointer, Values};
+use super::values::{Object, Pointer, Value, Values};
 use crate::limits::report as limits;
 use crate::predict::graph::access::{Access, CallId, Doubt, Instance, Site, When};
 use crate::predict::graph::address::Address;
@@ -24,6 +24,10 @@ pub enum Manner {
     Copy,
     /// A copy from a constant.
     Initialiser,
+    /// The same, where that is all zeros.
+    Zeros,
+    /// It sets every byte to one value.
+    Fill,
 }
 
 /// An access, before its offset is made an address.
@@ -52,8 +56,9 @@ impl Recorded {
             size,
             when,
             is_certain,
-            initialises: manner == Manner::Initialiser,
-            is_copy: matches!(manner, Manner::Copy | Manner::Initialiser),
+            initialises: matches!(manner, Manner::Initialiser | Manner::Zeros),
+            is_copy: matches!(manner, Manner::Copy | Manner::Initialiser | Manner::Zeros | Manner::Fill),
+            is_fill: matches!(manner, Manner::Zeros | Manner::Fill),
             is_ordered: manner == Manner::Ordered,
             call,
         }
@@ -66,6 +71,15 @@ pub struct Task {
     pub function: usize,
     pub context: Context,
     pub object: Option<Id>,
+    /// The address of the object.
+    pub this: Value,
+}
+
+impl Task {
+    /// One that the host starts, or that nothing is seen to.
+    pub fn without_object(function: usize) -> Self {
+        Self { function, context: Context::default(), object: None, this: Value::Undefined }
+    }
 }
 
 /// The lengths of the lists that a trial adds to.
@@ -75,6 +89,7 @@ pub struct Mark {
     off_chip: usize,
     loops: usize,
     tasks: usize,
+    calls: usize,
 }
 
 #[derive(Default)]
@@ -95,7 +110,13 @@ pub struct Builder {
 impl Builder {
     pub fn mark(&self) -> Mark {
         let (on_chip, off_chip) = (self.on_chip.len(), self.off_chip.len());
-        Mark { on_chip, off_chip, loops: self.courses.len(), tasks: self.tasks.len() }
+        Mark {
+            on_chip,
+            off_chip,
+            loops: self.courses.len(),
+            tasks: self.tasks.len(),
+            calls: self.graph.calls.count(),
+        }
     }
 
     pub fn take_back(&mut self, mark: Mark) {
@@ -104,6 +125,7 @@ impl Builder {
         self.graph.loops.truncate(mark.loops);
         self.courses.truncate(mark.loops);
         self.tasks.truncate(mark.tasks);
+        self.graph.calls.truncate(mark.calls);
     }
 
     /// The length of its longest list.
@@ -119,12 +141,13 @@ impl Builder {
             instances.len() as u32 - 1
         });
         instances[position as usize].is_in_pipeline |= birth.is_in_pipeline;
+        instances[position as usize].declared_in = birth.within;
         position
     }
 
     /// The memory that a variable is, if it has no context.
     pub fn only_instance(&mut self, variable: Id) -> u32 {
-        self.instance(variable, Birth { context: Context::default(), is_in_pipeline: false })
+        self.instance(variable, Birth::default())
     }
 
     pub fn cast_doubt(&mut self, instance: u32, doubt: Doubt) {
@@ -167,6 +190,8 @@ impl Builder {
             self.untraced_sites.extend(&self.foreign_sites);
         }
         let mut graph = self.graph;
+        // One that only a trial has touched may name a loop that was taken back.
+        graph.instances.iter_mut().filter(|it| it.accesses.is_empty()).for_each(|it| it.declared_in = None);
         graph.unresolved = self.untraced_sites.into_iter().collect();
         graph.unresolved.sort_unstable();
         (graph.arms, graph.selectors) = branches.finish();
@@ -175,7 +200,9 @@ impl Builder {
         let steps: FxHashMap<_, _> = counters.filter_map(|it| Some((it.progress?, it.step()?))).collect();
         let variable = |symbol| {
             let within = values.symbols.facts(Int { symbol, plus: 0 }).within?;
-            Some((symbol, Variable { within, step: steps.get(&symbol).copied() }))
+            let is_strided =
+                values.symbols.is_strided(Int { symbol, plus: 0 }, &steps, limits::EXPRESSION_DEPTH);
+            Some((symbol, Variable { within, step: steps.get(&symbol).copied(), is_strided }))
         };
         graph.variables = values.sums.symbols().filter_map(variable).collect();
         (graph.nodes, graph.buffers) = (values.nodes, values.buffers);
@@ -184,7 +211,7 @@ impl Builder {
 
     /// Gives each instance its accesses. The lanes of a SIMD kernel each make their own to what they share.
     fn add_on_chip(&mut self, values: &mut Values, branches: &mut Branches) {
-        let count = values.modes.simd_lanes.unwrap_or(1).min(limits::SIMD_LANES);
+        let count = values.attributes.simd_lanes.unwrap_or(1).min(limits::SIMD_LANES);
         let arms = branches.next();
         let in_lane = |lane: u32| {
             let substitution = Substitution::from_iter([(values.lane.symbol, Int::constant(lane.into()))]);

@@ -6,6 +6,7 @@
 use super::builder::Manner;
 use super::values::{Kind, Value};
 use crate::predict::graph::access::Direction;
+use crate::predict::graph::loops::{Controls, SafeLength};
 use crate::predict::graph::node::{Numeric, Opcode};
 use crate::translate::words::{Id, Offset};
 use smallvec::SmallVec;
@@ -69,6 +70,12 @@ pub struct Transfer {
     /// `None` if it may touch any byte.
     pub size: Option<u64>,
     pub manner: Manner,
+}
+
+impl Transfer {
+    pub fn plain(size: u64) -> Self {
+        Self { size: Some(size), manner: Manner::Plain }
+    }
 }
 
 #[derive(Debug)]
@@ -170,9 +177,21 @@ pub enum Action {
     StartTask {
         function: usize,
     },
+    /// Starts the task of this function's `this`, or waits for it.
+    UseTask {
+        kind: Kind,
+        direction: Direction,
+        function: Option<usize>,
+        operands: Box<[Operand]>,
+    },
     LifetimeStart(u32),
     LifetimeStop(u32),
     Barrier,
+    /// The same as `Opaque`, for an instruction that takes a bounded time.
+    Effect {
+        kind: Kind,
+        operands: Box<[Operand]>,
+    },
 
     /// An instruction that may change what is off the chip, and whose result may be anything. It
     /// goes through no address among its operands, but those escape.
@@ -204,6 +223,8 @@ impl Action {
             | Self::Pipe { pipe: a, packet: b, size: c, .. } => [a, b, c].into_iter().for_each(visit),
             Self::Pure { operands, .. } => operands.iter_mut().for_each(visit),
             Self::Call { arguments: operands, .. }
+            | Self::UseTask { operands, .. }
+            | Self::Effect { operands, .. }
             | Self::Opaque { operands, .. }
             | Self::Unmodelled { operands, .. } => operands.iter_mut().for_each(visit),
             Self::Compose(parts) => parts.iter_mut().for_each(|part| visit(&mut part.value)),
@@ -276,33 +297,33 @@ impl Block {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Unroll {
-    /// The loop has no control at all, so the back end is free.
-    Unasked,
-    Full,
-    By(u32),
-}
-
 #[derive(Debug)]
 pub struct Loop {
     pub header: usize,
     /// The branch that closes it, which has its line.
     pub at: Offset,
-    pub unroll: Unroll,
-    /// The initiation interval that it asks for, or 1.
-    pub interval: u32,
-    /// Whether an iteration may start before the last has ended.
-    pub is_pipelined: bool,
-    pub may_fuse: bool,
+    pub controls: Controls,
+    /// The arrays that have an `ivdep` of their own.
+    pub promises: Vec<Promised>,
     /// Whether it has a control whose meaning is not known.
     pub is_unmodelled: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Promised {
+    /// The address of the array, or of the pointer to it.
+    pub address: Operand,
+    /// `None` for a pointer.
+    pub size: Option<u64>,
+    pub length: SafeLength,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub struct Local {
     /// `None` for one that stands for a phi or a value.
     pub variable: Option<Id>,
+    /// The phi that it stands for.
+    pub phi: Option<Id>,
     pub type_id: Option<Id>,
     pub size: u64,
     pub may_be_memory: bool,
@@ -315,7 +336,15 @@ pub struct Local {
 impl Local {
     /// One that no variable of the module stands for.
     pub fn unnamed(type_id: Option<Id>, size: u64) -> Self {
-        Self { variable: None, type_id, size, may_be_memory: false, is_small: true, is_itemised: true }
+        Self {
+            variable: None,
+            phi: None,
+            type_id,
+            size,
+            may_be_memory: false,
+            is_small: true,
+            is_itemised: true,
+        }
     }
 }
 

@@ -21,6 +21,7 @@ pub enum Meaning {
 pub struct Decorations {
     meanings: FxHashMap<Id, Meaning>,
     by_value: FxHashSet<Id>,
+    restricted: FxHashSet<Id>,
     built_ins: FxHashMap<Id, BuiltIn>,
 }
 
@@ -31,8 +32,15 @@ impl Decorations {
             let (id, operand) = (decoration.target.id, numbers(module.operands(&decoration)).next());
             let meaning = match Decoration::from_u32(decoration.number) {
                 Some(Decoration::FuncParamAttr) => {
-                    all.by_value
-                        .extend((operand == Some(FunctionParameterAttribute::ByVal as u32)).then_some(id));
+                    match operand.and_then(FunctionParameterAttribute::from_u32) {
+                        Some(FunctionParameterAttribute::ByVal) => _ = all.by_value.insert(id),
+                        Some(FunctionParameterAttribute::NoAlias) => _ = all.restricted.insert(id),
+                        _ => {}
+                    }
+                    continue;
+                }
+                Some(Decoration::Restrict) => {
+                    all.restricted.insert(id);
                     continue;
                 }
                 Some(Decoration::BuiltIn) => {
@@ -67,6 +75,10 @@ impl Decorations {
         self.by_value.contains(&parameter)
     }
 
+    pub fn is_restrict(&self, parameter: Id) -> bool {
+        self.restricted.contains(&parameter)
+    }
+
     pub fn built_in(&self, variable: Id) -> Option<BuiltIn> {
         self.built_ins.get(&variable).copied()
     }
@@ -81,7 +93,7 @@ fn changes_nothing(number: u32) -> bool {
         matches!(
             decoration,
             // Promises and hints.
-            Restrict | Aliased | RestrictPointer | AliasedPointer | AliasScopeINTEL | NoAliasINTEL | Constant
+            Aliased | RestrictPointer | AliasedPointer | AliasScopeINTEL | NoAliasINTEL | Constant
                 | NonWritable | NonReadable | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId
                 | NoSignedWrap | NoUnsignedWrap | FPFastMathMode | NoContraction | MathOpDSPModeALTERA
                 | CacheControlLoadINTEL | CacheControlStoreINTEL

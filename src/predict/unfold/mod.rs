@@ -29,4 +29,4 @@ mod trips;
 mod types;
 mod values;
 
-pub use program::{Memories, Program};
+pub use program::{Factors, Functions, Memories, Program};

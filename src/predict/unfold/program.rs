@@ -4,9 +4,11 @@ use super::code::Code;
 use super::decode::decode;
 use super::decorations::Decorations;
 use super::types::Types;
+use crate::predict::graph::Attributes;
+use crate::predict::graph::loops::Unroll;
 use crate::translate::flow::calls::CallGraph;
 use crate::translate::source::Module;
-use crate::translate::words::Id;
+use crate::translate::words::{Id, Offset};
 use rustc_hash::FxHashMap;
 use spirv::ExecutionMode;
 use std::sync::OnceLock;
@@ -19,31 +21,27 @@ pub trait Memories: Sync {
     fn has_attributes(&self, variable: Id) -> bool;
 }
 
-/// What its execution modes say of a kernel.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Modes {
-    /// `None` if they do not tell.
-    pub is_single_task: Option<bool>,
-    pub simd_lanes: Option<u32>,
-    pub work_group_size: Option<[u32; 3]>,
-}
+/// By the label of its header, how a loop is to be unrolled, whatever its controls say.
+pub type Factors = FxHashMap<Offset, Unroll>;
 
 type Decoded = OnceLock<Box<Code>>;
 
-/// The code for one run. What only this run reaches is freed with it, while it is still in the cache.
+/// The code of one kernel. What only this kernel reaches is freed with it, while it is still in the cache.
 pub struct Functions<'a> {
+    /// Those that the host enters.
+    pub(super) entries: Vec<usize>,
     pub program: &'a Program<'a>,
     own: FxHashMap<usize, Decoded>,
 }
 
 impl Functions<'_> {
     /// The size of the code that only this run reaches.
-    pub fn own_words(&self) -> usize {
+    pub(super) fn own_words(&self) -> usize {
         let functions = self.own.keys().map(|&function| &self.program.module.functions()[function]);
         functions.map(|function| function.end.words() - function.start.words()).sum()
     }
 
-    pub fn code(&self, function: usize) -> &Code {
+    pub(super) fn code(&self, function: usize) -> &Code {
         let program = self.program;
         let decoded = self.own.get(&function).unwrap_or(&program.shared[function]);
         decoded.get_or_init(|| decode(program, &program.module.functions()[function]).into())
@@ -59,7 +57,7 @@ pub struct Program<'a> {
     /// For each function, whether more than one run may reach it.
     is_shared: Vec<bool>,
     shared: Box<[Decoded]>,
-    modes: FxHashMap<Id, Modes>,
+    attributes: FxHashMap<Id, Attributes>,
 }
 
 impl<'a> Program<'a> {
@@ -72,7 +70,7 @@ impl<'a> Program<'a> {
             graph,
             is_shared: graph.reached_from(graph.with_several_callers()),
             shared: module.functions().iter().map(|_| OnceLock::new()).collect(),
-            modes: modes(module),
+            attributes: attributes(module),
         }
     }
 
@@ -83,25 +81,28 @@ impl<'a> Program<'a> {
                 pending.extend(self.graph.callees(function));
             }
         }
-        Functions { program: self, own }
+        Functions { entries: entries.to_vec(), program: self, own }
     }
 
-    pub fn modes(&self, entry: usize) -> Modes {
-        self.modes.get(&self.module.functions()[entry].id).copied().unwrap_or_default()
+    pub fn attributes(&self, entry: usize) -> Attributes {
+        self.attributes.get(&self.module.functions()[entry].id).copied().unwrap_or_default()
     }
 }
 
-fn modes(module: &Module) -> FxHashMap<Id, Modes> {
-    let mut all = FxHashMap::<Id, Modes>::default();
+fn attributes(module: &Module) -> FxHashMap<Id, Attributes> {
+    let mut all = FxHashMap::<Id, Attributes>::default();
     for mode in module.each(&module.index.execution_modes) {
-        let modes = all.entry(mode.id(0).unwrap_or(Id(0))).or_default();
+        let attributes = all.entry(mode.id(0).unwrap_or(Id(0))).or_default();
+        let sizes = || Some([mode.operand(2)?, mode.operand(3)?, mode.operand(4)?]);
         match (mode.operand(1).and_then(ExecutionMode::from_u32), mode.operand(2)) {
-            (Some(ExecutionMode::MaxWorkDimINTEL), Some(dimensions)) => {
-                modes.is_single_task = Some(dimensions == 0)
+            (Some(ExecutionMode::MaxWorkDimINTEL), dimensions) => attributes.max_work_dimensions = dimensions,
+            (Some(ExecutionMode::NumSIMDWorkitemsINTEL), Some(lanes @ 2..)) => {
+                attributes.simd_lanes = Some(lanes)
             }
-            (Some(ExecutionMode::NumSIMDWorkitemsINTEL), Some(lanes @ 2..)) => modes.simd_lanes = Some(lanes),
-            (Some(ExecutionMode::LocalSize), Some(x)) => {
-                modes.work_group_size = mode.operand(3).zip(mode.operand(4)).map(|(y, z)| [x, y, z])
+            (Some(ExecutionMode::LocalSize), _) => attributes.work_group_size = sizes(),
+            (Some(ExecutionMode::MaxWorkgroupSizeINTEL), _) => attributes.max_work_group_size = sizes(),
+            (Some(ExecutionMode::SchedulerTargetFmaxMhzINTEL), Some(mhz @ 1..)) => {
+                attributes.target_mhz = Some(mhz)
             }
             _ => {}
         }

@@ -2,8 +2,7 @@
 
 use super::code::{Code, Local, Operand};
 use super::values::{Datum, Object, Pointer, Value};
-use crate::predict::graph::access::{CallId, Calls};
-use crate::translate::words::Offset;
+use crate::predict::graph::loops::LoopId;
 use rustc_hash::FxHashMap;
 use std::hash::{BuildHasher, Hash};
 
@@ -26,10 +25,11 @@ pub struct Frame<'a> {
 }
 
 /// Where the lifetime of a local started.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Birth {
     pub context: Context,
     pub is_in_pipeline: bool,
+    pub within: Option<LoopId>,
 }
 
 /// A local of a running function.
@@ -49,8 +49,6 @@ pub struct Allocated {
 pub struct Stack {
     registers: Vec<Datum>,
     pub locals: Vec<Allocated>,
-    /// Where each running function was called. A call gets its id when an access first needs it.
-    calls: Vec<(Offset, Option<CallId>)>,
     /// Each function that has run, and whether it is running now.
     is_running: FxHashMap<usize, bool>,
 }
@@ -60,14 +58,12 @@ impl Stack {
         &mut self,
         function: usize,
         code: &'a Code,
-        at: Offset,
         birth: Birth,
         arguments: &[Datum],
     ) -> Frame<'a> {
         let frame =
             Frame { code, first_register: self.registers.len(), first_local: self.locals.len() as u32 };
         self.is_running.insert(function, true);
-        self.calls.push((at, self.calls.is_empty().then(CallId::default)));
         self.registers.push(Datum::UNDEFINED);
         self.registers.extend(arguments.iter().take(code.parameters as usize));
         self.registers.resize(frame.first_register + code.registers as usize, Datum::UNDEFINED);
@@ -78,7 +74,6 @@ impl Stack {
     pub fn pop(&mut self, function: usize, frame: Frame) {
         self.locals.truncate(frame.first_local as usize);
         self.registers.truncate(frame.first_register);
-        self.calls.pop();
         self.is_running.insert(function, false);
     }
 
@@ -109,6 +104,10 @@ impl Stack {
         self.locals.get(local as usize).filter(|allocated| !allocated.has_escaped)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.registers.is_empty()
+    }
+
     pub fn is_running(&self, function: usize) -> bool {
         self.is_running.get(&function) == Some(&true)
     }
@@ -118,12 +117,5 @@ impl Stack {
         let mut functions: Vec<_> = self.is_running.keys().copied().collect();
         functions.sort_unstable();
         functions
-    }
-
-    /// The call that is running.
-    pub fn call(&mut self, known: &mut Calls) -> CallId {
-        let named = self.calls.iter().rposition(|(_, id)| id.is_some()).unwrap_or(0);
-        let calls = self.calls[named..].iter_mut();
-        calls.fold(CallId::default(), |caller, (at, id)| *id.get_or_insert_with(|| known.add(*at, caller)))
     }
 }

@@ -15,6 +15,7 @@ mod member_access;
 mod members;
 mod module;
 mod names;
+mod pipes;
 pub mod place;
 mod references;
 pub mod scopes;

@@ -11,7 +11,7 @@ pub mod declaration;
 pub mod inventory;
 pub mod loops;
 pub mod memory;
-mod parts;
+pub mod parts;
 mod pieces;
 mod reason;
 pub mod rows;
@@ -110,7 +110,7 @@ impl Analysis<'_> {
     }
 
     fn empty_report(&self) -> Report {
-        let (source, family) = (self.module.source().to_owned(), self.family);
+        let (source, family) = (self.module.source().to_owned(), Some(self.family));
         Report { overview: Overview { source, family, ..Overview::default() }, ..Report::default() }
     }
 

@@ -121,7 +121,7 @@ impl Decoder<'_> {
         self.alias(instruction, if is_flag { Operand::UNKNOWN } else { old });
     }
 
-    fn pointee_size(&mut self, pointer: Option<Id>) -> Operand {
+    pub fn pointee_size(&mut self, pointer: Option<Id>) -> Operand {
         let pointee = pointer.and_then(|pointer| self.module.pointee(pointer));
         self.size(self.program.types.get(pointee).size)
     }

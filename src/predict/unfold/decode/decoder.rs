@@ -1,7 +1,6 @@
 //! The state of decoding one function, and what its ids stand for.
 
 use crate::limits;
-use crate::predict::unfold::builder::Manner;
 use crate::predict::unfold::code::{Action, Code, Local, Operand, Register, Role, Step, Transfer};
 use crate::predict::unfold::program::Program;
 use crate::predict::unfold::symbols::Int;
@@ -112,7 +111,7 @@ impl<'a> Decoder<'a> {
 
     /// Reads or writes the whole of a slot.
     pub fn whole(&self, slot: u32) -> Transfer {
-        Transfer { size: Some(self.code.locals[slot as usize].size), manner: Manner::Plain }
+        Transfer::plain(self.code.locals[slot as usize].size)
     }
 
     pub fn constant(&mut self, value: Value) -> Operand {
@@ -143,6 +142,14 @@ impl<'a> Decoder<'a> {
             self.has_address_taken[local as usize] = true;
         }
         operand
+    }
+
+    /// An operand that is read while the loop that defines it still runs.
+    pub fn operand_in_its_loop(&mut self, id: Id) -> Option<Operand> {
+        match *self.operands.get(&id)? {
+            register @ Operand::Register(_) => Some(register),
+            _ => Some(self.operand(id)),
+        }
     }
 
     fn look_up(&mut self, id: Id) -> Operand {

@@ -2,13 +2,14 @@
 
 use super::decoder::Decoder;
 use super::forward::forward_stores;
-use crate::predict::unfold::code::{Action, Block, Code, Edge, Exit, Local, Loop, Operand, Role, Unroll};
+use crate::predict::graph::loops::{Controls, SafeLength, Unroll};
+use crate::predict::unfold::code::{Action, Block, Code, Edge, Exit, Local, Loop, Operand, Promised, Role};
 use crate::predict::unfold::decorations::Meaning;
 use crate::predict::unfold::program::Program;
 use crate::predict::unfold::symbols::wrap;
 use crate::predict::unfold::values::Kind;
 use crate::translate::controls::read;
-use crate::translate::controls::table::Slot;
+use crate::translate::controls::table::{Slot, Stored};
 use crate::translate::flow::blocks::{self, BlockId};
 use crate::translate::flow::loops::{self, Loops};
 use crate::translate::module::Function;
@@ -103,6 +104,7 @@ impl<'a> Layout<'a> {
         // Markers and lines may stand before a phi, though the specification has phis first.
         for phi in self.between(start, end).filter(|each| each.is(Op::Phi)) {
             let local = self.decoder.slot(self.decoder.result_type(phi));
+            self.decoder.code.locals[local as usize].phi = phi.id(1);
             self.phi_locals.insert(phi.at, local);
             for (value, from) in phi.ids(2).step_by(2).zip(phi.ids(3).step_by(2)) {
                 self.phis.entry((from, label)).or_default().push((local, value));
@@ -180,27 +182,53 @@ impl<'a> Layout<'a> {
         Edge { target: self.positions[to], phis }
     }
 
-    fn controlled(&self, found: &loops::Loop) -> Loop {
+    fn controlled(&mut self, found: &loops::Loop) -> Loop {
         let latch = &self.blocks[found.latches[0]];
         let stored = read::stored_for(self.decoder.module, found);
-        let parameter = |bit: LoopControl| {
-            Some(stored.as_ref()?.get(&Slot::Bit(bit.bits()))?.first().copied().unwrap_or(0))
-        };
-        let unroll = match parameter(LoopControl::PARTIAL_COUNT) {
-            Some(copies) => Unroll::By(copies.max(1)),
-            None if parameter(LoopControl::UNROLL).is_some() => Unroll::Full,
-            None if found.markers.is_empty() => Unroll::Unasked,
-            None => Unroll::By(1),
-        };
+        let controls = controls(stored.as_ref().unwrap_or(&Stored::new()), !found.markers.is_empty());
+        let arrays =
+            stored.as_ref().and_then(|it| it.get(&Slot::Bit(LoopControl::DEPENDENCY_ARRAY_ALTERA.bits())));
+        let pairs = arrays.and_then(|operands| operands.get(1..)).unwrap_or_default().as_chunks().0;
+        let own = pairs.iter().filter(|&&[_, length]| Some(safe_length(length)) > controls.safe_length);
         Loop {
             header: self.positions[found.header],
             at: latch.terminator.unwrap_or(latch.start),
-            unroll,
-            may_fuse: parameter(LoopControl::NO_FUSION_ALTERA).is_none(),
+            controls,
+            promises: own.filter_map(|&[id, length]| self.promised(Id(id), safe_length(length))).collect(),
             is_unmodelled: stored.is_none(),
-            interval: parameter(LoopControl::INITIATION_INTERVAL_ALTERA).unwrap_or(1).max(1),
-            is_pipelined: parameter(LoopControl::PIPELINE_ENABLE_ALTERA) != Some(0)
-                && parameter(LoopControl::MAX_CONCURRENCY_ALTERA) != Some(1),
         }
+    }
+
+    fn promised(&mut self, array: Id, length: SafeLength) -> Option<Promised> {
+        let held = self.decoder.program.types.get(self.decoder.module.pointee(array));
+        let size = if held.kind == Kind::Pointer { None } else { held.size };
+        Some(Promised { address: self.decoder.operand_in_its_loop(array)?, size, length })
+    }
+}
+
+fn safe_length(stored: u32) -> SafeLength {
+    if stored == 0 { SafeLength::Any } else { SafeLength::Iterations(stored) }
+}
+
+fn controls(stored: &Stored, has_marker: bool) -> Controls {
+    let parameter =
+        |bit: LoopControl| Some(stored.get(&Slot::Bit(bit.bits()))?.first().copied().unwrap_or(0));
+    let length = parameter(LoopControl::DEPENDENCY_INFINITE).or(parameter(LoopControl::DEPENDENCY_LENGTH));
+    Controls {
+        unroll: match parameter(LoopControl::PARTIAL_COUNT) {
+            Some(copies) => Unroll::By(copies.max(1)),
+            None if parameter(LoopControl::UNROLL).is_some() => Unroll::Full,
+            None if has_marker => Unroll::By(1),
+            None => Unroll::Unasked,
+        },
+        interval: parameter(LoopControl::INITIATION_INTERVAL_ALTERA).filter(|&interval| interval > 0),
+        disables_pipelining: parameter(LoopControl::PIPELINE_ENABLE_ALTERA) == Some(0),
+        max_concurrency: parameter(LoopControl::MAX_CONCURRENCY_ALTERA),
+        max_interleaving: parameter(LoopControl::MAX_INTERLEAVING_ALTERA),
+        speculated_iterations: parameter(LoopControl::SPECULATED_ITERATIONS_ALTERA),
+        max_reinvocation_delay: parameter(LoopControl::MAX_REINVOCATION_DELAY_ALTERA),
+        coalesced_levels: parameter(LoopControl::LOOP_COALESCE_ALTERA),
+        forbids_fusion: parameter(LoopControl::NO_FUSION_ALTERA).is_some(),
+        safe_length: length.map(safe_length),
     }
 }

@@ -30,6 +30,9 @@ impl Decoder<'_> {
                 _ => {}
             },
             Op::ControlBarrier => self.push(Action::Barrier),
+            Op::MemoryBarrier => self.effect(instruction, &[]),
+            _ if is_of_task(op) => self.task(instruction, op),
+            Op::FunctionCall | Op::Load if self.channel(instruction, op).is_some() => {}
             _ if self.meaning(instruction) == Some(Meaning::Unmodelled) => {
                 self.unknown_instruction(instruction)
             }
@@ -62,6 +65,33 @@ impl Decoder<'_> {
         self.add(instruction, |kind| Action::Opaque { kind, operands });
     }
 
+    fn effect(&mut self, instruction: Instruction, operands: &[Id]) {
+        let operands = operands.iter().map(|&id| self.operand(id)).collect();
+        self.add(instruction, |kind| Action::Effect { kind, operands });
+    }
+
+    fn task(&mut self, instruction: Instruction, op: Op) {
+        let module = self.module;
+        let values: Vec<_> = grammar::value_operands(instruction).map(|(_, id)| id).collect();
+        // icpx 2024 puts the object before the function, though it is only a name for the task.
+        let first = if self.has_result(instruction) { 2 } else { 0 };
+        let function = instruction.ids(first).take(2).find_map(|id| calls::function(module, id));
+        let object =
+            values.first().filter(|&&id| module.is_pointer(id) && calls::function(module, id).is_none());
+        let operands = values[object.is_some().into()..].iter().map(|&id| self.operand(id)).collect();
+        let direction = match (op, function) {
+            (Op::TaskSequenceAsyncALTERA, _) => Store,
+            (Op::TaskSequenceGetALTERA, _) => Load,
+            (Op::TaskSequenceCreateALTERA, Some(function)) => {
+                self.push(Action::StartTask { function });
+                return self.alias(instruction, Operand::UNKNOWN);
+            }
+            (Op::TaskSequenceCreateALTERA, None) => return self.opaque(instruction, values.into_iter()),
+            _ => return,
+        };
+        self.add(instruction, |kind| Action::UseTask { kind, direction, function, operands });
+    }
+
     /// Adds the step of an instruction that may or may not have a result.
     fn add(&mut self, instruction: Instruction, action: impl FnOnce(Kind) -> Action) {
         if self.has_result(instruction) {
@@ -78,6 +108,7 @@ impl Decoder<'_> {
         let size = held.size.unwrap_or(0);
         let local = Operand::Local(self.local(Local {
             variable: Some(id),
+            phi: None,
             type_id,
             size,
             may_be_memory,
@@ -147,6 +178,10 @@ impl Decoder<'_> {
         let values = self.extended_accesses(instruction, op);
         if values.len() == instruction.tail(4).len() {
             self.define_pure(instruction, Opcode::OpenCl(op), &values);
+        } else if matches!(op, ClOp::printf | ClOp::prefetch) {
+            self.effect(instruction, &values);
+        } else if has_second_result(op) {
+            self.define_pure(instruction, Opcode::OpenCl(op), &values);
         } else {
             self.opaque(instruction, values.into_iter());
         }
@@ -166,19 +201,7 @@ impl Decoder<'_> {
                 self.touch(instruction, position, Store, Operand::UNKNOWN);
             }
         }
-        // icpx 2024 puts the object before the function.
-        if op == Op::TaskSequenceCreateALTERA
-            && let Some(function) = instruction.ids(2).take(2).find_map(|id| calls::function(self.module, id))
-        {
-            self.push(Action::StartTask { function });
-        }
-        // It hands each such instruction the object, which is only a name for the task.
-        let object =
-            values.first().filter(|&&id| is_of_task(op) && calls::function(self.module, id).is_none());
-        self.opaque(
-            instruction,
-            values.iter().copied().skip(object.is_some_and(|&id| self.module.is_pointer(id)).into()),
-        );
+        self.opaque(instruction, values.into_iter());
     }
 
     fn define_pure(&mut self, instruction: Instruction, opcode: Opcode, values: &[Id]) {
@@ -218,6 +241,11 @@ fn is_pure(op: Op) -> bool {
     .any(|&(first, last)| (first as u32..=last as u32).contains(&(op as u32)))
 }
 
+/// Whether it computes a value, and writes another through its last operand.
+fn has_second_result(op: ClOp) -> bool {
+    matches!(op, ClOp::sincos | ClOp::frexp | ClOp::modf | ClOp::fract | ClOp::remquo | ClOp::lgamma_r)
+}
+
 fn is_of_task(op: Op) -> bool {
     (Op::TaskSequenceCreateALTERA as u32..=Op::TaskSequenceReleaseALTERA as u32).contains(&(op as u32))
 }
@@ -225,7 +253,6 @@ fn is_of_task(op: Op) -> bool {
 /// Whether it takes a pointer without going through it. The code behind a call is a stage of its own.
 fn only_passes_on(op: Op) -> bool {
     keeps_value(op)
-        || is_of_task(op)
         || matches!(
             op,
             Op::CompositeConstruct

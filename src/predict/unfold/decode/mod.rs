@@ -2,6 +2,7 @@
 
 mod accesses;
 mod arithmetic;
+mod channels;
 mod composites;
 mod constants;
 mod decoder;

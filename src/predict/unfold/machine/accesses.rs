@@ -94,7 +94,7 @@ impl Machine<'_> {
                 .or(is_of_unknown_size)
                 .into_iter()
                 .for_each(|it| self.builder.cast_doubt(instance, it));
-            let node = self.access_node(Target::Memory(instance), place, stored);
+            let node = self.access_node(Target::Memory(instance), place, transfer, stored);
             let access = self.recorded(instance, Place { pointer, ..place }, node, site, transfer);
             self.builder.on_chip.push(access);
             return Some(node);
@@ -103,7 +103,7 @@ impl Machine<'_> {
         match place.pointer.object {
             Object::Local(local) if self.stack.followed(local).is_some() => None,
             Object::Buffer(buffer) => {
-                let node = self.access_node(Target::Buffer(buffer), place, stored);
+                let node = self.access_node(Target::Buffer(buffer), place, transfer, stored);
                 let access = self.recorded(buffer, place, node, site, transfer);
                 self.builder.off_chip.push(access);
                 Some(node)
@@ -114,9 +114,9 @@ impl Machine<'_> {
                     Some(self.values.nodes.add(self.here.position(), Operation::Input, &[]))
                 }
                 Some(_) => None,
-                None => Some(self.access_node(Target::Unknown, place, stored)),
+                None => Some(self.access_node(Target::Unknown, place, transfer, stored)),
             },
-            Object::Local(_) => Some(self.access_node(Target::Unknown, place, stored)),
+            Object::Local(_) => Some(self.access_node(Target::Unknown, place, transfer, stored)),
         }
     }
 
@@ -129,20 +129,27 @@ impl Machine<'_> {
         transfer: Transfer,
     ) -> Recorded {
         let (Place { pointer, is_certain, .. }, Transfer { size, manner }) = (place, transfer);
-        let (call, when) = (self.stack.call(&mut self.builder.graph.calls), self.here.when);
+        let (call, when) = (self.here.call, self.here.when);
         Recorded { target, pointer, node, site, call, size, when, is_certain, manner }
     }
 
-    fn access_node(&mut self, target: Target, place: Place, stored: Option<Datum>) -> NodeId {
+    fn access_node(
+        &mut self,
+        target: Target,
+        place: Place,
+        transfer: Transfer,
+        stored: Option<Datum>,
+    ) -> NodeId {
         let is_small = |local: u32| self.stack.locals.get(local as usize).is_some_and(|it| it.local.is_small);
         let is_light = matches!(place.pointer.object, Object::Local(local) if is_small(local));
-        self.add_access(target, place.address, stored, is_light)
+        self.add_access(target, place.address, transfer.size, stored, is_light)
     }
 
     pub fn add_access(
         &mut self,
         target: Target,
         address: NodeId,
+        size: Option<u64>,
         stored: Option<Datum>,
         is_light: bool,
     ) -> NodeId {
@@ -152,10 +159,23 @@ impl Machine<'_> {
         if !is_light {
             self.lessons.note_heavy_access(direction);
         }
-        self.values.nodes.add(self.here.position(), Operation::Access(direction, target), &inputs)
+        let node = self.values.nodes.add(self.here.position(), Operation::Access(direction, target), &inputs);
+        if let (Some(stored), Some(size @ ..=8)) = (stored, size) {
+            self.values.note_constant(node, 1, stored.value, 8 * size as u32);
+        }
+        if let (Target::Unknown, Some(size)) = (target, size) {
+            self.values.nodes.unfollowed_sizes.push((node, size));
+        }
+        node
     }
 
-    fn record_unfollowed(&mut self, reach: Reach, address: NodeId, stored: Option<Datum>) -> NodeId {
+    fn record_unfollowed(
+        &mut self,
+        reach: Reach,
+        address: NodeId,
+        transfer: Transfer,
+        stored: Option<Datum>,
+    ) -> NodeId {
         let direction = if stored.is_some() { Direction::Store } else { Direction::Load };
         let site = Site { at: self.here.at, direction };
         self.builder.graph.mixed_sites.insert(site);
@@ -164,7 +184,7 @@ impl Machine<'_> {
             Reach::Escaped => _ = self.builder.foreign_sites.insert(site),
             Reach::Untraced => _ = self.builder.untraced_sites.insert(site),
         }
-        self.add_access(Target::Unknown, address, stored, false)
+        self.add_access(Target::Unknown, address, transfer.size, stored, false)
     }
 
     /// The places that an access through `pointer` may touch. None goes through null.
@@ -214,7 +234,7 @@ impl Machine<'_> {
         let (places, reach) = self.places(from);
         let mut loaded = Datum::UNDEFINED;
         if let Some(reach) = reach {
-            loaded = self.values.unknown(kind).from(self.record_unfollowed(reach, from.node, None));
+            loaded = self.values.unknown(kind).from(self.record_unfollowed(reach, from.node, transfer, None));
         }
         for place in places {
             let datum = self.load_from(place, transfer, kind);
@@ -251,7 +271,7 @@ impl Machine<'_> {
         }
         let (places, reach) = self.places(to);
         if let Some(reach) = reach {
-            self.record_unfollowed(reach, to.node, Some(datum));
+            self.record_unfollowed(reach, to.node, transfer, Some(datum));
             self.clobber_off_chip();
             self.values.escape(datum.value, Cause::Stored);
         }

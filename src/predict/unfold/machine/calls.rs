@@ -3,7 +3,7 @@
 use super::execute::byte_count;
 use super::{Here, Machine};
 use crate::predict::graph::access::{Cause, Direction, SMALL_BYTES, When};
-use crate::predict::unfold::builder::{Manner, Task};
+use crate::predict::unfold::builder::Manner;
 use crate::predict::unfold::code::{Block, Exit, Local, Role};
 use crate::predict::unfold::stack::{Allocated, Birth, Frame};
 use crate::predict::unfold::symbols::Int;
@@ -30,7 +30,7 @@ impl<'a> Machine<'a> {
             Role::Instrumentation => return Datum::constant(self.values.unknown(kind)),
             Role::Fill => {
                 let argument = |position: usize| arguments.get(position).copied().unwrap_or(Datum::UNDEFINED);
-                self.touch(argument(0), Direction::Store, byte_count(argument(2)));
+                self.fill(argument(0), argument(1), byte_count(argument(2)));
                 return Datum::UNDEFINED;
             }
             Role::Irreducible => Cause::Irreducible,
@@ -39,6 +39,7 @@ impl<'a> Machine<'a> {
         };
         let doubt = self.here.doubt(cause);
         self.findings.skipped.push((function, doubt));
+        self.findings.missing.get_or_insert(doubt);
         if cause == Cause::External {
             let outer = self.here.doubt.replace(doubt);
             for &pointer in arguments.iter().filter(|argument| argument.value.is_pointer()) {
@@ -57,7 +58,12 @@ impl<'a> Machine<'a> {
         if code.fuses_loops && caller.fused_phase.is_none() {
             self.here.fused_phase = Some(self.values.symbols.new_name());
         }
-        let frame = self.stack.push(function, code, caller.at, self.here.birth(), arguments);
+        let (first_node, loops) = (self.values.nodes.next(), self.builder.graph.loops.len());
+        let calls = self.builder.graph.calls.count();
+        if !self.stack.is_empty() {
+            self.here.call = self.builder.graph.calls.add(caller.at, caller.call);
+        }
+        let frame = self.stack.push(function, code, self.birth(), arguments);
         self.values.steps += 1 + (code.locals.len() as u64 + u64::from(code.registers)) / 8;
 
         let returned = match &code.blocks[..] {
@@ -70,6 +76,10 @@ impl<'a> Machine<'a> {
 
         (frame.first_local..self.stack.locals.len() as u32).for_each(|local| _ = self.state.clear(local));
         self.stack.pop(function, frame);
+        // Most calls leave nothing in the graph.
+        if self.values.nodes.next() == first_node && self.builder.graph.loops.len() == loops {
+            self.builder.graph.calls.truncate(calls);
+        }
         // A loop in the function has started a new region, which goes on.
         let when = When { arm: caller.when.arm, ..self.here.when };
         self.here = Here { when, ..caller };
@@ -92,8 +102,7 @@ impl<'a> Machine<'a> {
     /// A function's own copy of a struct has contents of its own. If the struct is a memory, the
     /// accesses count there, since without optimisation it is a temporary that is the copy.
     pub fn copy_argument(&mut self, argument: Datum, copy: Local) -> Datum {
-        let local =
-            self.stack.allocate(Local { is_small: copy.size <= SMALL_BYTES, ..copy }, self.here.birth());
+        let local = self.stack.allocate(Local { is_small: copy.size <= SMALL_BYTES, ..copy }, self.birth());
         let own = Datum::constant(Value::Pointer(Pointer::start_of(Object::Local(local))));
         match argument.value {
             Value::Pointer(original) if !matches!(original.object, Object::Buffer(_)) => {
@@ -109,7 +118,7 @@ impl<'a> Machine<'a> {
     pub fn adopt(&mut self, parameter: Value, variable: Id) {
         let Value::Pointer(Pointer { object: Object::Local(local), offset: Int::ZERO, .. }) = parameter
         else {
-            self.builder.instance(variable, Birth { is_in_pipeline: false, ..self.here.birth() });
+            self.builder.instance(variable, Birth { context: self.here.context, ..Birth::default() });
             return;
         };
         let module = self.program.module;
@@ -120,16 +129,5 @@ impl<'a> Machine<'a> {
             self.findings.adopted.extend(local.variable.replace(variable).filter(|&old| old != variable));
             (local.may_be_memory, local.is_small, *instance) = (true, false, None);
         }
-    }
-
-    /// Each `task_sequence` object is hardware of its own. `this` is that of its constructor.
-    pub fn start_task(&mut self, function: usize, this: Datum) {
-        let object = match this.value {
-            Value::Pointer(Pointer { object: Object::Local(local), .. }) => {
-                self.stack.locals.get(local as usize).and_then(|allocated| allocated.local.variable)
-            }
-            _ => None,
-        };
-        self.builder.tasks.push(Task { function, context: self.here.context.then(self.here.at), object });
     }
 }

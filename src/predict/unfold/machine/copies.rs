@@ -4,11 +4,13 @@ use super::Machine;
 use super::accesses::Global;
 use super::contents::Place;
 use crate::predict::graph::access::{Cause, Direction, SMALL_BYTES};
-use crate::predict::graph::node::{NodeId, Target};
+use crate::predict::graph::node::{NodeId, Operation, Target};
 use crate::predict::unfold::builder::Manner;
 use crate::predict::unfold::code::Transfer;
 use crate::predict::unfold::symbols::Int;
 use crate::predict::unfold::values::{Datum, Kind, Object, Pointer, Source, Value};
+use crate::translate::words::Id;
+use spirv::Op;
 
 impl Machine<'_> {
     pub fn copy(&mut self, to: Datum, from: Datum, size: Option<u64>, manner: Manner) {
@@ -16,12 +18,22 @@ impl Machine<'_> {
             return;
         }
         let datum = self.load(from, Transfer { size, manner }, Kind::Bytes);
-        let is_constant = matches!(datum.value, Value::Bytes { source: Source::Constant(_), .. });
-        self.store(
-            to,
-            Transfer { size, manner: if is_constant { Manner::Initialiser } else { manner } },
-            datum,
-        );
+        let manner = match datum.value {
+            Value::Bytes { source: Source::Constant(id), .. } if self.is_all_zeros(id) => Manner::Zeros,
+            Value::Bytes { source: Source::Constant(_), .. } => Manner::Initialiser,
+            _ => manner,
+        };
+        self.store(to, Transfer { size, manner }, datum);
+    }
+
+    fn is_all_zeros(&self, constant: Id) -> bool {
+        self.program.module.definition_as(constant, Op::ConstantNull).is_some()
+    }
+
+    /// Sets `size` bytes to the value of one.
+    pub fn fill(&mut self, to: Datum, byte: Datum, size: Option<u64>) {
+        let filled = self.values.unknown_bytes().from(byte.node);
+        self.store(to, Transfer { size, manner: Manner::Fill }, filled);
     }
 
     /// The optimiser reads a constant table itself, in place of the temporary that passes it by value.
@@ -56,9 +68,9 @@ impl Machine<'_> {
         let transfer = Transfer { size, manner: Manner::Copy };
         if direction == Direction::Load {
             let sent = self.load(pointer, transfer, Kind::Bytes);
-            self.opaque(Kind::Bytes, &[sent], Cause::Stored);
+            self.effect(Operation::Effect, Kind::Bytes, &[sent], Cause::Stored);
         } else {
-            let received = self.opaque(Kind::Bytes, &[], Cause::Stored);
+            let received = self.effect(Operation::Effect, Kind::Bytes, &[], Cause::Stored);
             self.store(pointer, transfer, received);
         }
     }
@@ -77,9 +89,9 @@ impl Machine<'_> {
         if direction == Direction::Store {
             let sent = self.load(packet, transfer, Kind::Bytes);
             self.values.escape(sent.value, Cause::Stored);
-            return self.add_access(target, pipe.node, Some(sent), false);
+            return self.add_access(target, pipe.node, size, Some(sent), false);
         }
-        let node = self.add_access(target, pipe.node, None, false);
+        let node = self.add_access(target, pipe.node, size, None, false);
         let received = self.values.unknown_bytes().from(node);
         self.store(packet, transfer, received);
         node

@@ -36,7 +36,7 @@ impl Machine<'_> {
         // Later loads of it are accesses to anything, so what it held is now stored there.
         let held = self.values.merge(self.here.position(), contents.cells.iter().map(|cell| cell.datum));
         if held != NodeId::CONSTANT {
-            self.add_access(Target::Unknown, NodeId::CONSTANT, Some(Value::UNKNOWN.from(held)), true);
+            self.add_access(Target::Unknown, NodeId::CONSTANT, None, Some(Value::UNKNOWN.from(held)), true);
         }
     }
 }

@@ -39,19 +39,19 @@ impl<'a> Machine<'a> {
             Action::Compute { op, width, a, b } => {
                 let (a, b) = (get(a), get(b));
                 let result = self.compute(op, width, a.value, b.value);
-                return self.on_integers(result, op, width, &[a.node, b.node]);
+                return self.on_integers(result, op, width, &[a, b]);
             }
             Action::Convert { is_signed, from, to, a } => {
                 let (a, op) = (get(a), if is_signed { Op::SConvert } else { Op::UConvert });
                 let result = self.convert(is_signed, from, to, a.value);
-                return self.on_integers(result, op, from, &[a.node]);
+                return self.on_integers(result, op, from, &[a]);
             }
             Action::Select { kind, size, condition, a, b } => {
                 return self.select(kind, size, [condition, a, b].map(get));
             }
             Action::Pure { kind, opcode, numeric, signature, ref operands } => {
                 let operands: SmallVec<[Datum; 3]> = operands.iter().copied().map(get).collect();
-                return self.pure(kind, Operation::Compute(opcode, numeric), signature, &operands);
+                return self.pure(kind, opcode, numeric, signature, &operands);
             }
             Action::Extract { kind, whole, part } => {
                 let cells = self.values.cells_of(get(part.value), whole);
@@ -85,20 +85,27 @@ impl<'a> Machine<'a> {
             }
             Action::CopyArgument { pointer, copy } => return self.copy_argument(get(pointer), copy),
             Action::Adopt { parameter, variable } => self.adopt(get(parameter).value, variable),
-            Action::StartTask { function } => {
-                self.start_task(function, get(Operand::Register(frame.code.parameters.min(1))))
+            Action::StartTask { function } => self.add_task(frame, function),
+            Action::UseTask { kind, direction, function, ref operands } => {
+                let operands: Vec<_> = operands.iter().copied().map(get).collect();
+                let operation = Operation::Task(direction, self.stage_of(frame, function));
+                return self.effect(operation, kind, &operands, Cause::Unfollowed);
+            }
+            Action::Effect { kind, ref operands } => {
+                let operands: Vec<_> = operands.iter().copied().map(get).collect();
+                return self.effect(Operation::Effect, kind, &operands, Cause::Unfollowed);
             }
             Action::LifetimeStart(local) => {
                 self.state.clear(frame.first_local + local);
+                let birth = self.birth();
                 let allocated = &mut self.stack.locals[(frame.first_local + local) as usize];
-                *allocated =
-                    Allocated { birth: self.here.birth(), original: None, instance: None, ..*allocated };
+                *allocated = Allocated { birth, original: None, instance: None, ..*allocated };
             }
             Action::LifetimeStop(local) => _ = self.state.clear(frame.first_local + local),
             Action::Barrier => {
                 self.findings.has_work_items = true;
                 self.here.when.region = self.values.symbols.new_name();
-                self.opaque(Kind::Bytes, &[], Cause::Unfollowed);
+                self.effect(Operation::Effect, Kind::Bytes, &[], Cause::Unfollowed);
             }
             Action::Opaque { kind, ref operands } => {
                 let operands: Vec<_> = operands.iter().copied().map(get).collect();
@@ -122,12 +129,17 @@ impl<'a> Machine<'a> {
 
     /// The result of code that is not followed.
     pub fn opaque(&mut self, kind: Kind, operands: &[Datum], cause: Cause) -> Datum {
+        self.effect(Operation::Unknown, kind, operands, cause)
+    }
+
+    /// The result of an operation that may change what is off the chip, and lets its operands escape.
+    pub fn effect(&mut self, operation: Operation, kind: Kind, operands: &[Datum], cause: Cause) -> Datum {
         let inputs = self.consume(operands, cause);
         self.clobber_off_chip();
         self.lessons.note_heavy();
         let result =
             if kind == Kind::Pointer { Value::Foreign(Reach::Untraced) } else { self.values.unknown(kind) };
-        result.from(self.values.nodes.add(self.here.position(), Operation::Unknown, &inputs))
+        result.from(self.values.nodes.add(self.here.position(), operation, &inputs))
     }
 
     /// The nodes of operands whose values are not followed any further.
@@ -140,8 +152,15 @@ impl<'a> Machine<'a> {
         inputs
     }
 
-    fn pure(&mut self, kind: Kind, operation: Operation, signature: u64, operands: &[Datum]) -> Datum {
-        let inputs = self.consume(operands, Cause::Unfollowed);
+    fn pure(
+        &mut self,
+        kind: Kind,
+        opcode: Opcode,
+        numeric: Numeric,
+        signature: u64,
+        operands: &[Datum],
+    ) -> Datum {
+        operands.iter().for_each(|operand| self.values.escape(operand.value, Cause::Unfollowed));
         let digest = self.values.digest(signature, operands.iter().map(|operand| operand.value));
         let result = if kind == Kind::Pointer {
             Value::Foreign(Reach::Untraced)
@@ -149,20 +168,18 @@ impl<'a> Machine<'a> {
             self.values.value_as(kind, digest)
         };
         self.lessons.note_heavy();
-        result.from(self.values.node(self.here.position(), operation, &inputs))
+        let operation = Operation::Compute(opcode, numeric);
+        let node = self.values.operation(self.here.position(), operation, operands, numeric.bits.into());
+        self.values.note_operator(node, operands, digest);
+        result.from(node)
     }
 
     #[inline]
-    fn on_integers(&mut self, result: Value, op: Op, width: u32, inputs: &[NodeId]) -> Datum {
+    fn on_integers(&mut self, result: Value, op: Op, width: u32, operands: &[Datum]) -> Datum {
         if result.constant().is_some() {
             return Datum::constant(result);
         }
-        let numeric = Numeric { is_float: false, bits: width.try_into().unwrap_or(u16::MAX), components: 1 };
-        result.from(self.values.node(
-            self.here.position(),
-            Operation::Compute(Opcode::Core(op), numeric),
-            inputs,
-        ))
+        result.from(self.values.on_integers(self.here.position(), op, width, operands, result))
     }
 
     fn compute(&mut self, op: Op, width: u32, a: Value, b: Value) -> Value {

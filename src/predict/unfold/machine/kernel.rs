@@ -1,15 +1,14 @@
 //! A whole run: from the host's arguments to the graph.
 
 use super::{Here, Machine};
-use crate::predict::graph::access::{Cause, Direction, Doubt, Site, When};
-use crate::predict::graph::loops::{Loop, Trips};
+use crate::predict::graph::access::{Cause, Direction, Doubt, SMALL_BYTES, Site, When};
+use crate::predict::graph::loops::Loop;
 use crate::predict::graph::node::{Nodes, Operation};
 use crate::predict::graph::{Graph, Stage};
 use crate::predict::unfold::branches::Branches;
-use crate::predict::unfold::builder::Task;
-use crate::predict::unfold::code::{Action, Code, Local, Operand};
-use crate::predict::unfold::program::Program;
-use crate::predict::unfold::stack::Context;
+use crate::predict::unfold::builder::{Manner, Task};
+use crate::predict::unfold::code::{Action, Code, Local, Operand, Transfer};
+use crate::predict::unfold::program::{Factors, Functions};
 use crate::predict::unfold::values::{Datum, Kind, Object, Pointer, Reach, Source, Value};
 use crate::translate::words::{Id, Offset};
 use rustc_hash::FxHashSet;
@@ -24,17 +23,19 @@ pub struct Findings {
     pub adopted: FxHashSet<Id>,
     /// The functions that were not run, and why.
     pub skipped: Vec<(usize, Doubt)>,
+    /// The first reason why hardware of the running stage may be missing.
+    pub missing: Option<Doubt>,
 }
 
-impl Program<'_> {
+impl Functions<'_> {
     /// Runs the functions that the host enters, and any that they start as tasks.
-    pub fn graph(&self, entries: &[usize]) -> Graph {
-        let functions = self.functions_for(entries);
-        let modes = entries.first().map(|&entry| self.modes(entry)).unwrap_or_default();
-        let mut machine = Machine::new(&functions, modes);
+    pub fn graph(&self, factors: &Factors) -> Graph {
+        let attributes =
+            self.entries.first().map(|&entry| self.program.attributes(entry)).unwrap_or_default();
+        let mut machine = Machine::new(self, factors, attributes);
         let empty = machine.builder.mark();
-        for &function in entries {
-            machine.run_stage(Task { function, context: Context::default(), object: None }, true);
+        for &function in &self.entries {
+            machine.run_stage(Task::without_object(function), true);
         }
         machine.run_tasks();
         if machine.is_exhausted() {
@@ -56,11 +57,7 @@ impl Machine<'_> {
                 let run = self.stack.functions_run();
                 let taken = run.into_iter().flat_map(|function| &self.functions.code(function).address_taken);
                 let others = taken.filter(|&&function| started.insert(function));
-                self.builder.tasks.extend(others.map(|&function| Task {
-                    function,
-                    context: Context::default(),
-                    object: None,
-                }));
+                self.builder.tasks.extend(others.map(|&function| Task::without_object(function)));
             }
             let Some(&task) = self.builder.tasks.get(next) else { break };
             self.run_stage(task, false);
@@ -68,10 +65,10 @@ impl Machine<'_> {
         }
     }
 
-    fn run_stage(&mut self, Task { function, context, object }: Task, is_entry: bool) {
+    fn run_stage(&mut self, Task { function, context, object, .. }: Task, is_entry: bool) {
         let (module, first) = (self.program.module, self.values.nodes.next());
         let (definition, region) = (&module.functions()[function], self.values.symbols.new_name());
-        let stage = self.builder.graph.stages.len() as u32;
+        let (stage, first_loop) = (self.builder.graph.stages.len() as u32, self.builder.graph.loops.len());
         let when = When { stage, region, phase: region, interval: 1, ..When::default() };
         self.here = Here { at: definition.start, context, when, ..Here::default() };
 
@@ -81,10 +78,13 @@ impl Machine<'_> {
         let arguments: SmallVec<[Datum; 8]> = module.parameters(definition).map(argument).collect();
         let returned = self.call(function, &arguments, Kind::Bytes);
         if returned != Datum::UNDEFINED && returned != Datum::constant(Value::UNKNOWN) {
-            self.opaque(Kind::Bytes, &[returned], Cause::Unfollowed);
+            self.effect(Operation::Effect, Kind::Bytes, &[returned], Cause::Unfollowed);
         }
         self.settle_escapes();
-        self.builder.graph.stages.push(Stage { function, object, nodes: first..self.values.nodes.next() });
+        let loops = &self.builder.graph.loops[first_loop..];
+        let not_unrolled = loops.iter().find_map(|it| Some(Doubt { cause: it.doubt?, at: it.at }));
+        let (nodes, doubt) = (first..self.values.nodes.next(), self.findings.missing.take().or(not_unrolled));
+        self.builder.graph.stages.push(Stage { function, object, nodes, doubt });
     }
 
     /// What the host passes lies off the chip, but for a struct's own bytes and a local accessor's memory.
@@ -105,8 +105,13 @@ impl Machine<'_> {
                 self.builder.only_instance(parameter);
                 Object::Global(parameter)
             }
+            (Kind::Pointer, Some(StorageClass::Function), Some(size))
+                if !is_entry && size > SMALL_BYTES && self.program.decorations.is_by_value(parameter) =>
+            {
+                return self.task_copy(parameter, size, given.from(input));
+            }
             (Kind::Pointer, Some(StorageClass::Function), Some(size)) if !may_be_on_chip => {
-                let local = self.stack.allocate(Local::unnamed(type_id, size), self.here.birth());
+                let local = self.stack.allocate(Local::unnamed(type_id, size), self.birth());
                 self.write_local(local, 0..size, given.from(input));
                 Object::Local(local)
             }
@@ -114,6 +119,16 @@ impl Machine<'_> {
             _ => return self.values.value_as(kind, given).from(input),
         };
         Datum::constant(Value::Pointer(Pointer::start_of(object)))
+    }
+
+    /// A task keeps a large argument in a memory of its own, and gets the address of that.
+    fn task_copy(&mut self, parameter: Id, size: u64, given: Datum) -> Datum {
+        let unnamed = Local::unnamed(self.program.module.pointee(parameter), size);
+        let copy = Local { variable: Some(parameter), may_be_memory: true, is_small: false, ..unnamed };
+        let local = self.stack.allocate(copy, self.birth());
+        let address = Datum::constant(Value::Pointer(Pointer::start_of(Object::Local(local))));
+        self.store(address, Transfer { size: Some(size), manner: Manner::Copy }, given);
+        address
     }
 
     /// Past the limit, all that was found is dropped, and the whole kernel counts as not run.
@@ -129,7 +144,7 @@ impl Machine<'_> {
         self.here = Here::default();
         for stage in &mut graph.stages {
             let node = self.values.nodes.add(self.here.position(), Operation::Unknown, &[]);
-            stage.nodes = node..self.values.nodes.next();
+            (stage.nodes, stage.doubt) = (node..self.values.nodes.next(), Some(doubt));
         }
     }
 
@@ -153,16 +168,9 @@ impl Machine<'_> {
             self.findings.skipped.extend(code.callees().map(|callee| (callee, doubt)));
             self.builder.untraced_sites.extend(sites(code));
             let end = self.values.nodes.next();
-            for header in code.loops.iter().map(|it| code.blocks[it.header].label) {
-                let (trips, exits) = (Trips::Unknown, Vec::new());
-                self.builder.add_loop(Loop {
-                    header,
-                    parent: None,
-                    copies: Some(1),
-                    trips,
-                    nodes: end..end,
-                    exits,
-                });
+            for it in &code.loops {
+                let unseen = Loop::new(code.blocks[it.header].label, it.at, end);
+                self.builder.add_loop(Loop { controls: it.controls, doubt: Some(doubt.cause), ..unseen });
             }
         }
     }
@@ -184,12 +192,15 @@ impl Machine<'_> {
     fn finish(mut self) -> Graph {
         self.sweep_skipped();
         self.add_untouched();
-        let (module, modes, graph) = (self.program.module, self.values.modes, &mut self.builder.graph);
+        let (module, attributes, graph) =
+            (self.program.module, self.values.attributes, &mut self.builder.graph);
         let is_shared =
             |id| module.variable(id).is_some_and(|it| it.operand(2) == Some(StorageClass::Workgroup as u32));
         let shares_memory = graph.instances.iter().any(|instance| is_shared(instance.variable));
-        let has_work_items = self.findings.has_work_items || shares_memory || modes.simd_lanes.is_some();
-        graph.is_single_task = modes.is_single_task.unwrap_or(!has_work_items);
+        let has_work_items = self.findings.has_work_items || shares_memory || attributes.simd_lanes.is_some();
+        graph.is_single_task =
+            attributes.max_work_dimensions.map_or(!has_work_items, |dimensions| dimensions == 0);
+        graph.attributes = attributes;
         self.builder.finish(self.values, self.branches)
     }
 }

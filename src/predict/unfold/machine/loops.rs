@@ -2,16 +2,18 @@
 
 use super::Machine;
 use super::blocks::{Ending, Pass, leaves};
+use super::contents::Place;
 use super::paths::{Path, Paths};
 use super::widening::{Head, Variations};
 use crate::limits::report as limits;
 use crate::predict::graph::access::{ArmId, Cause, Direction, Doubt, When};
-use crate::predict::graph::loops::{self as graph, LoopId, Trips};
-use crate::predict::graph::node::NodeId;
+use crate::predict::graph::loops::{self as graph, Controls, LoopId, Promise, Trips, Unroll};
+use crate::predict::graph::node::{NodeId, Target};
 use crate::predict::unfold::builder;
-use crate::predict::unfold::code::{Loop, Unroll};
+use crate::predict::unfold::code::{Loop, Promised};
 use crate::predict::unfold::stack::{Context, Frame};
 use crate::predict::unfold::trips::{Course, Test};
+use crate::predict::unfold::values::{Kind, Object, Value};
 use crate::translate::words::Offset;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -92,7 +94,7 @@ impl<'a> Machine<'a> {
         let it = &frame.code.loops[id];
         self.resume(entry);
         let entry = self.leave();
-        let cause = match (self.try_unrolling(frame, id, &entry), it.unroll) {
+        let cause = match (self.try_unrolling(frame, id, &entry), self.unroll(frame, id)) {
             (Ok(exits), _) => return exits,
             (Err(Cause::UnknownTrips), Unroll::By(copies)) => {
                 return self.run_rolled(frame, id, entry, copies);
@@ -103,18 +105,20 @@ impl<'a> Machine<'a> {
         if cause == Cause::UnrollLimit {
             self.lessons.too_large.insert(it.at);
         }
-        let outer = self.here.doubt;
-        self.here.doubt = outer.or(Some(Doubt { cause, at: it.at }));
+        let (outer, doubt, instance) =
+            (self.here.doubt, Doubt { cause, at: it.at }, self.builder.graph.loops.len());
+        self.here.doubt = outer.or(Some(doubt));
         let exits = self.run_rolled(frame, id, entry, 1);
+        self.builder.graph.loops[instance].doubt = Some(cause);
         self.here.doubt = outer;
         exits
     }
 
     /// Unrolling by a count leaves no loop if the trips are no more than that.
     fn try_unrolling(&mut self, frame: Frame<'a>, id: usize, entry: &Path) -> Result<Paths, Cause> {
-        let Loop { at, unroll, is_unmodelled, .. } = frame.code.loops[id];
+        let Loop { at, is_unmodelled, .. } = frame.code.loops[id];
         let is_rolled = || self.lessons.variations.contains_key(&self.here.context.then(at));
-        match unroll {
+        match self.unroll(frame, id) {
             _ if is_unmodelled => Err(Cause::Unmodelled),
             Unroll::Unasked | Unroll::By(1)
                 if self.lessons.is_short.get(&at) == Some(&true) && !is_rolled() =>
@@ -142,7 +146,7 @@ impl<'a> Machine<'a> {
         let (it, mark) = (&frame.code.loops[id], self.mark());
         let (steps, heavy_steps) = (self.values.steps, self.lessons.heavy_steps);
         let (accesses, symbols) = (self.builder.on_chip.len(), self.values.symbols.count());
-        let instance = self.open_loop(frame, id, None);
+        let instance = self.open_loop(frame, id, entry, None);
         let (mut exits, mut path, mut has_early_exit) = (Paths::default(), entry.clone(), false);
         let mut cause = Cause::UnknownTrips;
         for copy in 0.. {
@@ -153,7 +157,8 @@ impl<'a> Machine<'a> {
                 cause = Cause::UnrollLimit;
                 break;
             }
-            let is_light = it.unroll == Unroll::Unasked && self.lessons.heavy_steps == heavy_steps;
+            let is_light =
+                self.unroll(frame, id) == Unroll::Unasked && self.lessons.heavy_steps == heavy_steps;
             let most = if is_light { SHORT_TRIPS } else { most };
             if copy > most || (copy == most && !self.leaves_at_once(frame, id, &path)) {
                 break;
@@ -178,18 +183,22 @@ impl<'a> Machine<'a> {
         Err(cause)
     }
 
-    fn open_loop(&mut self, frame: Frame, id: usize, copies: Option<u32>) -> LoopId {
-        let (header, first) =
-            (frame.code.blocks[frame.code.loops[id].header].label, self.values.nodes.next());
-        let parent = self.values.symbols.open_loop();
+    fn open_loop(&mut self, frame: Frame, id: usize, entry: &Path, copies: Option<u32>) -> LoopId {
+        let it = &frame.code.loops[id];
         self.builder.add_loop(graph::Loop {
-            header,
-            parent,
+            parent: self.values.symbols.open_loop(),
             copies,
-            trips: Trips::Unknown,
-            nodes: first..first,
-            exits: Vec::new(),
+            call: self.here.call,
+            entry: entry.share.arm,
+            latch: entry.share.arm,
+            controls: Controls { unroll: self.unroll(frame, id), ..it.controls },
+            ..graph::Loop::new(frame.code.blocks[it.header].label, it.at, self.values.nodes.next())
         })
+    }
+
+    fn unroll(&self, frame: Frame, id: usize) -> Unroll {
+        let it = &frame.code.loops[id];
+        self.factors.get(&frame.code.blocks[it.header].label).copied().unwrap_or(it.controls.unroll)
     }
 
     fn close_loop(&mut self, id: LoopId) -> &mut graph::Loop {
@@ -256,7 +265,7 @@ impl<'a> Machine<'a> {
     /// Whether a first pass, which has run with the first values, makes a trial worth while.
     fn looks_short(&mut self, frame: Frame<'a>, id: usize, first: &Pass, heavy_steps: u64) -> bool {
         let it = &frame.code.loops[id];
-        let is_light = it.unroll == Unroll::Unasked && self.lessons.heavy_steps == heavy_steps;
+        let is_light = self.unroll(frame, id) == Unroll::Unasked && self.lessons.heavy_steps == heavy_steps;
         (is_light && first.ending.is_counted && self.lessons.is_short.get(&it.at) != Some(&false))
             || first.back.as_ref().is_none_or(|back| self.leaves_at_once(frame, id, back))
     }
@@ -270,7 +279,7 @@ impl<'a> Machine<'a> {
         copies: u32,
         variations: &mut Variations,
     ) -> Iteration {
-        let (it, instance) = (&frame.code.loops[id], self.open_loop(frame, id, Some(copies)));
+        let (it, instance) = (&frame.code.loops[id], self.open_loop(frame, id, entry, Some(copies)));
         self.values.symbols.enter_loop(instance);
         self.start_region(Some(it));
         self.here.at = it.at;
@@ -280,6 +289,7 @@ impl<'a> Machine<'a> {
         let mut whole = self.run_copy(frame, id, 0, path);
         for copy in 1..copies {
             let Some(back) = whole.back.take() else { break };
+            self.builder.graph.loops[instance as usize].later_copies.push(self.values.nodes.next());
             let Pass { back, exits, ending, .. } = self.run_copy(frame, id, copy, back);
             whole.back = back;
             self.add_paths(&mut whole.exits, exits);
@@ -291,7 +301,41 @@ impl<'a> Machine<'a> {
             whole.ending.is_irregular |= ending.is_irregular;
         }
         self.values.symbols.leave_loop();
+        let promises =
+            it.promises.iter().filter_map(|promised| self.promise(frame, entry, promised)).collect();
+        let built = &mut self.builder.graph.loops[instance as usize];
+        built.promises = promises;
+        built.latch = whole.back.as_ref().map_or(built.entry, |back| back.share.arm);
+        built.is_endless = whole.exits.is_empty();
         Iteration { id: instance, head, pass: whole }
+    }
+
+    /// The memory that an `ivdep` names, just after a pass over its loop.
+    fn promise(&mut self, frame: Frame, entry: &Path, promised: &Promised) -> Option<Promise> {
+        let Value::Pointer(mut pointer) = self.stack.get(frame, promised.address).value else { return None };
+        let mut bytes = 0..u64::MAX;
+        if promised.size.is_none() {
+            let current = std::mem::replace(&mut self.state, entry.state.clone());
+            let held = self.read(
+                Place { pointer, address: NodeId::CONSTANT, is_certain: true },
+                Some(8),
+                Kind::Pointer,
+            );
+            self.state = current;
+            let Value::Pointer(held) = held.value else { return None };
+            pointer = held;
+        }
+        let target = match pointer.object {
+            Object::Buffer(buffer) => Target::Buffer(buffer),
+            _ => {
+                let (memory, pointer) = self.memory_of(pointer)?;
+                if let Some((start, size)) = pointer.offset.value().zip(promised.size) {
+                    bytes = start as u64..size.saturating_add(start as u64);
+                }
+                Target::Memory(memory)
+            }
+        };
+        Some(Promise { target, bytes, length: promised.length })
     }
 
     /// Says whether the iteration came back with anything that its head did not allow for.
@@ -326,11 +370,14 @@ impl<'a> Machine<'a> {
         let (when, fused) = (&mut self.here.when, self.here.fused_phase);
         when.region = self.values.symbols.new_name();
         if !when.is_pipelined {
-            when.phase = fused.filter(|_| entered.is_some_and(|it| it.may_fuse)).unwrap_or(when.region);
+            when.phase = fused
+                .filter(|_| entered.is_some_and(|it| !it.controls.forbids_fusion))
+                .unwrap_or(when.region);
         }
         if let Some(it) = entered {
-            when.is_pipelined |= it.is_pipelined;
-            when.interval = if it.is_pipelined { it.interval } else { When::UNPIPELINED };
+            let overlaps = it.controls.allow_overlap();
+            when.is_pipelined |= overlaps;
+            when.interval = if overlaps { it.controls.interval.unwrap_or(1) } else { When::UNPIPELINED };
         }
     }
 }

@@ -10,16 +10,18 @@ mod execute;
 mod kernel;
 mod loops;
 mod paths;
+mod tasks;
 mod widening;
 
 use super::branches::Branches;
 use super::builder::Builder;
-use super::program::{Functions, Modes, Program};
+use super::program::{Factors, Functions, Program};
 use super::stack::{Birth, Context, Stack};
 use super::state::State;
 use super::values::Values;
 use crate::limits::report as limits;
-use crate::predict::graph::access::{Cause, Doubt, When};
+use crate::predict::graph::Attributes;
+use crate::predict::graph::access::{CallId, Cause, Doubt, When};
 use crate::predict::graph::node::Position;
 use crate::translate::words::Offset;
 use accesses::Outside;
@@ -31,6 +33,7 @@ use loops::Lessons;
 struct Here {
     at: Offset,
     context: Context,
+    call: CallId,
     when: When,
     /// What is wrong with a loop around it.
     doubt: Option<Doubt>,
@@ -40,11 +43,7 @@ struct Here {
 
 impl Here {
     fn position(&self) -> Position {
-        Position { at: self.at, arm: self.when.arm }
-    }
-
-    fn birth(&self) -> Birth {
-        Birth { context: self.context, is_in_pipeline: self.when.is_pipelined }
+        Position { at: self.at, arm: self.when.arm, call: self.call }
     }
 
     fn doubt(&self, cause: Cause) -> Doubt {
@@ -55,6 +54,7 @@ impl Here {
 struct Machine<'a> {
     program: &'a Program<'a>,
     functions: &'a Functions<'a>,
+    factors: &'a Factors,
     here: Here,
     values: Values<'a>,
     stack: Stack,
@@ -67,12 +67,13 @@ struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    fn new(functions: &'a Functions<'a>, modes: Modes) -> Self {
+    fn new(functions: &'a Functions<'a>, factors: &'a Factors, attributes: Attributes) -> Self {
         Self {
             program: functions.program,
             functions,
+            factors,
             here: Here::default(),
-            values: Values::new(functions.program, modes, functions.own_words()),
+            values: Values::new(functions.program, attributes, functions.own_words()),
             stack: Stack::default(),
             state: State::default(),
             outside: Outside::default(),
@@ -81,6 +82,11 @@ impl<'a> Machine<'a> {
             findings: Findings::default(),
             builder: Builder::default(),
         }
+    }
+
+    fn birth(&self) -> Birth {
+        let Here { context, when, .. } = self.here;
+        Birth { context, is_in_pipeline: when.is_pipelined, within: self.values.symbols.open_loop() }
     }
 
     fn is_exhausted(&self) -> bool {

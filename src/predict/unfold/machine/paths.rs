@@ -81,7 +81,7 @@ impl Machine<'_> {
         }
         let (share, Decision { condition, selector, .. }) = self.branches.join(path.share, other.share);
         let junction =
-            Junction { position: Position { at: self.here.at, arm: share.arm }, condition, selector };
+            Junction { position: Position { arm: share.arm, ..self.here.position() }, condition, selector };
         (path.share, path.selector) = (share, selector);
         path.returned = self.values.join(junction, path.returned, other.returned, 8);
         // Joining works on the current state, as does what escapes in it.

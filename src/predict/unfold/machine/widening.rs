@@ -7,11 +7,12 @@
 
 use super::Machine;
 use crate::limits::report as limits;
-use crate::predict::graph::access::Cause;
+use crate::predict::graph::access::{Cause, SMALL_BYTES};
 use crate::predict::graph::address::Symbol;
 use crate::predict::graph::loops::LoopId;
-use crate::predict::graph::node::{NodeId, Operation};
+use crate::predict::graph::node::{Holder, NodeId, Operation};
 use crate::predict::graph::number::Number;
+use crate::predict::unfold::code::Local;
 use crate::predict::unfold::state::State;
 use crate::predict::unfold::symbols::Int;
 use crate::predict::unfold::trips::Counter;
@@ -136,13 +137,28 @@ impl Machine<'_> {
             let (any, progress) = self.any_value(variation, slot, first.value);
             let node = match self.is_memory(slot.local) {
                 true => NodeId::CONSTANT,
-                false => self.values.nodes.add(position, Operation::Carried(id), &[first.node, first.node]),
+                false => self.add_carried(id, slot, first),
             };
             self.write_local(slot.local, slot.start..slot.end, any.from(node));
             carried.push(Carried { slot, node, first: first.value, any, next: Value::Undefined, progress });
         }
         self.settle_escapes();
         Head { state: self.state.clone(), carried }
+    }
+
+    fn add_carried(&mut self, id: LoopId, Slot { local, start, end }: Slot, first: Datum) -> NodeId {
+        let node =
+            self.values.nodes.add(self.here.position(), Operation::Carried(id), &[first.node, first.node]);
+        self.values.note_constant(
+            node,
+            0,
+            first.value,
+            (end - start).saturating_mul(8).try_into().unwrap_or(0),
+        );
+        let Local { variable, phi, .. } = self.stack.locals[local as usize].local;
+        let holder = |variable| Holder { node, variable, offset: start, size: end - start };
+        self.values.nodes.holders.extend(variable.or(phi).map(holder));
+        node
     }
 
     /// A counter may get its first value as bytes, by a copy from a constant or from an argument.
@@ -270,6 +286,12 @@ impl Machine<'_> {
         {
             if variations.get(&array) == Some(&Variation::Anything) {
                 return false;
+            } else if pass >= ELEMENT_PASSES && array != slot && self.flows_through_nodes(local) {
+                let starts = (array.start..array.end).step_by((bytes.end - bytes.start) as usize);
+                let element =
+                    |start: u64| Slot { local, start, end: array.end.min(start + bytes.end - bytes.start) };
+                variations.extend(starts.map(element).chain([slot]).map(|slot| (slot, Variation::Anything)));
+                return true;
             } else if pass >= ELEMENT_PASSES && array != slot {
                 variations.insert(array, Variation::Anything);
                 return true;
@@ -288,6 +310,11 @@ impl Machine<'_> {
         self.widen(&mut variation, slot, old, new);
         variations.insert(slot, variation);
         true
+    }
+
+    /// Whether each element of a local keeps a node of its own, so that a shift through them keeps its length.
+    fn flows_through_nodes(&self, local: u32) -> bool {
+        !self.is_memory(local) && self.stack.locals[local as usize].local.size <= SMALL_BYTES
     }
 
     /// Makes a variation cover the change from `old` to `new`. Says whether it did not.

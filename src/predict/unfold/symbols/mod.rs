@@ -362,6 +362,19 @@ impl Symbols {
         Some(choices)
     }
 
+    /// Whether it is a counter, but for conversions and for arithmetic with values that its loop leaves alone.
+    pub fn is_strided(&self, int: Int, steps: &FxHashMap<Symbol, i64>, depth: u32) -> bool {
+        let Facts { origin, within, .. } = *self.facts(int);
+        let is_fixed = |other: Int| self.facts(other).within < within;
+        let moving = match origin {
+            Origin::Conversion { a, .. } => a,
+            Origin::Operation { op: Op::IAdd | Op::ISub | Op::IMul, a, b, .. } if is_fixed(b) => a,
+            Origin::Operation { op: Op::IAdd | Op::ISub | Op::IMul, a, b, .. } if is_fixed(a) => b,
+            _ => return steps.get(&int.symbol).is_some_and(|&step| step != 0),
+        };
+        depth > 0 && self.is_strided(moving, steps, depth - 1)
+    }
+
     /// The integer at `offset` in `source`, which is one of `number`.
     pub fn read(&mut self, source: Bytes, offset: Int, width: u32, number: Number, varies: bool) -> Int {
         let int =

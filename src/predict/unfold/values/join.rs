@@ -45,7 +45,13 @@ impl Values<'_> {
                 self.unknown_bytes()
             }
         };
-        value.from(self.merge(junction.position, [a, b, Value::UNKNOWN.from(junction.selector)]))
+        let bits = match value {
+            _ if value.constant().is_some() => return Datum::constant(value),
+            Value::Int(int) if Some(int) == junction.condition => return value.from(junction.selector),
+            Value::Int(int) => self.symbols.facts(int).width,
+            _ => size.saturating_mul(8).try_into().unwrap_or(u32::MAX),
+        };
+        value.from(self.select(junction.position, junction.selector, [a, b], bits))
     }
 
     /// The width of the integers `a` and `b`, which fill `size` bytes.

@@ -2,21 +2,22 @@
 
 mod cells;
 mod join;
+mod operations;
 mod reading;
 mod value;
 
 pub use join::{Junction, Segment};
 pub use value::{Datum, Kind, Object, Pointer, PointsTo, Reach, Source, Value};
 
-use super::program::{Modes, Program};
+use super::program::Program;
 use super::state::Cells;
 use super::symbols::sums::Sums;
 use super::symbols::{Int, Symbols};
 use crate::limits::report as limits;
-use crate::predict::graph::Buffer;
 use crate::predict::graph::access::Cause;
 use crate::predict::graph::node::{NodeId, Nodes, Operation, Position};
 use crate::predict::graph::number::Number;
+use crate::predict::graph::{Attributes, Buffer};
 use crate::translate::words::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -26,7 +27,7 @@ pub type Inputs = SmallVec<[NodeId; 4]>;
 
 pub struct Values<'a> {
     program: &'a Program<'a>,
-    pub modes: Modes,
+    pub attributes: Attributes,
     /// Which SIMD lane a work-item is in.
     pub lane: Int,
     pub symbols: Symbols,
@@ -44,12 +45,12 @@ pub struct Values<'a> {
 
 impl<'a> Values<'a> {
     /// `words` are those of the code that is to be run, of which about five make one symbol.
-    pub fn new(program: &'a Program<'a>, modes: Modes, words: usize) -> Self {
+    pub fn new(program: &'a Program<'a>, attributes: Attributes, words: usize) -> Self {
         let mut symbols = Symbols::with_capacity(words / 5);
-        let last_lane = i64::from(modes.simd_lanes.unwrap_or(1)) - 1;
+        let last_lane = i64::from(attributes.simd_lanes.unwrap_or(1)) - 1;
         Self {
             program,
-            modes,
+            attributes,
             lane: symbols.fresh(Number::between(0, last_lane), 64, true),
             symbols,
             sums: Sums::default(),
@@ -100,7 +101,8 @@ impl<'a> Values<'a> {
     /// The buffer behind the pointer at `offset` in what a stage is given for `parameter`.
     pub fn buffer(&mut self, parameter: Id, offset: u64) -> Value {
         let position = *self.buffer_positions.entry((parameter, offset)).or_insert_with(|| {
-            self.buffers.push(Buffer { parameter, offset, accesses: Vec::new() });
+            let is_restrict = self.program.decorations.is_restrict(parameter);
+            self.buffers.push(Buffer { parameter, offset, is_restrict, accesses: Vec::new() });
             self.buffers.len() as u32 - 1
         });
         Value::Pointer(Pointer::start_of(Object::Buffer(position)))

@@ -88,9 +88,9 @@ impl Values<'_> {
     fn built_in(&mut self, variable: Id, offset: u64, width: u32) -> Int {
         use BuiltIn::*;
         let (lanes, built_in) =
-            (self.modes.simd_lanes.unwrap_or(1), self.program.decorations.built_in(variable));
+            (self.attributes.simd_lanes.unwrap_or(1), self.program.decorations.built_in(variable));
         let is_group_size = matches!(built_in, Some(WorkgroupSize | EnqueuedWorkgroupSize));
-        if let Some(size) = self.modes.work_group_size
+        if let Some(size) = self.attributes.work_group_size
             && is_group_size
             && matches!((offset, width), (0 | 8 | 16, 64))
         {
