@@ -1,5 +1,141 @@
 //! Trip counts that are known only at run time.
 
-/// The trips of loops, as a user or a profile gives them.
+use crate::error::{Error, Result, error};
+use crate::escape::printable;
+use crate::translate::controls::read;
+use crate::translate::select::loop_name::{LoopName, SourceLine, is_same_line};
+use crate::translate::select::pattern::Pattern;
+use crate::translate::source::{Location, Module};
+use crate::translate::words::Offset;
+use rustc_hash::FxHashMap;
+use std::str::FromStr;
+
+/// How many lines with a loop are offered for one that has none.
+const NEAREST: usize = 3;
+
+/// The trips of one module's loops, as a user or a profile gives them. Those that the code itself fixes come first,
+/// then the user's, then the profile's.
+///
+/// ```
+/// use spirv_annotate::{Module, ReportOptions};
+///
+/// let bytes = std::fs::read("fixtures/cycles/nests_hardware.spv")?;
+/// let module = Module::parse("nests.spv", &bytes)?;
+/// let mut options = ReportOptions::default();
+/// options.trips.give(&module, &"nests_hardware.cpp:12=1000".parse()?)?;
+/// let report = module.report(&options);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct TripCounts {}
+pub struct TripCounts {
+    /// By the label of the loop's header.
+    given: FxHashMap<Offset, u64>,
+    /// By the position of the kernel's function.
+    measured: FxHashMap<usize, KernelRuns>,
+}
+
+/// `fir.cpp:23=1024`: each run of the loop that starts on that line makes so many trips.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct GivenTrips {
+    file: String,
+    line: u32,
+    trips: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct KernelRuns {
+    pub launches: u64,
+    pub loops: FxHashMap<Offset, Measured>,
+}
+
+/// Summed over all launches, and over all instances of the loop in one kernel.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Measured {
+    pub runs: u64,
+    /// As the source counts them.
+    pub iterations: u64,
+}
+
+impl FromStr for GivenTrips {
+    type Err = Error;
+
+    fn from_str(typed: &str) -> Result<Self> {
+        let wrong = || error!(Syntax, "`{}` is not SOURCE:LINE=N, as in fir.cpp:23=1024", printable(typed));
+        let (place, count) = typed.rsplit_once('=').ok_or_else(wrong)?;
+        let place = Pattern::new(place);
+        let Some(LoopName::Line(SourceLine { file, line })) = LoopName::parse(&place) else {
+            return Err(wrong());
+        };
+        let trips = count.trim().replace(['_', '\''], "").parse().map_err(|_| {
+            error!(Syntax, "the trips must be a whole number below 2^64, not `{}`", printable(count.trim()))
+        })?;
+        Ok(Self { file: file.to_owned(), line, trips })
+    }
+}
+
+impl GivenTrips {
+    /// The trips of each run.
+    pub fn trips(&self) -> u64 {
+        self.trips
+    }
+
+    /// Of the recorded paths that end alike, only the closest are meant.
+    fn select<'l>(&self, loops: &'l [read::Loop]) -> Result<Vec<&'l read::Loop>> {
+        let wanted = SourceLine { file: &self.file, line: self.line };
+        let fit = |it: &read::Loop| wanted.fit(it.location.as_ref()?);
+        let line = |it: &read::Loop| it.location.as_ref().map(Location::line);
+        let in_file = || loops.iter().filter(|it| fit(it).is_some());
+        let mut found: Vec<_> = in_file().filter(|it| line(it) == Some(self.line)).collect();
+        let best = found.iter().map(|it| fit(it)).max().flatten();
+        found.retain(|it| fit(it) == best);
+
+        let named = format!("{}:{}", printable(&self.file), self.line);
+        let mut places = found.iter().filter_map(|it| it.location.as_ref());
+        let Some(first) = places.next() else {
+            let mut lines: Vec<_> = in_file().filter_map(line).collect();
+            lines.sort_unstable_by_key(|&line| (line.abs_diff(self.line), line));
+            lines.dedup();
+            let nearest: Vec<_> = lines.iter().take(NEAREST).map(u32::to_string).collect();
+            let advice = match nearest.is_empty() {
+                true => "no loop is from that file; `controls` lists them all".to_owned(),
+                false => format!("the nearest are at line {}", nearest.join(", ")),
+            };
+            return Err(error!(NoMatch, "no loop starts at `{named}`; {advice}"));
+        };
+        match places.find(|other| !is_same_line(first, other)) {
+            Some(other) => {
+                Err(error!(Refused, "`{named}` may be `{first}` or `{other}`; give more of the path"))
+            }
+            None => Ok(found),
+        }
+    }
+}
+
+impl TripCounts {
+    /// Adds an entry for all the loops on its line, and returns their [ids](crate::LoopControls::id). If there is none,
+    /// the error is of the kind [`NoMatch`](crate::ErrorKind::NoMatch).
+    pub fn give(&mut self, module: &Module, entry: &GivenTrips) -> Result<Vec<u32>> {
+        let all = read::loops(module).loops;
+        let found = entry.select(&all)?;
+        self.given.extend(found.iter().map(|it| (it.start, entry.trips)));
+        Ok(found.iter().map(|it| it.header.0).collect())
+    }
+
+    /// Adds what a profile saw of the kernel that starts at `function`. Loops go by the label of their header.
+    pub(crate) fn measure(
+        &mut self,
+        function: usize,
+        launches: u64,
+        loops: impl IntoIterator<Item = (Offset, Measured)>,
+    ) {
+        self.measured.insert(function, KernelRuns { launches, loops: loops.into_iter().collect() });
+    }
+
+    pub(crate) fn of_loop(&self, header: Offset) -> Option<u64> {
+        self.given.get(&header).copied()
+    }
+
+    pub(crate) fn of_kernel(&self, function: usize) -> Option<&KernelRuns> {
+        self.measured.get(&function)
+    }
+}
