@@ -85,6 +85,20 @@ for form in emu hw; do
   fails "$program" diff old.spv tuned.spv --format patch
   said "what was compiled"
 
+  cp "$fixtures/loops.cpp" sources
+  save_on_windows "$fixtures/loops.cpp" >'sources/my design/loops.cpp'
+  for source in loops.cpp 'my design/loops.cpp'; do
+    compile "$source" old.spv
+    succeeds "$program" set old.spv --rules "$fixtures/loops.toml" -o tuned.spv
+    prove_diff "$source" old.spv tuned.spv
+  done
+
+  # Back again, where one build has its loops on other lines than the other.
+  cp "$fixtures/loops_tuned.cpp" sources
+  compile loops_tuned.cpp new.spv
+  succeeds "$program" set old.spv --loop each '{unroll:2}' -o wanted.spv
+  prove_diff loops_tuned.cpp new.spv wanted.spv
+
   for name in advised.cpp advised.h; do
     cp "$fixtures/$name" sources
     save_on_windows "$fixtures/$name" >"sources/my design/$name"

@@ -108,7 +108,6 @@ fn what_cannot_be_patched_is_left_with_what_to_write_and_why() {
     let one_bank = |name| Rule::variable(name).with("{numbanks:1}");
     let each_its_own = Rule::variable("per_stage").inside("stage<2>").with("{numbanks:2}");
     for (rules, what, why) in [
-        (vec![one_bank("named")], change, "the source says `intel::numbanks(kVec)`"),
         (vec![one_bank("through_macro")], change, "macro"),
         (vec![one_bank("after_macro")], add, "macro"),
         (vec![one_bank("made")], add, "macro"),
@@ -131,6 +130,85 @@ fn what_cannot_be_patched_is_left_with_what_to_write_and_why() {
             assert!(matches!(patch.by_hand(), [only] if is_right(only)), "{why}: {:?}", patch.by_hand());
             let expected = old.replace("int fine", "[[intel::numbanks(1)]] int fine");
             assert_eq!(String::from_utf8(patched(&patch, old.as_bytes())).unwrap(), expected);
+        }
+    }
+}
+
+#[test]
+fn a_named_constant_gives_way_to_a_number_and_keeps_its_other_uses() {
+    let (module, old) = (read("patch/by_hand.hw.spv"), source("by_hand.cpp"));
+    let edit = binary(&module).set(&[Rule::variable("named").with("{numbanks:8}")], None).unwrap();
+    let new = patched(&patch_of(edit.changes(), &module, old.as_bytes()), old.as_bytes());
+    assert_eq!(String::from_utf8(new).unwrap(), old.replace("numbanks(kVec)", "numbanks(8)"));
+}
+
+fn loop_tuning() -> Vec<Rule> {
+    Rule::from_toml(&read("patch/loops.toml")).unwrap()
+}
+
+#[test]
+fn the_patched_loops_compile_to_what_set_gives() {
+    let (old, tuned) = (source("loops.cpp"), source("loops_tuned.cpp"));
+    for form in ["emu", "hw"] {
+        let [module, recompiled] =
+            ["loops", "loops_tuned"].map(|name| read(&format!("patch/{name}.{form}.spv")));
+        let edit = binary(&module).set(&loop_tuning(), None).unwrap();
+        assert!(between(&edit.to_vec(), &recompiled).is_empty());
+        for changes in [edit.changes(), &between(&module, &recompiled)] {
+            for line_end in ["\n", "\r\n"] {
+                let old = old.replace('\n', line_end);
+                let patch = patch_of(changes, &module, old.as_bytes());
+                assert_eq!(patch.by_hand(), [""; 0]);
+                let new = String::from_utf8(patched(&patch, old.as_bytes())).unwrap();
+                assert_eq!(new, tuned.replace('\n', line_end));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_loop_that_cannot_be_patched_is_left_with_what_to_write_and_why() {
+    let (module, old) = (read("patch/loops.hw.spv"), source("loops.cpp"));
+    let by_four = |counter| Rule::loop_at(counter).with("{unroll:4}");
+    let add = "add `#pragma unroll 4`";
+    for (rule, (from, to), what, why) in [
+        (by_four("by_macro"), ("", ""), "change `#pragma unroll 2` to `#pragma unroll 4`", "a macro"),
+        (by_four("made"), ("", ""), add, "a macro makes it"),
+        (by_four("each").inside("scale<2>"), ("", ""), "to `#pragma unroll 4`", "instantiations"),
+        (by_four("bare"), ("// Loops", "\n// Loops"), add, "has changed"),
+        (
+            by_four("bare"),
+            ("for (int bare", "_Pragma(\"unroll\") for (int bare"),
+            add,
+            "not what was compiled",
+        ),
+        (by_four("wider"), ("unroll 2 //", "unroll 3 //"), "to `#pragma unroll 4`", "not spelt out"),
+    ] {
+        let edit = binary(&module).set(&[rule], None).unwrap();
+        let patch = patch_of(edit.changes(), &module, old.replacen(from, to, 1).as_bytes());
+        let is_right =
+            |only: &str| only.starts_with("loops.cpp:") && only.contains(what) && only.contains(why);
+        assert!(matches!(patch.by_hand(), [only] if is_right(only)), "{why}: {:?}", patch.by_hand());
+        assert_eq!(patch.files().len(), 0);
+    }
+}
+
+#[test]
+fn damage_before_a_loop_loses_no_comment_and_no_code() {
+    let (module, loops) = (read("patch/loops.hw.spv"), read("patch/loops.cpp"));
+    let edit = binary(&module).set(&loop_tuning(), None).unwrap();
+    let mut random = fastrand::Rng::with_seed(8);
+    for _ in 0..200 {
+        let mut old = loops.clone();
+        for at in [(); 6].map(|()| random.usize(..loops.len())) {
+            if old[at] != b'\n' {
+                old[at] = random.choice(*b"[]()#,:\"' ").unwrap();
+            }
+        }
+        let new = patched(&patch_of(edit.changes(), &module, &old), &old);
+        for part in ["//", ";", "{", "for (", "io["] {
+            let count = |text: &[u8]| String::from_utf8_lossy(text).matches(part).count();
+            assert_eq!(count(&new), count(&old), "{part} in {}", String::from_utf8_lossy(&old));
         }
     }
 }

@@ -1,8 +1,9 @@
-//! Puts attributes in and takes them out, in the file's own layout. Comments are never deleted.
+//! Puts attributes and pragmas in and takes them out, in the file's own layout. Comments are never deleted.
 
+use super::loop_head::Pragma;
 use super::source::{Source, Splice};
 use super::specifier::Specifier;
-use super::tokens::Token;
+use super::tokens::{Kind, Token};
 use bstr::ByteSlice;
 use std::ops::Range;
 
@@ -24,14 +25,47 @@ impl Source<'_> {
         };
         let is_crowded = stands_above || line.len() + with(" ").len() > LINE_BYTES;
         let text = if is_crowded && indentation.iter().all(is_blank) {
-            // The last line may have no end, and then the one before it tells.
-            let last_end = self.bytes[..line.end].rfind_byte(b'\n').unwrap_or(0);
-            let line_end = if self.bytes[..last_end].ends_with(b"\r") { "\r\n" } else { "\n" };
-            with(&format!("{line_end}{}", indentation.to_str_lossy()))
+            with(&format!("{}{}", self.line_end(&line), indentation.to_str_lossy()))
         } else {
             with(" ")
         };
         Splice { range: token.start..token.start, text }
+    }
+
+    /// The last line may have no end, and then the one before it tells.
+    fn line_end(&self, line: &Range<usize>) -> &'static str {
+        let last_end = self.bytes[..line.end].rfind_byte(b'\n').unwrap_or(0);
+        if self.bytes[..last_end].ends_with(b"\r") { "\r\n" } else { "\n" }
+    }
+
+    /// A directive needs a line of its own, so within a line the pragma is written as an operator.
+    pub(super) fn insert_pragma(&self, token: Token, words: &str) -> Splice {
+        let line = self.line_around(token.start);
+        let indentation = &self.bytes[line.start..token.start];
+        let is_continued = self.bytes[..line.start].trim_ascii_end().ends_with(b"\\");
+        if is_continued || !indentation.iter().all(is_blank) {
+            return Splice { range: token.start..token.start, text: format!("_Pragma(\"{words}\") ") };
+        }
+        let indentation = if self.indents_pragmas() { indentation.to_str_lossy() } else { "".into() };
+        let text = format!("{indentation}#pragma {words}{}", self.line_end(&line));
+        Splice { range: line.start..line.start, text }
+    }
+
+    /// As the file's first `#pragma unroll` is. With none, not: clang-format would move it.
+    fn indents_pragmas(&self) -> bool {
+        *self.indents_pragmas.get_or_init(|| {
+            let mut directives = self.tokens.chunks(1).filter(|one| one[0].kind == Kind::Directive);
+            let first = directives.find(|one| Pragma::last(one).is_some_and(|it| it.is_about_unrolling()));
+            first.is_some_and(|one| self.line_around(one[0].start).start < one[0].start)
+        })
+    }
+
+    /// A comment after a directive is part of its token, and stays.
+    pub(super) fn delete_pragma(&self, pragma: &Pragma, keyword: Token) -> Vec<Splice> {
+        match (pragma.tokens, pragma.words.last()) {
+            ([directive], Some(last)) => vec![self.with_its_blanks(directive.start..last.end(), keyword)],
+            _ => self.delete_specifiers(pragma.tokens, keyword),
+        }
     }
 
     pub(super) fn insert_after(&self, token: Token, attributes: &[String]) -> Splice {

@@ -1,12 +1,14 @@
-//! Attributes in C++ source text: how they are spelt, and how a declaration gets other ones.
+//! Attributes in C++ source text: how they are spelt, and how a declaration or a loop gets other ones.
 //!
 //! There is no preprocessor and no parser here. What cannot be told from the tokens of one
-//! declaration is refused with a reason, for the user to do by hand.
+//! statement is refused with a reason, for the user to do by hand.
 
 mod declaration;
 pub mod fit;
 mod layout;
+pub mod loop_head;
 mod project;
+pub mod recontrol;
 pub mod retune;
 mod source;
 mod specifier;

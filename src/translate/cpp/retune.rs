@@ -136,7 +136,8 @@ impl<'d> Draft<'d> {
         let attribute = self.written[index].attribute;
         let shown = self.shown(attribute);
         match spelling::group(attribute) {
-            None if old.is_some() => return Err(format!("the source says `{shown}`")),
+            // A named constant may have other uses, so the new value takes its place only here.
+            None if old.is_some() && tokens::may_be_constant(attribute.arguments) => {}
             Some(group) if old.is_some_and(|old| old.text == group) => {}
             Some(group) if new.is_some_and(|new| new.text == group) => {
                 return Err(format!("the source already says `{shown}`, so it is not what was compiled"));

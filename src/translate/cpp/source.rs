@@ -2,12 +2,14 @@
 
 use super::tokens::{self, BYTE_ORDER_MARK, Token};
 use bstr::ByteSlice;
+use std::cell::OnceCell;
 use std::ops::Range;
 
 pub struct Source<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) tokens: Vec<Token<'a>>,
     line_starts: Vec<usize>,
+    pub(super) indents_pragmas: OnceCell<bool>,
 }
 
 /// New text for a range of bytes.
@@ -28,7 +30,8 @@ impl<'a> Source<'a> {
         }
         let first = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let line_starts = std::iter::once(first).chain(bytes.find_iter("\n").map(|at| at + 1)).collect();
-        Ok(Self { bytes, tokens: tokens::without_disabled(tokens::split(bytes)), line_starts })
+        let tokens = tokens::without_disabled(tokens::split(bytes));
+        Ok(Self { bytes, tokens, line_starts, indents_pragmas: OnceCell::new() })
     }
 
     /// The indexes of the tokens that start on a line, counted from 1.

@@ -63,6 +63,15 @@ pub fn span(tokens: &[Token]) -> Range<usize> {
     tokens[0].start..tokens[tokens.len() - 1].end()
 }
 
+/// Whether the tokens can be a constant's name or a calculation, rather than text that has gone astray.
+pub fn may_be_constant(tokens: &[Token]) -> bool {
+    tokens.iter().all(|token| match token.kind {
+        Kind::Word | Kind::Number => true,
+        Kind::Symbol => !b";{}[]#\\".contains(&token.text[0]),
+        Kind::Quoted | Kind::Directive => false,
+    })
+}
+
 pub fn split(source: &[u8]) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut at = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };

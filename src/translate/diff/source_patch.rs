@@ -1,7 +1,9 @@
 //! Carries a diff back to the C++ that the old build was compiled from.
 //!
-//! Changes are sorted by the declaration that they stem from. Each declaration then gets one edit,
+//! Changes are sorted by the declaration or the loop that they stem from. Each of those then gets one edit,
 //! if that is right for all that is compiled from it, or else a sentence for a person.
+
+mod loops;
 
 use super::change::{Aspect, Change, Diff};
 use super::declarations::{self, Declaration, Identity, Instance, Namesakes, declared_name};
@@ -12,7 +14,9 @@ use crate::escape::{printable, quoted};
 use crate::translate::annotation::text::{self, Group};
 use crate::translate::cpp::fit::Compiled;
 use crate::translate::cpp::{Source, spelling};
+use crate::translate::source::place::TargetKind;
 use crate::translate::source::{Location, Module, file_name};
+use loops::Statements;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -55,11 +59,16 @@ impl SourcePatch {
             by_identity.entry(Identity::of(&instance.description)).or_default().add(instance);
         }
         let mut sites = Sites::new();
-        for change in changes {
+        for change in changes.iter().filter(|change| !is_of_a_loop(change)) {
             let keys = written_keys(change);
             if change.aspect != Aspect::Annotations {
                 if !keys.is_empty() {
-                    self.leave(change, change.location(), &keys, "only annotations are patched");
+                    self.leave(
+                        change,
+                        change.location(),
+                        &keys,
+                        "only annotations and the controls of loops are patched",
+                    );
                 }
                 continue;
             }
@@ -81,13 +90,20 @@ impl SourcePatch {
 
     fn leave(&mut self, change: &Change, location: Option<&Location>, keys: &[&KeyChange], reason: &str) {
         let place = location.map(|location| format!("{location}: ")).unwrap_or_default();
-        let steps: Vec<_> = keys.iter().filter_map(|key| step(key, keys.len())).collect();
+        let steps = match is_of_a_loop(change) {
+            true => loops::steps(change),
+            false => keys.iter().filter_map(|key| step(key, keys.len())).collect(),
+        };
         self.by_hand.push(format!(
             "{place}{}: by hand, {}, because {reason}",
             change.title(),
             steps.join(", ")
         ));
     }
+}
+
+fn is_of_a_loop(change: &Change) -> bool {
+    change.description.kind == TargetKind::Loop
 }
 
 /// Those that a person would write. A verdict follows from the rest, as a sizeinfo may.
@@ -117,15 +133,21 @@ fn add_instances<'a>(sites: &mut Sites<'a>, instances: &'a [Instance<'a>], files
     }
 }
 
-/// All that the modules declare in each file that has a site.
-fn compiled_from(old: &[Module], sites: &Sites, files: &mut Files) -> FxHashMap<PathBuf, BTreeSet<Compiled>> {
+/// All that the modules declare in each file that has a site or a statement.
+fn compiled_from(
+    old: &[Module],
+    sites: &Sites,
+    statements: &Statements,
+    files: &mut Files,
+) -> FxHashMap<PathBuf, BTreeSet<Compiled>> {
     let mut compiled = FxHashMap::<_, BTreeSet<_>>::default();
     for (site, (_, declaration)) in sites {
         let members = declaration.instances.iter().filter_map(|instance| freshness::member(instance));
         compiled.entry(site.path.clone()).or_default().extend(members);
     }
     // No other file is read.
-    let names: FxHashSet<_> = sites.values().map(|(at, _)| file_name(at.file())).collect();
+    let locations = sites.values().map(|(at, _)| *at).chain(statements.all().map(|it| &it.location));
+    let names: FxHashSet<_> = locations.map(|at| file_name(at.file())).collect();
     for module in old {
         for (at, variable) in freshness::variables(module) {
             if names.contains(file_name(at.file()))
@@ -176,8 +198,8 @@ impl Diff {
     /// them. `read` is given a module and a file as its debug information names it, and returns the
     /// file's one true path and its bytes.
     ///
-    /// A declaration gets all its changes or none, and a file that no longer fits the modules gets
-    /// none; [`SourcePatch::by_hand`] has the rest.
+    /// A declaration or a loop gets all its changes or none, and a file that no longer fits the modules
+    /// gets none; [`SourcePatch::by_hand`] has the rest.
     ///
     /// ```
     /// use spirv_annotate::{Binary, Module, Rule};
@@ -204,7 +226,12 @@ impl Diff {
         let instances = declarations::instances(old, &self.changes);
         let mut sites = patch.sort_by_site(&self.changes, &instances, &mut files);
         add_instances(&mut sites, &instances, &mut files);
-        let mut compiled = compiled_from(old, &sites, &mut files);
+        let of_loops: Vec<_> = self.changes.iter().filter(|change| is_of_a_loop(change)).collect();
+        let mut statements = Statements::of(old, &of_loops, &mut files);
+        for (change, reason) in &statements.lost {
+            patch.leave(change, change.location(), &[], reason);
+        }
+        let mut compiled = compiled_from(old, &sites, &statements, &mut files);
         let mut sites = sites.iter().peekable();
         for (path, old) in files.texts {
             let compiled = compiled.remove(&path).unwrap_or_default();
@@ -221,6 +248,13 @@ impl Diff {
                     Err(reason) => {
                         patch.leave(declaration.changes[0], Some(at), &declaration.keys(), &reason)
                     }
+                }
+            }
+            for (place, statement) in statements.by_file.remove(&path).unwrap_or_default() {
+                let edit = || statement.recontrol(&place)?.splices(source.as_ref().map_err(String::clone)?);
+                match edit() {
+                    Ok(more) => splices.extend(more),
+                    Err(reason) => patch.leave(statement.changes[0], Some(&statement.location), &[], &reason),
                 }
             }
             let Ok(source) = source else { continue };
