@@ -6,16 +6,17 @@ pub mod controls;
 mod declarations;
 mod freshness;
 pub mod meaning;
-mod pairing;
+pub mod pairing;
 pub mod records;
 mod side;
 mod source_patch;
+mod targets;
 
 pub use change::{Aspect, Change, ChangeKind, Diff};
 pub use meaning::KeyChange;
-pub use pairing::{as_declared, sides_of};
 pub use side::{Side, changes};
 pub use source_patch::SourcePatch;
+pub use targets::{as_declared, sides_of};
 
 use crate::translate::source::Module;
 
@@ -32,7 +33,7 @@ impl Diff {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn between(old: &[Module], new: &[Module]) -> Self {
-        pairing::between(old, new).plus(controls::changes(old, new))
+        targets::between(old, new).plus(controls::changes(old, new))
     }
 
     /// The changes in one function stay together.

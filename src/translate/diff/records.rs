@@ -2,6 +2,7 @@
 
 use super::change::{Aspect, Change};
 use super::meaning::KeyChange;
+use super::pairing;
 use crate::translate::module::decorations::Target;
 use crate::translate::source::place::{Description, TargetKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -72,12 +73,8 @@ fn namesakes<'r>(sides: [&'r [Vec<Record>]; 2]) -> Vec<Namesakes<'r>> {
 pub fn changes(old: &[Vec<Record>], new: &[Vec<Record>]) -> Vec<Change> {
     let mut changes = Vec::new();
     for [old, new] in namesakes([old, new]) {
-        // Settling the common end first keeps one new loop from shifting all that follow it.
-        let from_the_end = old.iter().rev().zip(new.iter().rev());
-        let common = from_the_end.take_while(|(old, new)| old.facts == new.facts).count();
-        let (old, new) = (&old[..old.len() - common], &new[..new.len() - common]);
-        let positions = 0..old.len().max(new.len());
-        changes.extend(positions.filter_map(|at| change(old.get(at).copied(), new.get(at).copied())));
+        let pairs = pairing::in_order(&old, &new, |old, new| old.facts == new.facts);
+        changes.extend(pairs.filter_map(|it| change(it.old.map(|at| old[at]), it.new.map(|at| new[at]))));
     }
     changes
 }
