@@ -23,12 +23,14 @@ pub fn is_same_file(output: &Path, input: &Path) -> bool {
         .is_some_and(|output| output.is_file() && Some(output) == resolved(input, "/dev/stdin"))
 }
 
-/// The formats that the end of a file's name can stand for, the plainest first.
-fn formats_named_by(output: &Path) -> Option<&'static [&'static str]> {
+/// The formats that the end of a file's name can stand for, the plainest first. Where a command has no
+/// Markdown, its text may go in such a file.
+fn formats_named_by(output: &Path, has_markdown: bool) -> Option<&'static [&'static str]> {
     Some(match output.extension()?.to_str()?.to_ascii_lowercase().as_str() {
         "json" => &["json", "sarif", "trace"],
         "sarif" => &["sarif"],
         "html" | "htm" => &["html"],
+        "md" | "markdown" if has_markdown => &["markdown"],
         "toml" => &["rules"],
         "patch" | "diff" => &["patch"],
         _ => return None,
@@ -38,7 +40,7 @@ fn formats_named_by(output: &Path) -> Option<&'static [&'static str]> {
 /// The format to write `output` in: the one asked for, or else the one that its name says, or else
 /// the command's first. A file never gets a format that its name denies.
 pub fn format_for<F: ValueEnum>(asked: Option<F>, output: &Path) -> Result<F> {
-    let Some(named) = formats_named_by(output) else {
+    let Some(named) = formats_named_by(output, F::from_str("markdown", false).is_ok()) else {
         return Ok(asked.unwrap_or_else(|| F::value_variants()[0].clone()));
     };
     let says = format!("{}: the name says `--format {}`", output.display(), named[0]);

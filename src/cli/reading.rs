@@ -1,6 +1,7 @@
 //! What the commands that only read have in common: many files, all cores, a fixed order.
 
 mod modules;
+pub mod stated;
 
 pub use modules::{UNREADABLE_CODE, Unreadable, modules};
 
@@ -11,7 +12,7 @@ use super::{folder, terminal, threads};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;
-use spirv_annotate::Module;
+use spirv_annotate::{Module, StatedReport};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -43,6 +44,23 @@ struct Task {
 }
 
 impl Files {
+    pub fn new(path: &Path, output: &Path) -> Self {
+        Self { files: vec![path.to_owned()], output: output.to_owned() }
+    }
+
+    /// Those that were named, with the files of each directory in its place.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.tasks().0.into_iter().map(|task| task.path).collect()
+    }
+
+    /// Reads each as a report of the back end. A bad one is reported, and the rest are done.
+    pub fn collect_stated(&self) -> (Vec<StatedReport>, Status) {
+        let outcomes = self.files.iter().map(|path| stated::read(path, &self.output));
+        let reports: Vec<_> = outcomes.filter_map(|it| it.inspect_err(terminal::error).ok()).collect();
+        let status = if reports.len() < self.files.len() { Status::Failed } else { Status::Done };
+        (reports, status)
+    }
+
     /// Runs `job` on every module and writes the results. A bad file is reported, and the rest are done.
     pub fn run<T: Send>(
         &self,
@@ -84,11 +102,11 @@ impl Files {
                 }
             }
         }
-        anyhow::ensure!(
-            !results.is_empty() || status == Status::Failed,
-            "no file in {} holds device code that can be read",
-            self.files[0].display()
-        );
+        if results.is_empty() && status != Status::Failed {
+            let is_stated = stated::folder(&self.files[0]).is_some();
+            let hint = if is_stated { "; `report --stated` reads the back end's report in it" } else { "" };
+            anyhow::bail!("no file in {} holds device code that can be read{hint}", self.files[0].display());
+        }
         Ok((results, status))
     }
 

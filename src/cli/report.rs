@@ -1,6 +1,7 @@
 use super::reading::{Files, Unreadable};
 use super::record::kept::Origin;
 use super::status::Status;
+use super::trips::Trips;
 use super::{paths, terminal};
 use anyhow::{Context, Result};
 use spirv_annotate::{DeviceFamily, Format, Report, ReportOptions};
@@ -12,10 +13,15 @@ use std::path::Path;
 Examples:
   spirv-annotate report fir.spv
   spirv-annotate report fir.o --kernel 'Fir*' --format json
-  spirv-annotate report build/ --format html -o memories.html")]
+  spirv-annotate report build/ --format html -o memories.html
+  spirv-annotate report --stated fir.report.prj")]
 pub struct Args {
     #[command(flatten)]
     files: Files,
+
+    /// Show what the back end's own report states: each FILE is its `reports` folder, or one that holds that
+    #[arg(long, conflicts_with_all = ["family", "Trips"])]
+    stated: bool,
 
     /// How to write the report [default: what the name of OUT says, or text]
     #[arg(long)]
@@ -27,6 +33,9 @@ pub struct Args {
 
     #[command(flatten)]
     choice: Choice,
+
+    #[command(flatten)]
+    trips: Trips,
 }
 
 /// What to predict, and for which devices.
@@ -63,6 +72,10 @@ fn parse_family(typed: &str) -> Result<DeviceFamily> {
 }
 
 impl Device {
+    pub fn is_given(&self) -> bool {
+        self.family.is_some()
+    }
+
     /// The family that was asked for, or else the one that the module in `file` was linked for.
     pub fn family_of(&self, file: &Path) -> Result<Option<DeviceFamily>> {
         if self.family.is_some() {
@@ -89,10 +102,15 @@ enum FormatName {
 impl Choice {
     /// For the modules in `file`.
     pub fn options(&self, file: &Path) -> Result<ReportOptions> {
-        let mut options = ReportOptions::default();
-        (options.kernel, options.variable) = (self.kernel.clone(), self.variable.clone());
+        let mut options = self.names();
         options.family = self.device.family_of(file)?.unwrap_or_default();
         Ok(options)
+    }
+
+    fn names(&self) -> ReportOptions {
+        let mut options = ReportOptions::default();
+        (options.kernel, options.variable) = (self.kernel.clone(), self.variable.clone());
+        options
     }
 
     /// Whether the names match in any module. If not, it says why for each.
@@ -106,14 +124,8 @@ impl Choice {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let asked = paths::format_for(self.format, &self.files.output)?;
-        let (mut reports, status) = self.files.try_collect(Unreadable::Listing, |module, home| {
-            let mut options = self.choice.options(home.path)?;
-            (options.min_bytes, options.skips_rules) = (self.min_bytes, true);
-            Ok(match asked {
-                FormatName::Html => module.advise(&options).into_report(),
-                _ => module.report(&options),
-            })
-        })?;
+        let (mut reports, status) =
+            if self.stated { self.stated_reports() } else { self.predictions(asked)? };
         if !Choice::matches_any(reports.iter()) {
             return Ok(Status::Failed);
         }
@@ -127,5 +139,24 @@ impl Args {
             FormatName::Html => Format::Html,
         };
         self.files.write(reports, |reports, out| Report::write(reports, format, out)).map(|()| status)
+    }
+
+    fn predictions(&self, asked: FormatName) -> Result<(Vec<Report>, Status)> {
+        self.files.try_collect(Unreadable::Listing, |module, home| {
+            let mut options = self.choice.options(home.path)?;
+            (options.min_bytes, options.skips_rules) = (self.min_bytes, true);
+            options.trips = self.trips.counts(module)?;
+            Ok(match asked {
+                FormatName::Html => module.advise(&options).into_report(),
+                _ => module.report(&options),
+            })
+        })
+    }
+
+    fn stated_reports(&self) -> (Vec<Report>, Status) {
+        let mut options = self.choice.names();
+        options.min_bytes = self.min_bytes;
+        let (reports, status) = self.files.collect_stated();
+        (reports.into_iter().map(|stated| stated.narrowed(&options)).collect(), status)
     }
 }

@@ -11,6 +11,9 @@ use smol_str::SmolStr;
 #[serde(default)]
 pub struct Loop {
     pub location: Option<Location>,
+    /// The lines of all the loops that the back end states it has fused into this one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fused_lines: Vec<u32>,
     /// `None` in the kernel's own code.
     pub stage: Option<SmolStr>,
     /// How many listed loops are around it.

@@ -17,6 +17,8 @@ pub enum Format {
     Sarif,
     /// One self-contained page, for reports. It needs the `html` feature.
     Html,
+    /// GitHub's Markdown, for comparisons.
+    Markdown,
     /// A rule file for `set`, for advice.
     Rules,
     /// Chrome's trace format, for profiles.

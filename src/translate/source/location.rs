@@ -11,6 +11,10 @@ pub struct Location {
 }
 
 impl Location {
+    pub(crate) fn new(file: &str, line: u32) -> Self {
+        Self { file: file.into(), line }
+    }
+
     /// The path that the compiler recorded.
     pub fn file(&self) -> &str {
         &self.file

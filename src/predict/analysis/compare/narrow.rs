@@ -1,0 +1,36 @@
+//! Narrows a stated report to what was asked for, as a prediction is narrowed while it is made.
+
+use crate::error::error;
+use crate::escape::printable;
+use crate::predict::analysis::report::{Filter, ReportOptions};
+use crate::predict::design::Report;
+use crate::predict::stated::StatedReport;
+use crate::translate::select::pattern::Pattern;
+
+impl StatedReport {
+    /// The report, with only the kernels and memories that `options` ask for. Its totals still count all.
+    pub fn narrowed(self, options: &ReportOptions) -> Report {
+        let mut report = self.report;
+        let mut miss = None;
+        if let Some(pattern) = options.kernel.as_deref().map(Pattern::new) {
+            report.kernels.retain(|kernel| pattern.matches(kernel.name()));
+            miss = report.kernels.is_empty().then_some(("kernel", pattern.typed));
+        }
+        if let Some(pattern) = options.variable.as_deref().map(Pattern::new) {
+            let by_name = Filter::of(&ReportOptions { min_bytes: 0, ..options.clone() });
+            let mut memories = report.kernels.iter().flat_map(|kernel| &kernel.memories);
+            miss = miss.or((!memories.any(|it| by_name.admits(it))).then_some(("memory", pattern.typed)));
+        }
+        report.unmatched = miss.map(|(thing, glob)| {
+            let (source, glob) = (printable(report.source()), printable(&glob));
+            error!(NoMatch, "{source}: no {thing} matches `{glob}`; `report --stated` lists them")
+        });
+        let filter = Filter::of(options);
+        for kernel in &mut report.kernels {
+            let count = kernel.memories.len();
+            kernel.memories.retain(|memory| filter.admits(memory));
+            kernel.summary.left_out = count - kernel.memories.len();
+        }
+        report
+    }
+}
