@@ -2,12 +2,15 @@
 
 use crate::error::{Error, Result, error};
 use crate::escape::printable;
+use crate::predict::graph::Graph;
+use crate::predict::graph::loops::Loop;
 use crate::translate::controls::read;
+use crate::translate::flow::calls::{self, CallGraph};
 use crate::translate::select::loop_name::{LoopName, SourceLine, is_same_line};
 use crate::translate::select::pattern::Pattern;
 use crate::translate::source::{Location, Module};
 use crate::translate::words::Offset;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::str::FromStr;
 
 /// How many lines with a loop are offered for one that has none.
@@ -28,8 +31,10 @@ const NEAREST: usize = 3;
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct TripCounts {
-    /// By the label of the loop's header.
+    /// By the label of a loop's header, or by a call into a library.
     given: FxHashMap<Offset, u64>,
+    /// The headers of the loops that go by the call that leads to them, as that of `std::fill` does.
+    in_libraries: FxHashSet<Offset>,
     /// By the position of the kernel's function.
     measured: FxHashMap<usize, KernelRuns>,
 }
@@ -56,6 +61,12 @@ pub(crate) struct Measured {
     pub iterations: u64,
 }
 
+/// What an entry can name: a loop, or a call that leads to the loops of a library.
+struct Named {
+    at: Offset,
+    location: Location,
+}
+
 impl FromStr for GivenTrips {
     type Err = Error;
 
@@ -80,19 +91,18 @@ impl GivenTrips {
     }
 
     /// Of the recorded paths that end alike, only the closest are meant.
-    fn select<'l>(&self, loops: &'l [read::Loop]) -> Result<Vec<&'l read::Loop>> {
+    fn select<'n>(&self, all: &'n [Named]) -> Result<Vec<&'n Named>> {
         let wanted = SourceLine { file: &self.file, line: self.line };
-        let fit = |it: &read::Loop| wanted.fit(it.location.as_ref()?);
-        let line = |it: &read::Loop| it.location.as_ref().map(Location::line);
-        let in_file = || loops.iter().filter(|it| fit(it).is_some());
-        let mut found: Vec<_> = in_file().filter(|it| line(it) == Some(self.line)).collect();
+        let fit = |it: &Named| wanted.fit(&it.location);
+        let in_file = || all.iter().filter(|it| fit(it).is_some());
+        let mut found: Vec<_> = in_file().filter(|it| it.location.line() == self.line).collect();
         let best = found.iter().map(|it| fit(it)).max().flatten();
         found.retain(|it| fit(it) == best);
 
         let named = format!("{}:{}", printable(&self.file), self.line);
-        let mut places = found.iter().filter_map(|it| it.location.as_ref());
+        let mut places = found.iter().map(|it| &it.location);
         let Some(first) = places.next() else {
-            let mut lines: Vec<_> = in_file().filter_map(line).collect();
+            let mut lines: Vec<_> = in_file().map(|it| it.location.line()).collect();
             lines.sort_unstable_by_key(|&line| (line.abs_diff(self.line), line));
             lines.dedup();
             let nearest: Vec<_> = lines.iter().take(NEAREST).map(u32::to_string).collect();
@@ -115,10 +125,15 @@ impl TripCounts {
     /// Adds an entry for all the loops on its line, and returns their [ids](crate::LoopControls::id). If there is none,
     /// the error is of the kind [`NoMatch`](crate::ErrorKind::NoMatch).
     pub fn give(&mut self, module: &Module, entry: &GivenTrips) -> Result<Vec<u32>> {
-        let all = read::loops(module).loops;
-        let found = entry.select(&all)?;
-        self.given.extend(found.iter().map(|it| (it.start, entry.trips)));
-        Ok(found.iter().map(|it| it.header.0).collect())
+        let loops = read::loops(module).loops;
+        let in_libraries: Vec<_> =
+            loops.iter().filter(|it| module.is_library(&module.functions()[it.function])).collect();
+        let own = loops.iter().filter_map(|it| Some(Named { at: it.start, location: it.location.clone()? }));
+        let all: Vec<_> = own.chain(calls_to(module, &in_libraries)).collect();
+        let found: FxHashSet<_> = entry.select(&all)?.iter().map(|it| it.at).collect();
+        self.given.extend(found.iter().map(|&at| (at, entry.trips)));
+        self.in_libraries.extend(in_libraries.iter().map(|it| it.start));
+        Ok(loops.iter().filter(|it| found.contains(&it.start)).map(|it| it.header.0).collect())
     }
 
     /// Adds what a profile saw of the kernel that starts at `function`. Loops go by the label of their header.
@@ -131,11 +146,29 @@ impl TripCounts {
         self.measured.insert(function, KernelRuns { launches, loops: loops.into_iter().collect() });
     }
 
-    pub(crate) fn of_loop(&self, header: Offset) -> Option<u64> {
-        self.given.get(&header).copied()
+    pub(crate) fn of_loop(&self, graph: &Graph, it: &Loop) -> Option<u64> {
+        let calls = self.in_libraries.contains(&it.header).then(|| graph.calls.around(it.call));
+        [it.header].into_iter().chain(calls.into_iter().flatten()).find_map(|at| self.given.get(&at).copied())
     }
 
     pub(crate) fn of_kernel(&self, function: usize) -> Option<&KernelRuns> {
         self.measured.get(&function)
     }
+}
+
+/// Those from the user's code that lead to these loops of libraries.
+fn calls_to(module: &Module, loops: &[&read::Loop]) -> Vec<Named> {
+    if loops.is_empty() {
+        return Vec::new();
+    }
+    let leads_to_one = CallGraph::of(module).leading_to(loops.iter().map(|it| it.function));
+    let is_library = |function: usize| module.is_library(&module.functions()[function]);
+    let named = |&at: &Offset| {
+        let callee = calls::function(module, module.instruction(at).id(2)?)?;
+        if !leads_to_one[callee] || !is_library(callee) || is_library(module.function_index(at)?) {
+            return None;
+        }
+        Some(Named { at, location: module.users_line(at)? })
+    };
+    module.index.calls.iter().filter_map(named).collect()
 }
