@@ -6,7 +6,7 @@
 #![allow(unsafe_code, clippy::too_many_arguments)]
 
 use crate::{
-    Binary, Dialect, Edit, EditOptions, Findings, Form, Format, Listing, LowerOptions, Rule, Sizeinfo,
+    Binary, Dialect, Edit, EditOptions, Findings, Form, Format, Listing, LowerOptions, Module, Rule, Sizeinfo,
 };
 use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -190,6 +190,16 @@ pub unsafe extern "C" fn spirv_annotate_convert(
     unsafe { answer(job, output, message) }
 }
 
+#[cfg(feature = "predict")]
+fn checked(module: &Module) -> Findings {
+    module.check_with(&crate::CheckOptions::default())
+}
+
+#[cfg(not(feature = "predict"))]
+fn checked(module: &Module) -> Findings {
+    module.check()
+}
+
 /// Writes the findings of every module in `file`. Returns `SPIRV_ANNOTATE_FOUND` if one is an error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spirv_annotate_check(
@@ -203,7 +213,7 @@ pub unsafe extern "C" fn spirv_annotate_check(
     let job = || {
         let format = choose("format", format, &[TEXT, JSON, SARIF])?;
         let binary = unsafe { binary(name, file, file_size) }?;
-        let findings = binary.modules().map(|module| Ok(module?.check()));
+        let findings = binary.modules().map(|module| Ok(checked(&module?)));
         let findings = findings.collect::<crate::Result<Vec<_>>>()?;
         let found = findings.iter().any(Findings::has_errors);
         let status = if found { SPIRV_ANNOTATE_FOUND } else { SPIRV_ANNOTATE_OK };

@@ -1,20 +1,27 @@
+use super::input::Input;
 use super::reading::{Files, Home, UNREADABLE_CODE, Unreadable};
 use super::record::kept::Origin;
 use super::report::Device;
 use super::status::Status;
-use super::{paths, sources, terminal};
+use super::trips::{TripSources, Trips};
+use super::{output, paths, sources, terminal};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use object::{Object, ObjectKind};
-use spirv_annotate::{CheckOptions, CheckedPart, Findings, Format, Module};
+use spirv_annotate::{Baseline, CheckOptions, CheckedPart, Findings, Fit, Format, Module};
+use std::path::{Path, PathBuf};
 
-/// Find attributes that the compiler would refuse, or that are likely mistakes
+const NOT_COUNTED: &str = "logic, routing and the board's own share are not counted, so leave room for them";
+
+/// Find attributes that are wrong or likely mistakes, and hold a design to its budgets
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   spirv-annotate check fir.spv
   spirv-annotate check build/ --deny-warnings --allow merge-single-member
   spirv-annotate check build/ --select arbitrated-memory --max-m20k 400
+  spirv-annotate check build/ --fit AGF014:80 --max-cycles 100000 --trips fir.cpp:23=1024
+  spirv-annotate check build/ --select slow-loop --baseline accepted.json
   spirv-annotate check fir.o --format sarif -o fir.sarif")]
 pub struct Args {
     #[command(flatten)]
@@ -33,7 +40,7 @@ pub struct Args {
     #[arg(value_parser = PossibleValuesParser::new(Findings::codes().chain([UNREADABLE_CODE])))]
     allow: Vec<String>,
 
-    /// Also run a rule that needs a prediction: arbitrated-memory or unknown-verdict
+    /// Also run a rule that needs a prediction: arbitrated-memory, slow-loop, unknown-verdict or unknown-cycles
     #[arg(long, value_name = "CODE", value_delimiter = ',', ignore_case = true, hide_possible_values = true)]
     #[arg(value_parser = PossibleValuesParser::new(Findings::codes()))]
     select: Vec<String>,
@@ -42,8 +49,23 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     max_m20k: Option<u64>,
 
+    /// Make it an error if a design is estimated not to fit this part, or this share of it
+    #[arg(long, value_name = "PART[:PERCENT]")]
+    fit: Option<Fit>,
+
+    /// Make it an error if a launch of any kernel is predicted to take more cycles
+    #[arg(long, value_name = "N")]
+    max_cycles: Option<u64>,
+
+    /// Pass the findings that `check --format json` wrote to this file, unless they got worse
+    #[arg(long, value_name = "FINDINGS.json")]
+    baseline: Option<PathBuf>,
+
     #[command(flatten)]
     device: Device,
+
+    #[command(flatten)]
+    trips: Trips,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -56,17 +78,24 @@ enum FormatName {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let asked = paths::format_for(self.format, &self.files.output)?;
-        let selects = |code: &str| self.select.iter().any(|selected| selected.eq_ignore_ascii_case(code));
-        if let Some(code) = ["m20k-budget", "unknown-size"].into_iter().find(|code| selects(code)) {
-            ensure!(self.max_m20k.is_some(), "the rule {code} needs a limit; give `--max-m20k N`");
-        }
-        let unreadable = Unreadable::for_gate(&self.allow);
+        self.ensure_limits()?;
+        let baseline = self.baseline.as_deref().map(|path| self.read_baseline(path)).transpose()?;
+        let (unreadable, trips) = (Unreadable::for_gate(&self.allow), self.trips.open(&self.files.output)?);
         let (checked, status) =
-            self.files.try_collect(unreadable, |module, home| self.check(module, home))?;
+            self.files.try_collect(unreadable, |module, home| self.check(module, home, &trips))?;
+        trips.finish()?;
         let (mut modules, project) = (with_objects_linked(checked), paths::project());
         for findings in &mut modules {
             findings.set_project(&project);
             self.allow.iter().for_each(|code| findings.allow(&code.to_lowercase()));
+        }
+        match baseline.map(|baseline| baseline.excuse(&mut modules)) {
+            None | Some(0) => {}
+            Some(1) => terminal::note("1 finding passes, since the baseline has it"),
+            Some(count) => terminal::note(format_args!("{count} findings pass, since the baseline has them")),
+        }
+        if (self.max_m20k.is_some() || self.fit.is_some()) && !modules.is_empty() {
+            terminal::note(NOT_COUNTED);
         }
         let fails =
             |findings: &Findings| findings.has_errors() || (self.deny_warnings && findings.iter().len() > 0);
@@ -82,15 +111,43 @@ impl Args {
         self.files.write(modules, |modules, out| Findings::write(modules, format, out)).map(|()| status)
     }
 
-    fn check(&self, module: &Module, home: &Home) -> Result<Checked> {
+    /// A rule that is selected without its limit would judge nothing.
+    fn ensure_limits(&self) -> Result<()> {
+        for (code, has_limit, flag) in [
+            ("m20k-budget", self.max_m20k.is_some(), "--max-m20k N"),
+            ("unknown-size", self.max_m20k.is_some() || self.fit.is_some(), "--max-m20k N"),
+            ("does-not-fit", self.fit.is_some(), "--fit PART"),
+            ("cycle-budget", self.max_cycles.is_some(), "--max-cycles N"),
+        ] {
+            let is_selected = self.select.iter().any(|selected| selected.eq_ignore_ascii_case(code));
+            ensure!(has_limit || !is_selected, "the rule {code} needs a limit; give `{flag}`");
+        }
+        if let Some((part, family)) = self.fit.map(Fit::part).zip(self.device.family_of(Path::new("-"))?) {
+            ensure!(
+                part.family() == family,
+                "{part} is a part of {}, but --family says {family}",
+                part.family()
+            );
+        }
+        Ok(())
+    }
+
+    fn read_baseline(&self, path: &Path) -> Result<Baseline> {
+        output::ensure_not_an_input(&self.files.output, [path].into_iter())?;
+        let input = Input::open(path)?;
+        Ok(Baseline::parse(&input.name, input.bytes())?)
+    }
+
+    fn check(&self, module: &Module, home: &Home, trips: &TripSources) -> Result<Checked> {
         let origin = Origin::of(home.path)?;
         let kind = object::File::parse(home.bytes).map(|file| file.kind()).ok();
         let mut options = CheckOptions::default();
         options.select = self.select.iter().map(|code| code.to_lowercase()).collect();
-        options.max_m20k = self.max_m20k;
+        (options.max_m20k, options.fit, options.max_cycles) = (self.max_m20k, self.fit, self.max_cycles);
+        options.trips = trips.counts(module)?;
         options.is_linked =
             origin.is_some() || matches!(kind, Some(ObjectKind::Executable | ObjectKind::Dynamic));
-        if options.needs_prediction() {
+        if options.needs_prediction() && self.fit.is_none() {
             options.family = self.device.family_of(home.path)?.unwrap_or_default();
         }
         if kind == Some(ObjectKind::Relocatable) || home.bytes.starts_with(&object::archive::MAGIC) {

@@ -2,7 +2,7 @@
 
 pub use super::annotation::{Attribute, Dialect, Form, LowerOptions, Sizeinfo};
 pub use super::binary::Binary;
-pub use super::check::{Finding, Findings, Severity};
+pub use super::check::{Baseline, Finding, Findings, Severity};
 pub use super::container::compiled_ahead_of_time;
 pub use super::cpp::Project;
 pub use super::diff::{Aspect, Change, ChangeKind, Diff, KeyChange, SourcePatch};

@@ -6,7 +6,7 @@ use super::{keep, new_link, profiling};
 use crate::cli::output::{self, Content};
 use crate::cli::{access, sources, terminal};
 use anyhow::{Context, Result, ensure};
-use spirv_annotate::{Binary, EditOptions, Findings, Form, Module, Rule};
+use spirv_annotate::{Binary, CheckOptions, EditOptions, Findings, Form, Module, Rule};
 use std::path::{Path, PathBuf};
 
 pub struct Passes<'a> {
@@ -99,7 +99,7 @@ impl Passes<'_> {
 }
 
 fn check(options: &Check, module: &Module) -> Result<()> {
-    let mut findings = module.check();
+    let mut findings = module.check_with(&CheckOptions::default());
     options.allowed.iter().for_each(|code| findings.allow(code));
     if findings.iter().len() == 0 {
         return Ok(());

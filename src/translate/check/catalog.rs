@@ -2,7 +2,7 @@
 
 use super::rule::{Check, Fault, Rule, Severity};
 use super::subject::Subject;
-use super::{combinations, costs, critical_path, fit, merge, placement, storage, texts, values};
+use super::{combinations, costs, critical_path, fit, merge, placement, room, speed, storage, texts, values};
 
 pub const STALE: Rule = Rule {
     code: "stale-module",
@@ -46,6 +46,12 @@ pub const RULES: &[&Rule] = &[
     &costs::UNSIZED,
     &STALE,
     &texts::DECORATION,
+    &room::MANY_REGISTERS,
+    &room::DOES_NOT_FIT,
+    &speed::FALSE_IVDEP,
+    &speed::SLOW_LOOP,
+    &speed::CYCLE_BUDGET,
+    &speed::UNTIMED,
 ];
 
 impl Subject<'_> {
@@ -53,10 +59,12 @@ impl Subject<'_> {
     pub fn faults(&self) -> Vec<Fault> {
         let mut faults = Vec::new();
         for &rule in RULES {
-            if let Check::EachTarget(check) = rule.check {
-                check(self, &mut |message| {
-                    faults.push(Fault { rule, target: self.annotated.target, message })
-                });
+            let mut add =
+                |message, amount| faults.push(Fault { rule, target: self.annotated.target, message, amount });
+            match rule.check {
+                Check::EachTarget(check) => check(self, &mut |message| add(message, None)),
+                Check::Measured(check) => check(self, &mut |message, amount| add(message, Some(amount))),
+                _ => {}
             }
         }
         faults

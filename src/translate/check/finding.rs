@@ -1,7 +1,7 @@
 //! What `check` returns.
 
 use super::catalog::{RULES, STALE};
-use super::rule::{Rule, Severity};
+use super::rule::{Amount, Rule, Severity};
 use crate::escape::printable;
 use crate::translate::cpp::Project;
 use crate::translate::module::decorations::Target;
@@ -22,6 +22,9 @@ pub struct Finding {
     pub(crate) description: Description,
     /// How many accesses to one member have this fault.
     pub(crate) occurrences: usize,
+    /// The kernel that a prediction is for. Of several that share the target, the first by name.
+    pub(crate) kernel: Option<String>,
+    pub(crate) amount: Option<Amount>,
     pub(crate) excerpt: Option<Vec<u8>>,
 }
 
@@ -62,10 +65,8 @@ impl Findings {
 
     /// Adds the finding `stale-module`, which says `why` the module is not that of its program.
     pub fn mark_stale(&mut self, why: &str) {
-        let description = Description { kind: TargetKind::Value, name: None, function: None, location: None };
-        let finding = Finding::new(&STALE, WHOLE_MODULE.into(), Place::Value(WHOLE_MODULE), description);
         let message = format!("the module is not what its program was linked from: {}", printable(why));
-        self.findings.push(Finding { message, ..finding });
+        self.findings.push(Finding::about_whole_module(&STALE, message));
     }
 
     /// Names the folder that SARIF gives its paths from.
@@ -84,11 +85,33 @@ impl Findings {
 impl Finding {
     /// One that does not [say](Self::saying) yet what is wrong.
     pub(crate) fn new(rule: &'static Rule, target: Target, place: Place, description: Description) -> Self {
-        Self { rule, message: String::new(), target, place, description, occurrences: 1, excerpt: None }
+        let (message, kernel, amount, excerpt) = Default::default();
+        Self { rule, message, target, place, description, occurrences: 1, kernel, amount, excerpt }
+    }
+
+    /// `message` is all that it says.
+    pub(crate) fn about_whole_module(rule: &'static Rule, message: String) -> Self {
+        let description = Description { kind: TargetKind::Value, name: None, function: None, location: None };
+        Self { message, ..Self::new(rule, WHOLE_MODULE.into(), Place::Value(WHOLE_MODULE), description) }
+    }
+
+    pub(crate) fn in_kernel(self, kernel: Option<&str>) -> Self {
+        Self { kernel: kernel.map(str::to_owned), ..self }
+    }
+
+    pub(crate) fn amounting_to(self, amount: Option<Amount>) -> Self {
+        Self { amount, ..self }
     }
 
     pub(crate) fn saying(self, fault: &str) -> Self {
-        Self { message: format!("{}: {fault}", self.description.title(self.target)), ..self }
+        let title = (!self.is_about_whole_module()).then(|| self.description.title(self.target));
+        Self { message: title.map_or_else(|| fault.to_owned(), |title| format!("{title}: {fault}")), ..self }
+    }
+
+    /// Points at this line, if there is one.
+    pub(crate) fn at(mut self, location: Option<&Location>) -> Self {
+        self.description.location = location.cloned().or(self.description.location);
+        self
     }
 
     pub(crate) fn is_about_whole_module(&self) -> bool {

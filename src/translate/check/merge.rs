@@ -71,6 +71,7 @@ pub fn faults(module: &Module, mut members: Vec<Membership>) -> Vec<Fault> {
         {
             let message = format!("it is the only member of the merge group `{name}`");
             faults.extend(named.iter().map(|member| Fault {
+                amount: None,
                 rule: &ALONE,
                 target: member.target,
                 message: message.clone(),
@@ -83,7 +84,7 @@ pub fn faults(module: &Module, mut members: Vec<Membership>) -> Vec<Fault> {
                     "it joins the merge group `{name}` by {its}, and {} by {first}",
                     module.title(group[0].target)
                 );
-                faults.push(Fault { rule: &MIXED, target: other.target, message });
+                faults.push(Fault { rule: &MIXED, target: other.target, message, amount: None });
             }
         }
     }

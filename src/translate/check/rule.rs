@@ -38,8 +38,12 @@ pub struct Rule {
 pub enum Check {
     /// By this function, which reports a message for each fault of one target.
     EachTarget(fn(&Subject, &mut dyn FnMut(String))),
+    /// The same, for faults that can be better or worse.
+    Measured(fn(&Subject, &mut dyn FnMut(String, Amount))),
     /// By the rule's own file, from many targets at once.
     WholeModule,
+    /// From the graphs of the kernels that may break it.
+    Graph,
     /// From the report, which is slow and only a prediction, so only on request.
     Prediction,
     /// By the library's caller, who knows where the module came from.
@@ -51,4 +55,22 @@ pub struct Fault {
     pub rule: &'static Rule,
     pub target: Target,
     pub message: String,
+    pub amount: Option<Amount>,
+}
+
+/// How bad a fault is, where more is worse. A baseline accepts it up to that.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Amount {
+    /// What is counted. Only amounts of the same thing compare.
+    pub of: String,
+    pub value: u64,
+    /// Whether it is the whole design's, whatever the finding points at.
+    #[serde(rename = "whole_design", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_design: bool,
+}
+
+impl Amount {
+    pub fn new(of: impl Into<String>, value: u64) -> Self {
+        Self { of: of.into(), value, is_of_design: false }
+    }
 }

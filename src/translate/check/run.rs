@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 impl Module<'_> {
     /// Checks the module's annotations against every rule in `docs/rules.md` that needs no prediction.
+    /// `check_with` looks at the code too, for an `ivdep` that is false.
     ///
     /// ```
     /// use spirv_annotate::Module;
@@ -115,6 +116,6 @@ pub fn described(module: &Module, faults: &[Fault]) -> Vec<Finding> {
     }
     parallel::map(&distinct, |&Distinct { first, place, occurrences, .. }| {
         let finding = Finding::new(first.rule, first.target, place, module.describe(place, first.target.id));
-        Finding { occurrences, ..finding.saying(&first.message) }
+        Finding { occurrences, amount: first.amount.clone(), ..finding.saying(&first.message) }
     })
 }

@@ -80,7 +80,12 @@ pub fn undeclared(targets: &[Annotated], family: Family) -> Vec<Fault> {
         ),
     ];
     let fault = |(is_lacking, rule, what): (bool, _, _)| {
-        is_lacking.then(|| Fault { rule, target, message: format!("its decorations need {what}") })
+        is_lacking.then(|| Fault {
+            rule,
+            target,
+            message: format!("its decorations need {what}"),
+            amount: None,
+        })
     };
     needs.into_iter().filter_map(fault).collect()
 }

@@ -48,6 +48,8 @@ pub struct Index {
     /// Over where the functions end.
     pub function_buckets: Buckets,
     pub calls: Vec<Offset>,
+    /// The instructions that hold the controls of loops.
+    pub loop_markers: Vec<Offset>,
     pub function_pointers: Vec<Offset>,
     pub debug_sets: Vec<(Id, DebugSet)>,
     /// The debug instructions that tie source names to ids.
@@ -116,7 +118,7 @@ impl Index {
         }
         extend!(capabilities, extensions, entry_points, names, decorations, groups, types, variables);
         extend!(constant_expressions, functions, calls, function_pointers, debug_sets, debug, unknown);
-        extend!(execution_modes, conditional_declarations, conditional_entry_points);
+        extend!(execution_modes, conditional_declarations, conditional_entry_points, loop_markers);
         self.definitions.sparse.extend(later.definitions.sparse);
         self.memory_model = later.memory_model.or(self.memory_model);
         self
@@ -148,6 +150,7 @@ impl Index {
             Role::Variable => self.variables.push(at),
             Role::ConstantExpression => self.constant_expressions.push(at),
             Role::Call => self.calls.push(at),
+            Role::LoopMarker => self.loop_markers.push(at),
             Role::FunctionPointer => self.function_pointers.push(at),
             Role::Import => {
                 let set = DebugSet::named(instruction.string(1));

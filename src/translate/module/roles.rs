@@ -27,6 +27,7 @@ pub enum Role {
     Function,
     FunctionEnd,
     Call,
+    LoopMarker,
     FunctionPointer,
     Extended,
 }
@@ -86,6 +87,7 @@ fn role_of(op: Op) -> (Role, u8) {
         Op::SpecConstantOp => (Role::ConstantExpression, 3),
         Op::Function => (Role::Function, 4),
         Op::FunctionEnd => (Role::FunctionEnd, 0),
+        Op::LoopMerge | Op::LoopControlINTEL => (Role::LoopMarker, 0),
         Op::FunctionCall => (Role::Call, 3),
         Op::ConstantFunctionPointerINTEL => (Role::FunctionPointer, 3),
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => (Role::Extended, 4),

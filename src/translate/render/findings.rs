@@ -3,6 +3,7 @@
 use super::json;
 use super::style::{Palette, Tone, counted, function_name};
 use crate::escape::printable;
+use crate::translate::check::rule::Amount;
 use crate::translate::check::{Finding, Findings, Severity};
 use crate::translate::source::place::Description;
 use bstr::ByteSlice;
@@ -74,6 +75,10 @@ pub struct Line<'a> {
     #[serde(flatten)]
     description: &'a Description,
     occurrences: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kernel: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    amount: Option<&'a Amount>,
 }
 
 pub fn line(finding: &Finding) -> Line<'_> {
@@ -86,6 +91,8 @@ pub fn line(finding: &Finding) -> Line<'_> {
         member: finding.member(),
         description: &finding.description,
         occurrences: finding.occurrences,
+        kernel: finding.kernel.as_deref(),
+        amount: finding.amount.as_ref(),
     }
 }
 

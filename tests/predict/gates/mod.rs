@@ -1,5 +1,8 @@
 //! A gate passes only what it judged, and advice loses nothing of a rule file.
 
+mod ivdep;
+mod speed;
+
 use crate::support::{Run, Scratch, binary, read, run};
 use serde_json::{Value, json};
 use spirv_annotate::{Advice, DeviceFamily, Module, ReportOptions, Rule};
@@ -13,7 +16,8 @@ const ADVICE: &str = "report/advice.hw.spv";
 fn findings(run: Run) -> Vec<String> {
     let json = run.json();
     let all = json["modules"].as_array().unwrap().iter().flat_map(|it| it["findings"].as_array().unwrap());
-    let brief = |it: &Value| format!("{} {}", it["code"].as_str().unwrap(), it["name"].as_str().unwrap());
+    let brief =
+        |it: &Value| format!("{} {}", it["code"].as_str().unwrap(), it["name"].as_str().unwrap_or("-"));
     let found: Vec<_> = all.map(brief).collect();
     run.exits(i32::from(!found.is_empty()));
     found

@@ -1,0 +1,187 @@
+//! Runs the rules that look at the code. Those that need a prediction pass only what they could judge: what they
+//! could not is a finding too.
+
+mod budget;
+mod ivdep;
+mod loop_names;
+mod memories;
+mod options;
+mod speed;
+
+pub use options::{CheckOptions, Fit};
+
+use crate::predict::analysis::Analysis;
+use crate::predict::analysis::report::ReportOptions;
+use crate::predict::design::{Kernel, Report};
+use crate::translate::check::costs::UNKNOWN;
+use crate::translate::check::finding::{Finding, Findings};
+use crate::translate::check::rule::Rule;
+use crate::translate::check::speed::UNTIMED;
+use crate::translate::module::Function;
+use crate::translate::source::place::{Description, Place, TargetKind};
+use crate::translate::source::{Module, demangle};
+use crate::translate::words::Id;
+use bstr::ByteSlice;
+use budget::Account;
+use rustc_hash::FxHashSet;
+use spirv::Op;
+
+/// A checked module that is yet to be [linked](Self::link) with others. Made by [`Module::check_part`].
+#[derive(Debug, Clone)]
+pub struct CheckedPart {
+    findings: Findings,
+    options: CheckOptions,
+    account: Account,
+    has_kernels: bool,
+    /// The symbols of the functions whose code it has.
+    defined: Vec<Box<[u8]>>,
+    /// The functions that it only calls, each with the finding for when no part has its code.
+    imported: Vec<(Box<[u8]>, Finding)>,
+}
+
+/// A module, what is predicted of it, and what is asked of that.
+struct Case<'a> {
+    analysis: &'a Analysis<'a>,
+    report: &'a Report,
+    options: &'a CheckOptions,
+}
+
+impl Module<'_> {
+    /// Like [`check`](Self::check), and finds an `ivdep` that is provably false. It also runs the rules that need a
+    /// prediction, if `options` ask for them.
+    ///
+    /// ```
+    /// use spirv_annotate::{CheckOptions, Module};
+    ///
+    /// let bytes = std::fs::read("fixtures/rules/predicted.hw.spv")?;
+    /// let module = Module::parse("predicted.hw.spv", &bytes)?;
+    /// let mut options = CheckOptions::default();
+    /// options.select.push("arbitrated-memory".into());
+    /// assert!(module.check_with(&options).has_errors() && !module.check().has_errors());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn check_with(&self, options: &CheckOptions) -> Findings {
+        self.check_part(options).alone()
+    }
+
+    /// The same for the module of an object. The budget is then for all the objects of a design.
+    pub fn check_part(&self, options: &CheckOptions) -> CheckedPart {
+        let promisers = ivdep::functions_with_one(self);
+        if promisers.is_empty() && !options.needs_prediction() {
+            return CheckedPart::new(self.check(), options);
+        }
+        Analysis::of(self, options.predicted_family(), |analysis| {
+            let mut part = CheckedPart::new(Findings::of(self, analysis.findings().to_vec()), options);
+            part.findings.findings.extend(ivdep::findings(analysis, &promisers));
+            if options.needs_prediction() {
+                let report =
+                    analysis.report(&ReportOptions { trips: options.trips.clone(), ..Default::default() });
+                part.judge(&Case { analysis, report: &report, options });
+            }
+            part
+        })
+    }
+}
+
+impl CheckedPart {
+    fn new(findings: Findings, options: &CheckOptions) -> Self {
+        let (account, defined, imported) = Default::default();
+        Self { findings, options: options.clone(), account, has_kernels: false, defined, imported }
+    }
+
+    fn judge(&mut self, case: &Case) {
+        let built = memories::built(case);
+        let findings = &mut self.findings.findings;
+        findings.extend(memories::findings(case, &built));
+        findings.extend(budget::gaps(case, &built, findings));
+        findings.extend(speed::findings(case));
+        (self.account, self.has_kernels) = (Account::of(case, &built), !case.report.kernels().is_empty());
+        self.list_functions(case.analysis.module);
+    }
+
+    /// The findings of a module that is a whole design.
+    pub fn alone(mut self) -> Findings {
+        judge_design(std::slice::from_mut(&mut self));
+        self.into_findings()
+    }
+
+    /// The findings of each part, given that all of them make one design.
+    pub fn link(mut parts: Vec<Self>) -> Vec<Findings> {
+        judge_design(&mut parts);
+        let defined: FxHashSet<_> =
+            parts.iter_mut().flat_map(|part| std::mem::take(&mut part.defined)).collect();
+        for part in &mut parts {
+            let missing = part.imported.drain(..).filter(|(symbol, _)| !defined.contains(symbol));
+            part.findings.findings.extend(missing.map(|(_, finding)| finding));
+        }
+        parts.into_iter().map(Self::into_findings).collect()
+    }
+
+    fn into_findings(mut self) -> Findings {
+        self.findings.findings.sort_by_key(|finding| finding.target);
+        self.findings
+    }
+
+    fn list_functions(&mut self, module: &Module) {
+        let has_code = |function: &Function| module.body(function).any(|it| it.is(Op::Label));
+        for function in module.functions() {
+            let Some(symbol) = module.symbol(function.id) else { continue };
+            if has_code(function) {
+                self.defined.push(symbol.into());
+            } else if is_users_function(symbol) {
+                let place = Place::Function(function.id);
+                let finding =
+                    Finding::new(&UNKNOWN, function.id.into(), place, module.describe(place, function.id));
+                let finding =
+                    finding.saying("its code is in none of the objects, so its memories are not judged");
+                self.imported.push((symbol.into(), finding));
+            }
+        }
+    }
+}
+
+/// What holds of the parts only together.
+fn judge_design(parts: &mut [CheckedPart]) {
+    let Some(options) = parts.first().map(|part| part.options.clone()) else { return };
+    let accounts: Vec<_> = parts.iter().map(|part| &part.account).collect();
+    for (position, finding) in budget::overruns(&options, &accounts) {
+        parts[position].findings.findings.push(finding);
+    }
+    if options.max_cycles.is_some() && !parts.iter().any(|part| part.has_kernels) {
+        let message = "there is no kernel, and so no launch whose cycles could be judged".to_owned();
+        parts[0].findings.findings.push(Finding::about_whole_module(&UNTIMED, message));
+    }
+}
+
+/// The compiler's own libraries give the built-ins and the C functions.
+fn is_users_function(symbol: &[u8]) -> bool {
+    let is_built_in = |name: String| ["__", "sycl::", "std::"].iter().any(|start| name.starts_with(start));
+    symbol.starts_with(b"_Z")
+        && !symbol.contains_str("__spirv_")
+        && !is_built_in(demangle::qualified_name(symbol))
+}
+
+impl Case<'_> {
+    /// Each kernel with the id of its function.
+    fn kernels(&self) -> impl Iterator<Item = (Id, &Kernel)> {
+        let functions = self.analysis.module.functions();
+        self.analysis
+            .calls
+            .kernels
+            .iter()
+            .map(|entry| functions[entry.function].id)
+            .zip(self.report.kernels())
+    }
+
+    /// The code that no kernel calls, unless no link can give it a caller any more.
+    fn unreached(&self) -> Option<&Kernel> {
+        self.report.unreached.as_ref().filter(|_| !self.options.is_linked || self.report.kernels().is_empty())
+    }
+}
+
+/// A finding that has yet to say what is wrong, and where.
+fn about_kernel(rule: &'static Rule, id: Id, kernel: &Kernel) -> Finding {
+    let name = Some(kernel.name().into());
+    let description = Description { kind: TargetKind::Kernel, name, function: None, location: None };
+    Finding::new(rule, id.into(), Place::Function(id), description)
+}

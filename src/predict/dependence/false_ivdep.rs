@@ -1,1 +1,0 @@
-//! Finds an `ivdep` that is provably false.
