@@ -28,8 +28,44 @@ pub struct Loop {
     pub reason: Option<String>,
     pub cure: Option<String>,
     pub latency: Option<u64>,
+    /// What `ii` may be on other boards, if memory off the chip sets it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ii_range: Option<IntervalRange>,
+    /// The cycle of dependences that `reason` speaks of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recurrence: Option<Recurrence>,
+    /// Whether one iteration at a time is in some of the loops inside it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub serial: bool,
+    /// For a loop of a library, the line of the user's call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub called_at: Option<Location>,
     #[serde(flatten)]
     pub time: LoopTime,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct IntervalRange {
+    pub least: u64,
+    pub most: u64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Recurrence {
+    /// The iterations that it spans.
+    pub distance: u64,
+    /// In the order in which it first comes to them.
+    pub lines: Vec<RecurrenceLine>,
+}
+
+/// The share of one line of the user's code in a recurrence.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RecurrenceLine {
+    pub location: Option<Location>,
+    /// Such as `a load, 2 additions and a store`.
+    pub operations: String,
+    /// Fractions chain within a cycle.
+    pub cycles: f64,
 }
 
 /// What keeps a loop's initiation interval above 1.
@@ -46,5 +82,8 @@ pub enum Cause {
 impl Loop {
     pub(super) fn make_relative(&mut self, paths: &mut RelativePaths) {
         paths.location(&mut self.location);
+        paths.location(&mut self.called_at);
+        let lines = self.recurrence.iter_mut().flat_map(|recurrence| &mut recurrence.lines);
+        lines.for_each(|line| paths.location(&mut line.location));
     }
 }

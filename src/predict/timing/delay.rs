@@ -1,0 +1,194 @@
+//! How long one operation takes.
+
+use crate::predict::dependence::values::{Value, Values, VertexId};
+use crate::predict::device::latency::{FloatLatencies, Latencies};
+use crate::predict::graph::node::{Numeric, Opcode, Operation};
+use spirv::{Op, OpenclStd100Op as ClOp};
+use std::ops::{Add, Mul};
+
+/// A cycle, in the unit of [`Delay::logic`].
+pub const CYCLE: u64 = 100;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Delay {
+    /// Whole cycles, which it takes at any clock.
+    pub registered: u64,
+    /// Hundredths of a cycle. Such delays chain within a cycle, and a slower clock fits more of them.
+    pub logic: u64,
+}
+
+const GATE: Delay = Delay::logic(30);
+const CHOICE: Delay = Delay::logic(50);
+const COMPARISON: Delay = Delay::logic(60);
+const ADDITION: Delay = Delay::logic(90);
+const SHIFT: Delay = Delay::logic(100);
+
+impl Delay {
+    pub const NONE: Self = Self::logic(0);
+
+    pub const fn logic(logic: u64) -> Self {
+        Self { registered: 0, logic }
+    }
+
+    pub const fn cycles(registered: u64) -> Self {
+        Self { registered, logic: 0 }
+    }
+
+    /// In hundredths of a cycle.
+    pub fn total(self) -> u64 {
+        self.registered * CYCLE + self.logic
+    }
+
+    /// That of a vertex that makes no access.
+    pub fn of(values: &Values, vertex: VertexId, latencies: &Latencies) -> Self {
+        let inputs = values.inputs(vertex);
+        let varying = inputs.iter().filter(|input| input.vertex().is_some()).count();
+        match values.vertices[vertex].operation {
+            Operation::Compute(opcode, numeric) => {
+                let floats = if numeric.bits > 32 { &latencies.double } else { &latencies.single };
+                match opcode {
+                    Opcode::Core(op) if !numeric.is_float => {
+                        on_integers(op, numeric, Operands::of(inputs), latencies)
+                    }
+                    Opcode::Core(op) => on_floats(op, numeric, floats),
+                    Opcode::OpenCl(_) if !numeric.is_float => Self::cycles(latencies.multiply),
+                    Opcode::OpenCl(op) => built_in(op, floats),
+                }
+            }
+            Operation::Address if varying > 1 => CHOICE,
+            // One table of logic chooses among four.
+            Operation::Select(_) => CHOICE * u64::from((inputs.len().max(3) - 2).ilog2() / 2 + 1),
+            _ => Self::NONE,
+        }
+    }
+}
+
+impl Add for Delay {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { registered: self.registered + other.registered, logic: self.logic + other.logic }
+    }
+}
+
+impl Mul<u64> for Delay {
+    type Output = Self;
+
+    fn mul(self, times: u64) -> Self {
+        Self { registered: self.registered * times, logic: self.logic * times }
+    }
+}
+
+/// What is constant among the operands of an operation on integers.
+#[derive(Clone, Copy)]
+struct Operands {
+    has_constant: bool,
+    is_second_constant: bool,
+    /// The bits that are set in that constant, if it is known.
+    ones: Option<u32>,
+}
+
+impl Operands {
+    fn of(inputs: &[Value]) -> Self {
+        let constant = |input: &Value| if let Value::Constant(bits) = *input { Some(bits) } else { None };
+        let found = inputs.iter().find_map(constant);
+        Self {
+            has_constant: found.is_some(),
+            is_second_constant: inputs.get(1).and_then(constant).is_some(),
+            ones: found.flatten().map(|it| it.unsigned_abs().count_ones()),
+        }
+    }
+}
+
+fn on_integers(op: Op, Numeric { bits, .. }: Numeric, operands: Operands, latencies: &Latencies) -> Delay {
+    let Operands { has_constant, is_second_constant, ones } = operands;
+    let bits = u64::from(bits);
+    // A carry runs through all the bits, but most of an adder's time is that of getting there.
+    let by_width = |delay: Delay| Delay::logic(delay.logic * (bits + 64) / 96);
+    let multiply = Delay::cycles(latencies.multiply + bits.saturating_sub(1) / 64);
+    let is_remainder = matches!(op, Op::UMod | Op::SRem | Op::SMod);
+    match op {
+        Op::SConvert | Op::UConvert | Op::BitReverse | Op::Not | Op::VectorShuffle => Delay::NONE,
+        Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor if has_constant => Delay::NONE,
+        Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => GATE,
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic if is_second_constant => {
+            Delay::NONE
+        }
+        Op::IAdd | Op::ISub | Op::SNegate => by_width(ADDITION),
+        // A factor with few bits is a sum of shifts.
+        Op::IMul => match ones {
+            Some(ones @ ..=4) => by_width(ADDITION) * u64::from(ones.next_power_of_two().ilog2()),
+            _ => multiply,
+        },
+        Op::UDiv | Op::UMod if is_second_constant && ones == Some(1) => Delay::NONE,
+        Op::SDiv | Op::SRem | Op::SMod if is_second_constant && ones == Some(1) => by_width(ADDITION),
+        // A constant divisor is a factor and a shift. Any other takes a step for each bit.
+        Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod if is_second_constant => {
+            multiply + by_width(ADDITION) * (1 + u64::from(is_remainder))
+        }
+        Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => Delay::cycles(bits.max(1)),
+        Op::ConvertSToF | Op::ConvertUToF => Delay::cycles(latencies.single.convert),
+        _ if is_between(op, Op::IEqual, Op::SLessThanEqual) => {
+            if bits == 1 {
+                GATE
+            } else {
+                by_width(COMPARISON)
+            }
+        }
+        _ if is_between(op, Op::ArbitraryFloatSinCosPiALTERA, Op::ArbitraryFloatPowNINTEL) => {
+            on_arbitrary_floats(op, if bits > 32 { &latencies.double } else { &latencies.single })
+        }
+        _ if is_between(op, Op::FixedSqrtALTERA, Op::FixedExpALTERA) => {
+            Delay::cycles(latencies.single.function)
+        }
+        _ => SHIFT,
+    }
+}
+
+/// The specification numbers instructions of one kind in a run.
+fn is_between(op: Op, first: Op, last: Op) -> bool {
+    (first as u32..=last as u32).contains(&(op as u32))
+}
+
+fn on_floats(op: Op, numeric: Numeric, floats: &FloatLatencies) -> Delay {
+    match op {
+        Op::FNegate | Op::VectorShuffle | Op::Bitcast => Delay::NONE,
+        Op::FAdd | Op::FSub | Op::AtomicFAddEXT => Delay::cycles(floats.add),
+        Op::FMul | Op::VectorTimesScalar => Delay::cycles(floats.multiply),
+        Op::Dot => Delay::cycles(floats.multiply + floats.add * u64::from(numeric.components.max(2).ilog2())),
+        Op::FDiv => Delay::cycles(floats.divide),
+        Op::FRem | Op::FMod => Delay::cycles(floats.function),
+        Op::ConvertFToS | Op::ConvertFToU => Delay::cycles(floats.convert),
+        Op::FConvert => Delay::cycles(1),
+        // Comparisons, tests and choices.
+        _ => SHIFT,
+    }
+}
+
+/// Those of `ap_float` are built in logic, as doubles are.
+fn on_arbitrary_floats(op: Op, floats: &FloatLatencies) -> Delay {
+    match op {
+        _ if is_between(op, Op::ArbitraryFloatGTALTERA, Op::ArbitraryFloatEQALTERA) => SHIFT,
+        _ if is_between(op, Op::ArbitraryFloatCastALTERA, Op::ArbitraryFloatCastToIntALTERA) => {
+            Delay::cycles(floats.convert)
+        }
+        _ if is_between(op, Op::ArbitraryFloatAddALTERA, Op::ArbitraryFloatMulALTERA) => {
+            Delay::cycles(floats.add.max(floats.multiply))
+        }
+        _ => Delay::cycles(floats.function),
+    }
+}
+
+fn built_in(op: ClOp, floats: &FloatLatencies) -> Delay {
+    use ClOp::*;
+    match op {
+        fabs | copysign => Delay::NONE,
+        fmin | fmax | fmin_common | fmax_common | sign | step | select | bitselect => SHIFT + CHOICE,
+        fclamp => (SHIFT + CHOICE) * 2,
+        floor | ceil | trunc | round | rint | ldexp => Delay::cycles(floats.convert),
+        sqrt | rsqrt | native_sqrt | native_rsqrt | native_divide | native_recip => {
+            Delay::cycles(floats.divide)
+        }
+        _ => Delay::cycles(floats.function),
+    }
+}

@@ -1,0 +1,73 @@
+//! Which loops the back end does not pipeline. Apart from those that it is told not to, all have loops inside.
+
+use super::schedule::Refusal;
+use crate::predict::dependence::body::{Body, Link, Step, StepId};
+use crate::predict::dependence::touch::Storage;
+use crate::predict::dependence::values::VertexId;
+use crate::predict::graph::loops::{LoopId, Trips};
+use crate::predict::graph::node::Operation;
+use rustc_hash::FxHashSet;
+
+pub fn find(body: &Body, id: LoopId) -> Option<Refusal> {
+    let (flow, graph) = (body.flow, body.flow.kernel.graph);
+    let inner = &flow.loops[id as usize].inner;
+    if !graph.is_single_task {
+        return Some(Refusal::WorkItems);
+    } else if graph.loops[id as usize].controls.disables_pipelining {
+        return Some(Refusal::Disabled);
+    } else if inner.is_empty() {
+        return None;
+    }
+    let entry = |id: LoopId| graph.loops[id as usize].entry;
+    let are_exclusive =
+        |pair: &&[LoopId]| flow.values.arms.parting(entry(pair[0]), entry(pair[1])).is_exclusive;
+    if let Some(pair) = inner.windows(2).find(are_exclusive) {
+        Some(Refusal::Divergent(pair[0], pair[1]))
+    } else if body.exit.is_some_and(|exit| is_late(body, exit)) {
+        Some(Refusal::LateExit)
+    } else {
+        inner.iter().copied().find(|&inner| can_overtake(body, inner)).map(Refusal::OutOfOrder)
+    }
+}
+
+/// Whether a step needs what a loop inside computes, or what is loaded from a memory.
+fn is_late(body: &Body, step: StepId) -> bool {
+    let (mut is_seen, mut pending) = (vec![false; body.steps.len()], vec![step]);
+    while let Some(step) = pending.pop() {
+        let Step::Operation(vertex) = body.steps[step] else { return true };
+        if body.flow.touch(vertex).is_some_and(|touch| !matches!(touch.storage, Storage::Pipe(_))) {
+            return true;
+        }
+        let inputs = body.edges_to(step).iter().filter(|edge| matches!(edge.link, Link::Value(_)));
+        pending.extend(
+            inputs.map(|edge| edge.from).filter(|&from| !std::mem::replace(&mut is_seen[from], true)),
+        );
+    }
+    false
+}
+
+/// Whether a short run of a middle loop could end before a long one that started earlier. It takes a loop inside
+/// that one which may be skipped, as one of unknown trips may.
+fn can_overtake(body: &Body, middle: LoopId) -> bool {
+    let (flow, graph) = (body.flow, body.flow.kernel.graph);
+    let region = &flow.loops[middle as usize];
+    let is_counted = |id: LoopId| matches!(graph.loops[id as usize].trips, Trips::Constant(_));
+    if is_counted(middle) || region.inner.iter().all(|&inner| is_counted(inner)) {
+        return false;
+    }
+    let (mut seen, mut pending) = (FxHashSet::<VertexId>::default(), Vec::from_iter(region.exit));
+    while let Some(vertex) = pending.pop() {
+        if !region.vertices.contains(&vertex) {
+            if body.step(vertex).is_some() {
+                return true;
+            }
+        } else if seen.insert(vertex) {
+            // Whether a load is made at all does not change the trips.
+            let inputs = flow.values.inputs(vertex);
+            let is_access = matches!(flow.values.vertices[vertex].operation, Operation::Access(..));
+            pending
+                .extend(inputs[..inputs.len() - usize::from(is_access)].iter().filter_map(|it| it.vertex()));
+        }
+    }
+    false
+}
