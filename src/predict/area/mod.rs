@@ -1,1 +1,209 @@
-//! What a kernel takes of the chip.
+//! What a kernel takes of the chip: RAM blocks, DSP blocks and registers. `docs/cost.md` has the rules.
+//!
+//! The back end builds only what leads to an effect, so `cells` follows values through the arrays in registers, and
+//! `liveness` finds what is needed. Each of `arrays`, `arithmetic`, `units` and `buffers` then adds its pieces.
+
+mod arithmetic;
+mod arrays;
+mod buffers;
+pub mod calls;
+mod cells;
+pub mod fifo;
+mod liveness;
+mod units;
+
+pub use units::UnitControl;
+
+use super::banking::built::BuiltKernel;
+use super::device::arithmetic::Circuit;
+use super::device::resources::Resources;
+use super::device::units::{Language, Unit};
+use super::graph::Graph;
+use super::graph::access::{Cause, Doubt};
+use super::graph::loops::LoopId;
+use super::graph::node::{NodeId, Nodes, Opcode, Operation, Position};
+use crate::translate::words::{Id, Offset};
+use cells::Cells;
+use liveness::Liveness;
+
+/// What the module says that the graph does not.
+pub trait Source {
+    fn language(&self) -> Language;
+
+    /// That on the load or store at `at`.
+    fn unit_control(&self, at: Offset) -> Option<UnitControl>;
+
+    /// Whether a variable outlives a launch, so that the host or another kernel may read it.
+    fn is_global(&self, variable: Id) -> bool;
+}
+
+#[derive(Default)]
+pub struct Area {
+    pub pieces: Vec<Piece>,
+    /// If there are any, each total is a lower bound.
+    pub gaps: Vec<Gap>,
+    stages: usize,
+}
+
+/// Some hardware, and where in the code it comes from.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub hardware: Hardware,
+    pub stage: u32,
+    pub position: Position,
+    pub count: u64,
+    /// Those of all `count`.
+    pub resources: Resources,
+}
+
+/// A `usize` is a position in [`BuiltKernel::memories`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Hardware {
+    Memory(usize),
+    /// A run of a shift register that is long enough for RAM.
+    Run(usize),
+    /// The rest of an array that is no memory.
+    Registers(usize),
+    /// What picks one of this many elements in registers.
+    Selector {
+        inputs: u64,
+        bits: u64,
+    },
+    Unit(Unit),
+    Circuit(Circuit),
+    Buffers,
+}
+
+/// Something whose cost cannot be worked out.
+#[derive(Debug, Clone, Copy)]
+pub struct Gap {
+    pub stage: u32,
+    pub missing: Missing,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Missing {
+    /// A memory whose size or whose accesses are not known.
+    Memory(usize),
+    /// An operation for which there is no figure.
+    Operation(Opcode, Position),
+    Code(Doubt),
+}
+
+impl Hardware {
+    /// The array that it holds, or holds part of.
+    pub fn memory(self) -> Option<usize> {
+        match self {
+            Self::Memory(memory) | Self::Run(memory) | Self::Registers(memory) => Some(memory),
+            _ => None,
+        }
+    }
+}
+
+impl Gap {
+    pub fn hides_dsps(&self) -> bool {
+        !matches!(self.missing, Missing::Memory(_))
+    }
+}
+
+/// What each kind of piece is worked out from.
+struct Survey<'a> {
+    kernel: &'a BuiltKernel<'a>,
+    graph: &'a Graph,
+    cells: Cells,
+    liveness: Liveness,
+    /// For each node, the innermost rolled loop around it.
+    loops: Vec<Option<LoopId>>,
+}
+
+impl Survey<'_> {
+    fn stage_of(&self, node: NodeId) -> u32 {
+        self.graph.stages.partition_point(|stage| stage.nodes.end <= node) as u32
+    }
+
+    fn loop_of(&self, node: NodeId) -> Option<LoopId> {
+        self.loops[node.position()?]
+    }
+
+    /// The inputs of a node, with each load from registers replaced by the value that it gets.
+    fn operands(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        self.graph.nodes.inputs(node).iter().map(|&input| self.cells.forwarded(input))
+    }
+
+    fn live_nodes(&self) -> impl Iterator<Item = NodeId> {
+        let all = self.graph.stages.iter().flat_map(|stage| Nodes::between(&stage.nodes));
+        all.filter(|&node| self.liveness.needs(node))
+    }
+
+    fn piece(&self, hardware: Hardware, node: NodeId, count: u64, each: Resources) -> Piece {
+        let (stage, position) = (self.stage_of(node), self.graph.nodes[node].position);
+        Piece { hardware, stage, position, count, resources: each.times(count) }
+    }
+
+    /// The work-items that are under way side by side.
+    fn lanes(&self) -> u64 {
+        self.graph.attributes.simd_lanes.unwrap_or(1).max(1).into()
+    }
+}
+
+fn innermost_loops(graph: &Graph) -> Vec<Option<LoopId>> {
+    let mut rolled = (0..).zip(&graph.loops).filter(|(_, it)| it.copies.is_some()).peekable();
+    let mut open = Vec::<(LoopId, NodeId)>::new();
+    let innermost = |node: NodeId| {
+        while let Some((id, it)) = rolled.next_if(|(_, it)| it.nodes.start <= node) {
+            open.push((id, it.nodes.end));
+        }
+        while open.pop_if(|(_, end)| *end <= node).is_some() {}
+        open.last().map(|&(id, _)| id)
+    };
+    graph.stages.iter().flat_map(|stage| Nodes::between(&stage.nodes)).map(innermost).collect()
+}
+
+impl Area {
+    pub fn of(kernel: &BuiltKernel, source: &impl Source) -> Self {
+        let (graph, cells) = (kernel.graph, Cells::of(kernel, source));
+        let survey = Survey {
+            kernel,
+            graph,
+            liveness: Liveness::of(kernel, &cells),
+            cells,
+            loops: innermost_loops(graph),
+        };
+        let mut area = Self { stages: graph.stages.len(), ..Self::default() };
+        arrays::add(&survey, &mut area);
+        arithmetic::add(&survey, &mut area);
+        let slow_loads = units::add(&survey, source, &mut area);
+        buffers::add(&survey, &slow_loads, &mut area);
+        area.add_unknown_code(graph);
+        area
+    }
+
+    /// The first in each stage stands for the rest.
+    fn add_unknown_code(&mut self, graph: &Graph) {
+        for (stage, it) in (0..).zip(&graph.stages) {
+            // An instruction that has made an access, as `vload` has, is counted by that.
+            let mut previous = None;
+            let unknown = Nodes::between(&it.nodes).map(|node| &graph.nodes[node]).find(|node| {
+                previous.replace(node.position.at) != Some(node.position.at)
+                    && node.operation == Operation::Unknown
+            });
+            let doubt =
+                it.doubt.or(unknown.map(|node| Doubt { cause: Cause::Unmodelled, at: node.position.at }));
+            self.gaps.extend(doubt.map(|doubt| Gap { stage, missing: Missing::Code(doubt) }));
+        }
+    }
+
+    /// For each stage, what the pieces that are `wanted` take. No two stages share a DSP block.
+    pub fn by_stage(&self, wanted: impl Fn(&Piece) -> bool) -> Vec<Resources> {
+        let mut totals = vec![Resources::NONE; self.stages.max(1)];
+        for piece in self.pieces.iter().filter(|piece| wanted(piece)) {
+            let total = &mut totals[piece.stage as usize];
+            *total = total.plus(piece.resources);
+        }
+        totals.into_iter().map(Resources::rounded).collect()
+    }
+
+    pub fn total(&self) -> Resources {
+        self.by_stage(|_| true).into_iter().sum()
+    }
+}

@@ -1,6 +1,7 @@
 //! What a design takes of the chip.
 
 use super::RelativePaths;
+use crate::predict::device::resources::Resources;
 use crate::translate::source::Location;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
@@ -56,7 +57,7 @@ pub struct Item {
     /// How many instances, runs, units or operators there are. The figures are for all of them.
     pub count: u64,
     #[serde(flatten)]
-    pub amounts: Amounts,
+    pub amounts: Resources,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -74,24 +75,6 @@ pub enum ItemKind {
     Buffers,
 }
 
-/// JSON leaves out those that are 0.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Amounts {
-    #[serde(skip_serializing_if = "is_zero")]
-    pub m20k: u64,
-    #[serde(skip_serializing_if = "is_zero")]
-    pub mlab: u64,
-    /// A narrow multiplier takes half a block.
-    #[serde(skip_serializing_if = "is_zero")]
-    pub dsp: f64,
-    #[serde(skip_serializing_if = "is_zero")]
-    pub register_bits: u64,
-    /// Those of selectors. No other logic is counted.
-    #[serde(skip_serializing_if = "is_zero")]
-    pub alms: u64,
-}
-
 /// What one call takes, with all that it calls.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CallCost {
@@ -99,7 +82,7 @@ pub struct CallCost {
     pub name: Option<SmolStr>,
     pub location: Option<Location>,
     #[serde(flatten)]
-    pub amounts: Amounts,
+    pub amounts: Resources,
 }
 
 /// Something whose cost could not be worked out, and is missing from a total in whole or in part.
@@ -137,8 +120,23 @@ pub struct Pipe {
     pub readers: Vec<String>,
 }
 
-fn is_zero<T: Default + PartialEq>(amount: &T) -> bool {
-    *amount == T::default()
+impl From<Resources> for Total {
+    fn from(resources: Resources) -> Self {
+        let Resources { m20k, mlab, register_bits, .. } = resources;
+        let dsp = resources.whole_dsps();
+        Self { m20k: Some(m20k), mlab: Some(mlab), dsp: Some(dsp), register_bits: Some(register_bits) }
+    }
+}
+
+impl Item {
+    /// No two items of a stage have the same.
+    pub fn identity(&self) -> (ItemKind, Option<&Location>, &str) {
+        (self.kind, self.location.as_ref(), &self.name)
+    }
+
+    pub fn add(&mut self, count: u64, amounts: Resources) {
+        (self.count, self.amounts) = (self.count.saturating_add(count), self.amounts.plus(amounts));
+    }
 }
 
 impl Cost {

@@ -87,9 +87,14 @@ impl DeviceFamily {
         }
     }
 
-    /// The highest pump that the back end takes when no attribute asks for one.
-    pub(crate) fn highest_pump(self) -> u64 {
-        if matches!(self, Self::Arria10 | Self::Cyclone10Gx | Self::CycloneV) { 2 } else { 1 }
+    /// Whether a DSP block can add and multiply floats.
+    pub(crate) fn has_hard_floats(self) -> bool {
+        self != Self::CycloneV
+    }
+
+    /// Whether it has registers in its routing, and so is pipelined for twice the clock.
+    pub(crate) fn is_hyperflex(self) -> bool {
+        matches!(self, Self::Stratix10 | Self::Agilex7 | Self::Agilex5 | Self::Agilex3)
     }
 }
 

@@ -1,0 +1,281 @@
+//! The circuits that take DSP blocks.
+//!
+//! A value that is computed twice is built once. An adder of floats takes in a product that only adders use, so
+//! `a*b + c*d + e` is a multiply-add after a multiply-add: two blocks for four operations.
+
+use super::{Area, Gap, Hardware, Missing, Survey};
+use crate::predict::area::cells::Origin;
+use crate::predict::area::liveness::Use;
+use crate::predict::device::arithmetic::{Circuit, Function};
+use crate::predict::device::resources::Resources;
+use crate::predict::graph::node::{NodeId, Numeric, Opcode, Operation, Operator};
+use crate::predict::graph::number::{Number, low_bits};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+use spirv::{Op, OpenclStd100Op as ClOp};
+
+/// A product with a constant is made of shifts, if it needs at most this many, and one adder.
+const SHIFTS_IN_LOGIC: u32 = 2;
+
+/// So is one with a factor of so few bits.
+const BITS_IN_LOGIC: u32 = 2;
+
+/// Circuits, each with how many there are of it.
+type Circuits = SmallVec<[(Circuit, u64); 2]>;
+
+/// A value in one stage.
+type ValueId = (u32, u64);
+
+/// An operator that the back end builds.
+struct Built<'g> {
+    operator: &'g Operator,
+    value: ValueId,
+    opcode: Opcode,
+    numeric: Numeric,
+}
+
+pub fn add(survey: &Survey, area: &mut Area) {
+    let nodes = &survey.graph.nodes;
+    let (mut built, mut products, mut seen) = (Vec::new(), FxHashMap::default(), FxHashSet::default());
+    for operator in nodes.operators.iter().filter(|it| survey.liveness.needs(it.node)) {
+        let Operation::Compute(opcode, numeric) = nodes[operator.node].operation else { continue };
+        let value = (survey.stage_of(operator.node), operator.value);
+        if is_product(opcode) && !is_trivial(survey, operator.node, opcode, numeric) {
+            products.insert(operator.node, value);
+        }
+        if seen.insert((value, opcode)) {
+            built.push(Built { operator, value, opcode, numeric });
+        }
+    }
+    let fusion = Fusion::of(survey, &built, products);
+    for it in &built {
+        let node = it.operator.node;
+        let Some(circuits) = circuits(survey, &fusion, it) else {
+            let missing = Missing::Operation(it.opcode, nodes[node].position);
+            area.gaps.push(Gap { stage: it.value.0, missing });
+            continue;
+        };
+        let lanes = if it.operator.varies { survey.lanes() } else { 1 };
+        for (circuit, count) in circuits {
+            let each = circuit.cost(survey.kernel.family);
+            if count > 0 && each != Resources::NONE {
+                area.pieces.push(survey.piece(Hardware::Circuit(circuit), node, count * lanes, each));
+            }
+        }
+    }
+}
+
+fn is_product(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::Core(Op::FMul | Op::VectorTimesScalar))
+}
+
+fn is_sum(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::Core(Op::FAdd | Op::FSub))
+}
+
+/// Which products of floats go into adders.
+#[derive(Default)]
+struct Fusion {
+    /// The sums that take one in.
+    adders: FxHashSet<NodeId>,
+    /// For each product that nothing else uses, how many of its components are taken in.
+    taken: FxHashMap<ValueId, u64>,
+}
+
+impl Fusion {
+    fn of(survey: &Survey, built: &[Built], products: FxHashMap<NodeId, ValueId>) -> Self {
+        let mut fusion = Self::default();
+        if products.is_empty() {
+            return fusion;
+        }
+        let nodes = &survey.graph.nodes;
+        let is_negation = |node: NodeId| {
+            let operation = node.position().map(|_| nodes[node].operation);
+            matches!(operation, Some(Operation::Compute(Opcode::Core(Op::FNegate), _)))
+        };
+        let product = |node: NodeId| {
+            let unsigned = if is_negation(node) { survey.operands(node).next()? } else { node };
+            products.get(&unsigned).copied()
+        };
+        let is_adder =
+            |node: NodeId| matches!(nodes[node].operation, Operation::Compute(opcode, _) if is_sum(opcode));
+        let others = survey.live_nodes().filter(|&node| !is_adder(node) && !is_negation(node));
+        let mut apart: FxHashSet<_> =
+            others.flat_map(|node| survey.operands(node)).chain(kept(survey)).filter_map(product).collect();
+        for sum in built.iter().filter(|it| is_sum(it.opcode)) {
+            let mut terms =
+                survey.operands(sum.operator.node).filter_map(product).collect::<SmallVec<[_; 2]>>();
+            if let Some(position) = terms.iter().position(|term| !apart.contains(term)) {
+                *fusion.taken.entry(terms.remove(position)).or_default() += u64::from(sum.numeric.components);
+                fusion.adders.insert(sum.operator.node);
+            }
+            // Two components of one vector are no reason to build all of it apart.
+            apart.extend(terms.into_iter().filter(|term| !fusion.taken.contains_key(term)));
+        }
+        fusion.taken.retain(|value, _| !apart.contains(value));
+        fusion
+    }
+}
+
+/// The values that are stored in registers for later.
+fn kept<'s>(survey: &'s Survey) -> impl Iterator<Item = NodeId> + 's {
+    let cells = survey.cells.all.iter().zip(&survey.liveness.uses);
+    let stores = cells.filter(|&(_, &purpose)| purpose != Use::None).flat_map(|(cell, _)| &cell.stores);
+    stores.filter_map(|store| match store.origin {
+        Origin::Computed(value) => Some(value),
+        Origin::Held(_) => None,
+    })
+}
+
+/// Adding 0 takes nothing, and scaling by a power of two only changes the exponent.
+fn is_trivial(survey: &Survey, node: NodeId, opcode: Opcode, numeric: Numeric) -> bool {
+    let (bits, mantissa) = match numeric.bits {
+        16 => (16, 10),
+        32 => (32, 23),
+        _ => (64, 52),
+    };
+    let lacks = |input, count| {
+        survey.graph.nodes.constant(node, input).is_some_and(|it| it as u64 & low_bits(count) == 0)
+    };
+    match opcode {
+        _ if is_sum(opcode) => lacks(0, bits - 1) || lacks(1, bits - 1),
+        _ if is_product(opcode) => lacks(0, mantissa) || lacks(1, mantissa),
+        Opcode::Core(Op::FDiv) => lacks(1, mantissa),
+        _ => false,
+    }
+}
+
+/// `None` if it is not known what the operator is made of.
+fn circuits(survey: &Survey, fusion: &Fusion, built: &Built) -> Option<Circuits> {
+    let Built { operator, opcode, numeric, .. } = *built;
+    let (node, bits, count) = (operator.node, u32::from(numeric.bits), u64::from(numeric.components));
+    let float = |function, count| (Circuit::Float(function, bits), count);
+    let has_constant_divisor = || survey.operands(node).nth(1) == Some(NodeId::CONSTANT);
+    Some(match opcode {
+        _ if fusion.adders.contains(&node) => smallvec![float(Function::MultiplyAdd, count)],
+        _ if numeric.is_float && is_trivial(survey, node, opcode, numeric) => smallvec![],
+        _ if is_sum(opcode) => smallvec![float(Function::Add, count)],
+        _ if is_product(opcode) => {
+            let taken = fusion.taken.get(&built.value).copied().unwrap_or(0);
+            smallvec![float(Function::Multiply, count.saturating_sub(taken))]
+        }
+        Opcode::Core(Op::IMul) => {
+            multiplier(survey, operator, bits).map(|it| (it, count)).into_iter().collect()
+        }
+        Opcode::Core(Op::SDiv | Op::UDiv) if has_constant_divisor() => smallvec![],
+        Opcode::Core(Op::SDiv | Op::UDiv) => smallvec![(Circuit::Divider(bits), count)],
+        Opcode::Core(Op::FDiv) if has_constant_divisor() => smallvec![float(Function::Multiply, count)],
+        Opcode::Core(op) => return core_circuits(op, bits, count),
+        Opcode::OpenCl(op) => built_in_circuits(op, bits, count),
+    })
+}
+
+/// `None` for a product that is made of logic.
+fn multiplier(survey: &Survey, operator: &Operator, bits: u32) -> Option<Circuit> {
+    let nodes = &survey.graph.nodes;
+    let (mut widths, mut product) = ([bits; 2], bits);
+    for ((width, number), input) in
+        widths.iter_mut().zip(operator.operands).zip(survey.operands(operator.node))
+    {
+        if number.value().is_some_and(|constant| signed_digits(constant) <= SHIFTS_IN_LOGIC) {
+            return None;
+        }
+        // Nothing is known of a value of more than 64 bits, but what it was widened from.
+        *width = match input.position().map(|_| nodes[input].operation) {
+            _ if number != Number::ANY => significant_bits(number),
+            Some(Operation::Compute(Opcode::Core(Op::SConvert | Op::UConvert), from)) => from.bits.into(),
+            _ => bits,
+        };
+        let zeros = number.trailing_zeros();
+        (*width, product) = (bits.min(*width).saturating_sub(zeros), product.saturating_sub(zeros));
+    }
+    let [narrow, wide] = [widths[0].min(widths[1]), widths[0].max(widths[1])];
+    (narrow > BITS_IN_LOGIC).then_some(Circuit::Multiplier {
+        wide,
+        narrow,
+        product: product.min(wide + narrow),
+    })
+}
+
+/// With the sign, if it may be negative.
+fn significant_bits(number: Number) -> u32 {
+    let magnitude = number.max.max(!number.min).max(0);
+    i64::BITS - magnitude.leading_zeros() + u32::from(number.min < 0)
+}
+
+/// The fewest powers of two that add or subtract to a constant: the weight of its non-adjacent form (Reitwiesner,
+/// 1960). 60 is 64 - 4, and so has two.
+fn signed_digits(constant: i64) -> u32 {
+    let magnitude = u128::from(constant.unsigned_abs());
+    (magnitude ^ (3 * magnitude)).count_ones()
+}
+
+/// `count` is that of the components of the first operand.
+fn core_circuits(op: Op, bits: u32, count: u64) -> Option<Circuits> {
+    let float = |function| (Circuit::Float(function, bits), count);
+    let lies_in = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
+    Some(match op {
+        Op::FDiv => smallvec![float(Function::Divide)],
+        Op::FRem | Op::FMod => smallvec![float(Function::Divide), float(Function::MultiplyAdd)],
+        Op::Dot => smallvec![float(Function::MultiplyAdd)],
+        Op::UMulExtended | Op::SMulExtended => smallvec![(full_multiplier(bits), count)],
+        Op::AtomicFAddEXT => smallvec![float(Function::Add)],
+        // Sums, comparisons and conversions of an `ap_float` are logic.
+        _ if lies_in(Op::ArbitraryFloatCastALTERA, Op::ArbitraryFloatSubALTERA) => smallvec![],
+        _ if lies_in(Op::ArbitraryFloatGTALTERA, Op::ArbitraryFloatEQALTERA) => smallvec![],
+        Op::ArbitraryFloatMulALTERA => smallvec![float(Function::Multiply)],
+        Op::ArbitraryFloatDivALTERA | Op::ArbitraryFloatRecipALTERA => smallvec![float(Function::Divide)],
+        _ if lies_in(Op::ArbitraryFloatSinCosPiALTERA, Op::ArbitraryFloatPowNINTEL) => return None,
+        _ if lies_in(Op::FixedSqrtALTERA, Op::FixedExpALTERA) => return None,
+        _ if lies_in(Op::MatrixTimesScalar, Op::OuterProduct) => return None,
+        _ => smallvec![],
+    })
+}
+
+fn full_multiplier(bits: u32) -> Circuit {
+    Circuit::Multiplier { wide: bits, narrow: bits, product: 2 * bits }
+}
+
+/// Those that are not named compare, round, or move bits.
+fn built_in_circuits(op: ClOp, bits: u32, count: u64) -> Circuits {
+    use {ClOp::*, Function::*};
+    let each = |function| (Circuit::Float(function, bits), count);
+    let one = |function| (Circuit::Float(function, bits), 1);
+    match op {
+        mad | fma => smallvec![each(MultiplyAdd)],
+        degrees | radians => smallvec![each(Multiply)],
+        fdim | fract | modf => smallvec![each(Add)],
+        mix => smallvec![each(Add), each(MultiplyAdd)],
+        cross => smallvec![each(Multiply), each(MultiplyAdd)],
+        half_divide | half_recip | native_divide | native_recip => smallvec![each(Divide)],
+        fmod | remainder | remquo | smoothstep => smallvec![each(Divide), each(MultiplyAdd)],
+        sqrt | rsqrt | cbrt | half_sqrt | half_rsqrt | native_sqrt | native_rsqrt => {
+            smallvec![each(SquareRoot)]
+        }
+        hypot => smallvec![each(Multiply), each(MultiplyAdd), each(SquareRoot)],
+        length | fast_length => smallvec![each(MultiplyAdd), one(SquareRoot)],
+        distance | fast_distance => smallvec![each(Add), each(MultiplyAdd), one(SquareRoot)],
+        normalize | fast_normalize => smallvec![each(MultiplyAdd), one(SquareRoot), each(Multiply)],
+        exp | exp2 | exp10 | expm1 | half_exp | half_exp2 | half_exp10 | native_exp | native_exp2
+        | native_exp10 => {
+            smallvec![each(Exponential)]
+        }
+        log | log2 | log10 | log1p | half_log | half_log2 | half_log10 | native_log | native_log2
+        | native_log10 => {
+            smallvec![each(Logarithm)]
+        }
+        sinh | cosh | tanh | erf | erfc => smallvec![each(Exponential), each(Divide)],
+        asinh | acosh | atanh => smallvec![each(Logarithm), each(SquareRoot)],
+        sin | cos | tan | sinpi | cospi | tanpi | sincos | asin | acos | atan | atan2 | asinpi | acospi
+        | atanpi | atan2pi | half_sin | half_cos | half_tan | native_sin | native_cos | native_tan => {
+            smallvec![each(Trigonometric)]
+        }
+        pow | pown | powr | rootn | half_powr | native_powr | tgamma | lgamma | lgamma_r => {
+            smallvec![each(Power)]
+        }
+        s_mul_hi | u_mul_hi | s_mad_hi | u_mad_hi | s_mad_sat | u_mad_sat => {
+            smallvec![(full_multiplier(bits), count)]
+        }
+        _ => smallvec![],
+    }
+}

@@ -1,0 +1,232 @@
+//! The load-store units that reach memory off the chip.
+//!
+//! Accesses to neighbouring bytes share a unit, unless another that may overlap them lies between. So an unrolled
+//! `y[i] = a * x[i]` has two units if the pointers are `restrict`, and else two for each copy.
+
+use super::{Area, Hardware, Source, Survey};
+use crate::predict::banking::habits::Habits;
+use crate::predict::device::units::{DEFAULT_CACHE_BYTES, Language, Unit, WORD_BYTES};
+use crate::predict::graph::Buffer;
+use crate::predict::graph::access::{Access, Direction};
+use crate::predict::graph::address::Base;
+use crate::predict::graph::loops::LoopId;
+use crate::predict::graph::node::{NodeId, Operation, Target};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::LazyCell;
+
+/// A longer copy is a loop around one unit.
+const WIDEST_COPY: u64 = 4 * WORD_BYTES;
+
+/// What `ext::intel::lsu` asks for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct UnitControl {
+    pub coalesces_bursts: bool,
+    pub prefetches: bool,
+    pub cache_bytes: Option<u64>,
+    /// Whether it may not share a unit with its neighbours.
+    pub stays_apart: bool,
+}
+
+impl UnitControl {
+    fn unit(self, direction: Direction) -> Unit {
+        match (direction, self.cache_bytes) {
+            (Direction::Store, _) if self.coalesces_bursts => Unit::BurstStore,
+            (Direction::Store, _) => Unit::PipelinedStore,
+            (Direction::Load, Some(bytes @ 1..)) => Unit::CachedLoad(bytes),
+            (Direction::Load, _) if self.prefetches => Unit::PrefetchingLoad,
+            (Direction::Load, _) if self.coalesces_bursts => Unit::BurstLoad,
+            (Direction::Load, _) => Unit::PipelinedLoad,
+        }
+    }
+}
+
+/// Accesses with the same may share a unit, if they are neighbours.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Company {
+    buffer: usize,
+    base: Base,
+    direction: Direction,
+    region: u32,
+    /// How many accesses before it may overlap it at a distance that is not known.
+    obstacles: u64,
+    /// Its own node, if it stays apart.
+    alone: Option<NodeId>,
+}
+
+struct Request<'g> {
+    company: Company,
+    access: &'g Access,
+    control: Option<UnitControl>,
+}
+
+impl Request<'_> {
+    fn end(&self) -> i64 {
+        let size = self.access.size.filter(|&size| size <= WIDEST_COPY).unwrap_or(WORD_BYTES);
+        self.access.address.constant.saturating_add(size as i64)
+    }
+}
+
+/// Gives the loads that take hundreds of cycles.
+pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> FxHashSet<NodeId> {
+    let (graph, family, language) = (survey.graph, survey.kernel.family, source.language());
+    let mut slow_loads = FxHashSet::default();
+    let mut add = |unit: Unit, first: NodeId, count| {
+        let each = unit.cost(family, language, Habits::of(family).block);
+        area.pieces.push(survey.piece(Hardware::Unit(unit), first, count, each));
+    };
+    let is_written = |it: &Buffer| it.accesses.iter().any(|access| access.site.direction == Direction::Store);
+    let chooser = Chooser {
+        survey,
+        language,
+        is_written: graph.buffers.iter().map(is_written).collect(),
+        is_from_memory: LazyCell::new(|| from_memory(survey)),
+    };
+    let requests = requests(survey, source);
+    let mut rest = &requests[..];
+    while let [first, ..] = rest {
+        let (group, bytes) = neighbours(rest);
+        let direction = first.company.direction;
+        let unit =
+            first.control.map_or_else(|| chooser.unit(first, bytes), |control| control.unit(direction));
+        let lanes = if survey.lanes() > 1 && chooser.is_indirect(first.access) { survey.lanes() } else { 1 };
+        add(unit, first.access.node, bytes.div_ceil(WORD_BYTES).max(1) * lanes);
+        if unit.is_slow_load() {
+            slow_loads.extend(group.iter().map(|request| request.access.node));
+        }
+        rest = &rest[group.len()..];
+    }
+    // Through a pointer that is not followed, accesses at constant offsets from one address are taken to share a unit.
+    let mut seen = FxHashSet::default();
+    for node in survey.live_nodes() {
+        let Operation::Access(direction, Target::Unknown) = graph.nodes[node].operation else { continue };
+        let control = source.unit_control(graph.nodes[node].position.at);
+        let unit = control
+            .unwrap_or(UnitControl { coalesces_bursts: true, ..UnitControl::default() })
+            .unit(direction);
+        if seen.insert((graph.nodes.inputs(node)[0].or(node), direction)) {
+            add(unit, node, 1);
+        }
+        slow_loads.extend(unit.is_slow_load().then_some(node));
+    }
+    slow_loads
+}
+
+/// The live accesses to buffers, by company and then by address.
+fn requests<'g>(survey: &Survey<'g>, source: &impl Source) -> Vec<Request<'g>> {
+    let buffers = &survey.graph.buffers;
+    let all = buffers
+        .iter()
+        .enumerate()
+        .flat_map(|(buffer, it)| it.accesses.iter().map(move |access| (buffer, access)));
+    let mut live: Vec<_> = all.filter(|(_, access)| survey.liveness.needs(access.node)).collect();
+    live.sort_by_key(|(_, access)| access.node);
+
+    // The buffers that are not `restrict` may all overlap. Accesses with one base are a known distance apart.
+    let mut may_overlap = FxHashMap::<Option<usize>, Tally>::default();
+    let mut related = FxHashMap::<(usize, Base), Tally>::default();
+    let request = |(buffer, access): (usize, &'g Access)| {
+        let (base, direction, control) =
+            (access.address.base, access.site.direction, source.unit_control(access.site.at));
+        let all =
+            may_overlap.entry(buffers[buffer].is_restrict.then_some(buffer)).or_default().count(direction);
+        let obstacles = all - related.entry((buffer, base)).or_default().count(direction);
+        let stays_apart =
+            base == Base::UNRELATED || access.is_ordered || control.is_some_and(|it| it.stays_apart);
+        let (region, alone) = (access.when.region, stays_apart.then_some(access.node));
+        Request { company: Company { buffer, base, direction, region, obstacles, alone }, access, control }
+    };
+    let mut requests: Vec<_> = live.into_iter().map(request).collect();
+    requests.sort_by_key(|request| (request.company, request.access.address.constant));
+    requests
+}
+
+#[derive(Default)]
+struct Tally {
+    loads: u64,
+    stores: u64,
+}
+
+impl Tally {
+    /// Adds an access, and gives how many so far it could not be moved past. Loads can pass each other.
+    fn count(&mut self, direction: Direction) -> u64 {
+        if direction == Direction::Load {
+            self.loads += 1;
+            self.stores
+        } else {
+            self.stores += 1;
+            self.loads + self.stores
+        }
+    }
+}
+
+/// The first requests, as far as they leave no gap, and the bytes that they cover.
+fn neighbours<'r, 'g>(requests: &'r [Request<'g>]) -> (&'r [Request<'g>], u64) {
+    let first = &requests[0];
+    let mut end = first.end();
+    let adjoins = |request: &&Request| {
+        let adjoins = request.company == first.company && request.access.address.constant <= end;
+        end = if adjoins { end.max(request.end()) } else { end };
+        adjoins
+    };
+    let count = requests.iter().take_while(adjoins).count();
+    (&requests[..count], end.abs_diff(first.access.address.constant))
+}
+
+/// Picks the kind of unit where no control does.
+struct Chooser<'a, F> {
+    survey: &'a Survey<'a>,
+    language: Language,
+    /// For each buffer.
+    is_written: Vec<bool>,
+    is_from_memory: LazyCell<Vec<bool>, F>,
+}
+
+impl<F: FnOnce() -> Vec<bool>> Chooser<'_, F> {
+    fn unit(&self, &Request { company, access, .. }: &Request, bytes: u64) -> Unit {
+        let graph = self.survey.graph;
+        if company.direction == Direction::Store {
+            return Unit::BurstStore;
+        }
+        let is_restrict = graph.buffers[company.buffer].is_restrict;
+        // Work-items need not see each other's stores, so only a single task has to fear another pointer.
+        if self.is_written[company.buffer] || access.is_ordered || (graph.is_single_task && !is_restrict) {
+            return Unit::BurstLoad;
+        }
+        let nest: Vec<LoopId> =
+            self.survey.loop_of(access.node).into_iter().flat_map(|it| graph.nest(it)).collect();
+        let repeats = || nest.iter().any(|&around| graph.step(access, around) == Some(0));
+        let is_cached = match nest.len() {
+            0 => !graph.is_single_task && self.is_indirect(access),
+            1 => !graph.is_single_task,
+            _ => !graph.is_single_task || self.is_indirect(access) || repeats(),
+        };
+        let streams = || nest.first().is_some_and(|&inner| graph.step(access, inner) == Some(bytes as i64));
+        if is_cached {
+            Unit::CachedLoad(DEFAULT_CACHE_BYTES)
+        } else if self.language == Language::Sycl && !self.survey.kernel.family.is_hyperflex() && streams() {
+            Unit::PrefetchingLoad
+        } else {
+            Unit::BurstLoad
+        }
+    }
+
+    /// Whether its address depends on data.
+    fn is_indirect(&self, access: &Access) -> bool {
+        self.survey.graph.nodes.inputs(access.node)[0].position().is_some_and(|it| self.is_from_memory[it])
+    }
+}
+
+/// For each node, whether it depends on what is read from a memory or a pipe.
+fn from_memory(survey: &Survey) -> Vec<bool> {
+    let nodes = &survey.graph.nodes;
+    let mut depends = vec![false; nodes.len()];
+    // The second pass takes it round the loops.
+    for node in survey.live_nodes().chain(survey.live_nodes()) {
+        let is_read =
+            matches!(nodes[node].operation, Operation::Access(..)) && survey.cells.origins(node).is_empty();
+        let is_from_memory =
+            is_read || survey.operands(node).filter_map(NodeId::position).any(|it| depends[it]);
+        node.position().into_iter().for_each(|position| depends[position] = is_from_memory);
+    }
+    depends
+}
