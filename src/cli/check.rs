@@ -8,7 +8,7 @@ use super::{output, paths, sources, terminal};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use object::{Object, ObjectKind};
-use spirv_annotate::{Baseline, CheckOptions, CheckedPart, Findings, Fit, Format, Module};
+use spirv_annotate::{Baseline, CheckOptions, CheckedPart, DeviceFamily, Findings, Fit, Format, Module};
 use std::path::{Path, PathBuf};
 
 const NOT_COUNTED: &str = "logic, routing and the board's own share are not counted, so leave room for them";
@@ -122,14 +122,24 @@ impl Args {
             let is_selected = self.select.iter().any(|selected| selected.eq_ignore_ascii_case(code));
             ensure!(has_limit || !is_selected, "the rule {code} needs a limit; give `{flag}`");
         }
-        if let Some((part, family)) = self.fit.map(Fit::part).zip(self.device.family_of(Path::new("-"))?) {
+        Ok(())
+    }
+
+    /// The part of `--fit` outranks the target of a link, but must not contradict `--family`.
+    fn family_of(&self, file: &Path) -> Result<DeviceFamily> {
+        let part = self.fit.map(Fit::part);
+        if let (Some(part), false) = (part, self.device.is_given()) {
+            return Ok(part.family());
+        }
+        let family = self.device.family_of(file)?.unwrap_or_default();
+        if let Some(part) = part {
             ensure!(
                 part.family() == family,
                 "{part} is a part of {}, but --family says {family}",
                 part.family()
             );
         }
-        Ok(())
+        Ok(family)
     }
 
     fn read_baseline(&self, path: &Path) -> Result<Baseline> {
@@ -147,8 +157,8 @@ impl Args {
         options.trips = trips.counts(module)?;
         options.is_linked =
             origin.is_some() || matches!(kind, Some(ObjectKind::Executable | ObjectKind::Dynamic));
-        if options.needs_prediction() && self.fit.is_none() {
-            options.family = self.device.family_of(home.path)?.unwrap_or_default();
+        if options.needs_prediction() {
+            options.family = self.family_of(home.path)?;
         }
         if kind == Some(ObjectKind::Relocatable) || home.bytes.starts_with(&object::archive::MAGIC) {
             return Ok(Checked::Object(module.check_part(&options)));

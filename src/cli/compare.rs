@@ -66,10 +66,11 @@ impl Args {
         let reports = self.sides.iter().map(|path| Ok(read(path)?.map(|stated| stated.report)));
         let reports: Vec<_> = reports.collect::<Result<_>>()?;
         let family = self.shared_family(&reports)?;
+        let trips = self.trips.open(&self.output)?;
         let predict = |module: &Module, home: &Home| {
             let mut options = ReportOptions::default();
             options.kernel.clone_from(&self.kernel);
-            options.trips = self.trips.counts(module)?;
+            options.trips = trips.counts(module)?;
             options.family = family.of(&self.device, home.path)?;
             Ok(module.to_compare(&options))
         };
@@ -87,6 +88,7 @@ impl Args {
             }
             sides.push(ComparedSide::new(path.to_string_lossy(), modules));
         }
+        trips.finish()?;
         let comparison = Comparison::of(&sides, self.kernel.as_deref())?;
         output::write(&self.output, Content::Text, |out| comparison.write(format, out))?;
         Ok(if comparison.differs() { Status::Found } else { Status::Done })

@@ -142,15 +142,17 @@ impl Args {
     }
 
     fn predictions(&self, asked: FormatName) -> Result<(Vec<Report>, Status)> {
-        self.files.try_collect(Unreadable::Listing, |module, home| {
+        let trips = self.trips.open(&self.files.output)?;
+        let reports = self.files.try_collect(Unreadable::Listing, |module, home| {
             let mut options = self.choice.options(home.path)?;
             (options.min_bytes, options.skips_rules) = (self.min_bytes, true);
-            options.trips = self.trips.counts(module)?;
+            options.trips = trips.counts(module)?;
             Ok(match asked {
                 FormatName::Html => module.advise(&options).into_report(),
                 _ => module.report(&options),
             })
-        })
+        })?;
+        trips.finish().map(|()| reports)
     }
 
     fn stated_reports(&self) -> (Vec<Report>, Status) {

@@ -3,9 +3,10 @@
 use super::memories::Built;
 use super::{Case, CheckOptions, about_kernel};
 use crate::escape::printable;
-use crate::predict::design::cost::{Amounts, Gap, Total};
+use crate::predict::design::cost::{Gap, Total};
 use crate::predict::device::family::DeviceFamily;
 use crate::predict::device::part::Part;
+use crate::predict::device::resources::Resources;
 use crate::translate::check::costs::{BUDGET, UNKNOWN, UNSIZED};
 use crate::translate::check::finding::Finding;
 use crate::translate::check::room::DOES_NOT_FIT;
@@ -16,7 +17,7 @@ use std::cmp::Reverse;
 
 /// What a chip has a number of.
 #[derive(Debug, Clone, Copy)]
-enum Resource {
+enum Kind {
     M20k,
     Mlab,
     Dsp,
@@ -25,10 +26,9 @@ enum Resource {
     Alms,
 }
 
-const RESOURCES: [Resource; 5] =
-    [Resource::M20k, Resource::Mlab, Resource::Dsp, Resource::Registers, Resource::Alms];
+const KINDS: [Kind; 5] = [Kind::M20k, Kind::Mlab, Kind::Dsp, Kind::Registers, Kind::Alms];
 
-impl Resource {
+impl Kind {
     fn name(self, family: DeviceFamily) -> &'static str {
         match self {
             Self::M20k if family == DeviceFamily::CycloneV => "M10K blocks",
@@ -50,11 +50,11 @@ impl Resource {
         }
     }
 
-    fn of(self, amounts: Amounts) -> u64 {
+    fn of(self, amounts: Resources) -> u64 {
         match self {
             Self::M20k => amounts.m20k,
             Self::Mlab => amounts.mlab,
-            Self::Dsp => amounts.dsp.ceil() as u64,
+            Self::Dsp => amounts.whole_dsps(),
             Self::Registers => amounts.register_bits,
             Self::Alms => amounts.alms,
         }
@@ -65,15 +65,15 @@ impl Resource {
 #[derive(Debug, Clone, Default)]
 pub struct Account {
     entries: Vec<Entry>,
-    /// For each resource.
-    dearest: [Option<Dearest>; RESOURCES.len()],
+    /// For each kind.
+    dearest: [Option<Dearest>; KINDS.len()],
 }
 
 #[derive(Debug, Clone)]
 struct Entry {
     /// What it is called in every module that has it.
     identity: Option<String>,
-    amounts: Amounts,
+    amounts: Resources,
 }
 
 #[derive(Debug, Clone)]
@@ -106,7 +106,7 @@ impl Account {
                 account.offer(item.amounts, || culprits.find(&item.name, item.location.as_ref(), around()));
             }
             let identity = id.map(|_| format!("the selectors of {}", kernel.name()));
-            account.entries.push(Entry { identity, amounts: Amounts { alms, ..Amounts::default() } });
+            account.entries.push(Entry { identity, amounts: Resources { alms, ..Resources::NONE } });
         }
         for pipe in &cost.pipes {
             let amounts = amounts(Total { m20k: pipe.m20k, mlab: pipe.mlab, ..Total::default() });
@@ -116,9 +116,9 @@ impl Account {
         account
     }
 
-    fn offer(&mut self, amounts: Amounts, culprit: impl Fn() -> (Finding, String)) {
-        for (resource, dearest) in RESOURCES.into_iter().zip(&mut self.dearest) {
-            let count = resource.of(amounts);
+    fn offer(&mut self, amounts: Resources, culprit: impl Fn() -> (Finding, String)) {
+        for (kind, dearest) in KINDS.into_iter().zip(&mut self.dearest) {
+            let count = kind.of(amounts);
             if count > dearest.as_ref().map_or(0, |it| it.count) {
                 let (blame, subject) = culprit();
                 *dearest = Some(Dearest { count, blame, subject });
@@ -127,10 +127,10 @@ impl Account {
     }
 }
 
-fn amounts(total: Total) -> Amounts {
+fn amounts(total: Total) -> Resources {
     let [m20k, mlab, dsp, register_bits] =
         [total.m20k, total.mlab, total.dsp, total.register_bits].map(Option::unwrap_or_default);
-    Amounts { m20k, mlab, dsp: dsp as f64, register_bits, alms: 0 }
+    Resources { m20k, mlab, dsp: dsp as f64, register_bits, alms: 0 }
 }
 
 /// Leads from what a cost is listed under back to a memory.
@@ -203,15 +203,15 @@ pub fn overruns(options: &CheckOptions, accounts: &[&Account]) -> Vec<(usize, Fi
         1 => "the module is".to_owned(),
         count => format!("the modules of {count} objects are together"),
     };
-    let overrun = |rule, resource: Resource, limit: u64, bound: String| {
-        let (total, things) = (total(accounts, resource), resource.name(family));
+    let overrun = |rule, kind: Kind, limit: u64, bound: String| {
+        let (total, things) = (total(accounts, kind), kind.name(family));
         if total <= limit {
             return None;
         }
         let all = accounts
             .iter()
             .enumerate()
-            .filter_map(|(at, it)| Some((at, it.dearest[resource as usize].as_ref()?)));
+            .filter_map(|(at, it)| Some((at, it.dearest[kind as usize].as_ref()?)));
         let (position, finding) = match all.min_by_key(|(_, dearest)| Reverse(dearest.count)) {
             Some((position, Dearest { count, blame, subject })) => (
                 position,
@@ -231,25 +231,25 @@ pub fn overruns(options: &CheckOptions, accounts: &[&Account]) -> Vec<(usize, Fi
     };
     let mut found = Vec::new();
     if let Some(limit) = options.max_m20k {
-        found.extend(overrun(&BUDGET, Resource::M20k, limit, format!("the limit is {limit}")));
+        found.extend(overrun(&BUDGET, Kind::M20k, limit, format!("the limit is {limit}")));
     }
     if let Some(fit) = options.fit {
-        for resource in RESOURCES {
-            let limit = fit.share_of(resource.of_part(fit.part()));
-            found.extend(overrun(&DOES_NOT_FIT, resource, limit, format!("{fit} has {limit}")));
+        for kind in KINDS {
+            let limit = fit.share_of(kind.of_part(fit.part()));
+            found.extend(overrun(&DOES_NOT_FIT, kind, limit, format!("{fit} has {limit}")));
         }
     }
     found
 }
 
 /// What several modules have is built once.
-fn total(accounts: &[&Account], resource: Resource) -> u64 {
+fn total(accounts: &[&Account], kind: Kind) -> u64 {
     let (mut private, mut shared) = (0u64, FxHashMap::<_, u64>::default());
     for account in accounts {
         let mut own = FxHashMap::<_, u64>::default();
         for Entry { identity, amounts } in &account.entries {
             let sum = identity.as_ref().map_or(&mut private, |identity| own.entry(identity).or_default());
-            *sum = sum.saturating_add(resource.of(*amounts));
+            *sum = sum.saturating_add(kind.of(*amounts));
         }
         for (identity, count) in own {
             let known = shared.entry(identity).or_default();

@@ -3,6 +3,7 @@
 use super::loop_names::LoopNames;
 use super::{Case, about_kernel};
 use crate::escape::printable;
+use crate::predict::analysis::report::cycles::users_line;
 use crate::predict::design::Kernel;
 use crate::predict::design::cycles::{Origin, Time, Untimed};
 use crate::predict::design::loops::{Cause, Loop};
@@ -41,8 +42,7 @@ fn launch(case: &Case, id: Id, kernel: &Kernel, limit: u64) -> Option<Finding> {
             "{what} is predicted to take {cycles} cycles on {family}; the limit is {limit}{}",
             bottleneck.map(blame).unwrap_or_default()
         );
-        let finding =
-            about_kernel(&CYCLE_BUDGET, id, kernel).at(bottleneck.and_then(|it| it.location.as_ref()));
+        let finding = about_kernel(&CYCLE_BUDGET, id, kernel).at(bottleneck.and_then(users_line));
         finding.saying(&message).amounting_to(Some(Amount::new(format!("cycles of {what}"), cycles)))
     };
     let unknown = about_kernel(&UNTIMED, id, kernel);
@@ -54,7 +54,7 @@ fn launch(case: &Case, id: Id, kernel: &Kernel, limit: u64) -> Option<Finding> {
         Time { cycles_per_iteration: Some(cycles), .. } => {
             let endless = loops.iter().find(|it| it.time.trips_from == Some(TripSource::Endless));
             let message = format!("it never ends, so a launch has no cycles; each iteration takes {cycles}");
-            unknown.at(endless.and_then(|it| it.location.as_ref())).saying(&message)
+            unknown.at(endless.and_then(users_line)).saying(&message)
         }
         Time { cycles_per_work_item: Some(cycles), .. } => unknown.saying(&format!(
             "the host chooses its work-items, so a launch has no cycles; each takes {cycles}"
@@ -82,7 +82,7 @@ fn blame(bottleneck: &Loop) -> String {
         (None, Some(ii)) => format!(", at II {ii}"),
         (None, None) => String::new(),
     };
-    let line = bottleneck.location.as_ref().map(|at| format!(" at line {}", at.line())).unwrap_or_default();
+    let line = users_line(bottleneck).map(|at| format!(" at line {}", at.line())).unwrap_or_default();
     format!(". The bottleneck is the loop{stage}{line}{pace}")
 }
 
@@ -103,7 +103,7 @@ fn slow_loops(case: &Case) -> Vec<Finding> {
     }
     let names = LoopNames::of(case.analysis, slow.iter().map(|&(header, ..)| header));
     let finding = |(header, kernel, it, fault): (_, &Kernel, &Loop, Fault)| {
-        let finding = names.finding(fault.rule, header).at(it.location.as_ref());
+        let finding = names.finding(fault.rule, header).at(users_line(it));
         finding.in_kernel(kernel.summary.name.as_deref()).saying(&fault.message).amounting_to(fault.amount)
     };
     slow.into_iter().map(finding).collect()

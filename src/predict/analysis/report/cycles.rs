@@ -9,6 +9,7 @@ use crate::predict::duration::trip_counts::TripCounts;
 use crate::predict::duration::{self, Duration, Durations, Limit, LoopDuration, Per, Resource, TripSource};
 use crate::predict::graph::loops::LoopId;
 use crate::predict::timing::schedule::Schedules;
+use crate::translate::source::Location;
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
@@ -42,6 +43,11 @@ pub fn slowest<'k>(kernels: impl Iterator<Item = &'k Summary>) -> Option<Slowest
         stages.map(|(kernel, stage)| Some((stage.time.cycles?, kernel, stage))).collect();
     let (_, kernel, stage) = timed?.into_iter().rev().max_by_key(|&(cycles, ..)| cycles)?;
     Some(Slowest { kernel: kernel.name.clone()?, stage: stage.name.as_deref().map(str::to_owned) })
+}
+
+/// The line by which `--trips` names a loop.
+pub fn users_line(it: &Loop) -> Option<&Location> {
+    it.called_at.as_ref().or(it.location.as_ref())
 }
 
 fn loop_time(
@@ -127,13 +133,13 @@ impl<'a> Timing<'a> {
         }
         let own = self.loops[loops.clone()].iter();
         if let Some(it) = own.map(|it| it.listed).find(|it| it.pipelined != Some(false) && it.ii.is_none()) {
-            return Untimed::Interval { location: it.location.clone() };
+            return Untimed::Interval { location: users_line(it).cloned() };
         }
         let missing = |loops: &[TimedLoop]| {
             let mut seen = FxHashSet::default();
             let missing = loops.iter().filter(|it| it.duration.source == TripSource::Missing);
             missing
-                .map(|it| it.listed.location.clone())
+                .map(|it| users_line(it.listed).cloned())
                 .filter(|it| seen.insert(it.clone()))
                 .collect::<Vec<_>>()
         };
