@@ -14,6 +14,7 @@ Json = dict[str, Any]
 
 # Fewer would mean that the fixtures have stopped running, and that nothing is being judged.
 FEWEST_JUDGED_LINES = 40
+FEWEST_JUDGED_LOOPS = 100
 
 
 def run_json(*command: str) -> Json:
@@ -52,8 +53,6 @@ def judged_lines(binary: str, profile: str, module: str) -> int:
         for memory, ran in zip(kernel["memories"], measured[kernel["name"]]["memories"], strict=True):
             for line in ran["lines"] if memory["bank_sites"] else []:
                 sites = [site for site in memory["sites"] if site["location"] == line["location"]]
-                # The report shows a library's access at the user's call, and a run in the library.
-                sites = sites or memory["sites"]
                 allowed = {bank for site in sites for bank in banks_in(site["banks"])}
                 if not banks_in(line["banks"]) <= allowed and pair(memory["unresolved"]) == "0/0":
                     sys.exit(f"{module}: {kernel['name']}: {memory['name']}: {line}, but report allows {allowed}")
@@ -64,10 +63,35 @@ def judged_lines(binary: str, profile: str, module: str) -> int:
     return lines
 
 
-def judge(binary: str, profile: str, *modules: str) -> None:
-    lines = sum(judged_lines(binary, profile, module) for module in modules)
-    print(f"  {lines} lines touched only banks that report allows")
-    if not lines:
+def judged_loops(binary: str, profile: str, module: str) -> int:
+    """Exits if a loop made other trips than are predicted. Returns how many loops ran and had a prediction."""
+    predicted = {loop["id"]: loop for loop in run_json(binary, "controls", module)["modules"][0]["loops"]}
+    loops = 0
+    for kernel in run_json(binary, "profile", profile)["kernels"]:
+        # A launch that crashed or hung has cut a run of a loop short.
+        cut = kernel["launches"] - kernel["finished"]
+        for ran in (loop for loop in kernel["loops"] if loop["runs"]):
+            trips, total = (predicted[ran["id"]][field] for field in ("trip_count", "total_trips"))
+            if trips is not None:
+                is_right = (ran["runs"] - cut) * trips <= ran["iterations"] <= ran["runs"] * trips
+            elif total and not cut:
+                is_right = ran["iterations"] > 0 and ran["iterations"] % total == 0
+            else:
+                continue
+            if not is_right:
+                sys.exit(f"{module}: {kernel['name']}: {ran}, but controls predicts {predicted[ran['id']]}")
+            loops += 1
+    return loops
+
+
+def verdict(lines: int, loops: int) -> str:
+    return f"{lines} lines touched only banks that report allows, and {loops} loops made the predicted trips"
+
+
+def judge(binary: str, profile: str, module: str) -> None:
+    lines, loops = judged_lines(binary, profile, module), judged_loops(binary, profile, module)
+    print(f"  {verdict(lines, loops)}")
+    if not (lines and loops):
         sys.exit("nothing was judged")
 
 
@@ -162,7 +186,7 @@ def fixtures(binary: str, weaver: str, repository: str) -> None:
     # A link would supply these.
     itt = "".join(f"void __itt_offload_wi_{event}_wrapper(void) {{}}" for event in ("start", "finish"))
     subprocess.run(["gcc", "-shared", "-x", "c", "-", "-o", "itt.so"], input=itt.encode(), check=True)
-    lines = ran = validated = 0
+    lines = loops = ran = validated = 0
     for module in map(str, sorted(Path(repository, "fixtures").glob("*/*.spv"))):
         # Banks for every array that will take them give more to judge. A hardware link's form is refused.
         plain = Path(module).name
@@ -175,19 +199,20 @@ def fixtures(binary: str, weaver: str, repository: str) -> None:
         if succeeds("spirv-val", plain):
             subprocess.run(["spirv-val", "woven.spv"], check=True)
             validated += 1
-        if not module.endswith(".emu.spv") or not Path("maps").stat().st_size:
+        if not module.endswith((".emu.spv", "trips_hardware.spv")) or not Path("maps").stat().st_size:
             continue
         host = ["gcc", "-shared", "-fPIC", '-DMAPS="maps"', f"{repository}/src/measure/profile/host.c", "-o", "host.so"]
         subprocess.run(host, check=True)
         if is_built("woven.spv", "./host.so"):
             lines += judged_lines(binary, os.environ["SPIRV_ANNOTATE_PROFILE"], plain)
+            loops += judged_loops(binary, os.environ["SPIRV_ANNOTATE_PROFILE"], plain)
             ran += 1
         elif is_built(plain):
             sys.exit(f"{module}: the emulator builds it, but not once it is woven")
         else:
             print(f"  the emulator cannot build {plain}, woven or not")
-    print(f"  {validated} modules stayed valid; {ran} ran, and {lines} lines touched only banks that report allows")
-    if lines < FEWEST_JUDGED_LINES or not validated:
+    print(f"  {validated} modules stayed valid; {ran} ran; {verdict(lines, loops)}")
+    if lines < FEWEST_JUDGED_LINES or loops < FEWEST_JUDGED_LOOPS or not validated:
         sys.exit("too little was judged")
 
 

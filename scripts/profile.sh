@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Usage: scripts/profile.sh BINARY
-# Runs woven programs on the FPGA emulator. BLESS=1 stores the module and profile that `cargo test` reads.
+# Usage: scripts/profile.sh BINARY [counts|flow|endurance|rounded_ranges|fixtures]...
+# Runs woven programs on the FPGA emulator. BLESS=1 stores the module and profiles that `cargo test` reads.
 set -euo pipefail
 binary=$(realpath "$1")
+shift
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh
 . scripts/tools.sh
@@ -19,8 +20,12 @@ cp fixtures/profile/*.{cpp,toml} "$work"
 cd "$work"
 export SPIRV_ANNOTATE_PROFILE=run.profile
 
+printf '"-fdebug-prefix-map=%s"\n' "$PWD=." "$compiler=dpcpp" "/usr=system" >prefix-maps.rsp
+
+compile() { succeeds icpx -fsycl -fintelfpga -fdebug-compilation-dir=. -Xclang=@prefix-maps.rsp "$@"; }
 helper() { python3 "$repository/scripts/profile.py" "$@"; }
 profiled() { succeeds "$binary" build --profile "$@"; }
+store() { [ -z "${BLESS:-}" ] || helper compact run.profile "$repository/fixtures/profile/stored/$1.profile"; }
 
 # Usage: holds FORMAT CONDITION, of the latest run.
 holds() {
@@ -30,15 +35,12 @@ holds() {
 
 test_counts() {
   echo "Counts are those worked out by hand, and results do not change"
-  printf '"-fdebug-prefix-map=%s"\n' "$PWD=." "$compiler=dpcpp" "/usr=system" >prefix-maps.rsp
-  succeeds icpx -fsycl -fintelfpga -fdebug-compilation-dir=. -Xclang=@prefix-maps.rsp -c counts.cpp
+  compile -c counts.cpp
   succeeds icpx -fsycl -fintelfpga counts.o -o plain
   profiled --rules counts.toml --keep kept -- icpx -fsycl -fintelfpga counts.o -o counts
   [ "$(./plain 2>/dev/null)" = "$(./counts 2>/dev/null)" ] || fail "the results differ"
-  if [ -n "${BLESS:-}" ]; then
-    cp kept/*.spv "$repository/fixtures/profile/stored/counts.spv"
-    helper compact run.profile "$repository/fixtures/profile/stored/counts.profile"
-  fi
+  [ -z "${BLESS:-}" ] || cp kept/*.spv "$repository/fixtures/profile/stored/counts.spv"
+  store counts
   helper compare "$binary" run.profile "$repository/fixtures/profile/counts.expected"
   helper judge "$binary" run.profile kept/*.spv
   holds trace '[.traceEvents[] | select(.ph == "B" and .name == "find")] | length == 3'
@@ -67,6 +69,43 @@ test_counts() {
   echo "A hardware link is refused"
   fails "$binary" build --profile -- icpx -fsycl -fintelfpga -Xshardware counts.o -o hardware
   said 'for hardware'
+}
+
+test_flow() {
+  echo "Loops, pipes and tasks are counted, and results do not change"
+  compile -c flow.cpp
+  succeeds icpx -fsycl -fintelfpga flow.o -o plain
+  profiled --keep flowing -- icpx -fsycl -fintelfpga flow.o -o flow
+  [ "$(./plain 2>/dev/null)" = "$(./flow 2>/dev/null)" ] || fail "the results differ"
+  store flow
+  helper judge "$binary" run.profile flowing/*.spv
+  holds json '[kernel("Shapes").loops[].iterations] == [6, 72, 12, 42, 10, 24, 20, 14, 0, 0]'
+  holds json '[.pipes[] | select(.writes > 0) | [.name, .writes, .reads]] == [["ResultsId", 12, 12], ["WordsId", 24, 24]]'
+  holds json '[kernel("Tasks").loops[] | select(.stage) | [.stage, .iterations]]
+    == [["few", 30], ["few", 6], ["many", 60], ["many", 12], ["row", 6], ["row #2", 12]]'
+
+  echo "A tuned build for hardware is the same code, and one with another bound is not"
+  local device=(-fsycl-device-only -fsycl-device-obj=spirv -Xshardware flow.cpp)
+  compile "${device[@]}" -DTUNED -o tuned.spv
+  succeeds "$binary" report tuned.spv --kernel Shapes --profile run.profile --format json -o tuned.json
+  succeeds jq -e '.modules[0].kernels[0].cycles > 0' tuned.json
+  compile "${device[@]}" -DROWS=4 -o edited.spv
+  fails "$binary" report edited.spv --profile run.profile
+  said 'other code.*Shapes'
+
+  echo "The profile of a program that hangs says where each kernel and task waits"
+  rm run.profile
+  ./flow hang 2>/dev/null &
+  local hung=$! waits='[.kernels[] | [.name] + (.waits[] | [.stage, .operation, .pipe])]'
+  for _ in $(seq 600); do
+    "$binary" profile run.profile --format json 2>/dev/null | jq -e "$waits | length == 5" >/dev/null && break
+    sleep 0.2
+  done
+  kill -KILL "$hung"
+  wait "$hung" 2>/dev/null || true
+  store hung
+  holds json "$waits"' == [["Send", null, "write", "PayloadId"], ["Receive", null, "read", "LengthId"],
+    ["Poll", null, "read", "SilentId"], ["Owner", null, "get", null], ["Owner", "listener", "read", "AbsentId"]]'
 }
 
 test_endurance() {
@@ -141,11 +180,11 @@ test_rounded_ranges() {
 }
 
 test_fixtures() {
-  echo "Woven modules pass spirv-val if they did before, and each bank that they touch is one that report allows"
+  echo "Woven modules pass spirv-val if they did before, touch only banks that report allows, and make the predicted trips"
   helper fixtures "$binary" "$weaver" "$repository"
 }
 
-test_counts
-test_endurance
-test_rounded_ranges
-test_fixtures
+[ $# -gt 0 ] || set -- counts flow endurance rounded_ranges fixtures
+for name in "$@"; do
+  "test_$name"
+done

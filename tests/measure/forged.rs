@@ -9,6 +9,7 @@ const ID: u64 = 5;
 const TOTALS: u64 = MAP + 1;
 const COUNTS: u64 = MAP + 2;
 const CALL: u64 = MAP + 4;
+const TALLY: u64 = MAP + 5;
 
 fn record(kind: u64, words: &[u64]) -> Vec<u8> {
     [bytes_of(&[kind, (words.len() as u64 + 3) * 8, ID]), bytes_of(words)].concat()
@@ -81,6 +82,54 @@ fn any_access_to_an_array_of_structs_counts_as_a_count_byte_by_byte_does() {
 }
 
 #[test]
+fn an_element_has_the_counts_of_its_busiest_byte() {
+    let (mut random, mut tables) = (fastrand::Rng::with_seed(22), tables(1));
+    tables["memories"][0]["elements"] = json!({"bytes": 4, "dimensions": [2, 2]});
+    for _ in 0..200 {
+        let (mut records, mut by_byte) = (Vec::new(), [0; 16]);
+        for _ in 0..3 {
+            let (start, count) = (random.usize(..16), random.u64(1..4));
+            let bytes = start..random.usize(start + 1..=16.min(start + 6));
+            records.push(loads(bytes.len() as u64, 4 + start as i64, 0, &[count]));
+            by_byte[bytes].iter_mut().for_each(|sum| *sum += count);
+        }
+        let expected: Vec<_> = by_byte.chunks(4).map(|bytes| *bytes.iter().max().unwrap()).collect();
+        let (elements, mut found) = (&member(&tables, &records)["elements"], vec![u64::MAX; 4]);
+        let runs = ["touched", "untouched"].map(|list| elements[list].as_array().unwrap().clone()).concat();
+        for run in &runs {
+            let [first, count, loads] =
+                ["first", "count", "loads"].map(|field| run[field].as_u64().unwrap_or(0));
+            found[first as usize..][..count as usize].fill(loads);
+        }
+        assert_eq!((&found, runs.len()), (&expected, expected.chunk_by(|a, b| a == b).count()));
+        let hottest = expected.iter().position(|count| Some(count) == expected.iter().max()).unwrap();
+        assert_eq!(elements["hottest"]["index"], json!([hottest / 2, hottest % 2]));
+    }
+}
+
+#[test]
+fn predicted_banks_go_by_the_padded_element() {
+    // Four elements of 12 bytes, each padded to a word of 16, in two banks.
+    let mut tables = tables(1);
+    tables["memories"][0] =
+        json!({"id": 1, "name": "m", "bytes": 48, "element_bytes": 12, "unmeasured_sites": 0});
+    tables["objects"] = json!([{"bytes": 48, "views": [{"memory": 0, "start": 0, "repeats": []}]}]);
+    let mut report =
+        run(&["report", "compiled/histogram.hw.spv", "--format", "json"]).json()["modules"][0].take();
+    let memory = &mut report["kernels"][0]["memories"][0];
+    (memory["element_bytes"], memory["dimensions"]) = (json!(12), json!([4]));
+    (memory["system"]["banks"], memory["system"]["element_bytes"]) = (json!(2), json!(16));
+    memory["system"]["address_bits"] = json!([{"role": "bank", "low": 4, "bits": 1}]);
+
+    let records =
+        [loads(12, 0, 0, &[1]), loads(4, 12, 0, &[10]), loads(4, 32, 0, &[100]), loads(12, 36, 0, &[1000])];
+    let profile = Profile::parse("p", &file(&tables, &report, &records)).unwrap();
+    let memory = &laws::json(&profile, Format::Json)["kernels"][0]["memories"][0];
+    assert_eq!(memory["predicted_banks"], json!([{"loads": 101, "stores": 0}, {"loads": 1010, "stores": 0}]));
+    assert!(memory["banks"].is_null());
+}
+
+#[test]
 fn counts_past_32_bits_are_kept_and_a_sum_past_64_stops_at_the_top() {
     assert_eq!(member(&tables(1), &[loads(4, 0, 4, &[0, 1 << 40, 1])])["loads"], (1u64 << 40) + 1);
     assert_eq!(member(&tables(1), &[loads(4, 0, 4, &[0, u64::MAX, 9])])["loads"], u64::MAX);
@@ -110,6 +159,9 @@ fn a_record_must_fit_its_map() {
         record(TOTALS, &[1, 1, 1, 1, 1, 1]),
         loads(4, 0, 3, &[1]),
         record(CALL, &[0, 1, 2, 3]),
+        record(COUNTS, &[0, 1 << 32, 0, 4, 0, 4, 1]),
+        record(TOTALS, &[1 << 40 | 1 << 32, 1, 1, 1, 1, 1]),
+        record(TALLY, &[0, 1, 0, 0, 0, 0, 1, 8]),
     ] {
         assert!(forge(&tables(1), &[bad]).unwrap_err().to_string().contains("does not fit its module's map"));
     }

@@ -3,20 +3,20 @@
 use super::laws;
 use crate::support::{Scratch, extends, read, run};
 use serde_json::{Value, json};
-use spirv_annotate::{ErrorKind, Format, Profile};
+use spirv_annotate::{ErrorKind, Format, Module, Profile};
 use std::collections::HashMap;
 
 const PROFILE: &str = "profile/stored/counts.profile";
 
-fn list(value: &Value) -> &[Value] {
+pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn named<'v>(items: &'v Value, name: &str) -> &'v Value {
+pub fn named<'v>(items: &'v Value, name: &str) -> &'v Value {
     list(items).iter().find(|item| item["name"] == name).unwrap_or_else(|| panic!("nothing is named {name}"))
 }
 
-fn memory<'v>(document: &'v Value, kernel: &str, name: &str) -> &'v Value {
+pub fn memory<'v>(document: &'v Value, kernel: &str, name: &str) -> &'v Value {
     named(&named(&document["kernels"], kernel)["memories"], name)
 }
 
@@ -56,14 +56,14 @@ fn counts_are_those_worked_out_by_hand() {
 fn a_memory_has_its_lines_addresses_and_gaps() {
     let document = measured("json");
     let bins = memory(&document, "Consumer", "bins");
-    assert_eq!(
-        bins["lines"],
-        json!([
+    assert!(extends(
+        &bins["lines"],
+        &json!([
             {"location": location("bins[i] = 0"), "loads": 0, "stores": 10, "banks": [[0, 3]]},
             {"location": location("bins[receive()]"), "loads": 64, "stores": 64, "banks": [[0, 1]]},
             {"location": location("twice(bins[9])"), "loads": 1, "stores": 0, "banks": [[1, 1]]},
         ])
-    );
+    ));
     let stretch = |offset, bytes, loads, stores| json!({"offset": offset, "bytes": bytes, "loads": loads, "stores": stores});
     let addresses = [
         stretch(0, 8, 16, 17),
@@ -80,14 +80,19 @@ fn a_memory_has_its_lines_addresses_and_gaps() {
 fn an_access_out_of_bounds_has_its_array_line_and_offset() {
     let document = measured("json");
     let strays = |name| &memory(&document, "Strays", name)["out_of_bounds_accesses"];
-    let loads = |code, count, lowest, highest| json!({"location": location(code), "access": "load", "count": count, "lowest_offset": lowest, "highest_offset": highest});
+    let loads = |code, count, lowest: i64, highest: i64| {
+        json!({
+            "location": location(code), "access": "load", "count": count,
+            "lowest_offset": lowest, "highest_offset": highest, "lowest_index": [lowest / 4], "highest_index": [highest / 4],
+        })
+    };
     assert_eq!(
         *strays("plain"),
         json!([loads("plain[in[2] + i]", 3, 32, 40), loads("plain[in[3]]", 1, -4, -4)])
     );
     assert_eq!(*strays("wrapped"), json!([loads("wrapped[in[2]]", 1, 32, 32)]));
     assert_eq!(*strays("Channel::taps"), json!([loads("channel.taps[in[3]]", 1, -4, -4)]));
-    assert!(run(&["profile", PROFILE]).text().contains("at byte offsets 32 to 40 (it has 32 bytes)"));
+    assert!(run(&["profile", PROFILE]).text().contains("at [8] to [10] (its size is [8])"));
 }
 
 #[test]
@@ -188,6 +193,31 @@ fn a_profile_of_format_1_reads_as_it_did_when_released() {
     assert!(extends(&laws::json(&profile, Format::Json), &released));
     assert!(list(&laws::json(&profile, Format::Trace)["traceEvents"]).len() > 300);
     assert!(laws::written(&profile, Format::Html).contains("Consumer"));
+    assert!(laws::written(&profile, Format::Text).contains("[0-1] 16/17"));
+
+    let module = read("profile/stored/counts.spv");
+    let refusal = profile.trips_for(&Module::parse("m", &module).unwrap()).unwrap_err();
+    assert!(refusal.to_string().contains("counted no loops"), "{refusal}");
+}
+
+#[test]
+fn the_kernels_of_two_builds_say_which_they_are_of() {
+    let scratch = Scratch::with(&[(PROFILE, "new.profile")]);
+    scratch.write("old.profile", include_bytes!("format-1/counts.profile"));
+    let both = scratch.run(&["profile", "old.profile", "new.profile", "--format", "json"]).exits(0).json();
+    let consumers = list(&both["kernels"]).iter().filter(|kernel| kernel["name"] == "Consumer");
+    let builds: Vec<_> = consumers.map(|kernel| &kernel["build"]).collect();
+    assert_eq!(
+        [&builds[0]["profiles"], &builds[1]["profiles"]],
+        [&json!(["old.profile"]), &json!(["new.profile"])]
+    );
+    assert_ne!(builds[0]["id"], builds[1]["id"]);
+
+    let text = scratch.run(&["profile", "old.profile", "new.profile"]).exits(0);
+    for build in builds {
+        assert!(text.text().contains(&format!("kernel Consumer (build {})", build["id"].as_str().unwrap())));
+    }
+    assert!(!scratch.run(&["profile", "new.profile", "new.profile"]).text().contains("build"));
 }
 
 #[test]
@@ -210,7 +240,7 @@ fn a_bad_file_is_named_with_its_cause_and_nothing_is_written() {
         (b"kernel log\n".to_vec(), "not a profile"),
         (whole[..20].to_vec(), "cut short"),
         (whole[..whole.len() - 8].to_vec(), "cut short"),
-        (changed(16), "of format 3"),
+        (changed(17), "of format 514"),
         (changed(4096), "damaged at byte 4096"),
         (changed(9000), "fails its checksum"),
         (whole.repeat(2), "name several profiles"),
@@ -228,8 +258,8 @@ fn every_cut_is_an_error_and_no_damage_is_a_panic() {
     for length in (0..whole.len()).step_by(97) {
         assert_eq!(Profile::parse("p", &whole[..length]).unwrap_err().kind(), ErrorKind::Malformed);
     }
-    let mut random = fastrand::Rng::with_seed(14);
-    for _ in 0..50 {
+    let (mut random, profiles) = (fastrand::Rng::with_seed(14), [whole, read("profile/stored/flow.profile")]);
+    for whole in profiles.iter().cycle().take(60) {
         let mut bytes = whole.clone();
         let at = random.usize(4096..bytes.len());
         bytes[at] = if bytes[at].is_ascii_digit() { random.u8(b'0'..=b'9') } else { random.u8(..) };

@@ -37,7 +37,9 @@ fn op(instruction: &(u32, Vec<u32>)) -> Option<Op> {
 fn is_kept(old: &(u32, Vec<u32>), new: &(u32, Vec<u32>)) -> bool {
     old.0 == new.0
         && match op(old) {
-            Some(Op::FunctionCall | Op::EntryPoint) => new.1.starts_with(&old.1),
+            Some(Op::FunctionCall | Op::TaskSequenceAsyncALTERA | Op::EntryPoint) => {
+                new.1.starts_with(&old.1)
+            }
             Some(Op::Function) => new.1[..2] == old.1[..2],
             _ => old.1 == new.1,
         }
@@ -204,6 +206,29 @@ fn a_rule_makes_a_function_traced_and_a_faulty_annotation_is_a_warning() {
     assert!(
         !functions.contains("mean") && warnings.contains("`mean(int const*)` is not traced"),
         "{warnings}"
+    );
+}
+
+#[test]
+fn a_traced_function_that_no_kernel_calls_is_listed_with_no_calls() {
+    let mut raw = Raw::parse(&read("built/plain_kernel.spv"));
+    let head = raw.each(Op::Function).last().unwrap().to_vec();
+    let void = raw.each(Op::TypeVoid).next().unwrap()[0];
+    let [function, label] = [0, 1].map(|step| raw.header[3] + step);
+    raw.header[3] += 2;
+    let annotation =
+        [&[function, spirv::Decoration::UserSemantic as u32][..], &raw::string("@critical_path()")];
+    let first_type = raw.instructions.iter().position(|each| op(each).is_some_and(Op::is_type)).unwrap();
+    raw.instructions.insert(first_type, (Op::DecorateString as u32, annotation.concat()));
+    raw.push(Op::Function, &[void, function, 0, head[3]]).push(Op::Label, &[label]);
+    raw.push(Op::Return, &[]).push(Op::FunctionEnd, &[]);
+
+    let bytes = raw.bytes();
+    let map = Module::parse("test", &bytes).unwrap().weave().unwrap().map();
+    let document = laws::json(&Profile::parse("p", &laws::profile_of(&map)).unwrap(), Format::Json);
+    assert_eq!(
+        document["functions"],
+        serde_json::json!([{"name": format!("%{function}"), "location": null, "calls": 0}])
     );
 }
 

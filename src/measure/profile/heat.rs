@@ -1,6 +1,6 @@
 //! What one kernel did to one memory: by line, by bank and by address.
 
-use super::map::{Access, Banking, Line, Map, Memory};
+use super::map::{Access, Banking, Line, Map, Memory, Site};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -20,6 +20,10 @@ impl Counts {
         }
     }
 
+    pub fn total(self) -> u64 {
+        self.loads.saturating_add(self.stores)
+    }
+
     fn add(&mut self, other: Self) {
         self.loads = self.loads.saturating_add(other.loads);
         self.stores = self.stores.saturating_add(other.stores);
@@ -28,9 +32,8 @@ impl Counts {
 
 #[derive(Debug, Clone, Default)]
 pub struct Heat {
-    /// By probe.
-    inside: BTreeMap<usize, Inside>,
-    outside: BTreeMap<usize, Outside>,
+    inside: BTreeMap<Site, Inside>,
+    outside: BTreeMap<Site, Outside>,
     banks: FxHashMap<u64, Counts>,
     /// The accesses that start and that end at each offset, so that a long one costs no more than a short one.
     edges: FxHashMap<u64, Edge>,
@@ -88,29 +91,23 @@ pub struct Stretch {
 
 impl Heat {
     /// Counts accesses to `bytes`, which is not empty, once in each bank that they span. Returns how many that is.
-    pub fn touch(
-        &mut self,
-        probe: usize,
-        bytes: Range<u64>,
-        counts: Counts,
-        banking: Option<Banking>,
-    ) -> u64 {
+    pub fn touch(&mut self, probe: Site, bytes: Range<u64>, counts: Counts, banking: Option<Banking>) -> u64 {
         let inside = self.inside.entry(probe).or_default();
         inside.counts.add(counts);
         self.edges.entry(bytes.start).or_default().starting.add(counts);
         self.edges.entry(bytes.end).or_default().ending.add(counts);
-        let Some(Banking { banks, shift }) = banking else { return 0 };
-        let first = bytes.start >> shift;
-        let spanned = (((bytes.end - 1) >> shift) - first + 1).min(banks);
+        let Some(banking @ Banking { banks, .. }) = banking else { return 0 };
+        let first = banking.stripe(bytes.start);
+        let spanned = (banking.stripe(bytes.end - 1) - first).min(banks - 1) + 1;
         inside.is_bank_touched.resize(banks as usize, false);
-        for bank in (first..first + spanned).map(|stripe| stripe % banks) {
+        for bank in (0..spanned).map(|step| (first % banks + step) % banks) {
             self.banks.entry(bank).or_default().add(counts);
             inside.is_bank_touched[bank as usize] = true;
         }
         spanned
     }
 
-    pub fn miss(&mut self, probe: usize, offset: Option<i64>, count: u64) {
+    pub fn miss(&mut self, probe: Site, offset: Option<i64>, count: u64) {
         let outside = Outside { count, lowest_offset: offset, highest_offset: offset };
         self.outside.entry(probe).or_default().add(outside);
     }
@@ -125,15 +122,14 @@ impl Heat {
         self.outside.values().map(|outside| outside.count).fold(0, u64::saturating_add)
     }
 
-    pub fn banks(&self, memory: &Memory) -> Option<Vec<Counts>> {
-        let counts = |bank| self.banks.get(&bank).copied().unwrap_or_default();
-        Some((0..memory.banking?.banks).map(counts).collect())
+    pub fn banks(&self, banking: Banking) -> Vec<Counts> {
+        (0..banking.banks).map(|bank| self.banks.get(&bank).copied().unwrap_or_default()).collect()
     }
 
     pub fn lines<'a>(&self, map: &'a Map) -> Vec<LineHeat<'a>> {
         let mut lines = BTreeMap::<_, Inside>::new();
         for (&probe, inside) in &self.inside {
-            let line = lines.entry(map.probes[probe].location.as_ref()).or_default();
+            let line = lines.entry(map.line(probe, &map.probes[probe.position].location)).or_default();
             line.counts.add(inside.counts);
             line.is_bank_touched.resize(inside.is_bank_touched.len(), false);
             line.is_bank_touched.iter_mut().zip(&inside.is_bank_touched).for_each(|(any, one)| *any |= one);
@@ -148,9 +144,9 @@ impl Heat {
 
     pub fn strays<'a>(&self, map: &'a Map) -> Vec<Stray<'a>> {
         let mut lines = BTreeMap::<_, Outside>::new();
-        for (&probe, &outside) in &self.outside {
-            let probe = &map.probes[probe];
-            lines.entry((probe.location.as_ref(), probe.access)).or_default().add(outside);
+        for (&site, &outside) in &self.outside {
+            let probe = &map.probes[site.position];
+            lines.entry((map.line(site, &probe.location), probe.access)).or_default().add(outside);
         }
         lines.into_iter().map(|((location, access), outside)| Stray { location, access, outside }).collect()
     }

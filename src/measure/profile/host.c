@@ -32,10 +32,10 @@ extern const char spirv_annotate_maps_end[] __attribute__((visibility("hidden"))
 
 typedef uint64_t u64;
 
-enum { VERSION = 1, PAGE = 4096, CHUNK_BYTES = 1 << 16, FIRST_CELLS = 1 << 10 };
+enum { VERSION = 2, PAGE = 4096, CHUNK_BYTES = 1 << 16, FIRST_CELLS = 1 << 10 };
 enum { TRACE_LIMIT = 250000, STRAY_LIMIT = 1 << 16, UNSIZED_BYTES = 1 << 24 };
-enum { USERS = 128, OUT_OF_THE_WAY = 200 };
-enum { CHUNK = 0x5350410, MAP, TOTALS, COUNTS, LAUNCH, CALL };
+enum { USERS = 128, OUT_OF_THE_WAY = 200, MOST_TASK_NUMBER = 255 };
+enum { CHUNK = 0x5350410, MAP, TOTALS, COUNTS, LAUNCH, CALL, TALLY };
 static const u64 OFFSET_NOT_KEPT = INT64_MAX;
 
 /* ---- The file ---- */
@@ -52,40 +52,42 @@ struct header {
 };
 struct record { u64 kind, bytes; };
 struct chunk { struct record head; _Atomic u64 used; u64 process, thread; };
-struct totals { struct record head; u64 map, kernel, launches, finished, total, min, max, calls[]; };
+struct totals { struct record head; u64 map, stage, launches, finished, total, min, max, calls[]; };
 struct event { struct record head; u64 map, index, lane, start, end; };
 
-/* counts[i] accesses of `size` bytes started `offset + i * step` bytes into the object. */
-struct key { u64 probe, object, size, offset, step; };
-struct counts { struct record head; u64 map, kernel; struct key key; u64 counts[]; };
+/* counts[i] accesses of `size` bytes started `offset + i * step` bytes into the object. A tally has only a site.
+ * That is a probe or tally in its low half, and in its high half the user's line that has called a library. */
+struct key { u64 site, object, size, offset, step; };
+struct counts { struct record head; u64 map, stage; struct key key; u64 counts[]; };
 
 /* A map goes on with its probes, their candidates and the kernels' names. `*_at` count bytes from its start. */
 struct candidate { u64 object, slot, bytes; };
 struct probe { u64 is_direct, is_exclusive, candidates_at, candidates; };
 struct map {
   struct record head;
-  u64 checksum, id, page, functions, slots, probe_count, names_at, text_at, tables_bytes, report_bytes;
+  u64 checksum, id, page, functions, slots, shortcuts, names_at, text_at, tables_bytes, report_bytes;
   struct probe probes[];
 };
 
 /* ---- What woven code sees ---- */
 
 /* Lets a probe count without a call: if its offset is cell `i < cells`, it adds 1 to counts[i]. */
-struct shortcut { u64 cells, *counts, slot, bytes; };
+struct shortcut { u64 cells, *counts, slot, bytes, site; };
 
-/* One work-item while it runs. `bases` has the address of each live object, by slot. */
+/* One work-item or task while it runs. `bases` has the address of each live object, by slot. */
 struct seat {
   struct shortcut *shortcuts;
   u64 is_entering, lane;
   struct station *station;
   struct ledger *ledger;
   struct seat *next_free;
+  struct task *tasks;
   u64 bases[];
 };
 
 /* A request is one of these, then its arguments. The answer takes the place of the first. */
-enum { ENTER, LEAVE, BEGIN_CALL, END_CALL, COUNT };
-union word { u64 number; struct seat *seat; struct event *call; };
+enum { ENTER, LEAVE, BEGIN_CALL, END_CALL, COUNT, OPEN_TALLY, CREATE_TASK, START_TASK, RELEASE_TASK };
+union word { u64 number, *counters; struct seat *seat; struct event *call; struct shortcut *shortcut; };
 
 /* ---- The host's own ---- */
 
@@ -100,7 +102,10 @@ struct ledger {
   struct shortcut shortcuts[];
 };
 
-/* One thread's state for one kernel. */
+/* A task_sequence object. Its calls run in turn, so one seat serves them all. `address` is 0 once it is gone. */
+struct task { struct task *next; struct seat *seat; u64 address, caller; };
+
+/* One thread's state for one kernel, or that of one task. A stage is a kernel, with any task in its high half. */
 struct station {
   struct station *next;
   const struct map *map;
@@ -108,7 +113,7 @@ struct station {
   struct seat *free_seats, *last_seat;
   struct ledger *ledgers;
   struct launch *launch;
-  u64 kernel, items_left;
+  u64 stage, items_left;
 };
 
 static struct header unsaved_header, *header = &unsaved_header;
@@ -286,7 +291,7 @@ static void log_launch(const struct station *station, const char *what) {
   if (!is_logging) return;
   const char *map = (const char *)station->map;
   const u64 *names = (const u64 *)(map + station->map->names_at);
-  say("spirv-annotate: launch %" PRIu64 " %s: %s\n", station->launch->number, what, map + names[station->kernel]);
+  say("spirv-annotate: launch %" PRIu64 " %s: %s\n", station->launch->number, what, map + names[station->stage]);
 }
 
 /* A launch begins with its first work-group and ends with its last, whichever threads run them. */
@@ -294,14 +299,14 @@ static void begin_group(const struct seat *seat, u64 groups) {
   struct station *station = seat->station;
   pthread_mutex_lock(&launching);
   struct launch *launch = open_launches;
-  while (launch && !(launch->map == station->map->id && launch->kernel == station->kernel &&
+  while (launch && !(launch->map == station->map->id && launch->kernel == station->stage &&
                      launch->groups == groups && launch->begun < groups))
     launch = launch->next;
   station->launch = launch ? launch : zeroed(sizeof *launch);
   if (!launch) {
     station->totals->launches++;
-    struct event *event = trace(LAUNCH, &header->traced_launches, seat, station->kernel);
-    *station->launch = (struct launch){open_launches, event, station->map->id, station->kernel, groups, 0, 0,
+    struct event *event = trace(LAUNCH, &header->traced_launches, seat, station->stage);
+    *station->launch = (struct launch){open_launches, event, station->map->id, station->stage, groups, 0, 0,
                                        ++launches_begun, event ? event->start : now()};
     open_launches = station->launch;
     log_launch(station, "starts");
@@ -329,30 +334,43 @@ static void end_group(struct station *station) {
   pthread_mutex_unlock(&launching);
 }
 
+static struct station *new_station(const struct map *map, u64 stage) {
+  struct station *station = zeroed(sizeof *station);
+  struct totals totals = {{TOTALS, sizeof totals + map->functions * sizeof(u64)}, .map = map->id, .stage = stage};
+  *station = (struct station){.map = map, .totals = append(&totals.head, sizeof totals), .stage = stage};
+  return station;
+}
+
 static struct station *station_for(const struct map *map, u64 kernel) {
   for (struct station *known = stations; known; known = known->next)
-    if (known->map == map && known->kernel == kernel) return known;
-  struct station *station = zeroed(sizeof *station);
-  struct totals totals = {{TOTALS, sizeof totals + map->functions * sizeof(u64)}, .map = map->id, .kernel = kernel};
-  *station = (struct station){stations, map, append(&totals.head, sizeof totals), .kernel = kernel};
+    if (known->map == map && known->stage == kernel) return known;
+  struct station *station = new_station(map, kernel);
+  station->next = stations;
   return stations = station;
 }
 
-/* A work-item starts, in a launch of `groups` groups of `items`. A task gives 0 for both. */
+static struct ledger *new_ledger(const struct map *map) {
+  return zeroed(sizeof(struct ledger) + map->shortcuts * sizeof(struct shortcut));
+}
+
+static struct seat *new_seat(struct station *station) {
+  struct seat *seat = zeroed(sizeof *seat + station->map->slots * sizeof(u64));
+  *seat = (struct seat){.lane = ++lanes, .station = station};
+  return seat;
+}
+
+/* A work-item starts, in a launch of `groups` groups of `items`. A function that is called through a
+ * pointer gives 0 for both. */
 static struct seat *enter(const struct map *map, u64 kernel, u64 items, u64 groups) {
-  /* A function that is a task of one kernel may be plainly called by another. */
+  /* Several kernels may call it. */
   for (const struct station *each = stations; each && !items; each = each->next)
-    if (each->map == map && each->items_left) kernel = each->kernel;
+    if (each->map == map && each->items_left) kernel = each->stage;
   struct station *station = station_for(map, kernel);
   /* Woven code clears `is_entering` at once. If it has not, this work-item is the next in a vector. */
   const struct seat *last = station->last_seat;
   struct ledger **ledger = last && last->is_entering ? &last->ledger->next : &station->ledgers;
-  if (!*ledger) *ledger = zeroed(sizeof **ledger + map->probe_count * sizeof(struct shortcut));
-  struct seat *seat = station->free_seats;
-  if (!seat) {
-    seat = zeroed(sizeof *seat + map->slots * sizeof(u64));
-    *seat = (struct seat){.lane = ++lanes, .station = station};
-  }
+  if (!*ledger) *ledger = new_ledger(map);
+  struct seat *seat = station->free_seats ? station->free_seats : new_seat(station);
   station->free_seats = seat->next_free;
   station->last_seat = seat;
   seat->ledger = *ledger;
@@ -381,10 +399,51 @@ static void end_call(struct event *call) {
   if (call) call->end = now();
 }
 
-/* ---- Accesses ---- */
+/* ---- Tasks ---- */
+
+/* An object that is made again, as in a loop or a later launch, is the same task. Those that one caller
+ * makes to live at once are numbered. */
+static struct task *create_task(struct seat *owner, u64 address, u64 caller) {
+  const struct map *map = owner->station->map;
+  struct task **link = &owner->tasks;
+  u64 number = 1;
+  for (; *link && ((*link)->caller != caller || (*link)->address); link = &(*link)->next)
+    number += (*link)->caller == caller && number < MOST_TASK_NUMBER;
+  if (!*link) {
+    struct seat *seat = new_seat(new_station(map, (uint32_t)owner->station->stage | number << 32 | caller << 40));
+    seat->ledger = new_ledger(map);
+    seat->shortcuts = seat->ledger->shortcuts;
+    *link = zeroed(sizeof **link);
+    **link = (struct task){.seat = seat, .caller = caller};
+  }
+  /* Only the kernel has told where the globals are. */
+  memcpy((*link)->seat->bases, owner->bases, map->slots * sizeof(u64));
+  (*link)->address = address;
+  return *link;
+}
+
+static struct task *task_at(const struct seat *owner, u64 address) {
+  struct task *task = owner->tasks;
+  while (task && task->address != address) task = task->next;
+  return task;
+}
+
+static struct seat *start_task(struct seat *owner, u64 address) {
+  struct task *task = task_at(owner, address);
+  if (!task) task = create_task(owner, address, 0);
+  task->seat->station->totals->launches++;
+  return task->seat;
+}
+
+static void release_task(const struct seat *owner, u64 address) {
+  struct task *task = task_at(owner, address);
+  if (task) task->address = 0;
+}
+
+/* ---- Accesses and tallies ---- */
 
 static struct counts **place_of(const struct ledger *ledger, const struct key *key) {
-  u64 hash = ((key->probe * 31 + key->object) * 1021 + key->size + (key->offset << 12)) * 0x9e3779b97f4a7c15;
+  u64 hash = (((key->site + (key->site >> 23)) * 31 + key->object) * 1021 + key->size + (key->offset << 12)) * 0x9e3779b97f4a7c15;
   for (u64 at = hash >> 32;; at++) {
     struct counts **place = &ledger->table[at & (ledger->capacity - 1)];
     if (!*place || !memcmp(&(*place)->key, key, sizeof *key)) return place;
@@ -408,7 +467,8 @@ static struct counts *counts_for(const struct seat *seat, struct key key, u64 ce
   struct counts **place = place_of(ledger, &key);
   if (*place && cell < cells_of(*place)) return *place;
   ledger->filled += !*place;
-  struct counts fresh = {{COUNTS, sizeof fresh + cells * sizeof(u64)}, seat->station->map->id, seat->station->kernel, key};
+  struct record head = {key.size ? COUNTS : TALLY, sizeof(struct counts) + cells * sizeof(u64)};
+  struct counts fresh = {head, seat->station->map->id, seat->station->stage, key};
   return *place = append(&fresh.head, sizeof fresh);
 }
 
@@ -449,17 +509,18 @@ static const struct candidate *object_of(const struct seat *seat, const struct p
 }
 
 /* Counts an access that took no shortcut, and opens one for the next. A direct probe gives its offset
- * as `address`. `step` is the alignment that its shortcut needs, or 0 if its size varies. */
-static void count(const struct seat *seat, u64 index, u64 root, u64 address, u64 size, u64 step) {
+ * as `address`. One whose size varies, or that has a table in a tally, has no shortcut. */
+static void count(const struct seat *seat, u64 site, u64 root, u64 address, u64 size, struct shortcut *shortcut) {
   struct ledger *ledger = seat->ledger;
-  const struct probe *probe = &seat->station->map->probes[index];
+  const struct probe *probe = &seat->station->map->probes[(uint32_t)site];
   const struct candidate *object = size ? object_of(seat, probe, root, address) : NULL;
   if (!object) return;
   u64 offset = probe->is_direct ? address : address - seat->bases[object->slot];
   u64 bytes = object->bytes ? object->bytes : UNSIZED_BYTES;
   bool is_inside = size <= bytes && offset <= bytes - size;
-  if (!is_inside || !step || offset & (step - 1)) {
-    struct key key = {index, object->object, size, offset, 0};
+  u64 step = size & -size;
+  if (!is_inside || !shortcut || offset & (step - 1)) {
+    struct key key = {site, object->object, size, offset, 0};
     if (!is_inside && ledger->strays >= STRAY_LIMIT && !*place_of(ledger, &key)) key.offset = OFFSET_NOT_KEPT;
     u64 before = counts_for(seat, key, 0, 1)->counts[0]++;
     ledger->strays += !is_inside && !before;
@@ -468,12 +529,19 @@ static void count(const struct seat *seat, u64 index, u64 root, u64 address, u64
   int shift = __builtin_ctzll(step);
   u64 cell = offset >> shift, most = ((bytes - size) >> shift) + 1, cells = FIRST_CELLS;
   while (cells <= cell) cells *= 8;
-  struct key key = {index, object->object, size, 0, step};
+  struct key key = {site, object->object, size, 0, step};
   struct counts *counts = counts_for(seat, key, cell, cells < most ? cells : most);
   counts->counts[cell]++;
   /* Where an object of unknown size ends, only the start of another can say. */
   if (object->bytes || probe->candidates == 1)
-    ledger->shortcuts[index] = (struct shortcut){cells_of(counts), counts->counts, object->slot, bytes};
+    *shortcut = (struct shortcut){cells_of(counts), counts->counts, object->slot, bytes, site};
+}
+
+/* Gives a function its tally, and opens a shortcut to them for its next call. */
+static u64 *open_tally(const struct seat *seat, u64 site, u64 counters, struct shortcut *shortcut) {
+  struct counts *tally = counts_for(seat, (struct key){.site = site}, 0, counters);
+  *shortcut = (struct shortcut){.cells = counters, .counts = tally->counts, .site = site};
+  return tally->counts;
 }
 
 /* Woven code calls this as the comparison of a bsearch; hooks.rs says why. */
@@ -484,7 +552,11 @@ static int answer(union word *request, const struct map *map) {
   case LEAVE: leave(given[0].seat, given[1].number); break;
   case BEGIN_CALL: request->call = begin_call(given[0].seat, given[1].number); break;
   case END_CALL: end_call(given[0].call); break;
-  default: count(given[0].seat, given[1].number, given[2].number, given[3].number, given[4].number, given[5].number);
+  case OPEN_TALLY: request->counters = open_tally(given[0].seat, given[1].number, given[2].number, given[3].shortcut); break;
+  case CREATE_TASK: create_task(given[0].seat, given[1].number, given[2].number); break;
+  case START_TASK: request->seat = start_task(given[0].seat, given[1].number); break;
+  case RELEASE_TASK: release_task(given[0].seat, given[1].number); break;
+  default: count(given[0].seat, given[1].number, given[2].number, given[3].number, given[4].number, given[5].shortcut);
   }
   return 0;
 }

@@ -5,7 +5,11 @@ use super::records::{self, Kind};
 use crate::error::{Result, error};
 use crate::escape::printable;
 use crate::translate::cpp::Project;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use std::num::NonZeroU64;
+use std::ops::Range;
 use twox_hash::XxHash3_64;
 
 /// Banks of one memory that are counted apart.
@@ -13,6 +17,10 @@ pub const MOST_BANKS: u64 = 1024;
 
 /// Arrays inside one another that a member is followed through.
 pub const MOST_REPEATS: usize = 16;
+
+/// The shortcuts that a library's probes and tallies share, since each needs one for each caller. They come
+/// first. Each probe's own follows, and then each tally's.
+pub const SHARED_SHORTCUTS: usize = 512;
 
 /// The words of `struct map` in host.c, before its probes.
 const HEAD_WORDS: usize = 12;
@@ -28,9 +36,20 @@ pub struct Map {
     pub objects: Vec<Object>,
     pub probes: Vec<Probe>,
     pub functions: Vec<Function>,
+    /// `None` in format 1, which counted no loops and no pipes.
+    pub tallies: Option<Vec<Tally>>,
+    #[serde(default)]
+    pub loops: Vec<Loop>,
+    #[serde(default)]
+    pub exchanges: Vec<Exchange>,
+    /// Their names.
+    #[serde(default)]
+    pub pipes: Vec<String>,
+    #[serde(default)]
+    pub callers: Vec<Caller>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Kernel {
     pub name: String,
     /// In the order of the report.
@@ -38,18 +57,41 @@ pub struct Kernel {
     /// The kernel that its launches count for, if the SYCL runtime launches it in that one's place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stands_for: Option<usize>,
+    /// The hash of its [`Fingerprint`](super::fingerprint::Fingerprint), if it has loops.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<u64>,
+    /// In the order of the fingerprint; `None` for a loop that is not counted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub loops: Vec<Option<usize>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Memory {
     pub id: u32,
     pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Line>,
     pub bytes: Option<u64>,
     pub element_bytes: Option<u64>,
+    /// Where the report's are not those that subscripts go by, as for a `std::array`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub elements: Option<Elements>,
+    /// That which attributes fix.
     pub banking: Option<Banking>,
+    /// For want of that, the one in the report.
+    #[serde(skip)]
+    pub predicted_banking: Option<Banking>,
     /// Instructions that may touch it and have no probe.
     pub unmeasured_sites: u64,
+}
+
+/// A memory as an array.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Elements {
+    /// Those of one element.
+    pub bytes: u64,
+    /// The outermost first.
+    pub dimensions: SmallVec<[u64; 2]>,
 }
 
 /// The byte at `offset` is in bank `(offset >> shift) % banks`.
@@ -57,9 +99,21 @@ pub struct Memory {
 pub struct Banking {
     pub banks: u64,
     pub shift: u32,
+    /// The bytes of an element, and those that the back end pads it to.
+    #[serde(skip)]
+    pub padding: Option<[u64; 2]>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+impl Banking {
+    /// The stripe that a byte of the source's array is in. Consecutive stripes go to consecutive banks.
+    pub fn stripe(self, offset: u64) -> u64 {
+        let padded =
+            |[own, padded]: [u64; 2]| (offset / own).saturating_mul(padded).saturating_add(offset % own);
+        self.padding.map_or(offset, padded) >> self.shift
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Line {
     pub file: String,
     pub line: u32,
@@ -102,6 +156,7 @@ pub enum Access {
 /// The like accesses of one source line.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Probe {
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Line>,
     pub access: Access,
     /// The memories that are the member from which its pointer was formed.
@@ -114,11 +169,84 @@ pub struct Probe {
 /// What the host part needs in order to find the object of an access.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Aim {
-    pub candidates: smallvec::SmallVec<[u32; 2]>,
+    pub candidates: SmallVec<[u32; 2]>,
     /// The code names the one candidate, and passes an offset into it.
     pub is_direct: bool,
     /// The pointer aims at nothing else, so an address in no candidate is out of bounds.
     pub is_exclusive: bool,
+}
+
+/// The counters of one function, in this order: two for each loop and exchange, and then its tables.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Tally {
+    pub loops: Range<usize>,
+    pub exchanges: Range<usize>,
+    pub tables: Vec<Table>,
+}
+
+impl Tally {
+    pub fn counters(&self) -> usize {
+        let cells = self.tables.iter().map(|table| usize::from(table.cells));
+        2 * (self.loops.len() + self.exchanges.len()) + cells.sum::<usize>()
+    }
+}
+
+/// A counter for each aligned offset at which a probe can access its one, small object.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Table {
+    pub probe: u32,
+    pub object: u32,
+    /// That of an access.
+    pub size: NonZeroU64,
+    pub cells: u16,
+}
+
+/// A loop of the source, in one instantiation of its function. It counts runs, then iterations.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Loop {
+    /// That of its first block, as `controls` gives it.
+    pub id: u32,
+    pub location: Option<Line>,
+    pub function: Option<String>,
+    /// 1 for a loop that is in no other of its function.
+    pub depth: usize,
+    pub is_in_library: bool,
+}
+
+/// An instruction at which one stage depends on another. It counts the times that it got its way. Then, if
+/// it blocks, it counts the work-items that are waiting at it, and else it has 1 if the last try failed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Exchange {
+    pub kind: ExchangeKind,
+    pub blocks: bool,
+    /// `None` for a task's result, or if the code chooses among pipes.
+    pub pipe: Option<usize>,
+    pub location: Option<Line>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ExchangeKind {
+    Read,
+    Write,
+    /// The `get` of a task sequence.
+    Get,
+}
+
+/// A line of the user's that calls a library, and so stands for all that the library does for it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Caller {
+    pub location: Option<Line>,
+    /// The `task_sequence` object that it constructs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+}
+
+/// A probe or an exchange, and the caller for which a library ran it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    pub position: usize,
+    pub caller: Option<usize>,
 }
 
 /// An instantiation of a `@critical_path` function.
@@ -170,18 +298,30 @@ impl Map {
         self.kernels.iter().enumerate().filter(|(_, kernel)| kernel.stands_for.is_none())
     }
 
+    /// The user's line for a site whose own is `own`.
+    pub fn line<'a>(&'a self, site: Site, own: &'a Option<Line>) -> Option<&'a Line> {
+        site.caller.and_then(|caller| self.callers[caller].location.as_ref()).or(own.as_ref())
+    }
+
     pub fn make_relative(&mut self, project: &Project) {
         let kernels = self.kernels.iter_mut().map(|kernel| &mut kernel.name);
         let memories = self.memories.iter_mut().filter_map(|memory| memory.name.as_mut());
         let functions =
             self.functions.iter_mut().flat_map(|function| [&mut function.name, &mut function.short_name]);
-        kernels.chain(memories).chain(functions).for_each(|name| *name = project.relative_in(name));
+        let loops = self.loops.iter_mut().filter_map(|it| it.function.as_mut());
+        let tasks = self.callers.iter_mut().filter_map(|caller| caller.task.as_mut());
+        let names = kernels.chain(memories).chain(functions).chain(loops).chain(tasks).chain(&mut self.pipes);
+        names.filter(|name| name.contains('/')).for_each(|name| *name = project.relative_in(name));
 
-        let memories = self.memories.iter_mut().map(|memory| &mut memory.location);
-        let probes = self.probes.iter_mut().map(|probe| &mut probe.location);
-        let functions = self.functions.iter_mut().map(|function| &mut function.location);
-        for line in memories.chain(probes).chain(functions).flatten() {
-            line.file = project.relative(&line.file);
+        let locations = (self.memories.iter_mut().map(|memory| &mut memory.location))
+            .chain(self.probes.iter_mut().map(|probe| &mut probe.location))
+            .chain(self.functions.iter_mut().map(|function| &mut function.location))
+            .chain(self.loops.iter_mut().map(|it| &mut it.location))
+            .chain(self.exchanges.iter_mut().map(|exchange| &mut exchange.location))
+            .chain(self.callers.iter_mut().map(|caller| &mut caller.location));
+        let mut known = FxHashMap::default();
+        for Line { file, .. } in locations.flatten() {
+            *file = known.entry(std::mem::take(file)).or_insert_with_key(|it| project.relative(it)).clone();
         }
     }
 
@@ -213,8 +353,8 @@ impl Map {
         let length = (text_at + tables.len() + report.len()).next_multiple_of(8);
         let slots = self.objects.iter().filter(|object| object.slot.is_some()).count();
         words[..5].copy_from_slice(&[Kind::Map as u64, length as u64, 0, id, page(id)]);
-        let sizes =
-            [self.functions.len(), slots, self.probes.len(), names_at, text_at, tables.len(), report.len()];
+        let shortcuts = SHARED_SHORTCUTS + self.probes.len() + self.tallies.as_ref().map_or(0, Vec::len);
+        let sizes = [self.functions.len(), slots, shortcuts, names_at, text_at, tables.len(), report.len()];
         words[5..HEAD_WORDS].copy_from_slice(&sizes.map(|size| size as u64));
 
         let mut record = Vec::with_capacity(length);
@@ -236,7 +376,21 @@ impl Map {
                 && view.repeats.iter().all(|repeat| repeat.stride > 0 && repeat.count > 0)
                 && view.repeats.iter().all(|repeat| repeat.stride.checked_mul(repeat.count).is_some())
         };
-        self.kernels.iter().flat_map(|kernel| &kernel.memories).all(is_memory)
+        let is_table =
+            |it: &Table| (it.probe as usize) < self.probes.len() && (it.object as usize) < self.objects.len();
+        let is_tally = |it: &Tally| {
+            it.loops.end <= self.loops.len()
+                && it.exchanges.end <= self.exchanges.len()
+                && it.tables.iter().all(is_table)
+        };
+        let is_kernel = |kernel: &Kernel| {
+            kernel.memories.iter().all(is_memory)
+                && kernel.loops.iter().flatten().all(|&it| it < self.loops.len())
+                && kernel.stands_for.is_none_or(|original| original < self.kernels.len())
+        };
+        self.kernels.iter().all(is_kernel)
+            && self.tallies.iter().flatten().all(is_tally)
+            && self.exchanges.iter().filter_map(|exchange| exchange.pipe).all(|pipe| pipe < self.pipes.len())
             && self.memories.iter().filter_map(|memory| memory.banking).all(is_banking)
             && self.objects.iter().flat_map(|object| &object.views).all(is_view)
             && self.probes.iter().flat_map(|probe| &probe.members).all(is_memory)

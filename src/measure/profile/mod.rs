@@ -1,16 +1,21 @@
 //! The format of a profile, and reading it.
 
+pub mod fingerprint;
 pub mod heat;
+pub mod layout;
 pub mod map;
+pub mod progress;
 mod records;
 pub mod run;
+mod trips;
 
 use crate::error::{Result, error};
 use crate::escape::printable;
 use crate::predict::design::Document;
 use crate::translate::cpp::Project;
+use map::{Site, Table};
 use records::{Kind, Record, damaged};
-use run::{Accesses, Budget, Launches, Run};
+use run::{Accesses, Budget, Launches, Run, Stage, Task, Traffic, Trips};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
@@ -161,6 +166,7 @@ impl Profile {
             let read = match record.kind {
                 Kind::Totals => self.read_totals(record.bytes).map(Ok),
                 Kind::Counts => self.read_counts(record.bytes, &mut budget),
+                Kind::Tally => self.read_tally(record.bytes, &mut budget),
                 _ => self.read_event(record).map(Ok),
             };
             read.ok_or_else(|| damaged(record.at, "this record does not fit its module's map"))??;
@@ -175,18 +181,33 @@ impl Profile {
                 serde_json::from_slice(stored.report).map_err(|why| {
                     error!(Malformed, "a module's map holds no report: {}", printable(&why.to_string()))
                 })?;
-            self.runs.push(Run::new(stored.parse()?, report));
+            self.runs.push(Run::new(stored.id, stored.parse()?, report));
             self.positions.insert(stored.id, self.runs.len() - 1);
+        }
+        let holders = &mut self.runs[self.positions[&stored.id]].sources;
+        if holders.last() != Some(&self.sources.len()) {
+            holders.push(self.sources.len());
         }
         Ok(())
     }
 
     fn read_totals(&mut self, record: &[u8]) -> Option<()> {
-        let [_, _, id, kernel, begun, finished, total, min, max] = records::words(record)?;
+        let [_, _, id, stage, begun, finished, total, min, max] = records::words(record)?;
         let run = &mut self.runs[*self.positions.get(&id)?];
-        let kernel = position(kernel, &run.map.kernels)?;
-        let time = |time| (finished > 0).then_some(time);
-        run.launches[kernel].add(Launches { begun, finished, total, min: time(min), max: time(max) });
+        let stage = stage_in(stage, &run.map)?;
+        if stage.task.is_some() {
+            let calls = &mut run.stages.entry(stage).or_default().calls;
+            *calls = calls.saturating_add(begun);
+        } else {
+            let time = |time| (finished > 0).then_some(time);
+            run.launches[stage.kernel].add(Launches {
+                begun,
+                finished,
+                total,
+                min: time(min),
+                max: time(max),
+            });
+        }
         let calls = records::words_after(record, 9);
         if calls.len() != run.calls.len() {
             return None;
@@ -196,25 +217,44 @@ impl Profile {
     }
 
     fn read_counts(&mut self, record: &[u8], budget: &mut Budget) -> Option<Result<()>> {
-        let [_, _, id, kernel, probe, object, size, first, step] = records::words(record)?;
+        let [_, _, id, stage, probe, object, size, first, step] = records::words(record)?;
         let run = &mut self.runs[*self.positions.get(&id)?];
-        let kernel = position(kernel, &run.map.kernels)?;
-        let probe = position(probe, &run.map.probes)?;
+        let stage = stage_in(stage, &run.map)?;
+        let probe = site_in(probe, &run.map).filter(|probe| probe.position < run.map.probes.len())?;
         let object = position(object, &run.map.objects)?;
-        let mut cells = records::words_after(record, 9);
+        let cells = records::words_after(record, 9);
         let is_one_offset = step == 0 && cells.len() == 1;
         let is_table = first == 0 && size.trailing_zeros() == step.trailing_zeros() && step.is_power_of_two();
         if size == 0 || !(is_one_offset || is_table) {
             return None;
         }
-        let mut offset = first as i64;
-        Some(cells.try_for_each(|count| {
-            let known = (offset != i64::MAX).then_some(offset);
-            offset = offset.saturating_add_unsigned(step);
-            match count {
-                0 => Ok(()),
-                _ => run.add(&Accesses { kernel, probe, object, offset: known, size, count }, budget),
-            }
+        let first = Accesses { stage, probe, object, offset: Some(first as i64), size, count: 0 };
+        Some(run.add_cells(first, step, cells, budget))
+    }
+
+    /// Tallies are numbered on from the probes.
+    fn read_tally(&mut self, record: &[u8], budget: &mut Budget) -> Option<Result<()>> {
+        let [_, _, id, stage, site] = records::words(record)?;
+        let run = &mut self.runs[*self.positions.get(&id)?];
+        let (stage, Site { position, caller }) = (stage_in(stage, &run.map)?, site_in(site, &run.map)?);
+        let tally = run.map.tallies.as_ref()?.get(position.checked_sub(run.map.probes.len())?)?.clone();
+        let mut counters = records::words_after(record, 9);
+        if counters.len() != tally.counters() {
+            return None;
+        }
+        let progress = run.stages.entry(stage).or_default();
+        for position in tally.loops {
+            let trips = Trips { runs: counters.next()?, iterations: counters.next()? };
+            progress.loops.entry(position).or_default().add(trips);
+        }
+        for position in tally.exchanges {
+            let traffic = Traffic { done: counters.next()?, waiting: counters.next()? };
+            progress.exchanges.entry(Site { position, caller }).or_default().add(traffic);
+        }
+        Some(tally.tables.into_iter().try_for_each(|Table { probe, object, size, cells }| {
+            let (probe, object) = (Site { position: probe as usize, caller }, object as usize);
+            let first = Accesses { stage, probe, object, offset: Some(0), size: size.get(), count: 0 };
+            run.add_cells(first, 1 << size.trailing_zeros(), counters.by_ref().take(cells.into()), budget)
         }))
     }
 
@@ -243,4 +283,23 @@ impl Profile {
 
 fn position<T>(number: u64, list: &[T]) -> Option<usize> {
     usize::try_from(number).ok().filter(|&position| position < list.len())
+}
+
+/// A caller's number counts from 1, so that 0 is none. The outer `None` is for one that the map lacks.
+fn caller_in(number: u64, map: &map::Map) -> Option<Option<usize>> {
+    number.checked_sub(1).map_or(Some(None), |number| position(number, &map.callers).map(Some))
+}
+
+/// From the top, the word has a caller in 32 bits and a position in 32.
+fn site_in(word: u64, map: &map::Map) -> Option<Site> {
+    Some(Site { position: word as u32 as usize, caller: caller_in(word >> 32, map)? })
+}
+
+/// From the top, the word has a task's caller in 24 bits, its number in 8, and a kernel in 32.
+fn stage_in(word: u64, map: &map::Map) -> Option<Stage> {
+    let task = Task { caller: caller_in(word >> 40, map)?, number: (word >> 32) as u8 };
+    Some(Stage {
+        kernel: position(u64::from(word as u32), &map.kernels)?,
+        task: (task.number > 0).then_some(task),
+    })
 }

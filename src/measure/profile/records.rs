@@ -5,7 +5,8 @@ use crate::error::{Error, Result, error};
 use crate::translate::words::header;
 
 const MAGIC: &[u8; 16] = b"spirv-annotate\n\0";
-const VERSION: u64 = 1;
+/// Format 2 adds tallies, tasks and callers. Where there are none, its records are those of format 1.
+const VERSION: u64 = 2;
 const HEADER_BYTES: usize = 4096;
 const CHUNK_HEAD_BYTES: usize = 40;
 
@@ -18,6 +19,7 @@ pub enum Kind {
     Counts,
     Launch,
     Call,
+    Tally,
 }
 
 pub struct Record<'a> {
@@ -66,10 +68,10 @@ pub fn read(file: &[u8]) -> Result<Records<'_>> {
     let Some([_, _, version, stated, is_incomplete]) = words(file) else {
         return Err(error!(Malformed, "the profile is cut short: it ends at byte {length}, in its header"));
     };
-    if version != VERSION {
+    if !(1..=VERSION).contains(&version) {
         return Err(error!(
             Malformed,
-            "the profile is of format {version}, and this version reads format {VERSION}"
+            "the profile is of format {version}, and this version reads formats 1 to {VERSION}"
         ));
     } else if stated > length as u64 {
         return Err(error!(Malformed, "the profile is cut short: it has {length} of its {stated} bytes"));
@@ -112,7 +114,7 @@ fn read_chunk<'a>(file: &'a [u8], start: usize, records: &mut Vec<Record<'a>>) -
 
 fn frame(rest: &[u8]) -> Option<(Kind, &[u8])> {
     let [number, bytes] = words(rest)?;
-    let kinds = [Kind::Map, Kind::Totals, Kind::Counts, Kind::Launch, Kind::Call];
+    let kinds = [Kind::Map, Kind::Totals, Kind::Counts, Kind::Launch, Kind::Call, Kind::Tally];
     let kind = kinds.into_iter().find(|&kind| kind as u64 == number)?;
     let record = rest.get(..usize::try_from(bytes).ok()?)?;
     (bytes >= 16 && bytes.is_multiple_of(8)).then_some((kind, record))

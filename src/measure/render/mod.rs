@@ -1,14 +1,14 @@
-//! A profile as text, JSON, a page or a trace; and the map that a woven program carries.
+//! A profile as text, JSON, a page or a trace.
 
 mod json;
+mod memory_text;
+mod names;
 #[cfg(feature = "html")]
 mod page;
 mod text;
 mod trace;
 
 use crate::measure::profile::Profile;
-use crate::measure::weave::{Legend, Woven};
-use crate::predict::design::Report;
 use crate::translate::render::Format;
 use std::io::{self, Write};
 
@@ -27,17 +27,5 @@ impl Profile {
             Format::Trace => trace::write(self, &mut out),
             _ => Err(format.unsupported("a profile")),
         }
-    }
-}
-
-impl Woven<'_> {
-    /// What the host part needs to know of the module, with its report. The program copies it into
-    /// each profile. It is empty if the module has no kernel.
-    pub fn map(&self) -> Vec<u8> {
-        let Some(Legend { id, map, tables, report }) = &self.legend else { return Vec::new() };
-        let mut json = Vec::new();
-        let written = Report::write(std::slice::from_ref(report), Format::Json, &mut json);
-        debug_assert!(written.is_ok(), "a vector takes any bytes");
-        map.encode(*id, tables, &json)
     }
 }

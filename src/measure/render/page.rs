@@ -4,7 +4,7 @@
 use super::json::{self, KernelMeasured, MemoryMeasured};
 use crate::escape::printable;
 use crate::measure::profile::Profile;
-use crate::measure::profile::run::Run;
+use crate::measure::profile::run::{Run, Stage};
 use crate::predict::design::kernel::Summary;
 use crate::predict::design::{Document, Kernel, Memory};
 use crate::predict::device::family::DeviceFamily;
@@ -24,7 +24,7 @@ struct Measured<Predicted, Measurements> {
 struct ModuleView<'a> {
     source: &'a str,
     family: Option<DeviceFamily>,
-    kernels: Vec<Measured<KernelView<'a>, KernelMeasured>>,
+    kernels: Vec<Measured<KernelView<'a>, KernelMeasured<'a>>>,
     unreached: Option<&'a Kernel>,
 }
 
@@ -40,21 +40,28 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         [only] => printable(only),
         all => format!("{} profiles", all.len()).into(),
     };
-    let predicted = Document { format: FORMAT, modules: Vec::from_iter(profile.runs.iter().map(module)) };
+    let predicted = Document {
+        format: FORMAT,
+        modules: Vec::from_iter(profile.runs.iter().map(|run| module(profile, run))),
+    };
     report_html::page(&title, &Measured { predicted, measured: json::summary(profile) }, out)
 }
 
 /// The map lists kernels and memories in the order of the report.
-fn module(run: &Run) -> ModuleView<'_> {
+fn module<'a>(profile: &'a Profile, run: &'a Run) -> ModuleView<'a> {
     let (map, report) = (&run.map, &run.report);
     let kernels = map.source_kernels().filter_map(|(position, mapped)| {
         let Kernel { summary, memories } = report.kernels.get(position)?;
         let memories = memories.iter().zip(&mapped.memories).map(|(predicted, &memory)| Measured {
             predicted,
-            measured: json::memory_measured(map, &map.memories[memory], run.heat(position, memory)),
+            measured: json::memory_measured(
+                map,
+                &map.memories[memory],
+                run.heat(Stage::own(position), memory),
+            ),
         });
         let predicted = KernelView { summary, memories: memories.collect() };
-        Some(Measured { predicted, measured: json::kernel_measured(run.launches[position]) })
+        Some(Measured { predicted, measured: json::kernel_measured(profile, run, position) })
     });
     let unreached = report.unreached.as_ref();
     ModuleView {

@@ -1,38 +1,62 @@
-//! A profile as a log of the kernels, then a heat map of each memory.
+//! A profile as text: what never ended, a log of the kernels and pipes, then each kernel's loops and memories.
 
+use super::memory_text;
+use super::names::{self, Build};
 use crate::escape::printable;
 use crate::measure::profile::Profile;
-use crate::measure::profile::heat::{Counts, Heat, Stray, Stretch};
-use crate::measure::profile::map::{Access, Line, Map, Memory};
-use crate::measure::profile::run::{Launches, Run};
+use crate::measure::profile::map::{ExchangeKind, Line};
+use crate::measure::profile::progress::{LoopCount, Started, Wait};
+use crate::measure::profile::run::{Launches, Run, Stage, Trips};
 use crate::translate::render::style::{Palette, Tone, column, counted, line_name};
 use crate::translate::source::file_name;
+use std::cmp::Reverse;
 use std::io::{self, Write};
-use std::ops::Range;
 use std::time::Duration;
 
 const LEGEND: &str = "\
 Counts are of accesses that ran, shown as loads/stores; by address, they are those of each element or byte.
+~banks are those that the report predicts; attributes fix the others.
 Times are those of the emulator or CPU that ran the program, not of an FPGA.";
 
-/// Runs of banks or addresses on one line, and in all. JSON and the page have every one.
-const RUNS_IN_A_LINE: usize = 6;
-const MOST_RUNS: usize = 24;
+const BUSIEST_MEMORIES: usize = 5;
 
-/// The width of the labels `banks`, `addresses` and `untouched`.
-const LABEL: usize = 9;
-
-struct Text {
+pub struct Text {
     palette: Palette,
     bytes: Vec<u8>,
+    /// Whether a kernel's name needs its build beside it.
+    shows_builds: bool,
+}
+
+/// A kernel of the source in one build.
+#[derive(Clone, Copy)]
+struct Kernel<'a> {
+    profile: &'a Profile,
+    run: &'a Run,
+    position: usize,
+}
+
+fn kernels(profile: &Profile) -> impl Iterator<Item = Kernel<'_>> {
+    profile.runs.iter().flat_map(move |run| {
+        run.map.source_kernels().map(move |(position, _)| Kernel { profile, run, position })
+    })
+}
+
+impl Kernel<'_> {
+    fn launches(self) -> Launches {
+        self.run.launches[self.position]
+    }
 }
 
 pub fn write(profile: &Profile, palette: Palette, out: &mut dyn Write) -> io::Result<()> {
-    let mut text = Text { palette, bytes: Vec::new() };
+    let mut text = Text { palette, bytes: Vec::new(), shows_builds: names::has_rival_builds(profile) };
     if !profile.is_complete() {
         text.line(0, Tone::Bad, "A run could not grow its profile, so these counts are too low.\n");
     }
+    text.never_ended(profile);
     text.kernel_log(profile);
+    text.builds(profile);
+    text.pipes(profile);
+    text.busiest_memories(profile);
     let calls = profile.calls().into_iter();
     let rows: Vec<_> = calls
         .map(|(function, calls)| {
@@ -50,25 +74,23 @@ pub fn write(profile: &Profile, palette: Palette, out: &mut dyn Write) -> io::Re
             &format!("The trace was full, and dropped {launches} and {calls}. They are counted here.\n"),
         );
     }
-    for run in &profile.runs {
-        for (kernel, _) in run.map.source_kernels() {
-            text.kernel(run, kernel);
-            out.write_all(&std::mem::take(&mut text.bytes))?;
-        }
+    for kernel in kernels(profile) {
+        text.kernel(kernel);
+        out.write_all(&std::mem::take(&mut text.bytes))?;
     }
     text.line(0, Tone::Quiet, LEGEND);
     out.write_all(&text.bytes)
 }
 
 impl Text {
-    fn line(&mut self, indent: usize, tone: Tone, text: &str) {
+    pub fn line(&mut self, indent: usize, tone: Tone, text: &str) {
         self.bytes.resize(self.bytes.len() + indent, b' ');
         self.palette.push(&mut self.bytes, tone, text);
         self.bytes.push(b'\n');
     }
 
     /// A line whose first cell has the tone.
-    fn row<S: AsRef<str>>(&mut self, indent: usize, tone: Tone, cells: &[S], widths: &[usize]) {
+    pub fn row<S: AsRef<str>>(&mut self, indent: usize, tone: Tone, cells: &[S], widths: &[usize]) {
         self.bytes.resize(self.bytes.len() + indent, b' ');
         for (index, cell) in cells.iter().enumerate() {
             let palette = if index == 0 { self.palette } else { Palette { colored: false } };
@@ -89,20 +111,42 @@ impl Text {
         self.bytes.push(b'\n');
     }
 
+    fn name(&self, Kernel { profile, run, position }: Kernel) -> String {
+        let name = kernel_name(&run.map.kernels[position].name);
+        if self.shows_builds { format!("{name} (build {})", Build::of(profile, run).id) } else { name }
+    }
+
+    fn never_ended(&mut self, profile: &Profile) {
+        let before = self.bytes.len();
+        for kernel in kernels(profile).filter(|kernel| kernel.launches().never_ended() > 0) {
+            let (name, waits) = (self.name(kernel), kernel.run.waits(kernel.position));
+            if waits.is_empty() {
+                let is_known = kernel.run.map.tallies.is_some() && profile.is_complete();
+                self.line(
+                    0,
+                    Tone::Bad,
+                    &format!("{name} never ended{}", if is_known { ", and waits at no pipe" } else { "" }),
+                );
+            }
+            waits.iter().for_each(|wait| {
+                self.line(0, Tone::Bad, &format!("{name} never ended: {}", describe_wait(wait)))
+            });
+        }
+        if self.bytes.len() > before {
+            self.bytes.push(b'\n');
+        }
+    }
+
     fn kernel_log(&mut self, profile: &Profile) {
-        let kernels = || {
-            profile.runs.iter().flat_map(|run| {
-                run.map.source_kernels().map(|(position, kernel)| (kernel, &run.launches[position]))
-            })
-        };
-        let whole: f64 = kernels().map(|(_, launches)| launches.total as f64).sum();
-        let rows = kernels().map(|(kernel, &Launches { begun, finished, total, min, max })| {
+        let whole: f64 = kernels(profile).map(|kernel| kernel.launches().total as f64).sum();
+        let rows = kernels(profile).map(|kernel| {
+            let Launches { begun, finished, total, min, max } = kernel.launches();
             let time = |time: Option<u64>| {
                 time.map_or("-".to_owned(), |time| format!("{:.1?}", Duration::from_nanos(time)))
             };
-            let running = begun.saturating_sub(finished);
+            let running = kernel.launches().never_ended();
             [
-                line_name(&kernel.name).into_owned(),
+                self.name(kernel),
                 if running == 0 { begun.to_string() } else { format!("{begun} ({running} never ended)") },
                 time(min.map(|_| total)),
                 time(total.checked_div(finished)),
@@ -114,112 +158,131 @@ impl Text {
         self.table(["kernel", "launches", "total", "mean", "min", "max", "share"], &rows.collect::<Vec<_>>());
     }
 
-    fn kernel(&mut self, run: &Run, position: usize) {
-        let (kernel, launches) = (&run.map.kernels[position], run.launches[position].begun);
-        if launches == 0 || kernel.memories.is_empty() {
+    fn builds(&mut self, profile: &Profile) {
+        let row = |run| {
+            let Build { id, module, profiles } = Build::of(profile, run);
+            [id, printable(module).into_owned(), printable(&profiles.join(", ")).into_owned()]
+        };
+        if self.shows_builds {
+            self.table(["build", "module", "profiles"], &Vec::from_iter(profile.runs.iter().map(row)));
+        }
+    }
+
+    fn pipes(&mut self, profile: &Profile) {
+        let list = |kernels: &[&str]| match kernels {
+            [] => "-".to_owned(),
+            _ => Vec::from_iter(kernels.iter().copied().map(kernel_name)).join(", "),
+        };
+        let rows = profile.pipes().into_iter().map(|pipe| {
+            let name = line_name(pipe.name.unwrap_or("(chosen at run time)")).into_owned();
+            [name, pipe.writes.to_string(), pipe.reads.to_string(), list(&pipe.writers), list(&pipe.readers)]
+        });
+        self.table(["pipe", "writes", "reads", "from", "to"], &Vec::from_iter(rows));
+    }
+
+    fn busiest_memories(&mut self, profile: &Profile) {
+        let mut all = Vec::new();
+        for kernel @ Kernel { run, position, .. } in kernels(profile) {
+            for &memory in &run.map.kernels[position].memories {
+                let heat = run.heat(Stage::own(position), memory);
+                all.push((heat.counts(), kernel, &run.map.memories[memory], heat));
+            }
+        }
+        all.retain(|(counts, ..)| counts.total() > 0);
+        all.sort_by_key(|(counts, ..)| Reverse(counts.total()));
+        let rows = all.into_iter().take(BUSIEST_MEMORIES).map(|(counts, kernel, memory, heat)| {
+            let hottest = memory_text::hottest(memory, heat).unwrap_or_else(|| "-".to_owned());
+            [
+                memory_text::name(memory),
+                self.name(kernel),
+                counts.loads.to_string(),
+                counts.stores.to_string(),
+                hottest,
+            ]
+        });
+        self.table(["busiest memory", "kernel", "loads", "stores", "hottest element"], &Vec::from_iter(rows));
+    }
+
+    fn kernel(&mut self, kernel @ Kernel { run, position, .. }: Kernel) {
+        let (memories, launches) = (&run.map.kernels[position].memories, kernel.launches().begun);
+        let (mut loops, mut tasks) = (run.loops(position), run.started(position));
+        loops.retain(|it| !it.source.is_in_library);
+        tasks.retain(|stage| stage.name.is_some());
+        if launches == 0 || (memories.is_empty() && loops.is_empty() && tasks.is_empty()) {
             return;
         }
-        self.palette.push(&mut self.bytes, Tone::Heading, &format!("kernel {}", printable(&kernel.name)));
+        let heading = format!("kernel {}", self.name(kernel));
+        self.palette.push(&mut self.bytes, Tone::Heading, &heading);
         self.line(2, Tone::Quiet, &counted(launches, "launch", "launches"));
-        for &memory in &kernel.memories {
-            self.memory(&run.map, &run.map.memories[memory], run.heat(position, memory));
+        // The loops are in the order of their stages.
+        let mut rest = &loops[..];
+        let mut loops_of = |stage: &Option<String>| {
+            let own;
+            (own, rest) = rest.split_at(rest.iter().take_while(|it| it.stage == *stage).count());
+            own
+        };
+        self.loops(2, loops_of(&None));
+        tasks.iter().for_each(|task| self.task(run, task, loops_of(&task.name)));
+        for &memory in memories {
+            self.memory(&run.map, &run.map.memories[memory], run.heat(Stage::own(position), memory));
         }
         self.bytes.push(b'\n');
     }
 
-    fn memory(&mut self, map: &Map, memory: &Memory, heat: &Heat) {
-        let name =
-            memory.name.as_deref().map_or(format!("%{}", memory.id), |name| line_name(name).into_owned());
-        let counts = heat.counts();
-        let is_touched = counts != Counts::default();
-        let total = format!(
-            "{}, {}",
-            counted(counts.loads, "load", "loads"),
-            counted(counts.stores, "store", "stores")
-        );
-        let total = match (heat.is_whole(memory), is_touched) {
-            (true, true) => total,
-            (true, false) => "never touched".to_owned(),
-            (false, _) => format!("at least {total}"),
+    fn task(&mut self, run: &Run, task: &Started, loops: &[LoopCount]) {
+        let name = format!("task {}", line_name(task.name.as_deref().unwrap_or_default()));
+        let about = format!("  {}  {}", place(task.location), counted(task.progress.calls, "call", "calls"));
+        self.row(2, Tone::Name, &[name, about], &[]);
+        self.loops(6, loops);
+        for &memory in &run.map.kernels[task.stage.kernel].memories {
+            let counts = run.heat(task.stage, memory).counts();
+            if counts.total() > 0 {
+                let name = memory_text::name(&run.map.memories[memory]);
+                self.row(6, Tone::Name, &[name, format!("  {}", memory_text::accesses(counts))], &[]);
+            }
+        }
+    }
+
+    fn loops(&mut self, indent: usize, loops: &[LoopCount]) {
+        let name = |LoopCount { source, .. }: &LoopCount| match &source.location {
+            Some(line) => format!("loop {}", place(Some(line))),
+            None => format!("loop %{}", source.id),
         };
-        self.row(2, Tone::Name, &[name, format!("  {}  {total}", place(memory.location.as_ref()))], &[]);
-        heat.strays(map).iter().for_each(|stray| self.line(6, Tone::Bad, &describe_stray(stray, memory)));
-        if memory.unmeasured_sites > 0 {
-            let sites =
-                counted(memory.unmeasured_sites, "site that may touch it is", "sites that may touch it are");
-            self.line(6, Tone::Caution, &format!("{sites} not counted"));
-        }
-        if !is_touched {
-            return;
-        }
-        let lines =
-            heat.lines(map).into_iter().map(|line| format!("{} {}", place(line.location), pair(line.counts)));
-        self.runs("lines", lines.collect(), usize::MAX);
-        self.runs("banks", bank_runs(&heat.banks(memory).unwrap_or_default()), usize::MAX);
-        let (untouched, touched): (Vec<_>, Vec<_>) =
-            heat.stretches(memory).into_iter().partition(|stretch| stretch.counts == Counts::default());
-        let with_counts = |Stretch { bytes, counts }| format!("{} {}", span(bytes, memory), pair(counts));
-        self.runs("addresses", touched.into_iter().map(with_counts).collect(), MOST_RUNS);
-        self.runs(
-            "untouched",
-            untouched.into_iter().map(|stretch| span(stretch.bytes, memory)).collect(),
-            MOST_RUNS,
-        );
-    }
-
-    fn runs(&mut self, mut label: &str, mut runs: Vec<String>, most: usize) {
-        if runs.len() > most {
-            let more = runs.len() - (most - 1);
-            runs.truncate(most - 1);
-            runs.push(format!("and {more} more"));
-        }
-        for line in runs.chunks(RUNS_IN_A_LINE) {
-            self.row(6, Tone::Quiet, &[std::mem::take(&mut label), &line.join("  ")], &[LABEL]);
+        let names: Vec<_> = loops.iter().map(name).collect();
+        let width = column(names.iter().map(String::as_str));
+        for (name, count) in names.into_iter().zip(loops) {
+            self.row(indent, Tone::Name, &[name, describe_trips(count.trips)], &[width]);
         }
     }
 }
 
-fn pair(counts: Counts) -> String {
-    format!("{}/{}", counts.loads, counts.stores)
+fn kernel_name(name: &str) -> String {
+    line_name(&names::short_kernel_name(name)).into_owned()
 }
 
-fn place(location: Option<&Line>) -> String {
+pub fn place(location: Option<&Line>) -> String {
     location.map_or("?".to_owned(), |Line { file, line }| format!("{}:{line}", printable(file_name(file))))
 }
 
-fn first_to_last<T: PartialEq + std::fmt::Display>(first: T, last: T) -> String {
-    if first == last { first.to_string() } else { format!("{first}-{last}") }
-}
-
-fn bank_runs(banks: &[Counts]) -> Vec<String> {
-    let mut next = 0;
-    let runs = banks.chunk_by(|a, b| a == b).map(|run| {
-        next += run.len();
-        format!("{}: {}", first_to_last(next - run.len(), next - 1), pair(run[0]))
-    });
-    runs.collect()
-}
-
-/// `[4-7]` for whole elements, and else `bytes 2-5`.
-fn span(bytes: Range<u64>, memory: &Memory) -> String {
-    let is_whole =
-        |&size: &u64| size > 0 && bytes.start.is_multiple_of(size) && bytes.end.is_multiple_of(size);
-    match memory.element_bytes.filter(|&size| Some(size) != memory.bytes).filter(is_whole) {
-        Some(size) => format!("[{}]", first_to_last(bytes.start / size, bytes.end / size - 1)),
-        None => format!("bytes {}", first_to_last(bytes.start, bytes.end - 1)),
+fn describe_trips(Trips { runs, iterations }: Trips) -> String {
+    let counts =
+        format!("{}, {}", counted(runs, "run", "runs"), counted(iterations, "iteration", "iterations"));
+    match runs {
+        0 => "never ran".to_owned(),
+        1 => counts,
+        _ if iterations.is_multiple_of(runs) => format!("{counts}, {} a run", iterations / runs),
+        _ => format!("{counts}, {:.1} a run", iterations as f64 / runs as f64),
     }
 }
 
-fn describe_stray(stray: &Stray, memory: &Memory) -> String {
-    let accesses = match stray.access {
-        Access::Load => counted(stray.outside.count, "load", "loads"),
-        Access::Store => counted(stray.outside.count, "store", "stores"),
+fn describe_wait(wait: &Wait) -> String {
+    let who = wait.stage.as_deref().map_or("it".to_owned(), |task| format!("its task {}", line_name(task)));
+    let pipe = wait.pipe.map_or("a pipe".to_owned(), |name| format!("the pipe {}", line_name(name)));
+    let verb = if wait.blocks { "waits" } else { "last tried in vain" };
+    let what = match wait.operation {
+        ExchangeKind::Read => format!("to read from {pipe}"),
+        ExchangeKind::Write => format!("to write to {pipe}"),
+        ExchangeKind::Get => "for the result of a task".to_owned(),
     };
-    let offsets = match stray.outside.lowest_offset.zip(stray.outside.highest_offset) {
-        Some((lowest, highest)) if lowest == highest => format!(", at byte offset {lowest}"),
-        Some((lowest, highest)) => format!(", at byte offsets {lowest} to {highest}"),
-        None => String::new(),
-    };
-    let size = memory.bytes.map_or(String::new(), |bytes| format!(" (it has {bytes} bytes)"));
-    format!("out of bounds: {accesses} from {}{offsets}{size}", place(stray.location))
+    format!("{who} {verb} {what}, at {}", place(wait.location))
 }

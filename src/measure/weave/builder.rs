@@ -46,6 +46,12 @@ impl<'m> Builder<'m> {
         self.value(op, self.long, operands)
     }
 
+    /// An operation whose result is true or false.
+    pub fn test(&mut self, op: Op, a: Id, b: Id) -> Id {
+        let boolean = self.patch.type_id(Op::TypeBool, &[]);
+        self.value(op, boolean, &[a, b])
+    }
+
     pub fn address_of(&mut self, pointer: Id) -> Id {
         self.compute(Op::ConvertPtrToU, &[pointer])
     }
@@ -78,16 +84,11 @@ impl<'m> Builder<'m> {
         self.code.push(Op::Store, &[pointer.0, value.0, access.bits(), 8]);
     }
 
-    /// Opens a function of `N` integers, and returns them.
-    pub fn begin_function<const N: usize>(
-        &mut self,
-        id: Id,
-        result: Id,
-        control: FunctionControl,
-    ) -> [Id; N] {
-        let function_type =
-            self.patch.type_id(Op::TypeFunction, &[&[result.0], &[self.long.0; N][..]].concat());
+    /// Opens a function, and returns its parameters.
+    pub fn begin_function(&mut self, id: Id, result: Id, control: FunctionControl, types: &[Id]) -> Vec<Id> {
+        let parts: Vec<_> = [result].iter().chain(types).map(|part| part.0).collect();
+        let function_type = self.patch.type_id(Op::TypeFunction, &parts);
         self.code.push(Op::Function, &[result.0, id.0, control.bits(), function_type.0]);
-        std::array::from_fn(|_| self.compute(Op::FunctionParameter, &[]))
+        types.iter().map(|&type_id| self.value(Op::FunctionParameter, type_id, &[])).collect()
     }
 }

@@ -69,6 +69,20 @@ pub fn lineage<'m>(module: &'m Module, pointer: Id) -> impl Iterator<Item = Id> 
     steps.take(limits::TRACE_STEPS).take_while(|&step| module.is_pointer(step))
 }
 
-pub fn root(module: &Module, pointer: Id) -> Id {
-    lineage(module, pointer).last().unwrap_or(pointer)
+/// The last of [`lineage`]. Every load and store is asked for it, so it reads each step only once.
+pub fn root(module: &Module, mut pointer: Id) -> Id {
+    for _ in 0..limits::TRACE_STEPS {
+        let Some(definition) = module.definition(pointer) else { break };
+        let base = match grammar::operation(definition) {
+            Some((op, first)) if grammar::chain_has_element(op).is_some() => definition.id(first),
+            Some((op, first)) if grammar::is_chain(op) => definition.id(first + 1),
+            Some((op, first)) if grammar::is_cast(op) => {
+                definition.id(first).filter(|&it| module.is_pointer(it))
+            }
+            _ => None,
+        };
+        let Some(base) = base else { break };
+        pointer = base;
+    }
+    pointer
 }

@@ -1,26 +1,31 @@
 //! Gives each site a probe: the objects that a run should look among, and the line to count for.
 
+use super::direct::{self, Alike, Direct};
 use super::objects::{MOST_VIEWS, Objects};
 use super::operands::{self, Operands, Size};
 use super::roles;
 use super::targets::{self, Home, Site};
 use crate::measure::profile::map::{self, Access, Aim, Map};
 use crate::parallel;
+use crate::predict::analysis::Analysis;
+use crate::predict::analysis::report::inventory::Inventory;
+use crate::predict::analysis::report::memory::Listed;
 use crate::translate::flow::calls::{self, CallGraph};
 use crate::translate::source::place::Place;
 use crate::translate::source::{Location, Module};
 use crate::translate::words::{Id, Offset};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv::Op;
 
 /// A count to make before an instruction.
+#[derive(Clone, Copy)]
 pub struct Count {
     pub at: Offset,
     pub probe: u32,
     pub operands: Operands,
     pub root: Id,
-    pub is_direct: bool,
+    /// Whether it counts for the line that has called its library.
+    pub takes_caller: bool,
 }
 
 /// A variable whose address a work-item keeps in `slot` of its seat.
@@ -31,10 +36,10 @@ pub struct Kept {
 }
 
 pub struct Probes {
-    /// Without its functions.
+    /// With its kernels, memories, objects and probes.
     pub map: Map,
-    /// In module order.
-    pub counts: Vec<Count>,
+    /// By function, and in module order.
+    pub counts: Vec<Vec<Count>>,
     pub kept: Vec<Kept>,
     /// By kernel, the variables outside functions that are or hold its memories.
     pub globals: Vec<Vec<Id>>,
@@ -69,38 +74,38 @@ struct Planner<'m> {
     /// See [`roles::cut_off_from_callers`].
     cut_off: Vec<Vec<bool>>,
     known: FxHashMap<ProbeKey, u32>,
+    /// The counts that are not yet among those of their functions.
+    indirect: Vec<(usize, Count)>,
     probes: Probes,
 }
 
-pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targets::Kernel>) -> Probes {
-    for (kernel, entry) in kernels.iter_mut().zip(&graph.kernels) {
-        for memory in &mut kernel.memories {
-            memory.home.place = roles::past_wrapper(module, graph, entry, memory.home.place);
-        }
-    }
+/// `kernels` are all of the module's.
+pub fn plan(analysis: &Analysis, kernels: &[Inventory], is_reached: &[bool]) -> Probes {
+    let Analysis { module, calls: graph, .. } = *analysis;
     let (mut map, mut positions, mut homes) = (Map::default(), FxHashMap::default(), Vec::new());
-    for kernel in &kernels {
-        let position = |memory: &targets::Memory| {
-            *positions.entry(memory.home).or_insert_with(|| {
-                homes.push(memory.home);
-                map.memories.push(memory.entry.clone());
+    for (kernel, entry) in kernels.iter().zip(&graph.kernels) {
+        let position = |listed: &Listed| {
+            let home =
+                Home { place: roles::past_wrapper(module, graph, entry, listed.place), ..Home::of(listed) };
+            *positions.entry(home).or_insert_with(|| {
+                homes.push(home);
+                map.memories.push(targets::entry(analysis.catalog, listed));
                 map.memories.len() - 1
             })
         };
-        let listed = kernel.memories.iter().map(position).collect();
-        map.kernels.push(map::Kernel { name: kernel.name.clone(), memories: listed, stands_for: None });
+        let (name, memories) =
+            (kernel.summary.name.clone().unwrap_or_default(), kernel.memories.iter().map(position));
+        map.kernels.push(map::Kernel { name, memories: memories.collect(), ..map::Kernel::default() });
     }
+    let retyped = kernels.iter().flat_map(|kernel| kernel.retyped.iter().copied()).collect();
     let mut planner = Planner {
         module,
-        objects: Objects::new(
-            module,
-            &homes,
-            kernels.iter().flat_map(|it| it.retyped.iter().copied()).collect(),
-        ),
+        objects: Objects::new(module, &homes, retyped),
         homes,
         kernel_counts: vec![0; module.functions().len()],
         cut_off: roles::cut_off_from_callers(module, graph),
         known: FxHashMap::default(),
+        indirect: Vec::new(),
         probes: Probes {
             map,
             counts: Vec::new(),
@@ -109,22 +114,56 @@ pub fn plan<'m>(module: &'m Module<'m>, graph: &CallGraph, mut kernels: Vec<targ
             warnings: Vec::new(),
         },
     };
-    let reaches = planner.reaches(graph, kernels);
+    planner.add_direct_sites(is_reached);
+    let sites = analysis.map(kernels, |kernel| planner.other_sites(kernel));
+    let reaches = planner.reaches(graph, sites);
     for site in reaches.chunk_by(|a, b| (a.site.at, a.site.access) == (b.site.at, b.site.access)) {
         planner.add_site(site);
     }
-    planner.add_missed_sites();
     planner.finish()
 }
 
 impl Planner<'_> {
-    /// Sorted by site, then by kernel.
-    fn reaches(&mut self, graph: &CallGraph, kernels: Vec<targets::Kernel>) -> Vec<Reach> {
+    fn add_direct_sites(&mut self, is_reached: &[bool]) {
+        let (module, wholes) = (self.module, &self.objects.wholes);
+        let found =
+            parallel::map(module.functions(), |function| match is_reached[function.position as usize] {
+                true => Direct::of(module, function, wholes),
+                false => Direct::default(),
+            });
+        for Direct { mut counts, probes } in found {
+            let first = self.probes.map.probes.len() as u32;
+            for Alike { variable, access, location, .. } in probes {
+                let (location, aim) =
+                    (location.as_ref().map(targets::line), self.aim(variable, &[variable], true));
+                self.probes.map.probes.push(map::Probe { location, access, members: Vec::new(), aim });
+            }
+            counts.iter_mut().for_each(|count| count.probe += first);
+            self.probes.counts.push(counts);
+        }
+    }
+
+    fn is_direct(&self, at: Offset) -> bool {
+        let function = self.module.function_index(at);
+        function.is_some_and(|function| direct::is_among(&self.probes.counts[function], at))
+    }
+
+    /// By memory, the sites that a direct probe does not settle. None does for a member of its variable.
+    fn other_sites(&self, kernel: &Inventory) -> Vec<Vec<Site>> {
+        let sites = |listed: &Listed| {
+            let is_member = matches!(listed.declared_place(), Place::Member(_));
+            targets::sites(kernel, listed, |at| is_member || !self.is_direct(at))
+        };
+        kernel.memories.iter().map(sites).collect()
+    }
+
+    /// Sorted by site, then by kernel. `sites` are by kernel and memory.
+    fn reaches(&mut self, graph: &CallGraph, sites: Vec<Vec<Vec<Site>>>) -> Vec<Reach> {
         let module = self.module;
         let has_members = self.homes.iter().any(|home| matches!(home.place, Place::Member(_)));
         let globals_used = if has_members { calls::globals_used(module) } else { Vec::new() };
         let mut reaches = Vec::new();
-        for (kernel, (target, entry)) in kernels.into_iter().zip(&graph.kernels).enumerate() {
+        for (kernel, (sites, entry)) in sites.into_iter().zip(&graph.kernels).enumerate() {
             let mut holders = FxHashMap::<usize, Vec<Id>>::default();
             let is_reached = graph.reached_from([entry.function]);
             for function in (0..is_reached.len()).filter(|&function| is_reached[function]) {
@@ -138,9 +177,7 @@ impl Planner<'_> {
                 }
             }
             let (first, mut globals) = (reaches.len(), Vec::new());
-            for (targets::Memory { sites, .. }, &memory) in
-                target.memories.into_iter().zip(&self.probes.map.kernels[kernel].memories)
-            {
+            for (sites, &memory) in sites.into_iter().zip(&self.probes.map.kernels[kernel].memories) {
                 let mut variables = holders.remove(&memory).unwrap_or_default();
                 variables.extend(self.objects.owners(memory));
                 variables.sort_unstable();
@@ -174,7 +211,7 @@ impl Planner<'_> {
         }
         let variables = distinct(reaches.iter().filter_map(|reach| reach.variable));
         let (Some(operands), Some(function)) = (operands, module.function_index(at)) else { return };
-        if variables.is_empty() {
+        if variables.is_empty() || self.is_direct(at) {
             return;
         }
         let is_exclusive = reaches.iter().all(|reach| reach.site.is_exclusive && reach.variable.is_some())
@@ -183,7 +220,9 @@ impl Planner<'_> {
         let members = self.members_entered(operands.pointer, reaches);
         let aim = self.aim(root, &variables, is_exclusive);
         let location = module.users_line(at);
-        self.add_count(at, operands, root, ProbeKey { location, access, size: operands.size, members, aim });
+        let takes_caller = direct::takes_caller(module, &module.functions()[function], location.as_ref());
+        let probe = self.probe(ProbeKey { location, access, size: operands.size, members, aim });
+        self.indirect.push((function, Count { at, probe, operands, root, takes_caller }));
     }
 
     /// Whether a probe at `at` always has the address of the variable that it may touch.
@@ -193,43 +232,6 @@ impl Planner<'_> {
             (Some(site), Some(owner)) => self.cut_off.iter().all(|reached| !reached[site] || reached[owner]),
             _ => true,
         }
-    }
-
-    /// A load or store that names a memory's variable needs no analysis. If that has missed one, as
-    /// by taking it for dead code, the run will show it.
-    fn add_missed_sites(&mut self) {
-        let (module, wholes) = (self.module, &self.objects.wholes);
-        let reached: Vec<_> =
-            module.functions().iter().zip(&self.kernel_counts).filter(|(_, kernels)| **kernels > 0).collect();
-        let known = &self.probes.counts;
-        let missed = parallel::map_large(module.as_bytes().len(), &reached, |&(function, _)| {
-            let mut known =
-                known[known.partition_point(|count| count.at < function.start)..].iter().peekable();
-            let mut missed = Vec::new();
-            for instruction in module.body(function).filter(|each| each.is(Op::Load) || each.is(Op::Store)) {
-                while known.next_if(|count| count.at < instruction.at).is_some() {}
-                if known.peek().is_some_and(|count| count.at == instruction.at) {
-                    continue;
-                }
-                let access = if instruction.is(Op::Load) { Access::Load } else { Access::Store };
-                let Some(operands) = operands::of(module, instruction, access) else { continue };
-                let root = operands::root(module, operands.pointer);
-                if wholes.contains(&root) {
-                    missed.push((instruction.at, access, operands, root));
-                }
-            }
-            missed
-        });
-        for (at, access, operands, root) in missed.into_iter().flatten() {
-            let (location, aim) = (module.users_line(at), self.aim(root, &[root], true));
-            self.add_count(
-                at,
-                operands,
-                root,
-                ProbeKey { location, access, size: operands.size, members: Vec::new(), aim },
-            );
-        }
-        self.probes.counts.sort_by_key(|count| count.at);
     }
 
     fn aim(&mut self, root: Id, variables: &[Id], is_exclusive: bool) -> Aim {
@@ -264,9 +266,9 @@ impl Planner<'_> {
         each.find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
     }
 
-    fn add_count(&mut self, at: Offset, operands: Operands, root: Id, key: ProbeKey) {
-        let (probes, is_direct) = (&mut self.probes.map.probes, key.aim.is_direct);
-        let probe = *self.known.entry(key).or_insert_with_key(|key| {
+    fn probe(&mut self, key: ProbeKey) -> u32 {
+        let probes = &mut self.probes.map.probes;
+        *self.known.entry(key).or_insert_with_key(|key| {
             let location = key.location.as_ref().map(targets::line);
             probes.push(map::Probe {
                 location,
@@ -275,12 +277,16 @@ impl Planner<'_> {
                 aim: key.aim.clone(),
             });
             probes.len() as u32 - 1
-        });
-        self.probes.counts.push(Count { at, probe, operands, root, is_direct });
+        })
     }
 
     fn finish(self) -> Probes {
-        let Self { mut probes, objects, homes, .. } = self;
+        let Self { mut probes, objects, homes, indirect, .. } = self;
+        for more in indirect.chunk_by(|(a, _), (b, _)| a == b) {
+            let counts = &mut probes.counts[more[0].0];
+            counts.extend(more.iter().map(|&(_, count)| count));
+            counts.sort_by_key(|count| count.at);
+        }
         let slots = objects.variables.iter().zip(&objects.entries);
         probes.kept =
             slots.filter_map(|(&variable, object)| Some(Kept { variable, slot: object.slot? })).collect();

@@ -3,28 +3,46 @@
 use crate::translate::flow::calls::{self, CallGraph, Kernel};
 use crate::translate::source::Module;
 use crate::translate::source::place::Place;
+use rustc_hash::FxHashSet;
 use spirv::{Capability, Op};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     /// From its caller, as one more parameter.
     Called,
+    /// The same, with the number of the user's call after it.
+    Library,
     /// From the host, as a work-item of the kernel at this position.
     Kernel(usize),
     /// From the host, on behalf of this kernel. Its address is taken, so its signature must stay.
     Task(usize),
 }
 
+impl Role {
+    /// How many parameters its function gains.
+    pub fn parameters(self) -> usize {
+        match self {
+            Self::Called => 1,
+            Self::Library => 2,
+            Self::Kernel(_) | Self::Task(_) => 0,
+        }
+    }
+}
+
 /// By function; `None` for one that needs no seat, and stays as it is. `hooked` are those with hooks of their own.
+/// `started` are those to which a task object passes a seat.
 pub fn assign(
     module: &Module,
     graph: &CallGraph,
     hooked: impl IntoIterator<Item = usize>,
+    started: &FxHashSet<usize>,
 ) -> Vec<Option<Role>> {
     let needs_seat = graph.leading_to(hooked);
-    let mut roles: Vec<_> = needs_seat.iter().map(|&needs| needs.then_some(Role::Called)).collect();
+    let called = |function| if module.is_library(function) { Role::Library } else { Role::Called };
+    let functions = module.functions().iter().zip(&needs_seat);
+    let mut roles: Vec<_> = functions.map(|(function, needs)| needs.then(|| called(function))).collect();
     let mut tasks = address_taken(module);
-    tasks.retain(|&task| needs_seat[task]);
+    tasks.retain(|task| needs_seat[*task] && !started.contains(task));
     tasks.iter().for_each(|&task| roles[task] = Some(Role::Task(0)));
     if !tasks.is_empty() {
         // Backwards, so that a task belongs to the first kernel that reaches it.
@@ -61,7 +79,7 @@ pub fn past_wrapper(module: &Module, graph: &CallGraph, kernel: &Kernel, place: 
         .map_or(place, |(_, inner)| Place::Parameter(inner))
 }
 
-/// For each function that must keep its signature and takes a pointer, the functions that it reaches.
+/// For each function whose address is taken and that takes a pointer, the functions that it reaches.
 /// They have a seat of their own, which knows none of its callers' variables.
 pub fn cut_off_from_callers(module: &Module, graph: &CallGraph) -> Vec<Vec<bool>> {
     let mut tasks = address_taken(module);

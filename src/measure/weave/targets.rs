@@ -1,28 +1,16 @@
 //! All that weaving takes from the access analysis: each kernel's memories, and the sites that may
 //! touch each. Which memory a site does touch, and where, is left to the run.
 
-use crate::measure::profile::map::{self, Access, Banking};
+use crate::measure::profile::map::{self, Access, Banking, Elements};
+use crate::predict::analysis::report::catalog::Catalog;
 use crate::predict::analysis::report::inventory::Inventory;
 use crate::predict::analysis::report::memory::Listed;
+use crate::predict::analysis::report::parts;
 use crate::predict::graph::access::{self, Direction};
 use crate::translate::source::Location;
 use crate::translate::source::place::Place;
-use crate::translate::words::{Id, Offset};
-
-/// In the order of the report, which is that of the entry points.
-pub struct Kernel {
-    pub name: String,
-    pub memories: Vec<Memory>,
-    /// The variables that the module has as bytes, with the types that the code takes them for.
-    pub retyped: Vec<(Id, Id)>,
-}
-
-pub struct Memory {
-    pub home: Home,
-    pub entry: map::Memory,
-    /// Unresolved sites included, if its address escapes.
-    pub sites: Vec<Site>,
-}
+use crate::translate::words::Offset;
+use spirv::Op;
 
 /// What tells a memory from all others in its module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,6 +21,10 @@ pub struct Home {
 }
 
 impl Home {
+    pub fn of(listed: &Listed) -> Self {
+        Self { place: listed.place, field: listed.field.map(|field| (field.member, field.start)) }
+    }
+
     pub fn member(self) -> Place {
         self.field.map_or(self.place, |(member, _)| member)
     }
@@ -50,29 +42,28 @@ pub fn line(location: &Location) -> map::Line {
     map::Line { file: location.file().to_owned(), line: location.line() }
 }
 
-pub fn of(kernel: &Inventory) -> Kernel {
+/// Those of a memory that are `wanted`. Unresolved sites are included, if its address escapes.
+pub fn sites(kernel: &Inventory, listed: &Listed, wanted: impl Fn(Offset) -> bool) -> Vec<Site> {
     let site = |site: &access::Site| Site {
         at: site.at,
         access: if site.direction == Direction::Load { Access::Load } else { Access::Store },
         is_exclusive: !kernel.mixed_sites.contains(site),
     };
-    let memories = kernel.memories.iter().map(|listed| {
-        let has_escaped = listed.memory.unresolved != Default::default();
-        let unresolved = if has_escaped { &kernel.unresolved[..] } else { &[] };
-        Memory {
-            home: Home { place: listed.place, field: listed.field.map(|field| (field.member, field.start)) },
-            entry: entry_of(listed),
-            sites: listed.sites.iter().chain(unresolved).map(site).collect(),
-        }
-    });
-    Kernel {
-        name: kernel.summary.name.clone().unwrap_or_default(),
-        memories: memories.collect(),
-        retyped: kernel.retyped.clone(),
-    }
+    let has_escaped = listed.memory.unresolved != Default::default();
+    let unresolved = if has_escaped { &kernel.unresolved[..] } else { &[] };
+    listed.sites.iter().chain(unresolved).filter(|site| wanted(site.at)).map(site).collect()
 }
 
-fn entry_of(Listed { memory, field, declaration, .. }: &Listed) -> map::Memory {
+/// The report takes a `std::array` for one element.
+fn wrapped_elements(catalog: &Catalog, listed: &Listed) -> Option<Elements> {
+    let type_id = catalog.module.memory_type(listed.declared_place())?;
+    catalog.module.definition_as(catalog.module.innermost_element(type_id), Op::TypeStruct)?;
+    let shape = parts::indexed_shape(catalog, type_id).filter(|shape| !shape.dimensions.is_empty())?;
+    Some(Elements { bytes: shape.element, dimensions: shape.dimensions })
+}
+
+pub fn entry(catalog: &Catalog, listed: &Listed) -> map::Memory {
+    let Listed { memory, field, declaration, .. } = listed;
     map::Memory {
         id: memory.id,
         name: memory.description.name.as_deref().map(str::to_owned),
@@ -80,7 +71,9 @@ fn entry_of(Listed { memory, field, declaration, .. }: &Listed) -> map::Memory {
         // A run adds up a member's counts over the elements of the arrays around it.
         bytes: field.map_or(memory.bytes(), |field| field.bytes),
         element_bytes: memory.declared.element_bytes,
-        banking: declaration.map.map(|map| Banking { banks: map.banks, shift: map.shift }),
+        elements: wrapped_elements(catalog, listed),
+        banking: declaration.map.map(|map| Banking { banks: map.banks, shift: map.shift, padding: None }),
+        predicted_banking: None,
         unmeasured_sites: 0,
     }
 }

@@ -3,8 +3,8 @@
 use super::targets;
 use crate::escape::printable;
 use crate::measure::profile::map::{self, Mark, Phase};
-use crate::translate::annotation::Annotations;
 use crate::translate::annotation::critical_path::{CriticalPath, Flow, Pointcut};
+use crate::translate::annotation::{Annotated, Annotations};
 use crate::translate::module::Function;
 use crate::translate::source::place::Place;
 use crate::translate::source::{Module, demangle};
@@ -13,15 +13,15 @@ use spirv::Op;
 /// Each with its position among the module's functions. `warnings` get the annotations that have no effect.
 pub fn find(
     annotations: &Annotations,
-    is_reached: &[bool],
+    targets: &[Annotated],
     warnings: &mut Vec<String>,
 ) -> Vec<(usize, map::Function)> {
     let module = annotations.module;
     let mut traced = Vec::new();
-    for annotated in annotations.targets() {
+    for annotated in targets {
         let id = annotated.target.id;
         let function = module.definition_as(id, Op::Function).and_then(|_| module.function_index_of(id));
-        let Some(function) = function.filter(|&function| is_reached[function]) else { continue };
+        let Some(function) = function else { continue };
         // Linking repeats an annotation for each object that holds the function.
         let mut texts: Vec<_> = annotated.texts().map(|(_, text)| text).collect();
         texts.sort_unstable();

@@ -22,7 +22,7 @@ pub struct Analysis<'a> {
     pub calls: &'a CallGraph<'a>,
     pub catalog: &'a Catalog<'a>,
     pub declarations: Declarations,
-    targets: &'a [Annotated<'a>],
+    pub targets: &'a [Annotated<'a>],
     program: Program<'a>,
     findings: OnceLock<Vec<Finding>>,
     globals_used: OnceLock<Vec<Vec<Id>>>,
