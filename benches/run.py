@@ -197,6 +197,20 @@ def partial_and_hostile_work() -> None:
     compare("Asking for less, and for more", pairs)
 
 
+def exploring() -> None:
+    source = Path(__file__).resolve().parent / "explore.cpp"
+    device = f"icpx -fsycl -fintelfpga -fsycl-device-only -fsycl-device-obj=spirv -Xshardware {source}"
+    explore = {}
+    for kernels in (1, 10):
+        subprocess.run(shlex.split(f"{device} -DKERNELS={kernels} -o explore{kernels}.spv"), cwd=FOLDER, check=True)
+        explore[kernels] = f"{OURS} explore explore{kernels}.spv --format json -o out"
+    pairs = {
+        "`explore` of a kernel with 6 loops and 4 arrays, against its device compile": (f"{device} -o out", explore[1]),
+        "`explore` of ten such kernels, against one": (explore[1], explore[10]),
+    }
+    compare("Exploring", pairs)
+
+
 def compare(title: str, pairs: dict[str, tuple[str, str]]) -> None:
     rows = {}
     for name, (plain, ours) in pairs.items():
@@ -211,4 +225,5 @@ if __name__ == "__main__":
     whole_module_edits()
     small_modules()
     partial_and_hostile_work()
+    exploring()
     building_and_profiling()

@@ -43,6 +43,13 @@ enum Origin<'t> {
     Order(String, usize),
 }
 
+/// The `loop` and the `in` of a rule.
+#[derive(Debug, Clone)]
+pub struct LoopSelection {
+    pub name: String,
+    pub inside: Option<String>,
+}
+
 pub struct LoopTable {
     pub found: FoundLoops,
     by_line: FxHashMap<u32, Vec<usize>>,
@@ -76,7 +83,12 @@ impl LoopTable {
         let name = LoopName::parse(pattern);
         let found = match &name {
             Some(LoopName::Line(line)) => self.at_line(pattern, line),
-            Some(LoopName::Counter(counter)) => self.counted_by(module, counter.name),
+            Some(LoopName::Counter(counter)) => {
+                match self.counted_inside(selector, counter.name, scope.inside) {
+                    found if found.is_empty() => self.counted_by(module, counter.name),
+                    found => Ok(found),
+                }
+            }
             Some(LoopName::Id(id)) => self.numbered(*id),
             None => Err(format!("`{}` names no loop", printable(&pattern.typed))),
         };
@@ -137,6 +149,59 @@ impl LoopTable {
     fn numbered(&self, id: Target) -> Result<Vec<usize>, Miss> {
         let position = self.found.loops.iter().position(|found| id == found.header.into());
         position.map(|position| vec![position]).ok_or_else(|| format!("no loop has the id {id}"))
+    }
+
+    /// Looks only at the functions that `inside` names, since thousands of others may have a loop over `i`.
+    fn counted_inside(&self, selector: &Selector, name: &str, inside: Option<&Pattern>) -> Vec<usize> {
+        let loops = &self.found.loops;
+        let start = |function: usize| loops.partition_point(|it| it.function < function);
+        let functions = inside.and_then(|inside| selector.inside(inside).ok()).unwrap_or_default();
+        let positions = functions.into_iter().flat_map(|function| start(function)..start(function + 1));
+        positions.filter(|&at| self.counter(selector.module, &loops[at]) == Some(name)).collect()
+    }
+
+    /// The names by which rules select the loops at `positions`, which are in order, and no others. Where
+    /// it can, that is one name, by function and counter.
+    pub fn names_for(&self, selector: &Selector, positions: &[usize]) -> Vec<LoopSelection> {
+        let selects_them = |it: &LoopSelection| {
+            let inside = it.inside.as_deref().map(Pattern::new);
+            let found = self.select(
+                selector,
+                &Pattern::new(&it.name),
+                Scope { inside: inside.as_ref(), kernel: None },
+            );
+            matches!(found, Ok(Ok(found)) if found == positions)
+        };
+        if let Some(name) = self.candidates(selector, positions[0]).find(selects_them) {
+            return vec![name];
+        }
+        let by_id =
+            |&at: &usize| LoopSelection { name: self.found.loops[at].header.to_string(), inside: None };
+        positions.iter().map(by_id).collect()
+    }
+
+    /// The plainest first. A line is the last resort: it names another loop after an edit.
+    fn candidates(&self, selector: &Selector, position: usize) -> impl Iterator<Item = LoopSelection> {
+        let (module, found) = (selector.module, &self.found.loops[position]);
+        let symbol = module.symbol(module.functions()[found.function].id).unwrap_or_default();
+        let qualified = demangle::qualified_name(symbol);
+        let plain = demangle::without_arguments(&qualified);
+        let functions = [demangle::without_lambdas(&plain).to_owned(), plain, qualified];
+        let by_counter = move |function: String| {
+            let counter = self.counter(module, found)?;
+            let namesakes = self.counted_inside(selector, counter, Some(&Pattern::new(&function)));
+            let origins = self.by_origin(module, &namesakes);
+            let name = match origins.iter().position(|copies| copies.contains(&position))? {
+                _ if origins.len() == 1 => counter.to_owned(),
+                before => format!("{counter}#{}/{}", before + 1, origins.len()),
+            };
+            Some(LoopSelection { name, inside: Some(function) })
+        };
+        let lines = found.location.iter().flat_map(|at| {
+            [file_name(at.file()), at.file()]
+                .map(|file| LoopSelection { name: format!("{file}:{}", at.line()), inside: None })
+        });
+        functions.into_iter().filter_map(by_counter).chain(lines)
     }
 
     fn counted_by(&self, module: &Module, name: &str) -> Result<Vec<usize>, Miss> {

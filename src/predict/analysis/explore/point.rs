@@ -1,0 +1,132 @@
+//! A design as `report` sees it. Each point is edited and reported for real, so its figures cannot differ from
+//! those that its user gets.
+
+use super::front::{Cost, Figures};
+use super::rules::Edits;
+use crate::error::{Result, error};
+use crate::escape::printable;
+use crate::predict::analysis::report::ReportOptions;
+use crate::predict::analysis::report::inventory::Inventory;
+use crate::predict::design::Report;
+use crate::predict::design::cycles::{LimitKind, Time};
+use crate::predict::design::kernel::Summary;
+use crate::predict::duration::Per;
+use crate::translate::binary::Binary;
+use crate::translate::edit::set::rule::Rule;
+use crate::translate::source::{Location, Module, file_name};
+
+/// One design of a module, in an [`Exploration`](crate::Exploration).
+#[derive(Debug, Clone)]
+pub struct Point {
+    pub(crate) figures: Figures,
+    pub(crate) limit: String,
+    pub(crate) edits: Edits,
+}
+
+impl Point {
+    /// Those of the slowest kernel that was explored.
+    pub fn cycles(&self) -> u64 {
+        self.figures.cycles
+    }
+
+    /// The M20K blocks of the whole module.
+    pub fn m20k(&self) -> u64 {
+        self.figures.cost.m20k
+    }
+
+    /// The DSP blocks of the whole module.
+    pub fn dsp(&self) -> u64 {
+        self.figures.cost.dsp
+    }
+
+    /// Where most of its cycles go, and why.
+    pub fn limit(&self) -> &str {
+        &self.limit
+    }
+
+    /// The rules for [`Binary::set`] that make it.
+    pub fn rules(&self) -> Vec<Rule> {
+        self.edits.rules()
+    }
+
+    /// Whether it is the module as it is.
+    pub fn is_today(&self) -> bool {
+        self.edits.settings.is_empty()
+    }
+}
+
+/// The kernels whose cycles count, and what those cycles are for.
+pub struct Timing {
+    pub is_timed: Vec<bool>,
+    pub per: Per,
+}
+
+fn cycles(time: &Time, per: Per) -> Option<u64> {
+    match per {
+        Per::Launch => time.cycles,
+        Per::Iteration => time.cycles_per_iteration,
+        Per::WorkItem => time.cycles_per_work_item,
+    }
+}
+
+impl Timing {
+    /// Cycles of different kinds cannot be compared. A kernel that never ends sets the pace of all around it.
+    pub fn of(kernels: &[Inventory], selected: &[usize]) -> Result<Self> {
+        let summaries = || selected.iter().map(|&kernel| &kernels[kernel].summary);
+        let mut untimed = summaries().filter_map(|it| Some((it.name.as_deref()?, it.time.untimed.as_ref()?)));
+        if let Some((name, why)) = untimed.next() {
+            let others = match untimed.count() {
+                0 => String::new(),
+                count => format!("; `report` says what {count} more lack"),
+            };
+            let instead = if selected.len() > 1 { "; or choose other kernels with `--kernel`" } else { "" };
+            return Err(error!(
+                Refused,
+                "the cycles of `{}` are unknown: {why}{others}{instead}",
+                printable(name)
+            ));
+        }
+        let is_counted = |&per: &Per| summaries().any(|it| cycles(&it.time, per).is_some());
+        let per = [Per::Iteration, Per::Launch, Per::WorkItem].into_iter().find(is_counted);
+        let per = per.ok_or_else(|| error!(NoMatch, "it has no kernel to explore"))?;
+        let mut is_timed = vec![false; kernels.len()];
+        for &kernel in selected {
+            is_timed[kernel] = cycles(&kernels[kernel].summary.time, per).is_some();
+        }
+        Ok(Self { is_timed, per })
+    }
+
+    /// `report` is of the whole module.
+    pub fn point(&self, report: &Report, edits: Edits) -> Result<Point> {
+        let timed = report.kernels.iter().zip(&self.is_timed).filter(|(_, is_timed)| **is_timed);
+        let timed: Option<Vec<_>> =
+            timed.map(|(it, _)| Some((cycles(&it.summary.time, self.per)?, &it.summary))).collect();
+        let slowest = timed.and_then(|timed| timed.into_iter().rev().max_by_key(|&(cycles, _)| cycles));
+        let total = report.overview.cost.total;
+        let (Some((cycles, kernel)), Some(m20k), Some(dsp)) = (slowest, total.m20k, total.dsp) else {
+            return Err(error!(Refused, "its cycles or its cost are unknown; `report` says why"));
+        };
+        Ok(Point { figures: Figures { cycles, cost: Cost { m20k, dsp } }, limit: limit(kernel), edits })
+    }
+
+    pub fn point_after(&self, module: &Module, edits: Edits, options: &ReportOptions) -> Result<Point> {
+        let edited = Binary::parse(module.source(), module.as_bytes())?.set(&edits.rules(), None)?.to_vec();
+        self.point(&Module::parse(module.source(), &edited)?.report(options), edits)
+    }
+}
+
+fn limit(kernel: &Summary) -> String {
+    let Some(it) = kernel.time.bottleneck.and_then(|position| kernel.loops.get(position)) else {
+        return "the latency of code outside loops".to_owned();
+    };
+    let line = |at: &Location| format!("the loop at {}:{}", printable(file_name(at.file())), at.line());
+    let place = it.location.as_ref().map_or("a loop".to_owned(), line);
+    match (&it.time.limit, it.ii, &it.variable) {
+        (Some(limit), ..) if limit.kind != LimitKind::InnerLoop => format!("{limit}, in {place}"),
+        (_, Some(ii @ 2..), Some(variable)) => {
+            format!("II {ii} through `{}`, in {place}", printable(variable))
+        }
+        (_, Some(ii @ 2..), None) => format!("II {ii} in {place}"),
+        _ => format!("the trips of {place}"),
+    }
+}

@@ -1,0 +1,173 @@
+//! Chooses the unroll factors to try for one group.
+//!
+//! A small space is tried whole. A larger one gets a Pareto local search (Paquete, Chiarandini and Stützle, 2004):
+//! the neighbours of each design that no other beats are tried, until there are no new ones. The fastest design
+//! within the budget goes first, so a search that is stopped has done the part that matters most.
+
+use super::front::{self, Candidate, Cost};
+use super::limits;
+use super::model::{Design, Model};
+use super::premise::Premise;
+use super::space::{Group, Steps};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+/// The choices that one search has tried side by side, and that all have. They do not depend on the
+/// number of threads, so neither does the result.
+const BATCH: usize = 8;
+const ROUND: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    Front,
+    /// Only the fastest design within the budget, once the source is changed.
+    Fastest(Premise),
+}
+
+pub struct Search<'a> {
+    pub group: &'a Group,
+    goal: Goal,
+    /// What the group may cost if all others cost nothing.
+    allowance: Cost,
+    pub is_exhaustive: bool,
+    /// The last is next.
+    pending: Vec<Steps>,
+    seen: FxHashSet<Steps>,
+    pub designs: Vec<Design>,
+    /// The positions of those that no other beats.
+    front: Vec<usize>,
+    expanded: FxHashSet<usize>,
+}
+
+impl<'a> Search<'a> {
+    pub fn for_front(group: &'a Group, allowance: Cost, today: Design) -> Self {
+        let all = group.all_steps(limits::EXHAUSTIVE);
+        let is_exhaustive = all.is_some();
+        let starts = all.unwrap_or_else(|| vec![vec![0; group.loops.len()]]);
+        let starts = [group.today()].into_iter().chain(starts);
+        let mut search = Self { is_exhaustive, ..Self::new(group, Goal::Front, allowance, starts) };
+        search.add(today);
+        search
+    }
+
+    pub fn new(group: &'a Group, goal: Goal, allowance: Cost, starts: impl Iterator<Item = Steps>) -> Self {
+        let (pending, seen, designs, front, expanded) = Default::default();
+        let mut search =
+            Self { group, goal, allowance, is_exhaustive: false, pending, seen, designs, front, expanded };
+        search.propose(starts);
+        search
+    }
+
+    fn propose(&mut self, choices: impl Iterator<Item = Steps>) {
+        let first = self.pending.len();
+        self.pending
+            .extend(choices.filter(|steps| self.group.allows(steps) && self.seen.insert(steps.clone())));
+        self.pending[first..].reverse();
+    }
+
+    /// Empty once the search is over.
+    fn next_batch(&mut self) -> Vec<Steps> {
+        while self.pending.is_empty()
+            && let Some(position) = self.most_promising()
+        {
+            self.expanded.insert(position);
+            self.propose(self.neighbours(&self.designs[position]).into_iter());
+        }
+        self.pending.split_off(self.pending.len().saturating_sub(BATCH))
+    }
+
+    fn most_promising(&self) -> Option<usize> {
+        let promise = |&position: &usize| {
+            let design = &self.designs[position];
+            (design.cost.excess_over(self.allowance), &design.pace, design.cost)
+        };
+        let is_open = |position: &usize| !self.expanded.contains(position);
+        match self.goal {
+            _ if self.is_exhaustive => None,
+            Goal::Front => self.front.iter().copied().filter(is_open).min_by_key(promise),
+            // A layout may matter only once a loop is unrolled further. Any other premise matters at once, or never.
+            Goal::Fastest(premise)
+                if premise != Premise::Layout && self.designs.iter().all(|it| it.reliances.is_empty()) =>
+            {
+                None
+            }
+            Goal::Fastest(_) => self.front.iter().copied().min_by_key(promise).filter(is_open),
+        }
+    }
+
+    /// Unrolling a little can cost more than unrolling fully, which turns arrays into registers, so some
+    /// neighbours are a jump away.
+    fn neighbours(&self, design: &Design) -> Vec<Steps> {
+        let (group, now) = (self.group, &design.steps);
+        let mut all = Vec::new();
+        if design.cost.is_within(self.allowance) {
+            // A loop that is unrolled around a rolled one copies all of that, so the inner one goes first.
+            let can_grow =
+                |inner: &usize| design.busy.contains(inner) && group.raised(now, &[*inner]) != *now;
+            let mut innermost = design.busy.clone();
+            innermost.retain(|&position| !group.inside(position).iter().any(can_grow));
+            all.push(group.raised(now, &innermost));
+            for &position in &innermost {
+                all.push(group.raised(now, &[position]));
+                all.push(group.unrolled_away(now, &[position]));
+            }
+            all.extend(design.busy.iter().map(|&position| group.unrolled_away(now, &group.inside(position))));
+        }
+        for position in (0..now.len()).filter(|&position| now[position] > 0) {
+            let mut steps = now.clone();
+            steps[position] -= 1;
+            all.push(steps);
+        }
+        all
+    }
+
+    fn add(&mut self, design: Design) {
+        let designs = &self.designs;
+        if !self.is_exhaustive && !self.front.iter().any(|&other| designs[other].nearly_beats(&design)) {
+            self.front.retain(|&other| !design.beats(&designs[other]));
+            self.front.push(designs.len());
+        }
+        self.designs.push(design);
+    }
+
+    /// The unbeaten ones of the designs that `is_wanted`.
+    pub fn candidates(&self, is_wanted: impl Fn(&Design) -> bool) -> Vec<Candidate<&Design>> {
+        let wanted = self.designs.iter().filter(|design| is_wanted(design));
+        let all = wanted.map(|design| Candidate { figures: design.figures(), effort: design.effort, design });
+        // A design that is faster at the same cost may gain nothing, where another group is slower.
+        let (todays, others): (Vec<_>, Vec<_>) = all.partition(|it| it.effort.rules == 0);
+        let mut candidates = front::unbeaten(others, |it| (it.figures, it.effort));
+        candidates.extend(todays);
+        candidates
+    }
+}
+
+/// Gives each search its turns, until all are over or `goes_on` says no. That is told how many more choices
+/// were tried. Returns whether all are over.
+pub fn run(searches: &mut [Search], model: &Model, goes_on: &mut dyn FnMut(usize) -> bool) -> bool {
+    let mut open: Vec<_> = (0..searches.len()).collect();
+    let mut is_wanted = true;
+    while !open.is_empty() {
+        let mut still_open = Vec::new();
+        for round in open.chunks(ROUND / BATCH) {
+            let mut jobs = Vec::new();
+            for &position in round {
+                let batch = searches[position].next_batch();
+                still_open.extend((!batch.is_empty()).then_some(position));
+                jobs.extend(batch.into_iter().map(|steps| (position, steps)));
+            }
+            if !is_wanted && !jobs.is_empty() {
+                return false;
+            }
+            let evaluate =
+                |(position, steps): &(usize, Steps)| model.designs(searches[*position].group, steps);
+            let results: Vec<_> = jobs.par_iter().map(evaluate).collect();
+            for (&(position, _), designs) in jobs.iter().zip(results) {
+                designs.into_iter().for_each(|design| searches[position].add(design));
+            }
+            is_wanted = is_wanted && goes_on(jobs.len());
+        }
+        open = still_open;
+    }
+    true
+}
