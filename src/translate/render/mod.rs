@@ -7,6 +7,7 @@ mod format;
 pub mod json;
 mod listing_json;
 mod listing_text;
+pub mod namesakes;
 mod sarif;
 mod source_patch;
 pub mod style;

@@ -202,14 +202,19 @@ impl Analysis<'_> {
     /// Each variable once: a member is counted in the variables that hold it.
     fn declared_bytes(&self, rows: &[Row]) -> u64 {
         let (module, catalog) = (self.module, self.catalog);
+        // The type of a parameter does not tell the size of a local accessor.
+        let (parameters, others): (Vec<_>, Vec<_>) =
+            rows.iter().partition(|row| matches!(row.place, Place::Parameter(_)));
         let variables: FxHashSet<_> =
-            rows.iter().flat_map(|row| &row.instances).map(|it| it.variable).collect();
+            others.iter().flat_map(|row| &row.instances).map(|it| it.variable).collect();
         let is_declared = |&id: &Id| {
             (catalog.has_attributes(Place::Variable(id)) || !catalog.is_compiler_generated(id))
                 && (module.variable(id).is_some() || module.is_return_slot(id))
         };
         let sizes =
             variables.into_iter().filter(is_declared).filter_map(|id| module.size_of(module.pointee(id)?));
-        sizes.fold(0, u64::saturating_add)
+        sizes
+            .chain(parameters.iter().filter_map(|row| row.declaration.declared.bytes))
+            .fold(0, u64::saturating_add)
     }
 }

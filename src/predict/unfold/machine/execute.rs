@@ -88,8 +88,7 @@ impl<'a> Machine<'a> {
             Action::StartTask { function } => self.add_task(frame, function),
             Action::UseTask { kind, direction, function, ref operands } => {
                 let operands: Vec<_> = operands.iter().copied().map(get).collect();
-                let operation = Operation::Task(direction, self.stage_of(frame, function));
-                return self.effect(operation, kind, &operands, Cause::Unfollowed);
+                return self.use_task(frame, direction, function, operands, kind);
             }
             Action::Effect { kind, ref operands } => {
                 let operands: Vec<_> = operands.iter().copied().map(get).collect();

@@ -98,7 +98,8 @@ impl Machine<'_> {
         };
         let input = self.values.nodes.add(self.here.position(), Operation::Input, &[]);
         let class = module.type_of(parameter).and_then(|pointer| StorageClass::from_u32(pointer.operand(1)?));
-        let type_id = module.pointee(parameter);
+        let (type_id, is_by_value) =
+            (module.pointee(parameter), self.program.decorations.is_by_value(parameter));
         let object = match (kind, class, types.get(type_id).size) {
             (Kind::Pointer, Some(StorageClass::Workgroup), _) if is_entry => {
                 self.findings.has_work_items = true;
@@ -106,11 +107,11 @@ impl Machine<'_> {
                 Object::Global(parameter)
             }
             (Kind::Pointer, Some(StorageClass::Function), Some(size))
-                if !is_entry && size > SMALL_BYTES && self.program.decorations.is_by_value(parameter) =>
+                if !is_entry && size > SMALL_BYTES && is_by_value =>
             {
                 return self.task_copy(parameter, size, given.from(input));
             }
-            (Kind::Pointer, Some(StorageClass::Function), Some(size)) if !may_be_on_chip => {
+            (Kind::Pointer, Some(StorageClass::Function), Some(size)) if is_by_value || !may_be_on_chip => {
                 let local = self.stack.allocate(Local::unnamed(type_id, size), self.birth());
                 self.write_local(local, 0..size, given.from(input));
                 Object::Local(local)

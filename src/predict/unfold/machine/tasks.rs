@@ -1,10 +1,12 @@
 //! `task_sequence` objects. Each is hardware of its own, which its member functions start and wait for.
 
 use super::Machine;
-use crate::predict::unfold::builder::Task;
-use crate::predict::unfold::code::Operand;
+use crate::predict::graph::access::{Cause, Direction};
+use crate::predict::graph::node::Operation;
+use crate::predict::unfold::builder::{Manner, Task};
+use crate::predict::unfold::code::{Operand, Transfer};
 use crate::predict::unfold::stack::Frame;
-use crate::predict::unfold::values::{Object, Pointer, Value};
+use crate::predict::unfold::values::{Datum, Kind, Object, Pointer, Value};
 
 impl Machine<'_> {
     /// The object whose member function is running, unless the optimiser has inlined that.
@@ -28,8 +30,39 @@ impl Machine<'_> {
         });
     }
 
-    /// That of the object in use. If the code hides the object, it is the only one of its function.
-    pub fn stage_of(&mut self, frame: Frame, function: Option<usize>) -> Option<u32> {
+    /// Starts a task with the last of `operands` as its arguments, or waits for its result.
+    pub fn use_task(
+        &mut self,
+        frame: Frame,
+        direction: Direction,
+        function: Option<usize>,
+        mut operands: Vec<Datum>,
+        kind: Kind,
+    ) -> Datum {
+        let task = self.task_in_use(frame, function);
+        if let Some(function) = function.or(task.map(|task| self.builder.tasks[task].function))
+            && direction == Direction::Store
+        {
+            self.pass_by_value(function, &mut operands);
+        }
+        let stage = task.map(|task| (self.functions.entries.len() + task) as u32);
+        self.effect(Operation::Task(direction, stage), kind, &operands, Cause::Unfollowed)
+    }
+
+    /// The code gives the address of a struct, but the task gets its bytes, so the address does not escape.
+    fn pass_by_value(&mut self, function: usize, operands: &mut [Datum]) {
+        let (program, module) = (self.program, self.program.module);
+        let parameters: Vec<_> = module.parameters(&module.functions()[function]).collect();
+        for (&parameter, argument) in parameters.iter().rev().zip(operands.iter_mut().rev()) {
+            if program.decorations.is_by_value(parameter) && argument.value.is_pointer() {
+                let size = program.types.get(module.pointee(parameter)).size;
+                *argument = self.load(*argument, Transfer { size, manner: Manner::Copy }, Kind::Bytes);
+            }
+        }
+    }
+
+    /// Its position among the tasks. If the code hides the object, it is the only one of its function.
+    fn task_in_use(&mut self, frame: Frame, function: Option<usize>) -> Option<usize> {
         let (tasks, this) = (&self.builder.tasks, self.this(frame));
         self.values.steps += tasks.len() as u64 / 64;
         let is_this = |task: &Task| match (task.this, this) {
@@ -43,7 +76,6 @@ impl Machine<'_> {
                 (0..tasks.len()).filter(|&task| function.is_none_or(|it| it == tasks[task].function));
             alike.next().filter(|_| alike.next().is_none())
         };
-        let task = tasks.iter().rposition(is_this).or_else(only)?;
-        Some((self.functions.entries.len() + task) as u32)
+        tasks.iter().rposition(is_this).or_else(only)
     }
 }
