@@ -42,11 +42,12 @@ pub struct Selector<'m> {
     users: OnceCell<FxHashMap<Id, Vec<usize>>>,
     /// What each set of kernels reaches.
     reached: RefCell<FxHashMap<Vec<usize>, Marks>>,
+    has_lost_names: OnceCell<bool>,
 }
 
 impl<'m> Selector<'m> {
     pub fn new(annotations: &'m Annotations<'m>) -> Self {
-        let (variables, function_symbols, kernel_symbols, graph, inlined, users, reached) =
+        let (variables, function_symbols, kernel_symbols, graph, inlined, users, reached, has_lost_names) =
             Default::default();
         Self {
             annotations,
@@ -58,6 +59,7 @@ impl<'m> Selector<'m> {
             inlined,
             users,
             reached,
+            has_lost_names,
         }
     }
 
@@ -266,11 +268,12 @@ impl<'m> Selector<'m> {
     /// Unoptimised code names a stack slot `x.addr` for each argument, so a module with none has lost names.
     fn optimiser_advice(&self) -> &'static str {
         let module = self.module;
-        let mut variables =
-            module.each(&module.index.variables).filter_map(|variable| module.stored_name(variable.id(1)?));
-        match module.has_capability(spirv::Capability::Kernel)
-            && !variables.any(|name| name.ends_with(b".addr"))
-        {
+        let has_lost_names = self.has_lost_names.get_or_init(|| {
+            let mut names =
+                module.each(&module.index.variables).filter_map(|it| module.stored_name(it.id(1)?));
+            module.has_capability(spirv::Capability::Kernel) && !names.any(|name| name.ends_with(b".addr"))
+        });
+        match has_lost_names {
             true => {
                 " (to keep all names, compile with `-fno-sycl-early-optimizations -fno-discard-value-names`)"
             }
