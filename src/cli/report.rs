@@ -7,13 +7,14 @@ use anyhow::{Context, Result};
 use spirv_annotate::{DeviceFamily, Format, Report, ReportOptions};
 use std::path::Path;
 
-/// Predict whether each on-chip memory will stall, and what it will cost
+/// Predict how fast a design runs, what stalls in it, and what it costs
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   spirv-annotate report fir.spv
   spirv-annotate report fir.o --kernel 'Fir*' --format json
-  spirv-annotate report build/ --format html -o memories.html
+  spirv-annotate report out --family 10AX115 --trips fir.cpp:20=4096
+  spirv-annotate report out -o report.html
   spirv-annotate report --stated fir.report.prj")]
 pub struct Args {
     #[command(flatten)]
@@ -48,6 +49,10 @@ pub struct Choice {
     /// Only the memories with this name
     #[arg(long, value_name = "GLOB")]
     variable: Option<String>,
+
+    /// Only the memories that are declared in a function with this name
+    #[arg(long = "in", value_name = "GLOB")]
+    inside: Option<String>,
 
     #[command(flatten)]
     device: Device,
@@ -110,6 +115,7 @@ impl Choice {
     fn names(&self) -> ReportOptions {
         let mut options = ReportOptions::default();
         (options.kernel, options.variable) = (self.kernel.clone(), self.variable.clone());
+        options.inside = self.inside.clone();
         options
     }
 

@@ -52,3 +52,24 @@ fn text_from_a_module_stays_text() {
     let page = written(&module, Format::Html);
     assert_eq!((page.matches("</script>").count(), page.contains("<img")), (1, false));
 }
+
+#[test]
+fn controls_are_narrowed_by_kernel_and_by_function() {
+    const SHAPES: &str = "graph/shapes_hardware.spv";
+    let narrowed = |flags: &[&str]| run(&[&["controls", SHAPES, FIR, "--format", "json"], flags].concat());
+    let tile = narrowed(&["--kernel", "Tile"]).exits(0).json();
+    let [module] = items(&tile["modules"]) else { panic!("{tile}") };
+    let ids: Vec<_> = items(&module["loops"]).iter().map(|it| &it["id"]).collect();
+    assert_eq!((items(&module["kernels"]).len(), ids.len()), (1, 2));
+    assert_eq!(Vec::from_iter(items(&module["kernels"][0]["loop_ids"])), ids);
+    assert_eq!(names(&narrowed(&["--in", "fir"]).exits(0).json()["modules"][0]["kernels"]), ["Fir"]);
+    narrowed(&["--kernel", "Tile", "--in", "fir"]).fails_with("nothing matches");
+}
+
+#[test]
+fn a_report_is_narrowed_to_the_function_that_declares_a_memory() {
+    let report = run(&["report", FIR, GRAPH, "--in", "fir", "--format", "json"]).exits(0).json();
+    assert!(names(&report["modules"][0]["kernels"][0]["memories"]).contains(&"window"));
+    assert!(items(&report["modules"][1]["kernels"]).iter().all(|it| items(&it["memories"]).is_empty()));
+    run(&["report", GRAPH, "--in", "fir"]).fails_with("no memory is in `fir`");
+}

@@ -290,3 +290,37 @@ fn a_value_with_an_unknown_decoration_may_be_any() {
     b.load(element);
     assert_eq!(super::touched(memory(&first_kernel(&b.finish()), "a")), [0, 1, 2, 3]);
 }
+
+#[test]
+fn a_channel_of_opencl_is_a_pipe() {
+    let (mut b, _) = Builder::in_kernel();
+    let (channel_type, read, write, int) = (b.id(), b.id(), b.id(), b.int());
+    let [input, output] = ["input", "output"].map(|name| b.work_group_array(name, 1, ""));
+    let [input, output] = [input, output].map(|channel| b.value(Op::Load, channel_type, &[channel]));
+    let packet = b.value(Op::FunctionCall, int, &[read, input]);
+    let doubled = b.value(Op::IAdd, int, &[packet, packet]);
+    b.value(Op::FunctionCall, int, &[write, output, doubled]);
+    for (function, symbol) in
+        [(read, "_Z18read_channel_intel11ocl_channeli"), (write, "_Z19write_channel_intel11ocl_channelii")]
+    {
+        b.end(None);
+        b.function(function, int);
+        b.name(function, symbol);
+    }
+    let dumps = Module::parse("test", &b.finish()).unwrap().graph_dumps();
+    let steps: Vec<_> =
+        dumps[0].1.lines().skip(1).map(|line| line.split(['#', '%']).nth(1).unwrap().trim()).collect();
+    assert_eq!(steps, ["0 = load pipe", "1 = IAdd i32", "2 = store pipe"], "{}", dumps[0].1);
+    assert!(dumps[0].1.ends_with("of 4 bytes const, %1\n"), "{}", dumps[0].1);
+}
+
+#[test]
+fn each_use_of_a_task_names_its_own_stage() {
+    let uses = |kernel| {
+        let text = dump("graph/stages_hardware.spv", kernel);
+        let stage = |line: &str| line.split_once("wait for stage ").map(|(_, rest)| rest[..1].to_owned());
+        text.lines().filter_map(stage).collect::<Vec<_>>()
+    };
+    assert_eq!(uses("OneObject"), ["1", "1"]);
+    assert_eq!(uses("ThreeObjects"), ["1", "2", "3"]);
+}

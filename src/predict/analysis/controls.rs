@@ -7,6 +7,7 @@ use crate::translate::controls::read;
 use crate::translate::controls::settings::{self, Control};
 use crate::translate::flow::calls::CallGraph;
 use crate::translate::select::counters;
+use crate::translate::select::pattern::Pattern;
 use crate::translate::source::{Location, Module, Signature, demangle};
 use crate::translate::words::{Id, Offset};
 use rustc_hash::FxHashMap;
@@ -168,6 +169,33 @@ impl Controls {
     /// The module's name, as [`Module::source`] gives it.
     pub fn source(&self) -> &str {
         &self.source
+    }
+
+    /// Keeps only the kernels whose name matches `kernel`, and of their loops those in a function whose name
+    /// matches `inside`. Both are globs. Says whether anything is left.
+    pub fn narrow(&mut self, kernel: Option<&str>, inside: Option<&str>) -> bool {
+        let [kernel, inside] = [kernel, inside].map(|glob| glob.map(Pattern::new));
+        let mut is_kept = vec![kernel.is_none(); self.loops.len()];
+        if let Some(pattern) = &kernel {
+            self.kernels.retain(|kernel| pattern.matches(&kernel.name));
+            self.kernels
+                .iter()
+                .flat_map(|kernel| &kernel.loops)
+                .for_each(|&position| is_kept[position] = true);
+        }
+        let mut positions = Vec::with_capacity(self.loops.len());
+        for (it, is_kept) in std::mem::take(&mut self.loops).into_iter().zip(is_kept) {
+            let is_inside =
+                |pattern: &Pattern| it.function().is_some_and(|it| pattern.matches_or_encloses(it));
+            let is_kept = is_kept && inside.as_ref().is_none_or(is_inside);
+            positions.push(is_kept.then_some(self.loops.len()));
+            self.loops.extend(is_kept.then_some(it));
+        }
+        self.kernels.retain_mut(|kernel| {
+            kernel.loops = kernel.loops.iter().filter_map(|&old| positions[old]).collect();
+            inside.is_none() || !kernel.loops.is_empty()
+        });
+        !self.kernels.is_empty() || !self.loops.is_empty()
     }
 
     /// The loops by function, each just before those inside it.

@@ -107,6 +107,13 @@ impl<'m> CallGraph<'m> {
     }
 }
 
+impl Pattern {
+    /// Whether it names this function, or one that it is written in.
+    pub fn matches_or_encloses(&self, function: &str) -> bool {
+        self.matches(function) || enclosing_scopes(function).iter().any(|scope| self.matches(scope))
+    }
+}
+
 fn enclosing_scopes(name: &str) -> Vec<String> {
     // Functions, lambdas and call operators all have parentheses.
     if !name.contains('(') {

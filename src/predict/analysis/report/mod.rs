@@ -44,6 +44,8 @@ pub struct ReportOptions {
     pub kernel: Option<String>,
     /// Report only on the memories whose name matches this glob.
     pub variable: Option<String>,
+    /// Report only on the memories that are declared in a function whose name matches this glob.
+    pub inside: Option<String>,
     /// The devices to predict for.
     pub family: DeviceFamily,
     /// Leave out the memories of fewer bytes. A kernel's totals still count them.
@@ -119,9 +121,10 @@ impl Analysis<'_> {
         let unreached = options.kernel.is_none().then(|| self.unreached(&kernels));
         let filter = Filter::of(options);
         let mut all = kernels.iter().chain(&unreached).flat_map(|kernel| &kernel.memories);
-        let mut empty = match &filter.name {
-            Some(name) if !all.any(|listed| filter.names(&listed.memory)) => self
-                .unmatched(&format!("no memory matches `{}`; `report` lists them", printable(&name.typed))),
+        let mut empty = match filter.wanted() {
+            Some(wanted) if !all.any(|listed| filter.names(&listed.memory)) => {
+                self.unmatched(&format!("no memory {wanted}; `report` lists them"))
+            }
             _ => self.empty_report(),
         };
         let costed = kernels.iter().chain(&unreached).map(|kernel| (&kernel.summary, &kernel.contribution));
@@ -142,20 +145,39 @@ impl Analysis<'_> {
 /// Which memories are asked for.
 pub struct Filter {
     name: Option<Pattern>,
+    function: Option<Pattern>,
     min_bytes: u64,
 }
 
 impl Filter {
     pub fn of(options: &ReportOptions) -> Self {
-        Self { name: options.variable.as_deref().map(Pattern::new), min_bytes: options.min_bytes }
+        let [name, function] =
+            [&options.variable, &options.inside].map(|glob| glob.as_deref().map(Pattern::new));
+        Self { name, function, min_bytes: options.min_bytes }
     }
 
     /// A member that is split off a struct also goes by the name of the variable.
     fn names(&self, memory: &Memory) -> bool {
+        let is_inside =
+            |pattern: &Pattern| memory.function().is_some_and(|it| pattern.matches_or_encloses(it));
+        if !self.function.as_ref().is_none_or(is_inside) {
+            return false;
+        }
         let Some(pattern) = &self.name else { return true };
         let holders = if memory.offset.is_some() { &memory.holders[..] } else { &[] };
         let mut names = memory.name().into_iter().chain(holders.iter().filter_map(|it| it.name.as_deref()));
         pattern.target() == Some(memory.target()) || names.any(|name| pattern.matches(name))
+    }
+
+    /// What it asks for by name, to follow "no memory".
+    fn wanted(&self) -> Option<String> {
+        let [name, function] =
+            [&self.name, &self.function].map(|it| it.as_ref().map(|it| printable(&it.typed)));
+        match (name, function) {
+            (Some(name), Some(function)) => Some(format!("in `{function}` matches `{name}`")),
+            (Some(name), None) => Some(format!("matches `{name}`")),
+            (None, function) => function.map(|function| format!("is in `{function}`")),
+        }
     }
 
     pub fn admits(&self, memory: &Memory) -> bool {
