@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
@@ -28,6 +29,8 @@ FIGURES: dict[Kind, tuple[str, ...]] = {
     "loop": ("pipelined", "ii", "cause"),
 }
 LONGEST_SHORT_II = 50
+# Kernels that no module has: the back end's own empty ones, and OpenCL's compute units after the first.
+ADDED_KERNEL = re.compile(r"Intel_Internal_.*|.*(?!_0_0_0)(_\d+){3}")
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Item:
     label: str
     predicted: Json
     stated: Json
+    holds_loops: bool
 
     def __str__(self) -> str:
         place = f"{self.design.folder.parent.name}/{self.design.folder.name} {self.kernel[-40:]} {self.label}"
@@ -96,8 +100,13 @@ def is_built(memory: Json) -> bool:
     return memory.get("kind") in ("ram", "rom")
 
 
-def has_verdict(memory: Json) -> bool:
-    return is_built(memory) and memory["verdict"] != "unknown"
+def is_in_ram(item: Item) -> bool:
+    """On either side. Arrays that both keep in registers would be easy points."""
+    return is_built(item.predicted) or is_built(item.stated)
+
+
+def has_verdict(item: Item) -> bool:
+    return is_in_ram(item) and item.stated.get("verdict") not in (None, "unknown")
 
 
 def same_verdict(predicted: Json, stated: Json) -> bool | None:
@@ -148,18 +157,32 @@ def stated_ii(item: Item) -> int:
     return item.stated.get("ii") or 0
 
 
+def is_said_to_be_1(item: Item) -> bool:
+    return item.predicted.get("ii") == 1 and item.stated.get("pipelined") is not None
+
+
+def is_1(_: Json, stated: Json) -> bool:
+    return stated.get("ii") == 1
+
+
 MEASURES = [
-    Measure("Verdict", "memory", lambda item: has_verdict(item.stated), same_verdict),
+    Measure("Verdict", "memory", has_verdict, same_verdict),
     Measure(
         "Said to be stall-free, and is",
         "memory",
-        lambda item: has_verdict(item.stated) and item.predicted.get("verdict") == "stall-free",
+        lambda item: has_verdict(item) and item.predicted.get("verdict") == "stall-free",
+        same_verdict,
+    ),
+    Measure(
+        "Arbitrated, and said to be",
+        "memory",
+        lambda item: has_verdict(item) and item.stated["verdict"] == "arbitrated",
         same_verdict,
     ),
     Measure(
         "A memory's M20K within 25%",
         "memory",
-        lambda item: is_built(item.stated) and item.stated.get("m20k") is not None,
+        lambda item: is_in_ram(item) and item.stated.get("m20k") is not None,
         within("m20k", 0.25),
     ),
     Measure("A kernel's M20K within 25%", "kernel", states("m20k"), within("m20k", 0.25)),
@@ -168,12 +191,9 @@ MEASURES = [
     Measure("The same, if it has DSPs", "kernel", lambda item: bool(item.stated.get("dsp")), within("dsp", 0.1)),
     Measure("Pipelined or not", "loop", states("pipelined"), same_pipelining),
     Measure("II is 1 or not, with the right cause", "loop", states("ii"), by_interval(same_class_and_cause)),
-    Measure(
-        "Said to be 1, and is",
-        "loop",
-        lambda item: item.predicted.get("ii") == 1 and item.stated.get("pipelined") is not None,
-        lambda _, stated: stated.get("ii") == 1,
-    ),
+    Measure("The same, if it is above 1", "loop", lambda item: stated_ii(item) > 1, by_interval(same_class_and_cause)),
+    Measure("Said to be 1, and is", "loop", is_said_to_be_1, is_1),
+    Measure("The same, of innermost loops", "loop", lambda item: is_said_to_be_1(item) and not item.holds_loops, is_1),
     Measure(
         "An II of 2 to 50, within 25% or 2 cycles",
         "loop",
@@ -198,16 +218,27 @@ def compare(program: str, design: Design) -> list[Item]:
     # Exit code 1 only says that the sides differ.
     if result.returncode not in (0, 1):
         sys.exit(f"{design.folder} could not be compared: {result.stderr.strip()}")
-    found = (item for kernel in json.loads(result.stdout)["kernels"] for item in items_of(design, kernel))
+    kernels = (kernel for kernel in json.loads(result.stdout)["kernels"] if not is_added(kernel))
+    found = (item for kernel in kernels for item in items_of(design, kernel))
     return list({item.identity(): item for item in found}.values())
+
+
+def is_added(kernel: Json) -> bool:
+    predicted, _ = kernel["total"]["sides"]
+    return predicted is None and ADDED_KERNEL.fullmatch(kernel["name"]) is not None
 
 
 def items_of(design: Design, kernel: Json) -> Iterator[Item]:
     rows: dict[Kind, list[Json]] = {"kernel": [kernel["total"]], "memory": kernel["memories"], "loop": kernel["loops"]}
     for kind, of_kind in rows.items():
-        for row in of_kind:
+        for row, following in zip_longest(of_kind, of_kind[1:]):
             predicted, stated = row["sides"]
-            yield Item(design, kind, kernel["name"], label(row), predicted or {}, stated or {})
+            holds_loops = kind == "loop" and following is not None and depth(following) > depth(row)
+            yield Item(design, kind, kernel["name"], label(row), predicted or {}, stated or {}, holds_loops)
+
+
+def depth(loop: Json) -> int:
+    return next(int(side["depth"]) for side in loop["sides"] if side)
 
 
 def label(row: Json) -> str:
@@ -220,7 +251,7 @@ def is_unscored(item: Item) -> bool:
     """Whether no measure covers it, though it matters. Arrays that both sides keep out of RAM do not."""
     if any(measure.outcomes([item]) for measure in MEASURES):
         return False
-    return item.kind != "memory" or is_built(item.predicted) or is_built(item.stated)
+    return item.kind != "memory" or is_in_ram(item)
 
 
 def groups(items: list[Item]) -> dict[str, list[Item]]:
