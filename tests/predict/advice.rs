@@ -7,7 +7,7 @@ use crate::support::{Scratch, binary, read, run};
 use fastrand::Rng;
 use serde_json::json;
 use spirv::Op;
-use spirv_annotate::{Advice, DeviceFamily, Format, Module, Report, ReportOptions, Rule, Verdict};
+use spirv_annotate::{Advice, DeviceFamily, Format, Memory, Module, Report, ReportOptions, Rule, Verdict};
 
 fn advice_on(module: &[u8]) -> Advice {
     Module::parse("test", module).unwrap().advise(&ReportOptions::default())
@@ -15,6 +15,11 @@ fn advice_on(module: &[u8]) -> Advice {
 
 fn report_on(module: &[u8]) -> Report {
     Module::parse("test", module).unwrap().report(&ReportOptions::default())
+}
+
+/// Its share of a chip, as docs/advice.md gives it.
+fn price(memory: &Memory) -> Option<u64> {
+    Some(4 * memory.predicted_m20k()? + memory.predicted_mlab()?)
 }
 
 /// Through the rule file, as a user would.
@@ -82,7 +87,7 @@ fn following_the_advice_keeps_its_promises_on_every_fixture() {
                     before.name()
                 );
                 assert!(
-                    before.verdict() == Verdict::Arbitrated || after.m20k() <= before.m20k(),
+                    before.verdict() == Verdict::Arbitrated || price(&after) <= price(before),
                     "{fixture}: {:?}",
                     before.name()
                 );
@@ -143,7 +148,7 @@ fn brute_force_finds_nothing_cheaper() {
         let blocks = |module: &[u8]| {
             let report = report_on(module);
             let a = &report.kernels()[0].memories()[0];
-            a.m20k().filter(|_| a.verdict() == Verdict::StallFree)
+            price(a).filter(|_| a.verdict() == Verdict::StallFree)
         };
         let cheapest = all_bankings().filter_map(|banking| blocks(&kernel.module(&banking))).min();
         match suggestion.attributes().filter(|it| !it.contains("pump")) {
@@ -239,6 +244,8 @@ fn a_change_to_the_source_takes_the_blocks_that_it_promises() {
         ("Fill", "FillRolled", "roll the unrolled loop at line 14", [2, 0]),
         ("Sums", "SumsRolled", "roll the unrolled loop at line 29", [0, 2]),
         ("Planes", "PlanesSwapped", "swap its dimensions (`a[8192][4]`)", [52, 0]),
+        ("Column", "ColumnSwapped", "swap its dimensions (`a[512][32]`)", [32, 0]),
+        ("Matrix", "MatrixPadded", "pad its rows to a power of two (`a[60][64]`)", [16, 0]),
     ] {
         let message = memory_in(advice.report(), kernel, "a").suggestion().unwrap().message();
         let promise =
@@ -250,6 +257,23 @@ fn a_change_to_the_source_takes_the_blocks_that_it_promises() {
     }
     let taps = memory_in(advice.report(), "Taps", "a").suggestion();
     assert!(taps.is_none_or(|it| !it.message().contains("roll")));
+}
+
+#[test]
+fn double_pumping_is_no_alternative_where_the_source_can_do_better() {
+    let advice =
+        run(&["advise", "blocks/rewrites_hardware.spv", "--kernel", "Column", "--format", "json"]).json();
+    let entry = &advice["modules"][0]["advice"][0];
+    assert!(entry["source_change"].is_string() && entry["alternative"].is_null(), "{entry}");
+}
+
+#[test]
+fn stores_that_no_banking_can_part_get_no_attribute() {
+    let mut options = ReportOptions::default();
+    options.kernel = Some("Hopeless".to_owned());
+    let advice = Module::parse("test", &read("blocks/rewrites_hardware.spv")).unwrap().advise(&options);
+    let message = memory_in(advice.report(), "Hopeless", "a").suggestion().unwrap().message();
+    assert!(advice.rules().is_empty() && message.contains("No attribute can mend it"), "{message}");
 }
 
 #[test]

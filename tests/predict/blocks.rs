@@ -1,19 +1,22 @@
 //! The blocks of a memory. Each figure is one that a report of the back end gives for such an array, or follows
 //! from the shapes of the family's blocks.
 
-use super::{items, memory};
-use crate::support::read;
+use super::items;
+use crate::support::{read, run};
 use serde_json::{Value, json};
 use spirv_annotate::DeviceFamily::{self, Agilex7, Arria10, CycloneV, Stratix10};
 use spirv_annotate::{Module, ReportOptions};
 
-/// The memory `a` of a kernel in `fixtures/blocks/blocks_hardware.cpp`.
+/// The memory `a` of a kernel in `fixtures/blocks`.
 fn a(kernel: &str, family: DeviceFamily) -> Value {
     let mut options = ReportOptions::default();
     (options.kernel, options.family) = (Some(kernel.to_owned()), family);
-    let report = Module::parse("test", &read("blocks/blocks_hardware.spv")).unwrap().report(&options);
-    let [kernel] = items(&serde_json::to_value(report).unwrap()["kernels"]).to_vec().try_into().unwrap();
-    memory(&kernel, "a").clone()
+    let report =
+        |name| Module::parse(name, &read(&format!("blocks/{name}_hardware.spv"))).unwrap().report(&options);
+    let mut reports = ["blocks", "figures", "groups"].into_iter().map(report);
+    let report = serde_json::to_value(reports.find(|it| it.unmatched().is_none())).unwrap();
+    let mut memories = items(&report["kernels"][0]["memories"]).iter();
+    memories.find(|it| it["name"] == "a" || it["known_as"] == "a").unwrap().clone()
 }
 
 fn system(kernel: &str, family: DeviceFamily, fields: &[&str]) -> Value {
@@ -37,11 +40,35 @@ fn the_rounded_depth_picks_the_shape_of_the_block() {
 #[test]
 fn a_shallow_memory_is_made_of_mlabs_unless_it_asks_for_blocks_or_has_true_dual_ports() {
     assert_eq!(blocks("Shallow", Arria10), json!([0, 4]));
+    assert_eq!(
+        ["Narrow", "NotShallow"].map(|kernel| blocks(kernel, Arria10)),
+        [json!([0, 2]), json!([1, 0])]
+    );
+    assert_eq!(blocks("ShallowBanks", Arria10), json!([0, 32]));
     assert_eq!(blocks("AskedForBlocks", Arria10), json!([2, 0]));
+    // 512 bits, of which narrow stores leave each block 16.
+    assert_eq!(blocks("ShallowTrueDual", Stratix10), json!([32, 0]));
     assert_eq!(
         system("Arbitrated", Arria10, &["verdict", "port_mode", "replicates", "m20k", "mlab"]),
         json!(["arbitrated", "true-dual", 1, 2, 0])
     );
+}
+
+#[test]
+fn idle_banks_cost_nothing() {
+    assert_eq!(system("IdleBanks", Arria10, &["banks", "used_banks", "m20k"]), json!([16, 10, 10 * 52]));
+}
+
+#[test]
+fn only_arria_10_double_pumps_unasked() {
+    let figures =
+        |kernel, family| system(kernel, family, &["verdict", "pump", "port_mode", "replicates", "m20k"]);
+    assert_eq!(figures("TwoAndTwo", Arria10), json!(["stall-free", 2, "simple-dual", 1, 1]));
+    assert_eq!(figures("SixLoads", Arria10), json!(["stall-free", 2, "true-dual", 2, 8]));
+    assert_eq!(figures("SinglePumped", Arria10), json!(["arbitrated", 1, "true-dual", 1, 2]));
+    for family in [Stratix10, Agilex7] {
+        assert_eq!(system("TwoAndTwo", family, &["verdict", "pump"]), json!(["arbitrated", 1]), "{family}");
+    }
 }
 
 #[test]
@@ -51,16 +78,79 @@ fn a_narrow_store_leaves_a_block_32_bits() {
 
 #[test]
 fn agilex_gives_each_load_a_replicate() {
+    let figures = |kernel| system(kernel, Agilex7, &["port_mode", "replicates", "m20k"]);
+    assert_eq!(figures("ManyLoads"), json!(["simple-dual", 6, 24]));
+    assert_eq!(figures("ElevenLoads"), json!(["simple-dual", 11, 11]));
+}
+
+#[test]
+fn true_dual_ports_are_taken_only_where_they_save_blocks() {
+    let fields = ["port_mode", "replicates", "m20k"];
+    assert_eq!(system("ManyLoads", Stratix10, &fields), json!(["true-dual", 3, 12]));
+    assert_eq!(system("ThreeLoads", Stratix10, &fields), json!(["simple-dual", 3, 3]));
+}
+
+#[test]
+fn accesses_fuse_in_an_arbitrated_memory_too() {
     assert_eq!(
-        system("ManyLoads", Agilex7, &["port_mode", "replicates", "m20k"]),
-        json!(["simple-dual", 6, 24])
+        system("ArbitratedRows", Stratix10, &["verdict", "banks", "bank_width", "m20k"]),
+        json!(["arbitrated", 4, 16, 28])
     );
+}
+
+#[test]
+fn private_copies_serve_each_inner_loop_or_barrier_and_one_more() {
+    let fields = ["private_copies", "m20k", "m20k_range"];
+    assert_eq!(system("Blocked", Stratix10, &fields), json!([4, 4, [1, 16]]));
+    assert_eq!(system("Concurrency", Agilex7, &fields), json!([2, 8, null]));
+    assert_eq!(system("Tile", Stratix10, &["private_copies"]), json!([3]));
+}
+
+#[test]
+fn private_copies_are_not_rounded_and_are_free_within_one_shape() {
+    assert_eq!(a("ThreeCopies", Stratix10)["estimate"]["implemented_bytes"], 3 * 16384);
+    assert_eq!(system("FreeCopies", Stratix10, &["private_copies", "m20k"]), json!([4, 13]));
+}
+
+#[test]
+fn unoptimised_code_too_shows_which_arrays_a_loop_declares() {
+    let kernel = super::first_kernel(&read("blocks/scopes_o0.emu.spv"));
+    let copies = |name| &super::memory(&kernel, name)["system"]["private_copies"];
+    assert_eq!([copies("inside"), copies("outside")], [3, 1]);
+}
+
+#[test]
+fn the_size_of_a_group_bounds_its_local_ids() {
+    assert_eq!(system("Tile", Stratix10, &["verdict", "banks", "bank_width"]), json!(["stall-free", 4, 64]));
+}
+
+#[test]
+fn an_accessor_has_16_kilobytes_and_a_task_its_own_copy_of_an_argument() {
+    let figures = |kernel| {
+        let a = a(kernel, Agilex7);
+        json!([a["storage"], a["dimensions"], a["system"]["m20k"]])
+    };
+    assert_eq!(figures("Accessor"), json!(["work-group", [4096], 8]));
+    assert_eq!(figures("ByValue"), json!(["local", [512 * 1024], 1024]));
+    let shown =
+        run(&["report", "blocks/groups_hardware.spv", "--kernel", "Accessor", "--variable", "a"]).exits(0);
+    assert!(shown.text().contains("groups_hardware.cpp:33"), "{}", shown.text());
+}
+
+#[test]
+fn the_budget_counts_a_copied_argument_and_the_banks_of_a_table() {
+    // Each has one memory of 1,024 blocks, and the others are small.
+    for fixture in ["blocks/groups_hardware.spv", "blocks/blocks_hardware.spv"] {
+        let failure = run(&["check", fixture, "--max-m20k", "1000"]).exits(1);
+        assert!(failure.text().contains("m20k-budget"), "{}", failure.text());
+    }
 }
 
 #[test]
 fn a_row_or_a_copied_struct_is_one_word() {
     assert_eq!(system("Rows", Stratix10, &["banks", "bank_width", "m20k"]), json!([1, 256, 52]));
     assert_eq!(system("Copied", Stratix10, &["banks", "bank_width", "mlab"]), json!([1, 256, 103]));
+    assert_eq!(system("CopiedTable", Arria10, &["banks", "bank_width", "mlab"]), json!([1, 1024, 410]));
 }
 
 #[test]

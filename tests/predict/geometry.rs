@@ -50,7 +50,7 @@ fn two_bank_bits_make_four_banks() {
 }
 
 #[test]
-fn depth_is_rounded_only_on_request() {
+fn depth_is_rounded_unless_it_is_asked_not_to_be() {
     for (force, depth) in [(0, 1536), (1, 2048)] {
         let attributes = format!("{{bankwidth:4}}{{numbanks:1}}{{force_pow2_depth:{force}}}");
         assert_eq!(array(&[1536], &attributes, 0, 0)["geometry"]["depth"], depth);
@@ -142,9 +142,10 @@ fn vast_banking_is_summed_up_and_invalid_banking_gets_no_verdict() {
 }
 
 #[test]
-fn private_copies_fill_a_power_of_two() {
+fn private_copies_are_not_rounded() {
     let attributes = "{memory:BLOCK_RAM}{bankwidth:4}{private_copies:6}{numbanks:4}{true_dual_port}";
-    assert_eq!(array(&[4096], attributes, 1, 1)["estimate"]["m20k"], 64);
+    // 6,144 words a bank are three layers of four blocks.
+    assert_eq!(array(&[4096], attributes, 1, 1)["estimate"]["m20k"], 4 * 12);
 }
 
 #[test]

@@ -51,10 +51,7 @@ fn the_published_single_tasks() {
     assert_systems("stated", DeviceFamily::Agilex7, &[("Case10", Arbitrated, [4, 5, 8, 4, 1])]);
     for report in reports("stated", DeviceFamily::Agilex7) {
         let a = |kernel| memory_in(&report, kernel, "a");
-        assert_eq!(
-            ["Case1", "Case2", "Case4", "Case11"].map(|kernel| a(kernel).m20k()),
-            [2, 1, 1, 5].map(Some)
-        );
+        assert_eq!(["Case1", "Case4", "Case11"].map(|kernel| a(kernel).m20k()), [2, 1, 5].map(Some));
         assert_eq!(["Case12", "Case13"].map(|kernel| a(kernel).mlab()), [Some(32), Some(16)]);
         assert_eq!((a("Case14").kind(), a("Case14").m20k()), (MemoryKind::Registers, None));
     }
@@ -63,7 +60,6 @@ fn the_published_single_tasks() {
 #[test]
 fn the_published_work_groups() {
     let cases = [
-        ("Case9", StallFree, [4, 4, 4, 4, 1]),
         ("Case9Swapped", Arbitrated, [4, 4, 2, 4, 1]),
         ("Case15", StallFree, [6, 1, 1, 4, 2]),
         ("Case16", StallFree, [4, 3, 1, 4, 4]),
@@ -85,13 +81,16 @@ fn the_published_work_groups() {
     assert_eq!(Vec::from_iter(pumps.take(6)), [1, 2, 2, 2, 2, 2].map(Some));
 }
 
-/// docs/report.md lists both.
+/// docs/model.md lists them.
 #[test]
 fn where_the_model_and_the_vendor_differ() {
     // The vendor's: single pump, 7 replicates.
     assert_systems("stated_groups", DeviceFamily::Arria10, &[("Case15Seven", StallFree, [7, 1, 1, 4, 3])]);
+    // The vendor's, from a release that did not fuse rows: 4 banks of 4 bytes.
+    assert_systems("stated_groups", DeviceFamily::Arria10, &[("Case9", StallFree, [4, 4, 1, 16, 1])]);
     // The vendor's: 1 block. A true dual port is only 20 bits wide.
-    assert_eq!(memory_in(&reports("stated", DeviceFamily::Arria10)[0], "Case8", "a").m20k(), Some(2));
+    let [report, _] = reports("stated", DeviceFamily::Arria10);
+    assert_eq!(["Case2", "Case8"].map(|kernel| memory_in(&report, kernel, "a").m20k()), [Some(2); 2]);
 }
 
 #[test]

@@ -3,7 +3,10 @@
 
 use crate::predict::graph::Graph;
 use crate::predict::graph::access::Instance;
+use crate::predict::graph::node::{Nodes, Operation};
 use crate::translate::ram::geometry::Geometry;
+use crate::translate::words::Offset;
+use std::cell::OnceCell;
 use std::ops::RangeInclusive;
 
 /// The most that the back end has been seen to add unasked.
@@ -18,9 +21,58 @@ pub struct Overlap {
     pub cap: Option<u64>,
 }
 
+/// The overlaps in one kernel.
+pub struct Overlaps<'g> {
+    graph: &'g Graph,
+    /// For each loop, the rolled ones just inside it.
+    inner_loops: OnceCell<Vec<u64>>,
+    barriers: OnceCell<u64>,
+}
+
+impl<'g> Overlaps<'g> {
+    pub fn new(graph: &'g Graph) -> Self {
+        Self { graph, inner_loops: OnceCell::new(), barriers: OnceCell::new() }
+    }
+
+    /// Each loop in the one that declares an array can work on an iteration of its own, while one more is starting.
+    pub fn of_private(&self, instance: &Instance) -> Overlap {
+        let Some(id) = instance.declared_in.filter(|_| self.graph.is_single_task) else {
+            return Overlap { expected: instance.is_in_pipeline.then_some(1), cap: None };
+        };
+        let controls = self.graph.loops[id as usize].controls;
+        let cap =
+            if controls.allow_overlap() { controls.max_concurrency.filter(|&cap| cap > 0) } else { Some(1) };
+        Overlap { cap: cap.map(u64::from), ..Overlap::of(self.inner_loops()[id as usize] + 1) }
+    }
+
+    /// A work-group can wait at each barrier, while one more is arriving.
+    pub fn of_shared(&self, is_barrier: impl Fn(Offset) -> bool) -> Overlap {
+        let Graph { nodes, stages, is_single_task, .. } = self.graph;
+        if *is_single_task {
+            return Overlap::default();
+        }
+        let count = || {
+            let all = stages.iter().flat_map(|stage| Nodes::between(&stage.nodes)).map(|id| &nodes[id]);
+            all.filter(|node| node.operation == Operation::Effect && is_barrier(node.position.at)).count()
+                as u64
+        };
+        Overlap::of(self.barriers.get_or_init(count) + 1)
+    }
+
+    fn inner_loops(&self) -> &[u64] {
+        self.inner_loops.get_or_init(|| {
+            let mut counts = vec![0; self.graph.loops.len()];
+            let rolled = self.graph.loops.iter().filter(|inner| inner.copies.is_some());
+            rolled.filter_map(|inner| inner.parent).for_each(|parent| counts[parent as usize] += 1);
+            counts
+        })
+    }
+}
+
 impl Overlap {
-    pub fn of(_: &Graph, instance: &Instance, is_work_group: bool) -> Self {
-        Self { expected: (is_work_group || instance.is_in_pipeline).then_some(1), cap: None }
+    /// That of a memory for which the back end is free to choose.
+    pub fn of(expected: u64) -> Self {
+        Self { expected: Some(expected.min(MOST_UNASKED)), cap: None }
     }
 
     pub fn copies(self, geometry: &Geometry) -> u64 {

@@ -49,7 +49,8 @@ impl Habits {
                 Some(simple) if simple.0.replicates == 1 || (pump == 1 && self.prefers_simple_ports) => {
                     Some(simple)
                 }
-                simple => simple.into_iter().chain(stall_free(ports)).min_by_key(|(cost, _)| cost.replicates),
+                simple if pump == 1 => cheaper(simple, stall_free(ports)),
+                _ => stall_free(ports),
             }
         };
         let first = at(geometry.pump.unwrap_or(1));

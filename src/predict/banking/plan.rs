@@ -22,13 +22,16 @@ pub struct Spread<'a> {
     block: BlockKind,
 }
 
-/// What a choice comes to. The best is the least.
+/// What a choice comes to. The back end takes the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cost {
-    pub price: u64,
+    /// In large blocks, before it is settled whether they become MLABs or need byte enables.
+    size: u64,
     pub replicates: u64,
-    pub pump: u64,
-    pub banks: u64,
+    pump: u64,
+    banks: u64,
+    /// That of the blocks that it then takes.
+    pub price: u64,
 }
 
 impl<'a> Spread<'a> {
@@ -94,8 +97,10 @@ impl<'a> Spread<'a> {
     pub fn cost(&self, geometry: &Geometry, ports: Ports) -> Option<Cost> {
         let (replicates, banks) = (self.replicates(ports)?, self.banking.banks);
         let rams = self.rams(geometry, ports, Some(replicates));
-        let price = rams.map_or(replicates * banks, |rams| rams.blocks(geometry).price());
-        Some(Cost { price, replicates, pump: ports.pump, banks })
+        let size =
+            rams.map_or(replicates * banks, |rams| Rams { has_byte_enables: false, ..rams }.m20ks(geometry));
+        let price = rams.map_or(size, |rams| rams.blocks(geometry).price());
+        Some(Cost { size, replicates, pump: ports.pump, banks, price })
     }
 
     pub fn build(&self, geometry: &Geometry, ports: Ports) -> Build {

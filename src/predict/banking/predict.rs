@@ -184,7 +184,8 @@ fn ram(workload: &Workload, geometry: &Geometry, habits: Habits) -> System {
         return built(spread, geometry, ports, Verdict::StallFree, Ground::Ports);
     }
     let ports = habits.most_ports(geometry);
-    let (width, words) = &widths[0];
+    // Neighbours fuse whether or not that ends the stalls, but banks that are asked for hold one access each.
+    let (width, words) = &widths[if geometry.banks.is_some() { 0 } else { widths.len() - 1 }];
     let banks = geometry.banks.unwrap_or_else(|| banks_to_spread(workload, words, *width, ports));
     let Some(banking) = Banking::new(banks, *width, geometry.stripe) else {
         return predict(workload, &Geometry { is_irregular: true, ..geometry.clone() }, habits);

@@ -146,14 +146,14 @@ impl Plan {
         if self.cases.iter().any(|case| case.prediction.geometry.pump == Some(2)) {
             return None;
         }
-        self.cheapest(Pump::Doubled).filter(|change| price(&change.after) <= budget)
+        self.cheapest(Pump::Doubled).filter(|change| change.price() <= budget)
     }
 
     /// The change to the source that ends a stall which no single-pumped banking can, or that clearly saves
     /// blocks over the best one. A larger change wins only if it clearly saves blocks again.
     pub fn rewrite(&self) -> Option<&Rewrite> {
         let choose = || {
-            let mut budget = match self.best().map(|change| (change.choice, price(&change.after))) {
+            let mut budget = match self.best().map(|change| (change.choice, change.price())) {
                 Some((Choice::Ram { doubles_pump: false, .. }, price)) => clearly_below(price),
                 _ if self.is_arbitrated() => Some(u64::MAX),
                 _ => clearly_below(price(&self.cases)),
@@ -161,8 +161,8 @@ impl Plan {
             let (mut found, least) = (None, self.least_price());
             for edit in self.edits() {
                 let Some(most) = budget.filter(|&most| most >= least) else { break };
-                if let Some(rewrite) = self.rewritten(edit).filter(|it| price(&it.after) <= most) {
-                    budget = clearly_below(price(&rewrite.after));
+                if let Some(rewrite) = self.rewritten(edit).filter(|it| it.price() <= most) {
+                    budget = clearly_below(rewrite.price());
                     found = Some(rewrite);
                 }
             }
@@ -174,7 +174,7 @@ impl Plan {
     /// What it takes once the advice is followed; `None` if it stays arbitrated.
     pub fn price_after(&self) -> Option<u64> {
         match self.best() {
-            Some(change) => Some(price(&change.after)),
+            Some(change) => Some(change.price()),
             None => (!self.is_arbitrated()).then(|| price(&self.cases)),
         }
     }
@@ -224,6 +224,18 @@ impl Plan {
             Some(Change { choice, after }) => Some(Rewrite { edit, choice: Some(choice), after }),
             None => is_fine.then_some(Rewrite { edit, choice: None, after: plan.cases }),
         }
+    }
+}
+
+impl Change {
+    pub fn price(&self) -> u64 {
+        price(&self.after)
+    }
+}
+
+impl Rewrite {
+    pub fn price(&self) -> u64 {
+        price(&self.after)
     }
 }
 

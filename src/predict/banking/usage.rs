@@ -13,8 +13,10 @@
 
 use super::members;
 use super::workload::{Moment, Request, Setting, Workload};
+use crate::predict::graph::Graph;
 use crate::predict::graph::access::{Access, Arm, ArmId, Direction, WHOLE_KERNEL};
-use crate::predict::graph::address::{Address, Base};
+use crate::predict::graph::address::{self, Address, Base, Term};
+use crate::predict::graph::loops::Trips;
 use crate::translate::words::Offset;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -23,7 +25,7 @@ use std::hash::Hash;
 /// A copy of more than this and more than one element is a loop, which moves an element a cycle.
 const WIDEST_COPY: u64 = 1024;
 
-/// The same for giving an array its initial value.
+/// The same for a fill.
 const WIDEST_FILL: u64 = 64;
 
 /// A copy of more than this is a loop even if it is of one element, and any other access gets no verdict.
@@ -34,7 +36,7 @@ pub const WIDEST_ACCESS: u64 = 4096;
 pub struct Client<'a> {
     /// In the order of the code.
     pub accesses: &'a [Access],
-    pub arms: &'a [Arm],
+    pub graph: &'a Graph,
 }
 
 /// A workload as the source has it, before the optimiser has dropped anything.
@@ -83,6 +85,7 @@ impl Usage {
     pub fn new(setting: Setting, clients: &[Client]) -> Self {
         let accesses = || clients.iter().flat_map(|client| client.accesses);
         let is_written = is_written(&setting, accesses());
+        let is_table = !is_written && !setting.is_host_writable;
         let element = setting.shape.as_ref().map_or(1, |shape| shape.element.max(1));
         let count = clients.iter().map(|client| client.accesses.len()).sum();
         let (mut requests, mut arms) = (Vec::with_capacity(count), Vec::new());
@@ -97,6 +100,7 @@ impl Usage {
                 }
                 let (when, mut phase) = (access.when, Phase::Numbered(access.when.phase));
                 let (mut address, size, is_loop) = match single_step(access, element) {
+                    Some(size) if is_table => (within_trips(client.graph, access), size, false),
                     Some(size) => (access.address.clone(), size, false),
                     None => (Address::anywhere(element.min(WIDEST_FILL)), element.min(WIDEST_FILL), true),
                 };
@@ -152,10 +156,31 @@ fn is_written<'a>(setting: &Setting, accesses: impl Iterator<Item = &'a Access>)
     stores.next().is_some_and(|first| !fills_it(first) || stores.next().is_some())
 }
 
+/// The address of a read, with what the trips of its loops prove. In `for (r = 0; r < 4; r++)`, `a[4·m + r]` is
+/// in row `m`. The back end works this out for tables, to prune their copies; for a RAM it needs a mask.
+fn within_trips(graph: &Graph, read: &Access) -> Address {
+    let bounded = |term: &Term| {
+        let variable = graph.variables.get(&term.symbol)?;
+        let around = &graph.loops[variable.within as usize];
+        let Trips::Constant(trips @ 1..) = around.trips else { return None };
+        let iterations = i64::try_from(trips.div_ceil(around.copies?.max(1).into())).ok()?;
+        let last = variable.step?.checked_mul(iterations - 1)?;
+        let number = term.number.within(last.min(0), last.max(0));
+        (around.nodes.contains(&read.node) && number.min <= number.max).then_some(Term { number, ..*term })
+    };
+    let address = &read.address;
+    let terms: Vec<_> = address.terms.iter().map(|term| bounded(term).unwrap_or(*term)).collect();
+    let total = address::total(&terms, address.constant);
+    let is_tighter =
+        !terms.is_empty() && total.min.max(address.number.min) <= total.max.min(address.number.max);
+    let number = if is_tighter { address.number.within(total.min, total.max) } else { address.number };
+    Address { number, ..address.clone() }
+}
+
 /// The bytes that an access moves at once; `None` if it is a loop.
 fn single_step(access: &Access, element: u64) -> Option<u64> {
     let size = access.size?;
-    let widest = if access.initialises { WIDEST_FILL } else { WIDEST_COPY };
+    let widest = if access.is_fill { WIDEST_FILL } else { WIDEST_COPY };
     (!access.is_copy || size <= widest.max(element.min(WIDEST_ACCESS))).then_some(size)
 }
 
@@ -172,14 +197,14 @@ fn copy_arms(client: &Client, arms: &mut Vec<Arm>) -> FxHashMap<ArmId, ArmId> {
         && !pending.is_empty()
     {
         kept.push(innermost);
-        pending.insert(client.arms[innermost as usize].parent);
+        pending.insert(client.graph.arms[innermost as usize].parent);
     }
     if arms.is_empty() {
         arms.push(Arm { parent: WHOLE_KERNEL, first: WHOLE_KERNEL });
     }
     let mut first_arms = FxHashMap::default();
     for &old in kept.iter().rev() {
-        let (Arm { parent, first }, new) = (client.arms[old as usize], arms.len() as ArmId);
+        let (Arm { parent, first }, new) = (client.graph.arms[old as usize], arms.len() as ArmId);
         let parent = numbers.get(&parent).copied().unwrap_or(WHOLE_KERNEL);
         arms.push(Arm { parent, first: *first_arms.entry(first).or_insert(new) });
         numbers.insert(old, new);

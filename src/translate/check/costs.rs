@@ -1,6 +1,6 @@
 //! Rules about what a memory will cost, and whether it will stall.
 
-use super::rule::{Check, Rule, Severity};
+use super::rule::{Amount, Check, Rule, Severity};
 use super::subject::{Memory, Subject, find};
 use crate::translate::annotation::table::Key;
 use crate::translate::annotation::text::{Group, Groups};
@@ -29,8 +29,8 @@ pub const UNKNOWN: Rule = Rule {
 pub const UNSIZED: Rule = Rule {
     code: "unknown-size",
     severity: Severity::Error,
-    summary: "The blocks of a memory cannot be counted.",
-    reason: "The design cannot be shown to fit --max-m20k.",
+    summary: "Some of a design's cost cannot be counted.",
+    reason: "The design cannot be shown to meet --max-m20k or --fit.",
     hint: "leave room for it in the budget, and give `--allow unknown-size`",
     check: Check::Prediction,
 };
@@ -38,9 +38,9 @@ pub const UNSIZED: Rule = Rule {
 pub const BUDGET: Rule = Rule {
     code: "m20k-budget",
     severity: Severity::Error,
-    summary: "The memories of a design are estimated to take more M20K blocks than --max-m20k allows.",
+    summary: "A design is estimated to take more M20K blocks than --max-m20k allows.",
     reason: "The design may not fit the device, or its share of it.",
-    hint: "`report` gives each memory's blocks, and `advise` any cheaper attributes",
+    hint: "`report` gives the blocks of each memory, pipe and load-store unit, and `advise` any cheaper attributes",
     check: Check::Prediction,
 };
 
@@ -56,17 +56,17 @@ pub const WASTED: Rule = Rule {
     summary: "The attributes spread an array over RAM blocks that stay nearly empty.",
     reason: "Each bank, and each 40 bits of its width, takes whole blocks however little it holds.",
     hint: "use fewer or narrower banks, or MLABs or registers for a small array",
-    check: Check::EachTarget(|subject, report| {
+    check: Check::Measured(|subject, report| {
         for memory in subject.memories_with(Key::Memory) {
-            if let Some(message) = waste(subject, &memory) {
-                report(message);
+            if let Some((message, blocks)) = waste(subject, &memory) {
+                report(message, Amount::new("blocks", blocks));
             }
         }
     }),
 };
 
 /// Judges the least that the attributes allow: one replicate, in the kind of block that suits best.
-fn waste(subject: &Subject, memory: &Memory) -> Option<String> {
+fn waste(subject: &Subject, memory: &Memory) -> Option<(String, u64)> {
     find(memory, Key::Numbanks).or(find(memory, Key::Bankwidth))?;
     let stored = find(memory, Key::Sizeinfo).and_then(Group::shape);
     let shape = stored.or_else(|| subject.module().derived_shape(subject.place))?;
@@ -91,6 +91,7 @@ fn waste(subject: &Subject, memory: &Memory) -> Option<String> {
     let is_wasteful = used < capacity / FILLED_ONE_IN && capacity - used >= EMPTY_BITS;
     is_wasteful.then(|| {
         let filled = 100.0 * used as f64 / capacity as f64;
-        format!("its attributes take at least {blocks} {kind} blocks, of which its {bytes} bytes fill {filled:.1}%")
+        let message = format!("its attributes take at least {blocks} {kind} blocks, of which its {bytes} bytes fill {filled:.1}%");
+        (message, blocks)
     })
 }

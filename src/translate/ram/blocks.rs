@@ -7,12 +7,10 @@ use serde::{Deserialize, Serialize};
 
 pub const M20K_BITS: u64 = 20_480;
 pub const MLAB_BITS: u64 = 640;
-
-/// A RAM of up to this many words is made of MLABs.
 pub const MLAB_WORDS: u64 = 32;
 
-/// An Arria 10 or a Stratix 10 has about this many usable MLABs for each M20K.
-pub const MLABS_PER_M20K: u64 = 8;
+/// A Stratix 10 or an Agilex 7 has about this many usable MLABs for each M20K.
+pub const MLABS_PER_M20K: u64 = 4;
 
 /// Blocks of both kinds, which add up.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,10 +22,6 @@ pub struct Blocks {
 impl Blocks {
     pub fn plus(self, other: Self) -> Self {
         Self { m20k: self.m20k.saturating_add(other.m20k), mlab: self.mlab.saturating_add(other.mlab) }
-    }
-
-    pub fn times(self, count: u64) -> Self {
-        Self { m20k: self.m20k.saturating_mul(count), mlab: self.mlab.saturating_mul(count) }
     }
 
     /// What designs are compared by: their share of a chip, in MLABs.
@@ -88,6 +82,11 @@ impl Ram {
 
     pub fn mlabs(self) -> u64 {
         self.in_shape(MLAB)
+    }
+
+    /// Whether the back end makes it of MLABs unasked, as it does if two of them can stand in for each block.
+    pub fn suits_mlabs(self, kind: BlockKind) -> bool {
+        !self.is_true_dual && self.mlabs() <= self.blocks(kind).saturating_mul(2)
     }
 
     fn shapes(self, kind: BlockKind) -> &'static [Shape] {

@@ -1,6 +1,6 @@
 //! How many RAM blocks a memory takes.
 
-use super::blocks::{BlockKind, Blocks, MLAB_WORDS, Ram};
+use super::blocks::{BlockKind, Blocks, Ram};
 use super::geometry::{Geometry, Resource};
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +49,7 @@ impl Rams {
 
     /// In the kind of block that the attributes ask for, or else that the back end takes.
     pub fn blocks(self, geometry: &Geometry) -> Blocks {
-        let is_shallow = self.one(geometry).words <= MLAB_WORDS && !self.is_true_dual;
+        let is_shallow = self.one(geometry).suits_mlabs(self.kind);
         if geometry.resource.map_or(is_shallow, |resource| resource == Resource::Mlab) {
             Blocks { m20k: 0, mlab: self.mlabs(geometry, self.replicates) }
         } else {
@@ -80,7 +80,8 @@ impl Rams {
         }
     }
 
-    fn m20ks(self, geometry: &Geometry) -> u64 {
+    /// In large blocks, whatever the attributes ask for.
+    pub fn m20ks(self, geometry: &Geometry) -> u64 {
         let one = self.one(geometry);
         let each = if geometry.keeps_depth { one.fewest_blocks(self.kind) } else { one.blocks(self.kind) };
         each.saturating_mul(self.banks).saturating_mul(self.replicates)

@@ -213,6 +213,11 @@ impl Module<'_> {
         self.debug_node(instruction).is_some()
     }
 
+    /// The variable whose declaration is reached at this instruction, if it is a `DebugDeclare`.
+    pub(crate) fn declared_by_statement(&self, instruction: Instruction) -> Option<Id> {
+        self.debug_node(instruction).filter(|node| node.code == code::DECLARE)?.id(1)
+    }
+
     /// Whether the debug information declares this variable, parameter or function.
     pub(crate) fn is_declared(&self, id: Id) -> bool {
         self.declaration(id).is_some()

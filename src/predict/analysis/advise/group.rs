@@ -93,9 +93,11 @@ impl<'a> Group<'a> {
         let is_clean =
             remedy.is_some() && matches!(self.choice(), Some(Choice::Ram { doubles_pump: false, .. }));
         let alternative = if is_clean { plan.double_pumped() } else { None };
+        let alternative =
+            alternative.filter(|change| plan.rewrite().is_none_or(|it| change.price() < it.price()));
         let remedy = remedy.ok_or_else(|| {
             if !listed.takes_attributes() {
-                return Obstacle::LocalAccessor;
+                return Obstacle::Parameter;
             }
             let alone = self.planner.plan(listed.predictions.iter(), true);
             alone.best().map_or(Obstacle::NothingHelps, |it| Obstacle::OtherUsers(remedy_of(&alone, it)))

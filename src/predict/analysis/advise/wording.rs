@@ -13,6 +13,7 @@ use crate::translate::annotation::text;
 use crate::translate::cpp::spelling;
 use crate::translate::module::types::Shape;
 use crate::translate::ram::blocks::Blocks;
+use crate::translate::source::place::Storage;
 
 fn blocks(outcome: Outcome) -> String {
     match outcome.system {
@@ -93,7 +94,7 @@ pub fn remedy(choice: Choice, present: &[Key], before: Outcome, after: Outcome) 
 
 /// Why no attribute is advised.
 pub enum Obstacle {
-    LocalAccessor,
+    Parameter,
     /// This would mend it, if it had its declaration to itself.
     OtherUsers(Remedy),
     NothingHelps,
@@ -141,7 +142,10 @@ fn sentences(listed: &Listed, remedy: &Result<Remedy, Obstacle>, source_change: 
     };
     let attributes = match remedy {
         Ok(remedy) => remedy.message.clone(),
-        Err(Obstacle::LocalAccessor) => "A local accessor takes no attribute.".to_owned(),
+        Err(Obstacle::Parameter) if memory.storage == Some(Storage::WorkGroup) => {
+            "A local accessor takes no attribute.".to_owned()
+        }
+        Err(Obstacle::Parameter) => "A parameter takes no attribute.".to_owned(),
         Err(Obstacle::OtherUsers(alone)) => {
             format!("{} would mend it, but at a risk or a cost to other users of its declaration.", alone.cpp)
         }

@@ -171,6 +171,16 @@ impl<'a> Catalog<'a> {
         self.references.get(&memory).copied()
     }
 
+    /// A parameter is a memory if it is a local accessor, or a task's copy of its argument.
+    pub fn storage(&self, variable: Id) -> Storage {
+        let module = self.module;
+        if module.definition_as(variable, Op::FunctionParameter).is_none() {
+            return module.storage(variable);
+        }
+        let class = module.type_of(variable).and_then(|pointer| pointer.operand(1));
+        if class == Some(StorageClass::Workgroup as u32) { Storage::WorkGroup } else { Storage::Local }
+    }
+
     pub fn holds(&self, type_id: Id) -> Option<Holds> {
         self.holders.get(&type_id).copied()
     }

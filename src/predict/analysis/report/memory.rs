@@ -114,7 +114,7 @@ impl Listed {
             sites: sites.lines,
             findings: Vec::new(),
         };
-        if matches!(place, Place::Parameter(_)) {
+        if storage == Storage::WorkGroup && !row.takes_attributes() {
             memory.system.reason += reason::DEFAULT_SIZE;
         }
         Some(Self {
@@ -137,7 +137,7 @@ impl Listed {
         reason::named_lines(&Vec::from_iter(&self.sweeps), self.memory.location())
     }
 
-    /// A local accessor has no declaration to put an attribute on.
+    /// The compiler drops an attribute from a parameter, as a local accessor is.
     pub fn takes_attributes(&self) -> bool {
         !matches!(self.place, Place::Parameter(_))
     }

@@ -78,8 +78,8 @@ impl Layout {
         if catalog.has_attributes(place) || module.is_return_slot(variable) {
             return unsplit(false);
         }
-        let is_accessor = module.variable(variable).is_none();
-        let storage = if is_accessor { Storage::WorkGroup } else { module.storage(variable) };
+        let storage = catalog.storage(variable);
+        let is_accessor = storage == Storage::WorkGroup && module.variable(variable).is_none();
         let mut seen = Vec::new();
         if storage == Storage::WorkGroup
             && own_type.and_then(|t| catalog.holds(t)) != Some(Holds::AnnotatedMember)

@@ -10,7 +10,7 @@ use super::parts::{self, Layout, Part, Share};
 use super::reason::Uncertainty;
 use crate::predict::analysis::Analysis;
 use crate::predict::banking::cache::Prediction;
-use crate::predict::banking::copies::Overlap;
+use crate::predict::banking::copies::{Overlap, Overlaps};
 use crate::predict::banking::usage::{Client, Usage};
 use crate::predict::banking::workload::Setting;
 use crate::predict::graph::Graph;
@@ -20,6 +20,7 @@ use crate::translate::source::place::{Place, Storage};
 use crate::translate::words::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use spirv::Op;
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -68,11 +69,11 @@ fn escape(graph: &Graph, instance: &Instance) -> Option<Doubt> {
 
 impl<'g> Rows<'g> {
     pub fn of(analysis: &Analysis, graph: &'g Graph, shared: &Shared<'g>) -> Self {
-        let mut rows = Self::default();
+        let (mut rows, overlaps) = (Self::default(), Overlaps::new(graph));
         for instance in &graph.instances {
             let users = shared.get(&instance.variable).into_iter().flatten().copied();
             let others: Vec<_> = users.filter(|&(other, _)| !std::ptr::eq(other, graph)).collect();
-            rows.add(analysis, graph, instance, &others);
+            rows.add(analysis, graph, instance, &others, &overlaps);
         }
         rows.doubt_declarations();
         rows
@@ -84,13 +85,14 @@ impl<'g> Rows<'g> {
         graph: &'g Graph,
         instance: &'g Instance,
         others: &[(&'g Graph, &'g Instance)],
+        overlaps: &Overlaps,
     ) {
         let (module, catalog, variable) = (analysis.module, analysis.catalog, instance.variable);
-        let is_accessor = module.variable(variable).is_none() && !module.is_return_slot(variable);
-        let whole = if is_accessor { Place::Parameter(variable) } else { Place::Variable(variable) };
+        let is_parameter = module.variable(variable).is_none() && !module.is_return_slot(variable);
+        let whole = if is_parameter { Place::Parameter(variable) } else { Place::Variable(variable) };
         let reads = instance.accesses.iter().filter(|it| it.site.direction == Direction::Load && !it.is_copy);
         let is_listed =
-            is_accessor || catalog.has_attributes(whole) || catalog.is_plain_memory(variable, reads);
+            is_parameter || catalog.has_attributes(whole) || catalog.is_plain_memory(variable, reads);
         if !is_listed {
             self.unlisted.extend(instance.accesses.iter().map(|access| access.site));
         }
@@ -99,8 +101,13 @@ impl<'g> Rows<'g> {
         let mut users = [(graph, instance)].into_iter().chain(others.iter().copied());
         let doubt = users.find_map(|(graph, instance)| instance.doubt.or(escape(graph, instance)));
         let uncertainty = doubt.map(Uncertainty::Code).or(hides_attributes.then_some(Uncertainty::Unsplit));
-        let is_work_group = is_accessor || module.storage(variable) == Storage::WorkGroup;
-        let overlap = Overlap::of(graph, instance, is_work_group);
+        let overlap = match catalog.storage(variable) {
+            Storage::Local => overlaps.of_private(instance),
+            // The size of a local accessor is only a bound, so one copy is counted.
+            Storage::WorkGroup if is_parameter => Overlap::of(1),
+            Storage::WorkGroup => overlaps.of_shared(|at| module.instruction(at).is(Op::ControlBarrier)),
+            _ => Overlap::default(),
+        };
         for part in parts {
             let member = part.path.last().copied().filter(|&member| catalog.is_annotated(member));
             if member.is_none() && !is_listed {
@@ -136,7 +143,9 @@ impl<'g> Rows<'g> {
         if position == self.all.len() {
             let shape = match place {
                 _ if is_field => part.type_id.and_then(|t| module.shape(t)).map(|shape| within(outer, shape)),
-                Place::Parameter(_) => Some(accessor_shape(part.bytes, &share.accesses)),
+                Place::Parameter(id) if catalog.storage(id) == Storage::WorkGroup => {
+                    Some(accessor_shape(part.bytes, &share.accesses))
+                }
                 _ => parts::referred_shape(catalog, place).or_else(|| module.source_shape(place)),
             };
             let declaration = analysis.declarations.get(Spelling {
@@ -202,16 +211,13 @@ impl Row<'_> {
         }
     }
 
-    /// A local accessor has no declaration to put an attribute on.
+    /// The compiler drops an attribute from a parameter, as a local accessor is.
     pub fn takes_attributes(&self) -> bool {
         !matches!(self.place, Place::Parameter(_))
     }
 
     pub fn storage(&self, analysis: &Analysis, built: &Built) -> Storage {
-        match self.place {
-            Place::Parameter(_) => Storage::WorkGroup,
-            _ => analysis.module.storage(built.variable),
-        }
+        analysis.catalog.storage(built.variable)
     }
 
     pub fn predict(&self, analysis: &Analysis, built: &Built) -> Arc<Prediction> {
@@ -240,7 +246,7 @@ impl Row<'_> {
             is_host_writable: matches!(storage, Storage::DeviceGlobal | Storage::Global),
             is_in_doubt: built.uncertainty.is_some(),
         };
-        let clients = built.clients().map(|(graph, accesses)| Client { accesses, arms: &graph.arms });
+        let clients = built.clients().map(|(graph, accesses)| Client { accesses, graph });
         self.declaration.predictor.predict(Usage::new(setting, &clients.collect::<SmallVec<[_; 1]>>()))
     }
 }

@@ -105,9 +105,9 @@ fn remarks(sheet: &mut Sheet, memory: &Memory) {
         sheet.remark(Tone::Quiet, &format!("built {} times; the blocks are for all", system.instances));
     }
     if let Some([least, most]) = system.m20k_range.filter(|[least, most]| least < most) {
-        let text = format!(
-            "the back end chooses its private copies: {least} to {most} M20K; {{private_copies:N}} fixes them"
-        );
+        let takes_attributes = memory.description.kind != TargetKind::Parameter;
+        let cure = if takes_attributes { "; {private_copies:N} fixes them" } else { "" };
+        let text = format!("the back end chooses its private copies: {least} to {most} M20K{cure}");
         sheet.remark(Tone::Caution, &text);
     }
     write_findings(sheet, 3 * INDENT, &memory.findings);

@@ -152,7 +152,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    fn look_up(&mut self, id: Id) -> Operand {
+    pub fn look_up(&mut self, id: Id) -> Operand {
         match self.operands.get(&id) {
             Some(&Operand::Register(register)) => Operand::Register(self.out_of_its_loop(register)),
             Some(&operand) => operand,

@@ -22,7 +22,9 @@ impl Decoder<'_> {
         match op {
             Op::Line | Op::NoLine | Op::Nop | Op::Label | Op::AssumeTrueKHR | Op::Undef => {}
             Op::LoopMerge | Op::SelectionMerge | Op::LoopControlINTEL => {}
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.module.is_debug(instruction) => {}
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.module.is_debug(instruction) => {
+                self.declaration(instruction);
+            }
             Op::Variable | Op::UntypedVariableKHR => self.variable(instruction),
             Op::LifetimeStart | Op::LifetimeStop => match self.place_at(instruction, 0) {
                 Operand::Local(local) if op == Op::LifetimeStart => self.push(Action::LifetimeStart(local)),
@@ -124,6 +126,19 @@ impl Decoder<'_> {
             let (value, transfer) =
                 (self.operand(value), Transfer { size: held.size, manner: Manner::Plain });
             self.push(Action::Store { to: local, value, transfer });
+        }
+    }
+
+    /// `-O0` marks no lifetimes, but an array is new each time that its declaration is reached. The optimiser
+    /// may move the debug instruction that says where that is.
+    fn declaration(&mut self, debug: Instruction) {
+        let module = self.module;
+        if let Some(id) = module.declared_by_statement(debug)
+            && module.pointee(id).is_some_and(|held| module.definition_as(held, Op::TypeArray).is_some())
+            && !module.is_optimised()
+            && let Operand::Local(local) = self.look_up(id)
+        {
+            self.push(Action::LifetimeStart(local));
         }
     }
 

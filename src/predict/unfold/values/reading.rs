@@ -102,6 +102,14 @@ impl Values<'_> {
             Some(GlobalInvocationId | GlobalLinearId) => (Number::ANY, true),
             _ => (Number::ANY, false),
         };
+        // The back end gives a local id no more bits than the size of the group needs.
+        let bound = self.attributes.work_group_size.or(self.attributes.max_work_group_size);
+        let in_first_lane = match bound.and_then(|size| size.get(offset as usize / 8).copied()) {
+            Some(size @ 1..) if built_in == Some(LocalInvocationId) && offset.is_multiple_of(8) => {
+                in_first_lane.within(0, size.saturating_sub(if counts_lanes { lanes } else { 1 }).into())
+            }
+            _ => in_first_lane,
+        };
         let is_id = matches!(
             built_in,
             Some(
