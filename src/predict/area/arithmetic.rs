@@ -3,21 +3,22 @@
 //! A value that is computed twice is built once. An adder of floats takes in a product that only adders use, so
 //! `a*b + c*d + e` is a multiply-add after a multiply-add: two blocks for four operations.
 
-use super::{Area, Gap, Hardware, Missing, Survey};
-use crate::predict::area::cells::Origin;
-use crate::predict::area::liveness::Use;
-use crate::predict::device::arithmetic::{Circuit, Function};
+use super::widths::Widths;
+use super::{Area, Gap, Hardware, Missing, Source, Survey};
+use crate::predict::device::arithmetic::{Circuit, Function, NARROW_BITS};
 use crate::predict::device::resources::Resources;
 use crate::predict::graph::node::{NodeId, Numeric, Opcode, Operation, Operator};
 use crate::predict::graph::number::{Number, low_bits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use spirv::{Op, OpenclStd100Op as ClOp};
+use std::cell::LazyCell;
+use std::collections::hash_map::Entry;
 
-/// A product with a constant is made of shifts, if it needs at most this many, and one adder.
-const SHIFTS_IN_LOGIC: u32 = 2;
+/// A product with a constant of at most this many signed digits is one adder, and takes no DSP block.
+const DIGITS_IN_LOGIC: u32 = 2;
 
-/// So is one with a factor of so few bits.
+/// Nor does one with a factor of so few bits.
 const BITS_IN_LOGIC: u32 = 2;
 
 /// Circuits, each with how many there are of it.
@@ -32,19 +33,35 @@ struct Built<'g> {
     value: ValueId,
     opcode: Opcode,
     numeric: Numeric,
+    /// Those of an integer product that any of its uses needs.
+    used_bits: u32,
 }
 
-pub fn add(survey: &Survey, area: &mut Area) {
-    let nodes = &survey.graph.nodes;
-    let (mut built, mut products, mut seen) = (Vec::new(), FxHashMap::default(), FxHashSet::default());
+pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) {
+    let (nodes, widths) = (&survey.graph.nodes, LazyCell::new(|| Widths::of(survey, source)));
+    let (mut built, mut products, mut positions) =
+        (Vec::<Built>::new(), FxHashMap::default(), FxHashMap::default());
     for operator in nodes.operators.iter().filter(|it| survey.liveness.needs(it.node)) {
         let Operation::Compute(opcode, numeric) = nodes[operator.node].operation else { continue };
+        if opcode == Op::IMul.into()
+            && operator.operands.into_iter().any(|it| has_digits(it, DIGITS_IN_LOGIC))
+        {
+            continue;
+        }
         let value = (survey.stage_of(operator.node), operator.value);
         if is_product(opcode) && !is_trivial(survey, operator.node, opcode, numeric) {
             products.insert(operator.node, value);
         }
-        if seen.insert((value, opcode)) {
-            built.push(Built { operator, value, opcode, numeric });
+        let used_bits = if opcode == Op::IMul.into() { widths.used(operator.node) } else { 0 };
+        match positions.entry((value, opcode)) {
+            Entry::Vacant(new) => {
+                new.insert(built.len());
+                built.push(Built { operator, value, opcode, numeric, used_bits });
+            }
+            Entry::Occupied(known) => {
+                let first = &mut built[*known.get()];
+                first.used_bits = first.used_bits.max(used_bits);
+            }
         }
     }
     let fusion = Fusion::of(survey, &built, products);
@@ -100,8 +117,11 @@ impl Fusion {
         let is_adder =
             |node: NodeId| matches!(nodes[node].operation, Operation::Compute(opcode, _) if is_sum(opcode));
         let others = survey.live_nodes().filter(|&node| !is_adder(node) && !is_negation(node));
-        let mut apart: FxHashSet<_> =
-            others.flat_map(|node| survey.operands(node)).chain(kept(survey)).filter_map(product).collect();
+        let mut apart: FxHashSet<_> = others
+            .flat_map(|node| survey.operands(node))
+            .chain(survey.kept_values())
+            .filter_map(product)
+            .collect();
         for sum in built.iter().filter(|it| is_sum(it.opcode)) {
             let mut terms =
                 survey.operands(sum.operator.node).filter_map(product).collect::<SmallVec<[_; 2]>>();
@@ -115,16 +135,6 @@ impl Fusion {
         fusion.taken.retain(|value, _| !apart.contains(value));
         fusion
     }
-}
-
-/// The values that are stored in registers for later.
-fn kept<'s>(survey: &'s Survey) -> impl Iterator<Item = NodeId> + 's {
-    let cells = survey.cells.all.iter().zip(&survey.liveness.uses);
-    let stores = cells.filter(|&(_, &purpose)| purpose != Use::None).flat_map(|(cell, _)| &cell.stores);
-    stores.filter_map(|store| match store.origin {
-        Origin::Computed(value) => Some(value),
-        Origin::Held(_) => None,
-    })
 }
 
 /// Adding 0 takes nothing, and scaling by a power of two only changes the exponent.
@@ -159,9 +169,10 @@ fn circuits(survey: &Survey, fusion: &Fusion, built: &Built) -> Option<Circuits>
             let taken = fusion.taken.get(&built.value).copied().unwrap_or(0);
             smallvec![float(Function::Multiply, count.saturating_sub(taken))]
         }
-        Opcode::Core(Op::IMul) => {
-            multiplier(survey, operator, bits).map(|it| (it, count)).into_iter().collect()
-        }
+        Opcode::Core(Op::IMul) => multiplier(survey, operator, bits.min(built.used_bits))
+            .map(|it| (it, count))
+            .into_iter()
+            .collect(),
         Opcode::Core(Op::SDiv | Op::UDiv) if has_constant_divisor() => smallvec![],
         Opcode::Core(Op::SDiv | Op::UDiv) => smallvec![(Circuit::Divider(bits), count)],
         Opcode::Core(Op::FDiv) if has_constant_divisor() => smallvec![float(Function::Multiply, count)],
@@ -170,16 +181,13 @@ fn circuits(survey: &Survey, fusion: &Fusion, built: &Built) -> Option<Circuits>
     })
 }
 
-/// `None` for a product that is made of logic.
+/// That for the lowest `bits` of a product. `None` if it is made of logic.
 fn multiplier(survey: &Survey, operator: &Operator, bits: u32) -> Option<Circuit> {
     let nodes = &survey.graph.nodes;
     let (mut widths, mut product) = ([bits; 2], bits);
     for ((width, number), input) in
         widths.iter_mut().zip(operator.operands).zip(survey.operands(operator.node))
     {
-        if number.value().is_some_and(|constant| signed_digits(constant) <= SHIFTS_IN_LOGIC) {
-            return None;
-        }
         // Nothing is known of a value of more than 64 bits, but what it was widened from.
         *width = match input.position().map(|_| nodes[input].operation) {
             _ if number != Number::ANY => significant_bits(number),
@@ -189,12 +197,12 @@ fn multiplier(survey: &Survey, operator: &Operator, bits: u32) -> Option<Circuit
         let zeros = number.trailing_zeros();
         (*width, product) = (bits.min(*width).saturating_sub(zeros), product.saturating_sub(zeros));
     }
-    let [narrow, wide] = [widths[0].min(widths[1]), widths[0].max(widths[1])];
-    (narrow > BITS_IN_LOGIC).then_some(Circuit::Multiplier {
-        wide,
-        narrow,
-        product: product.min(wide + narrow),
-    })
+    let [narrow, wide] = [widths[0].min(widths[1]), widths[0].max(widths[1])].map(|width| width.min(product));
+    // A second adder is cheaper than the two halves of a block that a wide factor needs.
+    let is_two_adders =
+        wide > NARROW_BITS && operator.operands.into_iter().any(|it| has_digits(it, DIGITS_IN_LOGIC + 1));
+    let product = product.min(wide + narrow);
+    (narrow > BITS_IN_LOGIC && !is_two_adders).then_some(Circuit::Multiplier { wide, narrow, product })
 }
 
 /// With the sign, if it may be negative.
@@ -203,11 +211,11 @@ fn significant_bits(number: Number) -> u32 {
     i64::BITS - magnitude.leading_zeros() + u32::from(number.min < 0)
 }
 
-/// The fewest powers of two that add or subtract to a constant: the weight of its non-adjacent form (Reitwiesner,
-/// 1960). 60 is 64 - 4, and so has two.
-fn signed_digits(constant: i64) -> u32 {
-    let magnitude = u128::from(constant.unsigned_abs());
-    (magnitude ^ (3 * magnitude)).count_ones()
+/// Whether it is a constant that `most` powers of two add or subtract to, as 60 is 64 - 4. The fewest that do are
+/// the digits of its non-adjacent form (Reitwiesner, 1960).
+fn has_digits(number: Number, most: u32) -> bool {
+    let magnitude = number.value().map(|constant| u128::from(constant.unsigned_abs()));
+    magnitude.is_some_and(|it| (it ^ (3 * it)).count_ones() <= most)
 }
 
 /// `count` is that of the components of the first operand.

@@ -15,16 +15,16 @@ use std::collections::BTreeMap;
 /// The iterations that are under way during a wait, at most.
 const DEPTH: u64 = 512;
 
-/// The signals that say whether an iteration is valid, and whether it is the last.
-const CONTROL_SIGNALS: u64 = 2;
+/// The blocks for what lasts through any wait: whether an iteration is valid, whether it is the last, and its counter.
+const CONTROL_BLOCKS: u64 = 3;
 
 /// The body of one rolled loop, or the code of a work-item outside any.
 #[derive(Default)]
 struct Pipeline {
     first: Option<NodeId>,
-    /// The most slow loads that follow each other in one iteration.
+    /// The most slow accesses that follow each other in one iteration.
     waits: u64,
-    /// The blocks for the values that last through one.
+    /// The blocks for the values that come from one, and last through another.
     held: u64,
     /// Whether it multiplies, computes with floats or reads a RAM, and so is deep.
     is_deep: bool,
@@ -32,9 +32,10 @@ struct Pipeline {
     output_bits: u64,
 }
 
-pub fn add(survey: &Survey, slow_loads: &FxHashSet<NodeId>, area: &mut Area) {
+/// `slow` are the accesses that take hundreds of cycles.
+pub fn add(survey: &Survey, slow: &FxHashSet<NodeId>, area: &mut Area) {
     let (graph, family) = (survey.graph, survey.kernel.family);
-    if slow_loads.is_empty() && !family.is_hyperflex() {
+    if slow.is_empty() && !family.is_hyperflex() {
         return;
     }
     let block = Habits::of(family).block;
@@ -51,16 +52,24 @@ pub fn add(survey: &Survey, slow_loads: &FxHashSet<NodeId>, area: &mut Area) {
         let pipeline = pipelines.entry((survey.stage_of(node), around)).or_default();
         pipeline.first.get_or_insert(node);
         let is_own = |&input: &NodeId| input < node && survey.loop_of(input) == around;
-        let operands =
-            || survey.operands(node).filter(is_own).filter_map(|input| Some((input, input.position()?)));
+        // An access also waits for the condition that it is under.
+        let arm = graph.nodes[node].position.arm as usize;
+        let condition = slow.contains(&node).then(|| graph.selectors[arm]);
+        let operands = || {
+            survey
+                .operands(node)
+                .chain(condition)
+                .filter(is_own)
+                .filter_map(|input| Some((input, input.position()?)))
+        };
         let start = operands().map(|(_, input)| waits[input]).max().unwrap_or(0);
         for (input, position) in operands() {
-            let is_argument = graph.nodes[input].operation == Operation::Input && graph.is_single_task;
-            if waits[position] < start && !is_argument && !std::mem::replace(&mut is_held[position], true) {
+            // What needs no load is computed from the counter, as late as it is needed.
+            if (1..start).contains(&waits[position]) && !std::mem::replace(&mut is_held[position], true) {
                 pipeline.held += block.count(bits(survey, &sizes, input), DEPTH);
             }
         }
-        waits[position] = start + u64::from(slow_loads.contains(&node));
+        waits[position] = start + u64::from(slow.contains(&node));
         pipeline.waits = pipeline.waits.max(waits[position]);
         match graph.nodes[node].operation {
             Operation::Access(Direction::Load, _) => pipeline.is_deep |= survey.cells.is_in_ram[position],
@@ -78,7 +87,7 @@ pub fn add(survey: &Survey, slow_loads: &FxHashSet<NodeId>, area: &mut Area) {
         // lower clock of the older families, they are few enough for MLABs.
         let has_exit = pipeline.is_deep && family.is_hyperflex();
         let exit = if has_exit { block.count(pipeline.output_bits, DEPTH) } else { 0 };
-        let blocks = (CONTROL_SIGNALS * pipeline.waits + pipeline.held).saturating_add(exit);
+        let blocks = (CONTROL_BLOCKS * pipeline.waits + pipeline.held).saturating_add(exit);
         if let Some(first) = pipeline.first.filter(|_| blocks > 0) {
             area.pieces.push(survey.piece(Hardware::Buffers, first, 1, Resources::m20ks(blocks)));
         }

@@ -5,6 +5,7 @@ use crate::predict::banking::built::BuiltKernel;
 use crate::predict::banking::system::{Ground, MemoryKind};
 use crate::predict::graph::Graph;
 use crate::predict::graph::access::{Direction, WHOLE_KERNEL};
+use crate::predict::graph::loops::LoopId;
 use crate::predict::graph::node::{NodeId, Nodes, Operation, Target};
 
 /// What becomes of the value that a cell holds.
@@ -27,7 +28,9 @@ pub struct Liveness {
 struct Search<'a> {
     graph: &'a Graph,
     cells: &'a Cells,
+    loops: &'a [Option<LoopId>],
     found: Liveness,
+    is_loop_live: Vec<bool>,
     is_arm_live: Vec<bool>,
     is_cell_live: Vec<bool>,
     pending_nodes: Vec<NodeId>,
@@ -35,12 +38,15 @@ struct Search<'a> {
 }
 
 impl Liveness {
-    pub fn of(kernel: &BuiltKernel, cells: &Cells) -> Self {
+    /// `loops` has for each node the innermost rolled loop around it.
+    pub fn of(kernel: &BuiltKernel, cells: &Cells, loops: &[Option<LoopId>]) -> Self {
         let (graph, count) = (kernel.graph, cells.all.len());
         let mut search = Search {
             graph,
             cells,
             found: Self { nodes: vec![false; graph.nodes.len()], uses: vec![Use::None; count] },
+            loops,
+            is_loop_live: vec![false; graph.loops.len()],
             is_arm_live: vec![false; graph.arms.len()],
             is_cell_live: vec![false; count],
             pending_nodes: effects(kernel),
@@ -74,7 +80,6 @@ fn effects(kernel: &BuiltKernel) -> Vec<NodeId> {
     };
     let mut effects: Vec<_> =
         graph.stages.iter().flat_map(|it| Nodes::between(&it.nodes)).filter(has_effect).collect();
-    effects.extend(graph.loops.iter().flat_map(|it| &it.exits));
     let off_chip = graph.buffers.iter().flat_map(|buffer| &buffer.accesses);
     effects.extend(off_chip.filter(|access| access.is_ordered).map(|access| access.node));
     for memory in &kernel.memories {
@@ -95,9 +100,7 @@ impl Search<'_> {
         let cells = self.cells;
         self.pending_nodes.extend(self.graph.nodes.inputs(node).iter().map(|&input| cells.forwarded(input)));
         cells.origins(node).iter().for_each(|&origin| self.need(origin, Use::Tapped));
-        if matches!(self.graph.nodes[node].operation, Operation::Access(..) | Operation::Task(..)) {
-            self.need_conditions(node);
-        }
+        self.need_conditions(node);
     }
 
     fn visit_cell(&mut self, cell: CellId) {
@@ -121,8 +124,16 @@ impl Search<'_> {
         }
     }
 
-    /// Those of the branches around a node.
+    /// Those of the loops and the branches around a node.
     fn need_conditions(&mut self, node: NodeId) {
+        let mut around = node.position().and_then(|position| self.loops[position]);
+        while let Some(id) = around
+            && !std::mem::replace(&mut self.is_loop_live[id as usize], true)
+        {
+            let it = &self.graph.loops[id as usize];
+            self.pending_nodes.extend(it.exits.iter().map(|&exit| self.cells.forwarded(exit)));
+            around = it.parent;
+        }
         let mut arm = self.graph.nodes[node].position.arm;
         while arm != WHOLE_KERNEL && !std::mem::replace(&mut self.is_arm_live[arm as usize], true) {
             self.pending_nodes.push(self.graph.selectors[arm as usize]);

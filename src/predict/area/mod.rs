@@ -1,7 +1,7 @@
 //! What a kernel takes of the chip: RAM blocks, DSP blocks and registers. `docs/cost.md` has the rules.
 //!
-//! The back end builds only what leads to an effect, so `cells` follows values through the arrays in registers, and
-//! `liveness` finds what is needed. Each of `arrays`, `arithmetic`, `units` and `buffers` then adds its pieces.
+//! The back end builds only what leads to an effect. So a `survey` follows values through the `cells` of arrays in
+//! registers, and finds their `liveness`. Each of `arrays`, `arithmetic`, `units` and `buffers` then adds its pieces.
 
 mod arithmetic;
 mod arrays;
@@ -10,7 +10,9 @@ pub mod calls;
 mod cells;
 pub mod fifo;
 mod liveness;
+mod survey;
 mod units;
+mod widths;
 
 pub use units::UnitControl;
 
@@ -20,11 +22,9 @@ use super::device::resources::Resources;
 use super::device::units::{Language, Unit};
 use super::graph::Graph;
 use super::graph::access::{Cause, Doubt};
-use super::graph::loops::LoopId;
-use super::graph::node::{NodeId, Nodes, Opcode, Operation, Position};
+use super::graph::node::{Nodes, Opcode, Operation, Position};
 use crate::translate::words::{Id, Offset};
-use cells::Cells;
-use liveness::Liveness;
+use survey::Survey;
 
 /// What the module says that the graph does not.
 pub trait Source {
@@ -32,6 +32,9 @@ pub trait Source {
 
     /// That on the load or store at `at`.
     fn unit_control(&self, at: Offset) -> Option<UnitControl>;
+
+    /// Those of the integer that the instruction at `at` gives, or of each of its components.
+    fn result_bits(&self, at: Offset) -> Option<u32>;
 
     /// Whether a variable outlives a launch, so that the host or another kernel may read it.
     fn is_global(&self, variable: Id) -> bool;
@@ -106,74 +109,14 @@ impl Gap {
     }
 }
 
-/// What each kind of piece is worked out from.
-struct Survey<'a> {
-    kernel: &'a BuiltKernel<'a>,
-    graph: &'a Graph,
-    cells: Cells,
-    liveness: Liveness,
-    /// For each node, the innermost rolled loop around it.
-    loops: Vec<Option<LoopId>>,
-}
-
-impl Survey<'_> {
-    fn stage_of(&self, node: NodeId) -> u32 {
-        self.graph.stages.partition_point(|stage| stage.nodes.end <= node) as u32
-    }
-
-    fn loop_of(&self, node: NodeId) -> Option<LoopId> {
-        self.loops[node.position()?]
-    }
-
-    /// The inputs of a node, with each load from registers replaced by the value that it gets.
-    fn operands(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        self.graph.nodes.inputs(node).iter().map(|&input| self.cells.forwarded(input))
-    }
-
-    fn live_nodes(&self) -> impl Iterator<Item = NodeId> {
-        let all = self.graph.stages.iter().flat_map(|stage| Nodes::between(&stage.nodes));
-        all.filter(|&node| self.liveness.needs(node))
-    }
-
-    fn piece(&self, hardware: Hardware, node: NodeId, count: u64, each: Resources) -> Piece {
-        let (stage, position) = (self.stage_of(node), self.graph.nodes[node].position);
-        Piece { hardware, stage, position, count, resources: each.times(count) }
-    }
-
-    /// The work-items that are under way side by side.
-    fn lanes(&self) -> u64 {
-        self.graph.attributes.simd_lanes.unwrap_or(1).max(1).into()
-    }
-}
-
-fn innermost_loops(graph: &Graph) -> Vec<Option<LoopId>> {
-    let mut rolled = (0..).zip(&graph.loops).filter(|(_, it)| it.copies.is_some()).peekable();
-    let mut open = Vec::<(LoopId, NodeId)>::new();
-    let innermost = |node: NodeId| {
-        while let Some((id, it)) = rolled.next_if(|(_, it)| it.nodes.start <= node) {
-            open.push((id, it.nodes.end));
-        }
-        while open.pop_if(|(_, end)| *end <= node).is_some() {}
-        open.last().map(|&(id, _)| id)
-    };
-    graph.stages.iter().flat_map(|stage| Nodes::between(&stage.nodes)).map(innermost).collect()
-}
-
 impl Area {
     pub fn of(kernel: &BuiltKernel, source: &impl Source) -> Self {
-        let (graph, cells) = (kernel.graph, Cells::of(kernel, source));
-        let survey = Survey {
-            kernel,
-            graph,
-            liveness: Liveness::of(kernel, &cells),
-            cells,
-            loops: innermost_loops(graph),
-        };
+        let (graph, survey) = (kernel.graph, Survey::of(kernel, source));
         let mut area = Self { stages: graph.stages.len(), ..Self::default() };
         arrays::add(&survey, &mut area);
-        arithmetic::add(&survey, &mut area);
-        let slow_loads = units::add(&survey, source, &mut area);
-        buffers::add(&survey, &slow_loads, &mut area);
+        arithmetic::add(&survey, source, &mut area);
+        let waits = units::add(&survey, source, &mut area);
+        buffers::add(&survey, &waits, &mut area);
         area.add_unknown_code(graph);
         area
     }

@@ -6,7 +6,6 @@
 use super::{Area, Hardware, Source, Survey};
 use crate::predict::banking::habits::Habits;
 use crate::predict::device::units::{DEFAULT_CACHE_BYTES, Language, Unit, WORD_BYTES};
-use crate::predict::graph::Buffer;
 use crate::predict::graph::access::{Access, Direction};
 use crate::predict::graph::address::Base;
 use crate::predict::graph::loops::LoopId;
@@ -66,19 +65,18 @@ impl Request<'_> {
     }
 }
 
-/// Gives the loads that take hundreds of cycles.
+/// Gives the accesses that the pipeline waits for: slow loads, and stores that a load must see.
 pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> FxHashSet<NodeId> {
     let (graph, family, language) = (survey.graph, survey.kernel.family, source.language());
-    let mut slow_loads = FxHashSet::default();
+    let mut waits = FxHashSet::default();
     let mut add = |unit: Unit, first: NodeId, count| {
         let each = unit.cost(family, language, Habits::of(family).block);
         area.pieces.push(survey.piece(Hardware::Unit(unit), first, count, each));
     };
-    let is_written = |it: &Buffer| it.accesses.iter().any(|access| access.site.direction == Direction::Store);
     let chooser = Chooser {
         survey,
         language,
-        is_written: graph.buffers.iter().map(is_written).collect(),
+        conflicts: Conflicts::of(survey),
         is_from_memory: LazyCell::new(|| from_memory(survey)),
     };
     let requests = requests(survey, source);
@@ -90,8 +88,10 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> FxHashSet<
             first.control.map_or_else(|| chooser.unit(first, bytes), |control| control.unit(direction));
         let lanes = if survey.lanes() > 1 && chooser.is_indirect(first.access) { survey.lanes() } else { 1 };
         add(unit, first.access.node, bytes.div_ceil(WORD_BYTES).max(1) * lanes);
-        if unit.is_slow_load() {
-            slow_loads.extend(group.iter().map(|request| request.access.node));
+        if unit.is_slow_load()
+            || (unit == Unit::BurstStore && chooser.conflicts.meets(first, Direction::Load))
+        {
+            waits.extend(group.iter().map(|request| request.access.node));
         }
         rest = &rest[group.len()..];
     }
@@ -106,9 +106,9 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> FxHashSet<
         if seen.insert((graph.nodes.inputs(node)[0].or(node), direction)) {
             add(unit, node, 1);
         }
-        slow_loads.extend(unit.is_slow_load().then_some(node));
+        waits.extend(unit.is_slow_load().then_some(node));
     }
-    slow_loads
+    waits
 }
 
 /// The live accesses to buffers, by company and then by address.
@@ -172,41 +172,74 @@ fn neighbours<'r, 'g>(requests: &'r [Request<'g>]) -> (&'r [Request<'g>], u64) {
     (&requests[..count], end.abs_diff(first.access.address.constant))
 }
 
+/// Tells whether an access can meet another to the same bytes while its loop nest runs.
+struct Conflicts<'a> {
+    survey: &'a Survey<'a>,
+    /// By [`Self::class`], direction and outermost loop.
+    present: FxHashSet<(Option<usize>, Direction, Option<LoopId>)>,
+}
+
+impl<'a> Conflicts<'a> {
+    fn of(survey: &'a Survey<'a>) -> Self {
+        let mut conflicts = Self { survey, present: FxHashSet::default() };
+        for (buffer, it) in survey.graph.buffers.iter().enumerate() {
+            for access in it.accesses.iter().filter(|access| survey.liveness.needs(access.node)) {
+                conflicts.present.insert((
+                    conflicts.class(buffer),
+                    access.site.direction,
+                    conflicts.outermost(access),
+                ));
+            }
+        }
+        conflicts
+    }
+
+    fn meets(&self, request: &Request, other: Direction) -> bool {
+        self.present.contains(&(self.class(request.company.buffer), other, self.outermost(request.access)))
+    }
+
+    /// `None` for the buffers that may overlap. Work-items need not see each other's stores, so only a single task
+    /// has to fear another pointer.
+    fn class(&self, buffer: usize) -> Option<usize> {
+        let graph = self.survey.graph;
+        (graph.buffers[buffer].is_restrict || !graph.is_single_task).then_some(buffer)
+    }
+
+    /// Work-items follow each other through all of a kernel, as through one loop.
+    fn outermost(&self, access: &Access) -> Option<LoopId> {
+        let graph = self.survey.graph;
+        if graph.is_single_task { graph.nest(self.survey.loop_of(access.node)?).last() } else { None }
+    }
+}
+
 /// Picks the kind of unit where no control does.
 struct Chooser<'a, F> {
     survey: &'a Survey<'a>,
     language: Language,
-    /// For each buffer.
-    is_written: Vec<bool>,
+    conflicts: Conflicts<'a>,
     is_from_memory: LazyCell<Vec<bool>, F>,
 }
 
 impl<F: FnOnce() -> Vec<bool>> Chooser<'_, F> {
-    fn unit(&self, &Request { company, access, .. }: &Request, bytes: u64) -> Unit {
-        let graph = self.survey.graph;
-        if company.direction == Direction::Store {
+    fn unit(&self, request: &Request, bytes: u64) -> Unit {
+        let (graph, access) = (self.survey.graph, request.access);
+        if access.site.direction == Direction::Store {
             return Unit::BurstStore;
-        }
-        let is_restrict = graph.buffers[company.buffer].is_restrict;
-        // Work-items need not see each other's stores, so only a single task has to fear another pointer.
-        if self.is_written[company.buffer] || access.is_ordered || (graph.is_single_task && !is_restrict) {
+        } else if access.is_ordered || self.conflicts.meets(request, Direction::Store) {
             return Unit::BurstLoad;
         }
-        let nest: Vec<LoopId> =
-            self.survey.loop_of(access.node).into_iter().flat_map(|it| graph.nest(it)).collect();
-        let repeats = || nest.iter().any(|&around| graph.step(access, around) == Some(0));
-        let is_cached = match nest.len() {
-            0 => !graph.is_single_task && self.is_indirect(access),
-            1 => !graph.is_single_task,
-            _ => !graph.is_single_task || self.is_indirect(access) || repeats(),
-        };
-        let streams = || nest.first().is_some_and(|&inner| graph.step(access, inner) == Some(bytes as i64));
-        if is_cached {
-            Unit::CachedLoad(DEFAULT_CACHE_BYTES)
-        } else if self.language == Language::Sycl && !self.survey.kernel.family.is_hyperflex() && streams() {
-            Unit::PrefetchingLoad
-        } else {
-            Unit::BurstLoad
+        // A load is hoisted out of the loops in which it stands still.
+        let nest = self.survey.loop_of(access.node).into_iter().flat_map(|inner| graph.nest(inner));
+        let steps: Vec<_> =
+            nest.map(|around| graph.step(access, around)).skip_while(|&step| step == Some(0)).collect();
+        let can_prefetch = self.language == Language::Sycl && !self.survey.kernel.family.is_hyperflex();
+        let cached = Unit::CachedLoad(DEFAULT_CACHE_BYTES);
+        match steps[..] {
+            _ if !graph.is_single_task && (!steps.is_empty() || self.is_indirect(access)) => cached,
+            [_, _, ..] if self.is_indirect(access) => cached,
+            [Some(step), ..] if can_prefetch && step == bytes as i64 => Unit::PrefetchingLoad,
+            _ if steps.contains(&Some(0)) => cached,
+            _ => Unit::BurstLoad,
         }
     }
 

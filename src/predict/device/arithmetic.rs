@@ -28,7 +28,7 @@ pub enum Function {
 }
 
 /// A DSP block is two multipliers of 18 bits, or one of 27.
-const NARROW_BITS: u32 = 18;
+pub const NARROW_BITS: u32 = 18;
 const WIDE_BITS: u32 = 27;
 
 /// A divider of wider integers is made of logic.

@@ -82,6 +82,12 @@ impl Source for Analysis<'_> {
         pointers.filter_map(|position| access.id(position)).find_map(|pointer| self.control_on(pointer))
     }
 
+    fn result_bits(&self, at: Offset) -> Option<u32> {
+        let result = self.module.definition(self.module.instruction(at).id(0)?)?;
+        let scalar = if result.is(Op::TypeVector) { result.id(1)? } else { result.id(0)? };
+        self.module.definition_as(scalar, Op::TypeInt)?.operand(1)
+    }
+
     fn is_global(&self, variable: Id) -> bool {
         self.module.variable(variable).is_some()
             && matches!(self.module.storage(variable), Storage::DeviceGlobal | Storage::Global)
