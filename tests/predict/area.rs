@@ -116,9 +116,26 @@ fn an_array_in_registers_costs_its_bits_and_a_selector_for_each_load() {
 }
 
 #[test]
+fn an_index_that_only_a_counter_moves_reaches_one_element_in_each_trip() {
+    assert_eq!(sum(kernel(&design("shifts", Agilex7), "Wrapping"), "selectors", "alms"), 32);
+}
+
+#[test]
+fn a_shift_register_that_starts_as_zeros_leaves_its_loop_known() {
+    let module = design("shifts", Arria10);
+    for name in ["Tapped", "EveryTap", "Ring"] {
+        assert!(items(&kernel(&module, name)["loops"])[0]["ii"].is_u64(), "{name}");
+    }
+    assert_eq!(units(kernel(&module, "Tapped")), [LOAD, STORE]);
+}
+
+#[test]
 fn a_pipe_is_a_fifo_that_the_module_pays_for_once() {
     let module = design("pipes", Agilex7);
-    let brief = |it: &Value| json!([it["name"], it["bits"], it["depth"], it["m20k"], it["mlab"]]);
+    let brief = |it: &Value| {
+        let name = it["name"].as_str().unwrap().rsplit("::").next();
+        json!([name, it["bits"], it["depth"], it["m20k"], it["mlab"]])
+    };
     let pipes: Vec<_> = items(&module["pipes"]).iter().map(brief).collect();
     let expected = [
         json!(["Wire", 32, 4, 0, 0]),
@@ -252,8 +269,21 @@ fn an_lsu_control_overrules_the_pattern() {
 #[test]
 fn values_wait_in_fifos_for_each_slow_load_in_a_row() {
     let module = design("units", Arria10);
+    // Two for each wait, two for the address of the store, and one for `first`.
     let buffers = ["Stream", "Gather", "Chase"].map(|name| sum(kernel(&module, name), "buffers", "m20k"));
-    assert_eq!(buffers, [0, 3, 2 * 3 + 1]);
+    assert_eq!(buffers, [0, 2 + 2, 2 * 2 + 1 + 2]);
+}
+
+#[test]
+fn the_results_of_long_arithmetic_leave_through_a_fifo() {
+    let buffers = |family| {
+        let module = design("units", family);
+        ["Cube", "Quotient", "Strided"].map(|name| sum(kernel(&module, name), "buffers", "m20k"))
+    };
+    // Only the division is too long for MLABs. The last kernel waits for its load.
+    assert_eq!(buffers(Arria10), [0, 2 + 1, 4]);
+    // Each waits for its load, but the last multiplies before that.
+    assert_eq!(buffers(Agilex7), [4 + 1, 4 + 2 + 1, 4]);
 }
 
 #[test]
@@ -263,7 +293,10 @@ fn an_integer_product_is_tiled_by_the_bits_that_count() {
         &module,
         &[("Short", 0.5), ("Int", 1.5), ("Long", 5.0), ("Widened", 2.0), ("LongByInt", 3.5)],
     );
-    assert_dsps(&module, &[("Masked", 1.0), ("Truncated", 1.5), ("ByConstant", 0.5), ("Quotient", 7.0)]);
+    assert_dsps(
+        &module,
+        &[("Masked", 1.0), ("Truncated", 1.5), ("Shifted", 1.5), ("ByConstant", 0.5), ("Quotient", 7.0)],
+    );
 }
 
 #[test]

@@ -184,7 +184,7 @@ fn circuits(survey: &Survey, fusion: &Fusion, built: &Built) -> Option<Circuits>
 /// That for the lowest `bits` of a product. `None` if it is made of logic.
 fn multiplier(survey: &Survey, operator: &Operator, bits: u32) -> Option<Circuit> {
     let nodes = &survey.graph.nodes;
-    let (mut widths, mut product) = ([bits; 2], bits);
+    let mut widths = [bits; 2];
     for ((width, number), input) in
         widths.iter_mut().zip(operator.operands).zip(survey.operands(operator.node))
     {
@@ -194,14 +194,12 @@ fn multiplier(survey: &Survey, operator: &Operator, bits: u32) -> Option<Circuit
             Some(Operation::Compute(Opcode::Core(Op::SConvert | Op::UConvert), from)) => from.bits.into(),
             _ => bits,
         };
-        let zeros = number.trailing_zeros();
-        (*width, product) = (bits.min(*width).saturating_sub(zeros), product.saturating_sub(zeros));
     }
-    let [narrow, wide] = [widths[0].min(widths[1]), widths[0].max(widths[1])].map(|width| width.min(product));
+    let [narrow, wide] = [widths[0].min(widths[1]), widths[0].max(widths[1])].map(|width| width.min(bits));
     // A second adder is cheaper than the two halves of a block that a wide factor needs.
     let is_two_adders =
         wide > NARROW_BITS && operator.operands.into_iter().any(|it| has_digits(it, DIGITS_IN_LOGIC + 1));
-    let product = product.min(wide + narrow);
+    let product = bits.min(wide + narrow);
     (narrow > BITS_IN_LOGIC && !is_two_adders).then_some(Circuit::Multiplier { wide, narrow, product })
 }
 

@@ -9,10 +9,8 @@ use super::{Area, Gap, Hardware, Missing, Piece, Survey, calls, fifo};
 use crate::predict::banking::built::BuiltMemory;
 use crate::predict::banking::system::{Ground, MemoryKind};
 use crate::predict::device::resources::Resources;
-use crate::predict::graph::Graph;
 use crate::predict::graph::access::{Access, Direction};
-use crate::predict::graph::address::{Base, Term};
-use crate::predict::graph::loops::Trips;
+use crate::predict::graph::address::Base;
 use crate::predict::graph::node::{NodeId, Position};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -126,8 +124,11 @@ fn add_selectors(survey: &Survey, memory: &BuiltMemory, area: &mut Area) {
         };
         let is_new = address.base == Base::UNRELATED
             || seen.insert((address.base, address.constant, load.when.region));
-        let (inputs, bits) = (reachable_elements(survey.graph, load, size, bytes), size.saturating_mul(8));
-        if is_new && inputs > 1 && survey.liveness.needs(load.node) {
+        if !is_new || !survey.liveness.needs(load.node) {
+            continue;
+        }
+        let (inputs, bits) = (reachable_elements(survey, load, size, bytes), size.saturating_mul(8));
+        if inputs > 1 {
             let alms = (inputs - 1).div_ceil(inputs_for_each_alm).saturating_mul(bits);
             let each = Resources { alms, ..Resources::NONE };
             area.pieces.push(survey.piece(Hardware::Selector { inputs, bits }, load.node, 1, each));
@@ -136,18 +137,10 @@ fn add_selectors(survey: &Survey, memory: &BuiltMemory, area: &mut Area) {
 }
 
 /// `size` is that of the load, and `bytes` that of the array.
-fn reachable_elements(graph: &Graph, load: &Access, size: u64, bytes: u64) -> u64 {
+fn reachable_elements(survey: &Survey, load: &Access, size: u64, bytes: u64) -> u64 {
     let number = load.address.number;
     let stride = 1u64.checked_shl(number.known.trailing_ones()).unwrap_or(u64::MAX).max(size);
     let last = number.max.max(0).unsigned_abs().min(bytes.saturating_sub(size));
     let in_bounds = last.saturating_sub(number.min.max(0).unsigned_abs()) / stride + 1;
-    // The counter of a loop takes one value in each trip.
-    let values = |term: &Term| {
-        let counter = graph.variables.get(&term.symbol).filter(|it| it.step.is_some())?;
-        let around = &graph.loops[counter.within as usize];
-        let Trips::Constant(trips) = around.trips else { return None };
-        Some(trips.div_ceil(around.copies?.max(1).into()))
-    };
-    let by_trips = load.address.terms.iter().try_fold(1, |count: u64, term| count.checked_mul(values(term)?));
-    by_trips.filter(|_| load.address.base != Base::UNRELATED).map_or(in_bounds, |count| count.min(in_bounds))
+    survey.causes().most_addresses(survey, load.node).map_or(in_bounds, |count| count.min(in_bounds))
 }

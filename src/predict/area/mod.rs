@@ -7,6 +7,7 @@ mod arithmetic;
 mod arrays;
 mod buffers;
 pub mod calls;
+mod causes;
 mod cells;
 pub mod fifo;
 mod liveness;
@@ -115,8 +116,8 @@ impl Area {
         let mut area = Self { stages: graph.stages.len(), ..Self::default() };
         arrays::add(&survey, &mut area);
         arithmetic::add(&survey, source, &mut area);
-        let waits = units::add(&survey, source, &mut area);
-        buffers::add(&survey, &waits, &mut area);
+        let is_slow = units::add(&survey, source, &mut area);
+        buffers::add(&survey, &is_slow, &mut area);
         area.add_unknown_code(graph);
         area
     }

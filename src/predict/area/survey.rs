@@ -1,5 +1,6 @@
 //! What each kind of piece is worked out from.
 
+use super::causes::Causes;
 use super::cells::{Cells, Origin};
 use super::liveness::{Liveness, Use};
 use super::{Hardware, Piece, Source};
@@ -8,6 +9,7 @@ use crate::predict::device::resources::Resources;
 use crate::predict::graph::Graph;
 use crate::predict::graph::loops::LoopId;
 use crate::predict::graph::node::{NodeId, Nodes};
+use std::cell::OnceCell;
 
 pub struct Survey<'a> {
     pub kernel: &'a BuiltKernel<'a>,
@@ -16,13 +18,25 @@ pub struct Survey<'a> {
     pub liveness: Liveness,
     /// For each node, the innermost rolled loop around it.
     loops: Vec<Option<LoopId>>,
+    causes: OnceCell<Causes>,
 }
 
 impl<'a> Survey<'a> {
     pub fn of(kernel: &'a BuiltKernel<'a>, source: &impl Source) -> Self {
         let (graph, cells) = (kernel.graph, Cells::of(kernel, source));
         let loops = innermost_loops(graph);
-        Self { kernel, graph, liveness: Liveness::of(kernel, &cells, &loops), cells, loops }
+        Self {
+            kernel,
+            graph,
+            liveness: Liveness::of(kernel, &cells, &loops),
+            cells,
+            loops,
+            causes: OnceCell::new(),
+        }
+    }
+
+    pub fn causes(&self) -> &Causes {
+        self.causes.get_or_init(|| Causes::of(self))
     }
 
     pub fn stage_of(&self, node: NodeId) -> u32 {

@@ -11,7 +11,6 @@ use crate::predict::graph::address::Base;
 use crate::predict::graph::loops::LoopId;
 use crate::predict::graph::node::{NodeId, Operation, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::cell::LazyCell;
 
 /// A longer copy is a loop around one unit.
 const WIDEST_COPY: u64 = 4 * WORD_BYTES;
@@ -65,20 +64,16 @@ impl Request<'_> {
     }
 }
 
-/// Gives the accesses that the pipeline waits for: slow loads, and stores that a load must see.
-pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> FxHashSet<NodeId> {
+/// Says for each node whether the pipeline waits for it: a slow load, or a store that a load must see.
+pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> Vec<bool> {
     let (graph, family, language) = (survey.graph, survey.kernel.family, source.language());
-    let mut waits = FxHashSet::default();
+    let mut is_slow = vec![false; graph.nodes.len()];
+    let mut wait_for = |node: NodeId| node.position().into_iter().for_each(|it| is_slow[it] = true);
     let mut add = |unit: Unit, first: NodeId, count| {
         let each = unit.cost(family, language, Habits::of(family).block);
         area.pieces.push(survey.piece(Hardware::Unit(unit), first, count, each));
     };
-    let chooser = Chooser {
-        survey,
-        language,
-        conflicts: Conflicts::of(survey),
-        is_from_memory: LazyCell::new(|| from_memory(survey)),
-    };
+    let chooser = Chooser { survey, language, conflicts: Conflicts::of(survey) };
     let requests = requests(survey, source);
     let mut rest = &requests[..];
     while let [first, ..] = rest {
@@ -91,7 +86,7 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> FxHashSet<
         if unit.is_slow_load()
             || (unit == Unit::BurstStore && chooser.conflicts.meets(first, Direction::Load))
         {
-            waits.extend(group.iter().map(|request| request.access.node));
+            group.iter().for_each(|request| wait_for(request.access.node));
         }
         rest = &rest[group.len()..];
     }
@@ -99,16 +94,23 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> FxHashSet<
     let mut seen = FxHashSet::default();
     for node in survey.live_nodes() {
         let Operation::Access(direction, Target::Unknown) = graph.nodes[node].operation else { continue };
+        let address = graph.nodes.inputs(node)[0];
+        // Only a private variable whose address has escaped is at a constant address.
+        if address == NodeId::CONSTANT {
+            continue;
+        }
         let control = source.unit_control(graph.nodes[node].position.at);
         let unit = control
             .unwrap_or(UnitControl { coalesces_bursts: true, ..UnitControl::default() })
             .unit(direction);
-        if seen.insert((graph.nodes.inputs(node)[0].or(node), direction)) {
+        if seen.insert((address, direction)) {
             add(unit, node, 1);
         }
-        waits.extend(unit.is_slow_load().then_some(node));
+        if unit.is_slow_load() {
+            wait_for(node);
+        }
     }
-    waits
+    is_slow
 }
 
 /// The live accesses to buffers, by company and then by address.
@@ -213,14 +215,13 @@ impl<'a> Conflicts<'a> {
 }
 
 /// Picks the kind of unit where no control does.
-struct Chooser<'a, F> {
+struct Chooser<'a> {
     survey: &'a Survey<'a>,
     language: Language,
     conflicts: Conflicts<'a>,
-    is_from_memory: LazyCell<Vec<bool>, F>,
 }
 
-impl<F: FnOnce() -> Vec<bool>> Chooser<'_, F> {
+impl Chooser<'_> {
     fn unit(&self, request: &Request, bytes: u64) -> Unit {
         let (graph, access) = (self.survey.graph, request.access);
         if access.site.direction == Direction::Store {
@@ -243,23 +244,7 @@ impl<F: FnOnce() -> Vec<bool>> Chooser<'_, F> {
         }
     }
 
-    /// Whether its address depends on data.
     fn is_indirect(&self, access: &Access) -> bool {
-        self.survey.graph.nodes.inputs(access.node)[0].position().is_some_and(|it| self.is_from_memory[it])
+        self.survey.causes().is_indirect(self.survey, access.node)
     }
-}
-
-/// For each node, whether it depends on what is read from a memory or a pipe.
-fn from_memory(survey: &Survey) -> Vec<bool> {
-    let nodes = &survey.graph.nodes;
-    let mut depends = vec![false; nodes.len()];
-    // The second pass takes it round the loops.
-    for node in survey.live_nodes().chain(survey.live_nodes()) {
-        let is_read =
-            matches!(nodes[node].operation, Operation::Access(..)) && survey.cells.origins(node).is_empty();
-        let is_from_memory =
-            is_read || survey.operands(node).filter_map(NodeId::position).any(|it| depends[it]);
-        node.position().into_iter().for_each(|position| depends[position] = is_from_memory);
-    }
-    depends
 }

@@ -69,10 +69,7 @@ fn dsp(blocks: f64) -> String {
 fn item_row(item: &Item, stage: &str) -> [String; 8] {
     let Resources { m20k, mlab, alms, .. } = item.amounts;
     let [count, m20k, mlab, alms] = [item.count, m20k, mlab, alms].map(|it| amount(Some(it)));
-    let name = match item.kind {
-        ItemKind::Selectors => format!("selectors of {}", short_name(&item.name)),
-        _ => short_name(&item.name).into_owned(),
-    };
+    let name = short_name(&item.name).into_owned();
     [name, stage.to_owned(), at(item.location.as_ref()), count, m20k, mlab, dsp(item.amounts.dsp), alms]
 }
 

@@ -24,6 +24,10 @@ use std::collections::BTreeMap;
 /// to change everywhere.
 const ELEMENT_PASSES: u32 = 2;
 
+/// Passes after which the elements of an array are no counters, if one of them still widens. In a shift
+/// register that starts as zeros, each pass would widen one more.
+const COUNTER_PASSES: u32 = 4;
+
 /// No memory has so many words, so such a ceiling says nothing of a bank.
 const LOWEST_IDLE_CEILING: i64 = 1 << 28;
 
@@ -230,14 +234,17 @@ impl Machine<'_> {
 
     /// Makes `variations` cover a pass from `head` to the current state. Says whether they did not.
     pub fn learn(&mut self, variations: &mut Variations, head: &Head, pass: u32) -> bool {
-        let (back, mut has_grown) = (self.state.clone(), false);
+        let (back, mut has_grown, mut widened) = (self.state.clone(), false, Vec::new());
         for (&slot, variation) in variations.iter_mut() {
             if self.stack.followed(slot.local).is_some() {
                 let (old, new) = (self.held(&head.state, slot).value, self.held(&back, slot).value);
-                has_grown |= self.widen(variation, slot, old, new);
-                has_grown |= self.adjust_ceiling(variation, new);
+                if self.widen(variation, slot, old, new) | self.adjust_ceiling(variation, new) {
+                    has_grown = true;
+                    widened.extend((pass >= COUNTER_PASSES).then_some(slot));
+                }
             }
         }
+        self.give_up_counting(variations, widened);
         for local in head.state.differences(&back) {
             if self.stack.followed(local).is_none() {
                 continue;
@@ -253,6 +260,21 @@ impl Machine<'_> {
         }
         self.settle_escapes();
         has_grown
+    }
+
+    /// Takes the arrays that hold `slots` to have no counters. The slots are in order.
+    fn give_up_counting(&self, variations: &mut Variations, slots: Vec<Slot>) {
+        let array = |slot: Slot| Some((slot.local, self.enclosing_array(slot.local, slot.start)?));
+        let mut arrays: Vec<_> = slots.into_iter().filter_map(array).collect();
+        arrays.dedup();
+        for (local, array) in arrays {
+            let [first, end] = [array.start, array.end].map(|start| Slot { local, start, end: 0 });
+            for (_, variation) in variations.range_mut(first..end) {
+                if matches!(variation, Variation::Counter(..)) {
+                    *variation = Variation::Anything;
+                }
+            }
+        }
     }
 
     /// What comes back from a pass that started from any value bounds every iteration. Says whether
