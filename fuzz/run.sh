@@ -5,10 +5,10 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- reader editor strings listings containers analysis controls weaving profiles
+[ $# -gt 0 ] || set -- reader editor strings listings containers analysis controls weaving profiles reports
 
 seed() {
-  local corpus=fuzz/corpus/$1 line count=0
+  local corpus=fuzz/corpus/$1 line table count=0
   mkdir -p "$corpus" "fuzz/artifacts/$1"
   case $1 in
     reader | editor) find fixtures -name '*.spv' -size -16k -exec cp -t "$corpus" {} + ;;
@@ -16,6 +16,15 @@ seed() {
     controls) find fixtures/{controls,report} -name '*.spv' -size -32k -exec cp -t "$corpus" {} + ;;
     weaving) find fixtures -name '*.spv' ! -name '*.hw.spv' -size -32k -exec cp -t "$corpus" {} + ;;
     profiles) cp fixtures/profile/stored/*.profile "$corpus" ;;
+    reports)
+      for table in fixtures/stated/histogram/reports/resources/json/*.json; do
+        printf 'var %sJSON=%s;\n' "$(basename "$table" .json)" "$(tr -d '\n' <"$table" | sed 's/\\/&&/g')"
+      done >"$corpus/script"
+      # A NUL ends the script. Each table after it is one row, which holds its children.
+      for table in info area loops new_lmv loop_attr mav; do
+        printf '\0%s' "$(cat "fixtures/stated/histogram/reports/resources/json/$table.json")"
+      done >"$corpus/rows"
+      ;;
     containers) find fixtures/containers -type f -size -128k -exec cp -t "$corpus" {} + ;;
     listings) cp tests/format-1/* fixtures/retune/retune.toml fixtures/controls/*.toml "$corpus" ;;
     strings)

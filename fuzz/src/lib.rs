@@ -4,6 +4,8 @@
 pub mod laws;
 #[path = "../../tests/measure/laws.rs"]
 pub mod profile_laws;
+#[path = "../../tests/predict/reports/laws.rs"]
+pub mod report_laws;
 
 use fastrand::Rng;
 

@@ -1,1 +1,206 @@
 //! `compare`.
+
+use super::items;
+use super::reports::{Tables, array, as_json, histogram, of_kernels, row, stated};
+use crate::support::{Scratch, run};
+use serde_json::{Value, json};
+use spirv_annotate::{ComparedSide, Comparison, Format, Report};
+
+const BUILD: &str = "compiled/histogram.hw.spv";
+const REPORT: &str = "stated/histogram";
+
+fn compared(arguments: &[&str], status: i32) -> Value {
+    run(&[&["compare", "--format", "json"], arguments].concat()).exits(status).json()
+}
+
+/// For each row, a field of each side.
+fn across(rows: &Value, pointer: &str) -> Value {
+    let of_row =
+        |row: &Value| -> Value { items(&row["sides"]).iter().map(|it| json!(it.pointer(pointer))).collect() };
+    items(rows).iter().map(of_row).collect()
+}
+
+fn each(rows: &Value, field: &str) -> Value {
+    items(rows).iter().map(|row| row[field].clone()).collect()
+}
+
+fn report(tables: &Tables) -> Report {
+    stated(&as_json(tables, "lib")).unwrap().report
+}
+
+/// What the tables state, as if we had predicted it, and with the changes of `edit`.
+fn prediction(tables: &Tables, edit: impl Fn(&mut Value)) -> Report {
+    let mut design = serde_json::to_value(report(tables)).unwrap();
+    design["stated"] = Value::Null;
+    edit(&mut design);
+    serde_json::from_value(design).unwrap()
+}
+
+fn written(reports: Vec<Report>, format: Format) -> String {
+    let sides: Vec<_> = reports.into_iter().map(|it| ComparedSide::new("side", vec![it.into()])).collect();
+    let mut text = Vec::new();
+    Comparison::of(&sides, None).unwrap().write(format, &mut text).unwrap();
+    String::from_utf8(text).unwrap()
+}
+
+fn kernels(reports: Vec<Report>) -> Value {
+    serde_json::from_str::<Value>(&written(reports, Format::Json)).unwrap()["kernels"].take()
+}
+
+fn loops_at(lines: &[u32]) -> Value {
+    lines.iter().map(|&line| row(line, "1", json!([]))).collect()
+}
+
+#[test]
+fn equal_sides_do_not_differ() {
+    for side in [BUILD, REPORT] {
+        let comparison = compared(&[side, side, side], 0);
+        assert_eq!(items(&comparison["total"]["sides"]).len(), 3);
+        assert_eq!(each(&comparison["kernels"], "differs"), json!([false, false]));
+    }
+    assert!(run(&["compare", BUILD, BUILD]).text().contains("Nothing differs."));
+}
+
+#[test]
+fn a_prediction_is_for_the_family_of_the_report_and_is_paired_with_it() {
+    let comparison = compared(&[BUILD, REPORT], 1);
+    assert_eq!(each(&comparison["sides"], "family"), json!(["arria10", "arria10"]));
+    assert_eq!(comparison["total"]["sides"][1]["m20k"], 441);
+    assert_eq!(each(&comparison["kernels"], "names"), json!([["Feed", "Feed"], ["Count", "Count"]]));
+    let count = &comparison["kernels"][1];
+    assert_eq!(each(&count["memories"], "name"), json!(["bins", "seen", "previous"]));
+    assert_eq!(across(&count["memories"], "/verdict")[0], json!(["stall-free", "arbitrated"]));
+    assert_eq!(across(&count["loops"], "/location/line"), json!([[20, 20], [21, 21], [26, 26]]));
+    assert_eq!(each(&count["loops"], "differs"), json!([false, true, false]));
+
+    let asked = compared(&[BUILD, REPORT, "--family", "stratix10"], 1);
+    assert_eq!(each(&asked["sides"], "family"), json!(["stratix10", "arria10"]));
+}
+
+#[test]
+fn the_totals_of_chosen_kernels_are_theirs() {
+    let comparison = compared(&[BUILD, REPORT, "--kernel", "Feed"], 1);
+    assert_eq!(each(&comparison["kernels"], "name"), json!(["Feed"]));
+    assert_eq!(comparison["total"]["sides"][1]["m20k"], 15);
+    run(&["compare", BUILD, REPORT, "--kernel", "None"]).fails_with("no kernel of any side matches `None`");
+}
+
+#[test]
+fn a_sweep_is_paired_although_its_lines_and_template_arguments_change() {
+    let comparison = compared(&["stated/sweep_hardware.spv", "stated/moved_hardware.spv"], 1);
+    assert_eq!(each(&comparison["kernels"], "names"), json!([["Sum<512>", "Sum<2048>"]]));
+    let kernel = &comparison["kernels"][0];
+    assert_eq!(
+        across(&kernel["loops"], "/location/line"),
+        json!([[9, 11], [11, null], [14, 16], [null, 14]])
+    );
+    assert_eq!(each(&kernel["memories"], "differs"), json!([true]));
+    assert_eq!(across(&kernel["memories"], "/kind"), json!([["ram", "ram"]]));
+}
+
+#[test]
+fn kernels_are_paired_by_the_ends_of_their_names_or_else_by_their_lines() {
+    let design = |names: [&'static str; 5], lines: [u32; 5]| {
+        let kernel = |(name, line)| (name, json!([]), loops_at(&[line]));
+        let mut tables = of_kernels(&names.into_iter().zip(lines).map(kernel).collect::<Vec<_>>());
+        tables.get_mut("loops").unwrap()["children"].as_array_mut().unwrap().reverse();
+        tables
+    };
+    let ours = ["ns::Fir<8, 2>", "ns::Fir<16, 2>", "f()::{lambda()#1}", "f()::{lambda()#2}", "Gone"];
+    let theirs = ["'lambda'()", "'lambda'()", "Fir<16,2>", "Fir<8,2>", "New"];
+    let (ours, theirs) = (design(ours, [1, 1, 20, 30, 40]), design(theirs, [30, 20, 1, 1, 50]));
+    let kernels = kernels(vec![prediction(&ours, |_| {}), report(&theirs)]);
+    let partners: Value = items(&kernels).iter().map(|kernel| kernel["names"][1].clone()).collect();
+    assert_eq!(partners, json!(["Fir<8,2>", "Fir<16,2>", "'lambda'()", "'lambda'()", null, "New"]));
+    assert_eq!(across(&kernels[2]["loops"], "/location/line"), json!([[20, 20]]));
+}
+
+#[test]
+fn a_task_that_is_listed_as_a_kernel_counts_in_its_own() {
+    let ours = prediction(&of_kernels(&[("Top", json!([]), loops_at(&[5, 20]))]), |design| {
+        design["kernels"][0]["stages"] = json!([{"name": null}, {"name": "layer"}]);
+        design["kernels"][0]["loops"][1]["stage"] = json!("layer");
+    });
+    let theirs = of_kernels(&[("dense<4>", json!([]), loops_at(&[20])), ("Top", json!([]), loops_at(&[5]))]);
+    let kernels = kernels(vec![ours, report(&theirs)]);
+    assert_eq!(each(&kernels, "names"), json!([["Top", "Top"]]));
+    assert_eq!(kernels[0]["total"]["sides"][1]["m20k"], 20);
+    assert_eq!(across(&kernels[0]["loops"], "/location/line"), json!([[5, 5], [20, 20]]));
+}
+
+#[test]
+fn instances_pieces_and_nameless_memories_find_their_declarations() {
+    let (free, stalls) = ("Requested size, stall-free", "Requested size, <b>stallable</b>");
+    let ours = json!([array("twice", 3, 8, free), array("ring", 4, 4, free), array("shared", 5, 4, free)]);
+    let mut nameless = array("", 0, 5, free);
+    nameless["name"] = json!("Memory with unknown name (address space 67)");
+    let theirs = json!([
+        array("twice", 3, 4, free),
+        array("twice", 3, 6, stalls),
+        array("ring.re", 4, 1, free),
+        array("ring.im", 4, 2, free),
+        nameless,
+    ]);
+    let design = |arrays| of_kernels(&[("k", arrays, json!([]))]);
+    let memories = &kernels(vec![prediction(&design(ours), |_| {}), report(&design(theirs))])[0]["memories"];
+    assert_eq!(each(memories, "name"), json!(["twice", "ring", "shared"]));
+    assert_eq!(across(memories, "/m20k"), json!([[8, 10], [4, 3], [4, 5]]));
+    assert_eq!(across(memories, "/verdict")[0], json!(["stall-free", "arbitrated"]));
+}
+
+#[test]
+fn repeated_fused_and_lineless_loops_are_paired() {
+    let mut rows = loops_at(&[7, 7, 40, 0]);
+    rows[1]["data"][1] = json!("9");
+    let fused = |line: u32| json!({"name": "Fused subloop", "debug": [[{"filename": "a.cl", "line": line}]]});
+    rows[2]["children"] = json!([fused(32), fused(40)]);
+    let design = |rows| of_kernels(&[("k", json!([]), rows)]);
+    let ours = prediction(&design(loops_at(&[7, 7, 32, 40, 50])), |_| {});
+    let loops = &kernels(vec![ours, report(&design(rows))])[0]["loops"];
+    assert_eq!(across(loops, "/location/line"), json!([[7, 7], [7, 7], [32, 40], [40, 40], [50, null]]));
+    assert_eq!(across(loops, "/ii"), json!([[1, 1], [1, 9], [1, 1], [1, 1], [1, 1]]));
+}
+
+#[test]
+fn what_the_back_end_does_not_state_is_no_difference() {
+    let ours = prediction(&histogram(), |design| {
+        design["total"] = json!({"m20k": 41, "mlab": 31, "dsp": 2, "register_bits": 8});
+        design["kernels"][0]["cycles"] = json!(1000);
+        design["kernels"][0]["loops"][0]["latency"] = json!(77);
+    });
+    assert!(written(vec![ours, report(&histogram())], Format::Text).contains("Nothing differs."));
+}
+
+#[test]
+fn text_has_the_totals_and_then_only_what_differs() {
+    let slower = prediction(&histogram(), |design| {
+        design["total"] = json!({"m20k": 41, "mlab": 31, "dsp": 2, "register_bits": 8});
+        design["kernels"][0]["loops"][1]["ii"] = json!(12);
+    });
+    insta::assert_snapshot!(written(vec![slower, report(&histogram())], Format::Text));
+}
+
+#[test]
+fn foreign_names_stay_text_in_markdown() {
+    let design = |ii| of_kernels(&[("k", json!([array("a|`<b>`\n@all", 3, ii, "")]), json!([]))]);
+    let markdown = written(vec![report(&design(1)), report(&design(2))], Format::Markdown);
+    assert!(
+        markdown.contains("| memory `` a\\|`<b>`\\n@all `` `a.cl:3`: M20K | **1** | **2** |\n"),
+        "{markdown}"
+    );
+}
+
+#[test]
+fn the_command_fails_rather_than_leave_something_out() {
+    let scratch = Scratch::with(&[(BUILD, "good/a.spv"), (BUILD, "bad/a.spv")]);
+    scratch.write("bad/b.spv", "text");
+    assert!(scratch.run(&["compare", "good", "bad"]).fails_with("b.spv").stdout.is_empty());
+    scratch.run(&["compare", "good"]).exits(2);
+
+    for (path, text) in as_json(&of_kernels(&[]), "lib") {
+        scratch.write(&format!("old.prj/reports/{path}"), text);
+    }
+    scratch.run(&["compare", "good", "old.prj"]).fails_with("give `--family`");
+    scratch.run(&["compare", "good", "old.prj", "--family", "arria10", "-o", "out.md"]).exits(1);
+    assert!(scratch.read("out.md").starts_with(b"### total\n"));
+}

@@ -3,9 +3,8 @@
 //! The table of loops says only "memory dependency". Whether that memory is on the chip follows from the
 //! variable in the table of bottlenecks, or else from the lines of the load and the store.
 
-use super::loops::block;
 use super::memories::Accessed;
-use super::node::{Line, Node};
+use super::node::{Line, Node, block};
 use crate::predict::design::loops::Cause;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -58,7 +57,7 @@ impl<'k, 't> Suspects<'k, 't> {
         let without_variable = |cause| Some(Blame { cause, variable: None });
         if said.contains("memory dependency") {
             self.named(row).or_else(|| self.by_lines(explanation))
-        } else if said.contains("exit condition") || is_on_no_variable(row, &said) {
+        } else if said.contains("exit condition") || is_through_exit(row) {
             without_variable(Cause::Exit)
         } else if said.contains("data dependency") {
             let names = explanation.details().filter_map(|it| it.text().split(" (%L").next());
@@ -94,9 +93,15 @@ impl<'k, 't> Suspects<'k, 't> {
     }
 }
 
-/// An exit that tests a loaded value is stated as a data dependency, with its path but with no variable.
-fn is_on_no_variable(row: Node, said: &str) -> bool {
-    said == "data dependency"
-        && row.details().any(|it| it.text().contains("feedback path"))
-        && !row.details().any(|it| it.text().contains("failed to schedule"))
+/// An exit that tests a loaded value is stated as a data dependency. But no variable is named, and the path goes
+/// through a comparison on the loop's own line.
+fn is_through_exit(row: Node) -> bool {
+    let paths = row.details().filter(|it| it.text().contains("feedback path"));
+    // A long path has its steps under a further sentence.
+    let mut steps = paths.flat_map(Node::details).flat_map(|step| step.details().chain([step]));
+    let is_exit_test = |step: Node| {
+        step.text().contains("Compare")
+            && step.linked_place().line().is_some_and(|it| Some(it) == row.place().line())
+    };
+    !row.details().any(|it| it.text().contains("failed to schedule")) && steps.any(is_exit_test)
 }

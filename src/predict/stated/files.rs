@@ -2,7 +2,7 @@
 
 use super::ndjson::{self, Nesting};
 use super::node::Node;
-use super::{limits, script};
+use super::{first_form, limits, script};
 use crate::error::{Error, Result, error};
 use crate::escape::printable;
 use rustc_hash::FxHashMap;
@@ -107,6 +107,11 @@ impl<'o> Files<'o> {
         Ok(None)
     }
 
+    /// Such a file can be cut short between two lines, and still be well formed.
+    pub fn has_rows_on_lines(&self) -> bool {
+        matches!(self.layout, Some(Layout::OwnFiles { extension: "ndjson", .. }))
+    }
+
     pub fn has_only_scripts(&self) -> bool {
         matches!(self.layout, Some(Layout::Scripts { .. }))
     }
@@ -142,7 +147,8 @@ fn decoded(bytes: &[u8]) -> Result<String> {
 }
 
 fn checked(kind: &Kind, root: Result<Value>, origin: String) -> Result<Table> {
-    let table = Table { root: root.map_err(|error| error.at(&origin))?, origin };
+    let table =
+        Table { root: root.and_then(first_form::upgraded).map_err(|error| error.at(&origin))?, origin };
     if !(kind.is_one)(table.root()) {
         return Err(error!(Malformed, "{}: this is not the back end's `{}` table", table.origin, kind.name));
     }

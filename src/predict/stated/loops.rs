@@ -1,7 +1,7 @@
 //! A kernel's loops.
 
 use super::causes::Suspects;
-use super::node::{Node, leading_number};
+use super::node::{Node, block, leading_number};
 use super::tables::Sections;
 use crate::escape::printable;
 use crate::predict::design::loops::Loop;
@@ -12,7 +12,7 @@ const QUOTED_DETAILS: usize = 4;
 
 pub struct Loops<'k, 't> {
     kernel: &'t str,
-    /// By [number](block).
+    /// By number.
     blocks: FxHashMap<&'t str, Node<'t>>,
     /// Those of all kernels, by name, in the releases that list them so.
     named_blocks: Node<'t>,
@@ -81,11 +81,6 @@ fn explanation(row: Node<'_>) -> Option<Node<'_>> {
         .into_iter()
         .find_map(saying)
         .or_else(brief)
-}
-
-/// `4` of `16X Partially unrolled saxpy.B4`. The prefixes differ from table to table.
-pub fn block(name: &str) -> Option<&str> {
-    name.rsplit_once(".B").map(|(_, number)| number)
 }
 
 /// A component's calls overlap like iterations, and are listed as a loop.

@@ -117,7 +117,8 @@ impl<'t> Entries<'t> {
             bank_width: width.into_iter().find_map(bytes),
             depth: self.entry("Bank depth").number(),
             private_copies: self.private_copies(notes),
-            pump: (is_double || !pump.is_empty() || self.area.exists()).then_some(1 + u64::from(is_double)),
+            pump: (is_double || !pump.is_empty() || self.area.entry("Bank depth").exists())
+                .then_some(1 + u64::from(is_double)),
             port_mode: match self.entry("RAM Mode").as_str() {
                 "Simple dual-port" => Some(PortMode::SimpleDual),
                 "True dual-port" => Some(PortMode::TrueDual),
@@ -163,7 +164,8 @@ fn counts(notes: &str) -> Option<Counts> {
 }
 
 fn verdict(notes: &str, accesses: &Accesses) -> Verdict {
-    if notes.contains("<b>stallable</b>") || accesses.can_stall == Some(true) {
+    if notes.contains("<b>stallable</b>") || notes.contains(", stallable") || accesses.can_stall == Some(true)
+    {
         Verdict::Arbitrated
     } else if notes.contains(", stall-free") || accesses.can_stall == Some(false) {
         Verdict::StallFree

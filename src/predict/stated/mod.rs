@@ -1,12 +1,14 @@
 //! Reads the back end's own report, of releases 17 to 2025, into a design.
 //!
-//! A report is a set of tables. `files` finds each in whichever form it has, with `script` and `ndjson`, as a
-//! tree of `node`s. `tables` cuts out each kernel's sections, and the other files read one kind of fact from those.
+//! A report is a set of tables. `files` finds each in whichever form it has, with `script`, `ndjson` and
+//! `first_form`, as a tree of `node`s. `tables` cuts out each kernel's sections, and the other files each read one
+//! kind of fact from those.
 
 mod accesses;
 mod area;
 mod causes;
 mod files;
+mod first_form;
 mod limits;
 mod loops;
 mod memories;
@@ -69,6 +71,9 @@ impl StatedReport {
         let mut passed_over = Vec::new();
         let tables = Tables::read(&mut files, &mut passed_over)?;
         let (area, sections) = (tables.area.root(), tables.kernels()?);
+        if files.has_rows_on_lines() {
+            sections.iter().try_for_each(|kernel| tables.ensure_whole(kernel))?;
+        }
         let columns = Columns::of(area);
         let mut extra = |kind| files.table(kind).map_err(|error| passed_over.push(error)).ok().flatten();
 
@@ -86,8 +91,10 @@ impl StatedReport {
             bottlenecks: causes::bottlenecks(bottlenecks.as_ref().map_or(Node::NONE, Table::root)),
         };
         let mut kernels: Vec<_> = sections.iter().map(|kernel| reader.read(kernel)).collect();
+        let mut unreached = Some(reader.read(&tables.outside_kernels())).filter(|it| !it.memories.is_empty());
         // A report has no ids, so its memories are numbered.
-        kernels.iter_mut().flat_map(|it| &mut it.memories).zip(1..).for_each(|(memory, id)| memory.id = id);
+        let memories = kernels.iter_mut().chain(&mut unreached).flat_map(|it| &mut it.memories);
+        memories.zip(1..).for_each(|(memory, id)| memory.id = id);
 
         let target = Target::of(tables.info());
         let overview = Overview {
@@ -97,7 +104,7 @@ impl StatedReport {
             cost: ModuleCost { total: columns.total(area.get("total")), pipes, ..ModuleCost::default() },
             ..Overview::default()
         };
-        Ok(Self { report: Report { overview, kernels, ..Report::default() }, passed_over })
+        Ok(Self { report: Report { overview, kernels, unreached, ..Report::default() }, passed_over })
     }
 }
 
@@ -122,7 +129,7 @@ impl<'t> KernelReader<'t> {
         };
         let total = self.columns.total(kernel.area.get("total_kernel_resources"));
         let summary = Summary {
-            name: Some(name.to_owned()),
+            name: kernel.area.exists().then(|| name.to_owned()),
             bytes: sum(Memory::bytes),
             m20k: sum(|memory| memory.system.m20k),
             cost: Cost { total, ..Cost::default() },

@@ -45,7 +45,9 @@ fn by_parent(mut rows: Vec<Value>) -> Result<Value> {
     let mut children = vec![Vec::new(); rows.len()];
     while let Some(mut row) = rows.pop() {
         let position = rows.len();
-        row["children"] = children[position].drain(..).rev().collect();
+        if !children[position].is_empty() {
+            row["children"] = children[position].drain(..).rev().collect();
+        }
         if position == 0 {
             return Ok(row);
         }

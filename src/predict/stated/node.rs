@@ -29,6 +29,10 @@ impl<'t> Node<'t> {
         Self(&self.0[position])
     }
 
+    pub fn json(self) -> &'t Value {
+        self.0
+    }
+
     pub fn exists(self) -> bool {
         !self.0.is_null()
     }
@@ -155,4 +159,9 @@ pub fn bytes(size: &str) -> Option<u64> {
     };
     let power = ["", "kilo", "mega", "giga"].iter().position(|&known| known == prefix)?;
     whole(bytes * f64::from(1u32 << (10 * power)))
+}
+
+/// `4` of `16X Partially unrolled saxpy.B4`. The prefixes differ from table to table.
+pub fn block(name: &str) -> Option<&str> {
+    name.rsplit_once(".B").map(|(_, number)| number)
 }

@@ -2,8 +2,8 @@
 
 use super::files::{Files, Kind, Table};
 use super::ndjson::Nesting;
-use super::node::Node;
-use crate::error::{Error, Result, error};
+use super::node::{Node, block};
+use crate::error::{Error, error};
 use crate::escape::printable;
 use crate::translate::diff::pairing::Pairing;
 use rustc_hash::FxHashSet;
@@ -78,7 +78,7 @@ pub struct Sections<'t> {
 
 impl Tables {
     /// Gives `passed_over` what is missing but can be done without.
-    pub fn read(files: &mut Files, passed_over: &mut Vec<Error>) -> Result<Self> {
+    pub fn read(files: &mut Files, passed_over: &mut Vec<Error>) -> Result<Self, Error> {
         let (area, info, loops) = (files.table(&AREA)?, files.table(&INFO)?, files.table(&LOOPS)?);
         let memories = either(files, &MEMORIES, &OLD_MEMORIES)?;
         let blocks = either(files, &BLOCKS, &OLD_BLOCKS)?;
@@ -110,29 +110,75 @@ impl Tables {
     }
 
     /// In the order of the table of area.
-    pub fn kernels<'t>(&'t self) -> Result<Vec<Sections<'t>>> {
+    pub fn kernels<'t>(&'t self) -> Result<Vec<Sections<'t>>, Error> {
         let kernels: Vec<_> = self.area.root().children().filter(|it| it.kind() == "function").collect();
-        let of_table = |table: Option<&'t Table>| match table {
-            Some(table) => sections(&kernels, table.root()).map_err(|error| error.at(&table.origin)),
+        let of_table = |table: Option<&'t Table>, strangers| match table {
+            Some(table) => sections(&kernels, table.root(), strangers).map_err(|it| self.foreign(table, it)),
             None => Ok(vec![Node::NONE; kernels.len()]),
         };
-        let loops = of_table(Some(&self.loops))?;
-        let (memories, blocks) = (of_table(self.memories.as_ref())?, of_table(self.blocks.as_ref())?);
+        let loops = of_table(Some(&self.loops), Strangers::Refused)?;
+        let memories = of_table(self.memories.as_ref(), Strangers::Ignored)?;
+        let blocks = of_table(self.blocks.as_ref(), Strangers::Ignored)?;
         let of_kernel =
             |(at, &area)| Sections { area, loops: loops[at], memories: memories[at], blocks: blocks[at] };
         Ok(kernels.iter().enumerate().map(of_kernel).collect())
     }
+
+    fn foreign(&self, table: &Table, kernel: Node) -> Error {
+        let (name, area) = (printable(kernel_name(kernel)), &self.area.origin);
+        error!(
+            Malformed,
+            "its kernel `{name}` is not in {area}; one of them is cut short, or of another design"
+        )
+        .at(&table.origin)
+    }
+
+    /// The viewer's memories that are declared outside all kernels.
+    pub fn outside_kernels(&self) -> Sections<'_> {
+        let memories = self.memories().children().find(|it| it.name() == NO_KERNEL).unwrap_or(Node::NONE);
+        Sections { area: Node::NONE, loops: Node::NONE, memories, blocks: Node::NONE }
+    }
+
+    /// Fails if a table ends before a loop that another has.
+    pub fn ensure_whole(&self, kernel: &Sections) -> Result<(), Error> {
+        let loops = kernel.blocks.descendants().filter(|it| it.kind() == "loop");
+        let Some(last) = loops.last().and_then(|it| block(it.name())) else { return Ok(()) };
+        let cut = if !kernel.area.children().any(|it| it.kind() == "basicblock") {
+            &self.area
+        } else if !kernel.loops.descendants().any(|it| block(it.name()) == Some(last)) {
+            &self.loops
+        } else {
+            return Ok(());
+        };
+        let name = printable(kernel.area.name());
+        Err(error!(Malformed, "{}: it is cut short: it lacks a loop of kernel `{name}`", cut.origin))
+    }
 }
 
-fn either(files: &mut Files, newer: &Kind, older: &Kind) -> Result<Option<Table>> {
+fn either(files: &mut Files, newer: &Kind, older: &Kind) -> Result<Option<Table>, Error> {
     files.table(newer)?.map_or_else(|| files.table(older), |table| Ok(Some(table)))
 }
 
+/// What the viewer of memories lists as a kernel besides.
+const NO_KERNEL: &str = "(Other)";
+
+/// What becomes of kernels that the table of area lacks. A table that has only such is always refused.
+#[derive(Clone, Copy, PartialEq)]
+enum Strangers {
+    Refused,
+    Ignored,
+}
+
 /// The section of each kernel. Tables list kernels in different orders, and names may repeat, so namesakes
-/// are told apart by their source lines.
-fn sections<'t>(kernels: &[Node<'t>], table: Node<'t>) -> Result<Vec<Node<'t>>> {
+/// are told apart by their source lines. An error is a kernel that is refused.
+fn sections<'t>(
+    kernels: &[Node<'t>],
+    table: Node<'t>,
+    strangers: Strangers,
+) -> Result<Vec<Node<'t>>, Node<'t>> {
     // The rows of the table of loops have no type.
-    let listed: Vec<_> = table.children().filter(|it| it.is_kernel() || it.kind().is_empty()).collect();
+    let is_section = |it: &Node| (it.is_kernel() || it.kind().is_empty()) && it.name() != NO_KERNEL;
+    let listed: Vec<_> = table.children().filter(is_section).collect();
     let mut pairing = Pairing::new(&listed, kernels);
     pairing.by_unique(|&node| Some(kernel_name(node)));
     let lines = |&kernel: &Node<'t>| -> FxHashSet<_> {
@@ -140,15 +186,17 @@ fn sections<'t>(kernels: &[Node<'t>], table: Node<'t>) -> Result<Vec<Node<'t>>> 
     };
     pairing.by_overlap(lines, |_, _| true);
     pairing.by(|&node| Some(kernel_name(node)), |_, _| false);
-    match pairing.unpaired().old.first() {
-        Some(&stranger) => Err(foreign(listed[stranger])),
-        None => Ok(pairing.counterparts().iter().map(|at| at.map_or(Node::NONE, |at| listed[at])).collect()),
-    }
-}
+    // Release 2021 heads a kernel's blocks with its symbol, but names each block after the kernel.
+    let of_block = |block: Node<'t>| Some(block.name().rsplit_once(".B")?.0);
+    pairing.by(|&node| node.children().find_map(of_block), |_, _| false);
 
-fn foreign(kernel: Node) -> Error {
-    let name = printable(kernel_name(kernel));
-    error!(Malformed, "the table of area lacks its kernel `{name}`; one of the two is cut short, or foreign")
+    let unpaired = pairing.unpaired().old;
+    if let Some(&stranger) = unpaired.first()
+        && (strangers == Strangers::Refused || unpaired.len() == listed.len())
+    {
+        return Err(listed[stranger]);
+    }
+    Ok(pairing.counterparts().iter().map(|at| at.map_or(Node::NONE, |at| listed[at])).collect())
 }
 
 fn kernel_name(kernel: Node<'_>) -> &str {

@@ -14,11 +14,13 @@ impl StatedReport {
         let mut miss = None;
         if let Some(pattern) = options.kernel.as_deref().map(Pattern::new) {
             report.kernels.retain(|kernel| pattern.matches(kernel.name()));
+            report.unreached = None;
             miss = report.kernels.is_empty().then_some(("kernel", pattern.typed));
         }
         if let Some(pattern) = options.variable.as_deref().map(Pattern::new) {
             let by_name = Filter::of(&ReportOptions { min_bytes: 0, ..options.clone() });
-            let mut memories = report.kernels.iter().flat_map(|kernel| &kernel.memories);
+            let mut memories =
+                report.kernels.iter().chain(&report.unreached).flat_map(|kernel| &kernel.memories);
             miss = miss.or((!memories.any(|it| by_name.admits(it))).then_some(("memory", pattern.typed)));
         }
         report.unmatched = miss.map(|(thing, glob)| {
@@ -26,7 +28,7 @@ impl StatedReport {
             error!(NoMatch, "{source}: no {thing} matches `{glob}`; `report --stated` lists them")
         });
         let filter = Filter::of(options);
-        for kernel in &mut report.kernels {
+        for kernel in report.kernels.iter_mut().chain(&mut report.unreached) {
             let count = kernel.memories.len();
             kernel.memories.retain(|memory| filter.admits(memory));
             kernel.summary.left_out = count - kernel.memories.len();
