@@ -5,14 +5,15 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- reader editor strings listings containers analysis controls weaving profiles reports
+[ $# -gt 0 ] || set -- reader editor strings listings containers analysis explore controls weaving profiles reports
 
 seed() {
   local corpus=fuzz/corpus/$1 line table count=0
   mkdir -p "$corpus" "fuzz/artifacts/$1"
   case $1 in
     reader | editor) find fixtures -name '*.spv' -size -16k -exec cp -t "$corpus" {} + ;;
-    analysis) find fixtures/{report,rules,compiled} -name '*.spv' ! -name '*.emu.spv' -size -32k -exec cp -t "$corpus" {} + ;;
+    analysis) find fixtures/{report,rules,compiled,cycles,gates,stated} -name '*.spv' ! -name '*.emu.spv' -size -32k -exec cp -t "$corpus" {} + ;;
+    explore) find fixtures/{explore,cycles,gates} -name '*.spv' ! -name '*.emu.spv' -size -24k -exec cp -t "$corpus" {} + ;;
     controls) find fixtures/{controls,report} -name '*.spv' -size -32k -exec cp -t "$corpus" {} + ;;
     weaving) find fixtures -name '*.spv' ! -name '*.hw.spv' -size -32k -exec cp -t "$corpus" {} + ;;
     profiles) cp fixtures/profile/stored/*.profile "$corpus" ;;
@@ -26,7 +27,7 @@ seed() {
       done >"$corpus/rows"
       ;;
     containers) find fixtures/containers -type f -size -128k -exec cp -t "$corpus" {} + ;;
-    listings) cp tests/format-1/* fixtures/retune/retune.toml fixtures/controls/*.toml "$corpus" ;;
+    listings) cp tests/format-1/{*.*,snapshots/*} fixtures/{retune/retune.toml,controls/*.toml,gates/accepted.json} "$corpus" ;;
     strings)
       while read -r line; do
         count=$((count + 1))

@@ -1,5 +1,7 @@
 //! What the fuzz targets share: the laws that the tests assert too, and a mutator for modules.
 
+#[path = "../../tests/predict/laws.rs"]
+pub mod design_laws;
 #[path = "../../tests/support/laws.rs"]
 pub mod laws;
 #[path = "../../tests/measure/laws.rs"]

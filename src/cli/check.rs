@@ -21,7 +21,7 @@ Examples:
   spirv-annotate check build/ --deny-warnings --allow merge-single-member
   spirv-annotate check build/ --select arbitrated-memory --max-m20k 400
   spirv-annotate check build/ --fit AGF014:80 --max-cycles 100000 --trips fir.cpp:23=1024
-  spirv-annotate check build/ --select slow-loop --baseline accepted.json
+  spirv-annotate check build/ --kernel 'Fir*' --select slow-loop --baseline accepted.json
   spirv-annotate check fir.o --format sarif -o fir.sarif")]
 pub struct Args {
     #[command(flatten)]
@@ -30,6 +30,14 @@ pub struct Args {
     /// How to write the findings [default: what the name of OUT says, or text]
     #[arg(long)]
     format: Option<FormatName>,
+
+    /// Only the kernels with this name, and what they call; the limits are then for those
+    #[arg(long, value_name = "GLOB")]
+    kernel: Option<String>,
+
+    /// Only the findings in the functions with this name; the limits are still for whole kernels
+    #[arg(long = "in", value_name = "GLOB")]
+    inside: Option<String>,
 
     /// Exit with 1 for warnings too
     #[arg(long)]
@@ -85,6 +93,10 @@ impl Args {
             self.files.try_collect(unreadable, |module, home| self.check(module, home, &trips))?;
         trips.finish()?;
         let (mut modules, project) = (with_objects_linked(checked), paths::project());
+        if let Some(misses) = modules.iter().map(Findings::unmatched).collect::<Option<Vec<_>>>() {
+            misses.into_iter().for_each(|miss| terminal::error(&miss.clone().into()));
+            return Ok(Status::Failed);
+        }
         for findings in &mut modules {
             findings.set_project(&project);
             self.allow.iter().for_each(|code| findings.allow(&code.to_lowercase()));
@@ -152,6 +164,7 @@ impl Args {
         let origin = Origin::of(home.path)?;
         let kind = object::File::parse(home.bytes).map(|file| file.kind()).ok();
         let mut options = CheckOptions::default();
+        (options.kernel, options.inside) = (self.kernel.clone(), self.inside.clone());
         options.select = self.select.iter().map(|code| code.to_lowercase()).collect();
         (options.max_m20k, options.fit, options.max_cycles) = (self.max_m20k, self.fit, self.max_cycles);
         options.trips = trips.counts(module)?;

@@ -1,11 +1,11 @@
 use super::output::{self, Content};
 use super::reading::{Files, Home, UNREADABLE_CODE, Unreadable, stated};
-use super::report::Device;
+use super::report::{Choice, Device};
 use super::status::Status;
 use super::trips::Trips;
 use super::{input, paths, terminal};
 use anyhow::{Result, bail};
-use spirv_annotate::{ComparedSide, Comparison, DeviceFamily, Format, Module, Report, ReportOptions};
+use spirv_annotate::{ComparedSide, Comparison, DeviceFamily, Format, Module, Report};
 use std::path::{Path, PathBuf};
 
 /// Put builds, or a prediction and the back end's report, side by side
@@ -22,12 +22,8 @@ pub struct Args {
     #[arg(required = true, num_args = 2.., value_name = "SIDE")]
     sides: Vec<PathBuf>,
 
-    /// Only the kernels with this name
-    #[arg(long, value_name = "GLOB")]
-    kernel: Option<String>,
-
     #[command(flatten)]
-    device: Device,
+    choice: Choice,
 
     #[command(flatten)]
     trips: Trips,
@@ -68,10 +64,9 @@ impl Args {
         let family = self.shared_family(&reports)?;
         let trips = self.trips.open(&self.output)?;
         let predict = |module: &Module, home: &Home| {
-            let mut options = ReportOptions::default();
-            options.kernel.clone_from(&self.kernel);
+            let mut options = self.choice.names();
             options.trips = trips.counts(module)?;
-            options.family = family.of(&self.device, home.path)?;
+            options.family = family.of(&self.choice.device, home.path)?;
             Ok(module.to_compare(&options))
         };
         let mut sides = Vec::new();
@@ -89,7 +84,7 @@ impl Args {
             sides.push(ComparedSide::new(path.to_string_lossy(), modules));
         }
         trips.finish()?;
-        let comparison = Comparison::of(&sides, self.kernel.as_deref())?;
+        let comparison = Comparison::of(&sides, &self.choice.names())?;
         output::write(&self.output, Content::Text, |out| comparison.write(format, out))?;
         Ok(if comparison.differs() { Status::Found } else { Status::Done })
     }
@@ -98,7 +93,7 @@ impl Args {
     fn shared_family(&self, reports: &[Option<Report>]) -> Result<SharedFamily> {
         let sides = || self.sides.iter().zip(reports);
         let builds: Vec<_> = sides().filter(|(_, report)| report.is_none()).map(|(path, _)| path).collect();
-        if self.device.is_given() || builds.is_empty() {
+        if self.choice.device.is_given() || builds.is_empty() {
             return Ok(SharedFamily::Fallback(DeviceFamily::default()));
         }
         let mut stated = reports.iter().flatten();
@@ -116,7 +111,7 @@ impl Args {
             return Ok(SharedFamily::Stated(family));
         }
         let files = builds.into_iter().flat_map(|path| Files::new(path, &self.output).paths());
-        let linked = files.filter_map(|file| self.device.family_of(&file).ok().flatten()).next();
+        let linked = files.filter_map(|file| self.choice.device.family_of(&file).ok().flatten()).next();
         Ok(SharedFamily::Fallback(linked.unwrap_or_default()))
     }
 }

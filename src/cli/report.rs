@@ -55,7 +55,7 @@ pub struct Choice {
     inside: Option<String>,
 
     #[command(flatten)]
-    device: Device,
+    pub device: Device,
 }
 
 #[derive(clap::Args)]
@@ -112,7 +112,8 @@ impl Choice {
         Ok(options)
     }
 
-    fn names(&self) -> ReportOptions {
+    /// Without a family.
+    pub fn names(&self) -> ReportOptions {
         let mut options = ReportOptions::default();
         (options.kernel, options.variable) = (self.kernel.clone(), self.variable.clone());
         options.inside = self.inside.clone();

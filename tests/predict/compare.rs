@@ -4,7 +4,7 @@ use super::items;
 use super::reports::{Tables, array, as_json, histogram, of_kernels, row, stated};
 use crate::support::{Scratch, run};
 use serde_json::{Value, json};
-use spirv_annotate::{ComparedSide, Comparison, Format, Report};
+use spirv_annotate::{ComparedSide, Comparison, Format, Report, ReportOptions};
 
 const BUILD: &str = "compiled/histogram.hw.spv";
 const REPORT: &str = "stated/histogram";
@@ -39,7 +39,7 @@ fn prediction(tables: &Tables, edit: impl Fn(&mut Value)) -> Report {
 fn written(reports: Vec<Report>, format: Format) -> String {
     let sides: Vec<_> = reports.into_iter().map(|it| ComparedSide::new("side", vec![it.into()])).collect();
     let mut text = Vec::new();
-    Comparison::of(&sides, None).unwrap().write(format, &mut text).unwrap();
+    Comparison::of(&sides, &ReportOptions::default()).unwrap().write(format, &mut text).unwrap();
     String::from_utf8(text).unwrap()
 }
 
@@ -83,6 +83,29 @@ fn the_totals_of_chosen_kernels_are_theirs() {
     assert_eq!(each(&comparison["kernels"], "name"), json!(["Feed"]));
     assert_eq!(comparison["total"]["sides"][1]["m20k"], 15);
     run(&["compare", BUILD, REPORT, "--kernel", "None"]).fails_with("no kernel of any side matches `None`");
+}
+
+#[test]
+fn memories_are_chosen_by_what_any_side_calls_them() {
+    let chosen = |flags: &[&str]| {
+        let memories = &compared(&[&[BUILD, REPORT], flags].concat(), 1)["kernels"][1]["memories"];
+        (each(memories, "name"), across(memories, "/verdict")[0].clone())
+    };
+    assert_eq!(chosen(&["--variable", "b*"]), (json!(["bins"]), json!(["stall-free", "arbitrated"])));
+    // The back end names no functions.
+    assert_eq!(chosen(&["--in", "*"]), chosen(&[]));
+    run(&["compare", BUILD, REPORT, "--variable", "none"]).fails_with("no memory matches `none`");
+    run(&["compare", BUILD, REPORT, "--in", "none"]).fails_with("no memory is in `none`");
+}
+
+#[test]
+fn a_kernel_that_never_ends_is_compared_by_its_iterations() {
+    let endless = |cycles: u64| {
+        let tables = of_kernels(&[("k", json!([]), json!([]))]);
+        prediction(&tables, |design| design["kernels"][0]["cycles_per_iteration"] = json!(cycles))
+    };
+    let markdown = written(vec![endless(200), endless(50)], Format::Markdown);
+    assert_eq!(markdown.matches("| cycles an iteration | **200** | **50** |").count(), 2, "{markdown}");
 }
 
 #[test]

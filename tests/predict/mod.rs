@@ -17,6 +17,7 @@ mod graph;
 mod hostile;
 mod intervals;
 mod kernels;
+pub mod laws;
 mod page;
 mod reports;
 mod soundness;
@@ -80,4 +81,17 @@ fn memory_in<'a>(report: &'a Report, kernel: &str, name: &str) -> &'a spirv_anno
         .iter()
         .find(|it| it.name() == Some(name))
         .unwrap_or_else(|| panic!("{name} is not in {}", kernel.name()))
+}
+
+#[test]
+fn the_fixtures_obey_the_laws_of_a_design() {
+    for (choice, name) in crate::support::modules().iter().enumerate() {
+        let module = crate::support::read(name);
+        if module.len() < 24_000 && !name.ends_with(".emu.spv") && !name.starts_with("built/") {
+            println!("{name}");
+            laws::designing(&module, choice);
+        }
+    }
+    let dot = crate::support::read("explore/dot.hw.spv");
+    assert!(laws::exploring(&dot, 0) > laws::exploring(&dot, 3), "a budget leaves out no point");
 }

@@ -158,6 +158,25 @@ fn every_form_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_number_may_be_a_text_or_have_a_point() {
+    fn respelt(value: &Value, spell: fn(f64) -> Value) -> Value {
+        match value {
+            Value::Number(number) => spell(number.as_f64().unwrap()),
+            Value::Array(all) => all.iter().map(|it| respelt(it, spell)).collect(),
+            Value::Object(all) => all.iter().map(|(key, it)| (key.clone(), respelt(it, spell))).collect(),
+            other => other.clone(),
+        }
+    }
+    let spellings: [fn(f64) -> Value; 2] = [|it| it.to_string().into(), Value::from];
+    for spell in spellings {
+        let tables = histogram().iter().map(|(&name, table)| (name, respelt(table, spell))).collect();
+        for files in [as_json(&tables, "lib"), as_ndjson(&tables)] {
+            assert_eq!(design(&files), design(&as_json(&histogram(), "lib")));
+        }
+    }
+}
+
+#[test]
 fn a_missing_cut_or_foreign_file_is_named() {
     let whole = as_json(&histogram(), "resources");
     for name in ["info", "area", "loops", "new_lmv", "loop_attr"] {
@@ -416,6 +435,8 @@ fn damaged_reports_obey_the_laws() {
         damaged.splice(at..=at, piece.bytes());
         laws::reading(&damaged);
     }
+    let renamed = String::from_utf8(script).unwrap().replace("bins", "</script><b>\\\\u001b[2J|`");
+    assert!(laws::reading(renamed.replace("Count", "</title>\\\\n").as_bytes()));
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! What must hold for any input at all. The mutation tests and the fuzz targets both assert these.
 
 use spirv_annotate::{
-    Advice, Binary, Controls, Dialect, Diff, EditOptions, ErrorKind, Findings, Form, Format, Listing,
-    LowerOptions, Memory, Module, Report, ReportOptions, Rule, Sizeinfo, Verdict,
+    Advice, Baseline, Binary, Controls, Dialect, Diff, EditOptions, ErrorKind, Findings, Form, Format,
+    Listing, LowerOptions, Memory, Module, Report, ReportOptions, Rule, Sizeinfo, Snapshot, Verdict,
 };
 
 /// Options under which an edit may break every rule, for tests of how things are stored.
@@ -154,6 +154,31 @@ pub fn typed_file(module: &[u8], text: &[u8]) {
         Ok(edited) => reading(&edited),
         Err(error) => assert_inert(error.to_string().as_bytes()),
     }
+}
+
+/// Any stored snapshot is refused, or shows changes just if it is not the current one, however it is saved
+/// again. Returns whether it is the current one.
+pub fn snapshot(current: &Snapshot, text: &[u8]) -> Option<bool> {
+    let stored = Snapshot::parse(text).map_err(|error| assert_inert(error.to_string().as_bytes())).ok()?;
+    let mut changes = Vec::new();
+    Snapshot::write_changes(Some(&stored), current, Format::Text, &mut changes).unwrap();
+    assert_inert(&changes);
+    assert_eq!(changes.is_empty(), stored == *current);
+    let resaved = format!("\u{feff}{}", stored.as_str().replace('\n', " \r\n"));
+    assert_eq!(Snapshot::parse(resaved.as_bytes()).unwrap(), stored);
+    Some(changes.is_empty())
+}
+
+/// Any baseline is refused, or drops as many findings as it says, and keeps the rest in order. Returns how many.
+pub fn baseline(findings: &Findings, text: &[u8]) -> Option<usize> {
+    let baseline =
+        Baseline::parse("b", text).map_err(|error| assert_inert(error.to_string().as_bytes())).ok()?;
+    let mut left = [findings.clone()];
+    let excused = baseline.excuse(&mut left);
+    assert_eq!(excused + left[0].iter().len(), findings.iter().len());
+    let mut before = findings.iter();
+    assert!(left[0].iter().all(|left| before.any(|it| left.message().starts_with(it.message()))));
+    Some(excused)
 }
 
 /// Any string that is marked as text is stored exactly; unmarked, it is stored or refused. What is stored

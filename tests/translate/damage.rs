@@ -5,7 +5,7 @@ use crate::support::raw::Raw;
 use crate::support::{Scratch, modules, read, text_listing};
 use fastrand::Rng;
 use spirv::Op;
-use spirv_annotate::{ErrorKind, Module};
+use spirv_annotate::{ErrorKind, Findings, Format, Module};
 
 fn refusal(bytes: &[u8]) -> String {
     Module::parse("m", bytes).unwrap_err().to_string()
@@ -126,10 +126,28 @@ fn mutated_modules_listings_and_containers_obey_the_laws() {
         laws::editing(&damaged);
         laws::predicting(&damaged);
         laws::controlling(&damaged, rng.usize(..));
+        if seed % 4 == 0 {
+            crate::predict::laws::designing(&damaged, seed as usize / 4);
+            crate::predict::laws::exploring(&damaged, seed as usize / 4);
+        }
         laws::typed_file(module, &mutated(&mut rng, text_listing(module).as_bytes()));
         if let Some(container) = rng.choice(&containers).filter(|_| seed % 10 == 0) {
             laws::container(&mutated(&mut rng, container));
         }
+    }
+}
+
+#[test]
+fn mutated_snapshots_and_baselines_obey_the_laws() {
+    let (module, mut rng) = (read("compiled/quirks.hw.spv"), Rng::with_seed(24));
+    let module = Module::parse("m", &module).unwrap();
+    let (findings, snapshot, mut baseline) = (module.check(), module.snapshot(), Vec::new());
+    Findings::write(std::slice::from_ref(&findings), Format::Json, &mut baseline).unwrap();
+    assert_eq!(laws::baseline(&findings, &baseline), Some(findings.iter().len()));
+    assert_eq!(laws::snapshot(&snapshot, snapshot.as_str().as_bytes()), Some(true));
+    for _ in 0..500 {
+        laws::baseline(&findings, &mutated(&mut rng, &baseline));
+        laws::snapshot(&snapshot, &mutated(&mut rng, snapshot.as_str().as_bytes()));
     }
 }
 

@@ -485,3 +485,9 @@ fn an_id_that_is_also_a_decoration_group_is_not_annotated() {
         "{error}"
     );
 }
+
+#[test]
+fn a_pasted_blank_in_a_rule_file_is_named() {
+    let error = Rule::from_toml("format =\u{a0}1\n".as_bytes()).unwrap_err().to_string();
+    assert_eq!(error, "line 1, column 9: TOML takes no U+00A0 here; type a plain space");
+}

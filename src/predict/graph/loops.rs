@@ -153,12 +153,22 @@ impl Graph {
         let it = &self.loops[around as usize];
         let covers = |promise: &&Promise| {
             let indexing = self.nodes.inputs(access.node)[0].or(access.node);
-            let start = access.anchor.map_or(access.address.constant as u64, u64::from);
+            let whole = self.in_whole_variable(access);
+            let start = whole.anchor.map_or(whole.address.constant as u64, u64::from);
             matches!(self.nodes[access.node].operation, Operation::Access(_, target) if target == promise.target)
                 && (promise.bytes.contains(&start) || promise.bytes.end == u64::MAX)
                 && [indexing, access.node].iter().any(|&node| self.nodes[node].position.call == it.call)
         };
         it.promises.iter().filter(covers).map(|promise| promise.length).max().max(it.controls.safe_length)
+    }
+
+    /// A member that is split off a struct counts its addresses from its own start, and a promise from the struct's.
+    fn in_whole_variable<'a>(&'a self, access: &'a Access) -> &'a Access {
+        let Operation::Access(_, Target::Memory(instance)) = self.nodes[access.node].operation else {
+            return access;
+        };
+        let all = &self.instances[instance as usize].accesses;
+        all.binary_search_by_key(&access.node, |it| it.node).map_or(access, |position| &all[position])
     }
 
     /// How many bytes further an access lies in the next iteration of a loop around it, if that is a

@@ -38,7 +38,7 @@ fn kernel(function: Node) -> Value {
     for entry in function.get("resources").items().chain(in_blocks) {
         for (column, figure) in entry.get("data").items().enumerate() {
             total.resize(total.len().max(column + 1), 0.0);
-            total[column] += figure.json().as_f64().unwrap_or(0.0);
+            total[column] += figure.amount().unwrap_or(0.0);
         }
     }
     let children: Value = function.get("resources").items().map(resource).collect();

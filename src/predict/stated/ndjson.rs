@@ -1,6 +1,7 @@
 //! Nests the rows of release 2025, a node on each line, as earlier releases nest theirs.
 
 use super::limits;
+use super::node::Node;
 use crate::error::{Result, error};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -32,7 +33,7 @@ fn by_parent(mut rows: Vec<Value>) -> Result<Value> {
     // Only an earlier row can be a parent, so there is no cycle.
     let (mut positions, mut parents, mut depths) = (FxHashMap::default(), Vec::new(), Vec::new());
     for (position, row) in rows.iter().enumerate() {
-        let parent = match row["parent"].as_i64() {
+        let parent = match Node::new(row).get("parent").id() {
             None => 0,
             Some(id) => *positions.get(&id).ok_or_else(|| missing(id))?,
         };
@@ -40,7 +41,7 @@ fn by_parent(mut rows: Vec<Value>) -> Result<Value> {
         ensure_shallow(depth)?;
         parents.push(parent);
         depths.push(depth);
-        positions.extend(row["id"].as_i64().map(|id| (id, position)));
+        positions.extend(Node::new(row).get("id").id().map(|id| (id, position)));
     }
     let mut children = vec![Vec::new(); rows.len()];
     while let Some(mut row) = rows.pop() {
@@ -57,7 +58,7 @@ fn by_parent(mut rows: Vec<Value>) -> Result<Value> {
 }
 
 fn by_ids(mut root: Value, rows: Vec<Value>) -> Result<Value> {
-    let mut rows = rows.into_iter().filter_map(|row| Some((row["id"].as_i64()?, row))).collect();
+    let mut rows = rows.into_iter().filter_map(|row| Some((Node::new(&row).get("id").id()?, row))).collect();
     adopt(root.get_mut("nodes"), &mut rows, 0)?;
     Ok(root)
 }
@@ -66,7 +67,7 @@ fn by_ids(mut root: Value, rows: Vec<Value>) -> Result<Value> {
 fn adopt(ids: Option<&mut Value>, rows: &mut FxHashMap<i64, Value>, depth: usize) -> Result<()> {
     ensure_shallow(depth)?;
     for child in ids.and_then(Value::as_array_mut).into_iter().flatten() {
-        if let Some(id) = child.as_i64() {
+        if let Some(id) = Node::new(child).id() {
             *child = rows.remove(&id).ok_or_else(|| missing(id))?;
             adopt(child.get_mut("children"), rows, depth + 1)?;
         }

@@ -60,8 +60,13 @@ impl<'t> Node<'t> {
         self.0.as_f64().map_or_else(|| leading_number(self.as_str()), whole)
     }
 
+    /// A number with its fraction. Any may be written as a text.
+    pub fn amount(self) -> Option<f64> {
+        self.0.as_f64().or_else(|| self.as_str().trim().parse().ok())
+    }
+
     pub fn id(self) -> Option<i64> {
-        self.0.as_i64()
+        self.0.as_i64().or_else(|| Some(self.amount()? as i64))
     }
 
     pub fn name(self) -> &'t str {
@@ -71,7 +76,7 @@ impl<'t> Node<'t> {
     }
 
     pub fn kind(self) -> &'t str {
-        self.get("type").as_str()
+        self.get("type").as_str().trim()
     }
 
     pub fn is_kernel(self) -> bool {

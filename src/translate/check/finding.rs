@@ -2,6 +2,7 @@
 
 use super::catalog::{RULES, STALE};
 use super::rule::{Amount, Rule, Severity};
+use crate::error::Error;
 use crate::escape::printable;
 use crate::translate::cpp::Project;
 use crate::translate::module::decorations::Target;
@@ -35,6 +36,7 @@ pub struct Findings {
     pub(crate) file: String,
     pub(crate) project: Project,
     pub(crate) findings: Vec<Finding>,
+    pub(crate) unmatched: Option<Error>,
 }
 
 impl Findings {
@@ -51,6 +53,12 @@ impl Findings {
     /// The findings, by id and then member.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Finding> {
         self.findings.iter()
+    }
+
+    /// Why nothing was checked, if the kernels or functions that were asked for are not in this module.
+    /// They may be in another of a program's modules.
+    pub fn unmatched(&self) -> Option<&Error> {
+        self.unmatched.as_ref()
     }
 
     /// Whether any finding is an error.

@@ -13,7 +13,7 @@ pub mod room;
 pub mod rule;
 mod run;
 pub mod speed;
-mod storage;
+pub mod storage;
 mod subject;
 mod texts;
 mod values;

@@ -36,7 +36,7 @@ impl Module<'_> {
 impl Findings {
     pub(crate) fn of(module: &Module, findings: Vec<Finding>) -> Self {
         let (source, file) = (module.source().to_owned(), module.file().to_owned());
-        Self { source, file, project: Project::default(), findings }
+        Self { source, file, project: Project::default(), findings, unmatched: None }
     }
 }
 

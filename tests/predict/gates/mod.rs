@@ -49,33 +49,79 @@ fn a_memory_without_a_verdict_passes_only_if_that_is_allowed() {
     let rule = Rule::variable("escaped").with("{memory:BLOCK_RAM}");
     scratch.write("m.spv", binary(&module).set(&[rule], None).unwrap().to_vec());
     let found = findings(scratch.run(&["check", "m.spv", "--max-m20k=1000", "--format=json"]));
-    assert_eq!(found, ["unknown-verdict escaped"]);
+    assert_eq!(found, ["unknown-size -", "unknown-verdict escaped"]);
 }
 
-/// 4096 words of 32 bits take eight M20Ks of 2048 by 10. Two kernels each have one more, and MLABs do not count.
+fn m20k(module: &str) -> u64 {
+    run(&["report", module, "--format=json"]).json()["modules"][0]["total"]["m20k"].as_u64().unwrap()
+}
+
+/// The arrays alone take 12 M20Ks: 8 for 4096 words of 32 bits, and 2 in each of two kernels.
 #[test]
-fn the_budget_is_for_all_kernels_of_a_module_together() {
+fn the_budget_is_for_all_that_the_kernels_of_a_module_take() {
     for module in ["rules/predicted.emu.spv", PREDICTED] {
-        assert_eq!(gate(module, "--max-m20k 10"), [""; 0]);
-        assert_eq!(gate(module, "--max-m20k 9"), ["m20k-budget calm"]);
+        let within = |limit: u64| gate(module, &format!("--max-m20k {limit} --allow unknown-size"));
+        assert!(m20k(module) > 12, "the load-store units are left out");
+        assert_eq!(within(m20k(module)), [""; 0]);
+        assert_eq!(within(m20k(module) - 1), ["m20k-budget calm"]);
     }
     run(&["check", PREDICTED, "--select", "m20k-budget"]).fails_with("--max-m20k");
 }
 
+/// A function whose code is missing may take anything. A doubt about MLABs matters only where they count.
 #[test]
 fn blocks_that_cannot_be_counted_fail_a_budget() {
-    let module = "report/work_group.hw.spv";
-    assert_eq!(gate(module, "--max-m20k 1000"), ["unknown-size partial"]);
-    assert_eq!(gate(module, "--max-m20k 1000 --allow unknown-size"), [""; 0]);
-    assert_eq!(gate(module, "--select arbitrated-memory"), [""; 0]);
-    assert_eq!(gate(LARGE, "--max-m20k 1000 --family CycloneV"), ["unknown-size samples"]);
+    assert_eq!(gate(PREDICTED, "--max-m20k 1000"), ["unknown-size -"]);
+    assert_eq!(gate(PREDICTED, "--max-m20k 1000 --allow unknown-size"), [""; 0]);
+    assert_eq!(gate(PREDICTED, "--fit AGF014"), ["unknown-size -", "unknown-verdict escaped"]);
+}
+
+/// The 10AX115 has 2,713 M20Ks, and the array alone takes 64.
+#[test]
+fn a_design_must_fit_its_share_of_a_part() {
+    let passed = run(&["check", LARGE, "--fit", "10AX115"]).exits(0);
+    assert!(passed.stderr.contains("logic") && passed.stderr.contains("board"));
+    assert_eq!(gate(LARGE, "--fit 10AX115:2"), ["does-not-fit samples"]);
+    let text = run(&["check", LARGE, "--fit", "10ax115s2f45i2sges:2%"]).exits(1).text().to_owned();
+    assert!(text.contains("on arria10; 2% of 10AX115 has 54"), "{text}");
+    run(&["check", LARGE, "--fit", "10AX115:0"]).fails_with("above 0");
+    run(&["check", LARGE, "--fit", "10AX115", "--family", "agilex7"]).fails_with("a part of arria10");
+}
+
+#[test]
+fn only_the_findings_of_chosen_kernels_and_functions_count() {
+    let chosen = |flags: &str| gate(PREDICTED, &format!("--select arbitrated-memory {flags}"));
+    assert_eq!(chosen("--kernel Third"), ["unknown-verdict escaped"]);
+    assert_eq!(chosen("--kernel Second"), ["arbitrated-memory crowded"]);
+    assert_eq!(chosen("--in three_stores"), ["arbitrated-memory crowded"]);
+    assert_eq!(chosen("--in run"), ["unknown-verdict escaped"]);
+    // A limit is for whole kernels.
+    assert_eq!(chosen("--in three_stores --max-m20k 1000").len(), 3);
+    run(&["check", PREDICTED, "--in", "four_stores"]).fails_with("no function matches");
+    run(&["check", PREDICTED, "--kernel", "Third", "--in", "three_stores"]).fails_with("call none");
+
+    let ivdeps = |flags| gate("cycles/ivdep_hardware.spv", flags);
+    assert_eq!(ivdeps("--kernel Members"), ["false-ivdep i"]);
+}
+
+#[test]
+fn a_budget_for_chosen_kernels_counts_only_those() {
+    let report = run(&["report", PREDICTED, "--format=json"]).json();
+    for kernel in report["modules"][0]["kernels"].as_array().unwrap() {
+        let name = kernel["name"].as_str().unwrap().rsplit("::").next().unwrap();
+        let m20k = kernel["total"]["m20k"].as_u64().unwrap();
+        let passes =
+            |limit| gate(PREDICTED, &format!("--kernel {name} --max-m20k {limit} --allow unknown-size"));
+        assert_eq!(passes(m20k), [""; 0]);
+        assert_eq!(passes(m20k.saturating_sub(1)).len(), usize::from(m20k > 0));
+    }
 }
 
 #[test]
 fn a_library_is_judged_though_it_has_no_kernel() {
     assert_eq!(gate(LIBRARY, "--select arbitrated-memory"), ["arbitrated-memory pile"]);
     assert_eq!(gate(LIBRARY, "--max-m20k 15"), ["m20k-budget pile"]);
-    assert_eq!(gate(LIBRARY, "--max-m20k 16"), [""; 0]);
+    assert_eq!(gate(LIBRARY, &format!("--max-m20k {}", m20k(LIBRARY))), [""; 0]);
 }
 
 /// The findings with a budget, when each module is in an archive of its own.
@@ -90,11 +136,13 @@ fn as_objects(modules: &[&str], budget: u64) -> Vec<String> {
 
 #[test]
 fn objects_share_one_budget_and_modules_do_not() {
-    assert_eq!(as_objects(&[LARGE, LIBRARY, PREDICTED], 64 + 16 + 9), ["m20k-budget samples"]);
-    assert_eq!(as_objects(&[LARGE, LIBRARY, PREDICTED], 64 + 16 + 10), [""; 0]);
+    let all = [LARGE, LIBRARY, PREDICTED];
+    let together: u64 = all.map(m20k).iter().sum();
+    assert_eq!(as_objects(&all, together - 1), ["m20k-budget samples"]);
+    assert_eq!(as_objects(&all, together), [""; 0]);
     // A link keeps one of each kernel.
-    assert_eq!(as_objects(&[LARGE, LARGE], 64), [""; 0]);
-    assert_eq!(gate(LARGE, &format!("{PREDICTED} --max-m20k 64")), [""; 0]);
+    assert_eq!(as_objects(&[LARGE, LARGE], m20k(LARGE)), [""; 0]);
+    assert_eq!(gate(LARGE, &format!("{LIBRARY} --max-m20k {}", m20k(LARGE))), [""; 0]);
 
     let objects = ["containers/scale.emu.o", "containers/filters.emu.o", "--max-m20k=0"];
     assert!(run(&[&["check"], &objects[..]].concat()).exits(1).text().contains("of 2 objects"));
@@ -119,7 +167,8 @@ fn sarif_has_the_predicted_findings_at_their_lines() {
         ])
     };
     let results: Vec<_> = log.json()["runs"][0]["results"].as_array().unwrap().iter().map(brief).collect();
-    let expected = [("arbitrated-memory", 8), ("m20k-budget", 20), ("unknown-verdict", 28)];
+    let expected =
+        [("unknown-size", 29), ("arbitrated-memory", 8), ("m20k-budget", 20), ("unknown-verdict", 28)];
     assert_eq!(results, expected.map(|(code, line)| json!([code, "error", "predicted.cpp", line])));
 }
 

@@ -54,6 +54,19 @@ fn cycles_that_are_not_those_of_a_launch_never_pass() {
     run(&["check", NESTS, "--max-cycles=1", "--trips=nests_hardware.cpp:1=1"]).fails_with("no loop starts");
 }
 
+#[test]
+fn chosen_kernels_are_held_to_the_limits_alone() {
+    let flags = "--select=slow-loop,arbitrated-memory --max-cycles=2000";
+    assert!(!gate(SPEED, flags).is_empty());
+    assert_eq!(gate(SPEED, &format!("{flags} --kernel Quick")), [""; 0]);
+    assert_eq!(gate(SPEED, &format!("{flags} --kernel *")), gate(SPEED, flags));
+    assert_eq!(gate(NESTS, "--max-cycles 199 --kernel Endless").len(), 1);
+    assert_eq!(codes_of("Endless", NESTS, "--max-cycles 199 --kernel Endless"), ["cycle-budget"]);
+    // The kernel need be in only one module.
+    assert_eq!(gate(SPEED, &format!("{LIBRARY} {flags} --kernel Quick")), [""; 0]);
+    run(&["check", SPEED, "--kernel", "Quack"]).fails_with("no kernel matches `Quack`");
+}
+
 const FLAGS: [&str; 4] =
     ["--select=slow-loop,arbitrated-memory", "--max-cycles=2000", "--max-m20k=1", "--format=json"];
 

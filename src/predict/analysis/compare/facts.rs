@@ -1,6 +1,7 @@
 //! What is compared of each kind of thing.
 
 use crate::predict::design::cost::Total;
+use crate::predict::design::cycles::Time;
 use crate::predict::design::loops::{Cause, Loop};
 use crate::predict::design::system::System;
 use serde::Serialize;
@@ -62,9 +63,31 @@ pub struct Sum {
     pub total: Total,
     /// Those of the slowest kernel.
     pub cycles: Option<u64>,
+    /// The most among those that never end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cycles_per_iteration: Option<u64>,
+    /// The most among the NDRange kernels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cycles_per_work_item: Option<u64>,
     /// The board's share of `total`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub board: Option<Total>,
+}
+
+impl Sum {
+    /// Kernels run side by side, so the slowest gives the cycles. None is the slowest while one is untimed.
+    pub fn new(total: Total, times: &[&Time]) -> Self {
+        let are_timed = times.iter().all(|time| time.untimed.is_none());
+        let most = |cycles: fn(&Time) -> Option<u64>| times.iter().filter_map(|time| cycles(time)).max();
+        let all_end = times.iter().all(|time| time.cycles.is_some());
+        Self {
+            total,
+            cycles: if all_end { most(|time| time.cycles) } else { None },
+            cycles_per_iteration: if are_timed { most(|time| time.cycles_per_iteration) } else { None },
+            cycles_per_work_item: if are_timed { most(|time| time.cycles_per_work_item) } else { None },
+            board: None,
+        }
+    }
 }
 
 impl Compared for Sum {
@@ -77,6 +100,8 @@ impl Compared for Sum {
         let board = self.board.and_then(|board| board.m20k);
         vec![
             fact("cycles", Weight::Detail, count(self.cycles)),
+            fact("cycles an iteration", Weight::Detail, if_any(self.cycles_per_iteration)),
+            fact("cycles a work-item", Weight::Detail, if_any(self.cycles_per_work_item)),
             fact("M20K", Weight::Detail, own(|total| total.m20k)),
             fact("M20K with the board", Weight::Aside, if_any(board.and(self.total.m20k))),
             fact("MLAB", Weight::Detail, own(|total| total.mlab)),

@@ -3,6 +3,7 @@
 use super::result::{MemoryRow, Sides};
 use super::rows::{self, Item, Line, Row};
 use super::side::{ComparedSide, plus};
+use crate::predict::analysis::report::Filter;
 use crate::predict::banking::system::MemoryKind;
 use crate::predict::design::system::System;
 use crate::predict::design::{Kernel, Memory};
@@ -10,7 +11,11 @@ use crate::translate::diff::pairing::Pairing;
 use crate::translate::source::demangle;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub fn rows<'s>(sides: &'s [ComparedSide], kernel: &Row<Item<'s, Kernel>>) -> Vec<MemoryRow> {
+pub fn rows<'s>(
+    sides: &'s [ComparedSide],
+    kernel: &Row<Item<'s, Kernel>>,
+    filter: &Filter,
+) -> Vec<MemoryRow> {
     let mut memories = kernel.parts(|kernel| &kernel.memories);
     // Namesakes are paired in the order of their declarations, which a change of size leaves alone.
     for memories in &mut memories {
@@ -18,11 +23,14 @@ pub fn rows<'s>(sides: &'s [ComparedSide], kernel: &Row<Item<'s, Kernel>>) -> Ve
     }
     let mut rows = rows::aligned(memories, pair);
     gather_instances(&mut rows);
+    // The back end's names are shorter than ours, so one side's will do.
+    rows.retain(|row| row.items().any(|it| filter.admits(it.thing)));
     let memory_row = |row: &Row<Item<Memory>>| {
         let memory = row.foremost()?.thing;
         let systems = row.map(system);
-        // A report does not list every array that has ended up in registers.
-        let is_free = systems.iter().flatten().all(takes_no_blocks);
+        // A report does not list every array that has ended up in registers, nor one that is not built.
+        let is_unbuilt = |system: &System| (system.m20k, system.mlab) == (Some(0), Some(0));
+        let is_free = systems.iter().flatten().all(|system| takes_no_blocks(system) || is_unbuilt(system));
         let has_stated = sides.iter().any(|side| side.stated().is_some());
         let mut compared = Sides::of(sides, systems);
         compared.differs &= !(is_free && has_stated && is_same_in_predictions(sides, row));

@@ -18,6 +18,7 @@ pub use side::{ComparedModule, ComparedSide};
 
 use crate::error::{Result, error};
 use crate::escape::printable;
+use crate::predict::analysis::report::{Filter, ReportOptions};
 use crate::predict::design::Kernel;
 use crate::predict::design::kernel::Stage;
 use crate::translate::select::pattern::Pattern;
@@ -27,8 +28,8 @@ use rows::{Item, Row};
 use side::sum;
 
 impl Comparison {
-    /// Puts the sides in columns. With a glob in `kernel`, it holds only the kernels of that name, and its totals
-    /// are theirs. Predicted sides must then have been made with the same glob.
+    /// Puts the sides in columns. If `options` name kernels, it holds only those, and its totals are theirs.
+    /// If they name memories, it lists only those. Predicted sides must have been made with the same options.
     ///
     /// ```
     /// use spirv_annotate::{Binary, ComparedSide, Comparison, Module, ReportOptions, Rule};
@@ -37,20 +38,20 @@ impl Comparison {
     /// let rule = Rule::variable("ring").with("{numbanks:8}");
     /// let tuned = Binary::parse("built", &built)?.set(&[rule], None)?.to_vec();
     ///
-    /// let mut sides = Vec::new();
+    /// let (options, mut sides) = (ReportOptions::default(), Vec::new());
     /// for (name, bytes) in [("built", &built), ("tuned", &tuned)] {
-    ///     let module = Module::parse(name, bytes)?.to_compare(&ReportOptions::default());
+    ///     let module = Module::parse(name, bytes)?.to_compare(&options);
     ///     sides.push(ComparedSide::new(name, vec![module]));
     /// }
-    /// assert!(Comparison::of(&sides, None)?.differs());
+    /// assert!(Comparison::of(&sides, &options)?.differs());
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///
     /// # Errors
     ///
-    /// If no side has a kernel that `kernel` matches.
-    pub fn of(sides: &[ComparedSide], kernel: Option<&str>) -> Result<Self> {
-        let mut rows = kernels::rows(sides);
+    /// If no side has a kernel or a memory of the name that is asked for.
+    pub fn of(sides: &[ComparedSide], options: &ReportOptions) -> Result<Self> {
+        let (mut rows, kernel) = (kernels::rows(sides), options.kernel.as_deref());
         if let Some(pattern) = kernel.map(Pattern::new) {
             rows.retain(|row| row.items().any(|it| !it.is_stated() || pattern.matches(it.thing.name())));
             if rows.is_empty() {
@@ -66,26 +67,25 @@ impl Comparison {
             })
         });
         let total = Sides::of(sides, totals.collect());
-        let kernels = rows.iter().map(|row| kernel_row(sides, row)).collect();
+        let filter = Filter::of(options);
+        let kernels: Vec<_> = rows.iter().map(|row| kernel_row(sides, row, &filter)).collect();
+        if let Some(wanted) = filter.wanted().filter(|_| kernels.iter().all(|it| it.memories.is_empty())) {
+            return Err(error!(NoMatch, "no memory {wanted} on any side; `report` lists them"));
+        }
         Ok(Self { sides: sides.iter().map(Heading::of).collect(), total, kernels })
     }
 }
 
-/// Kernels run side by side, so the slowest gives the cycles.
 fn kernel_sum<'a, 's: 'a>(kernels: impl Iterator<Item = &'a Item<'s, Kernel>>) -> Sum {
-    let summaries: Vec<_> = kernels.map(|kernel| &kernel.thing.summary).collect();
-    let cycles: Option<Vec<_>> = summaries.iter().map(|summary| summary.time.cycles).collect();
-    Sum {
-        total: sum(summaries.iter().map(|summary| summary.cost.total)).unwrap_or_default(),
-        cycles: cycles.and_then(|cycles| cycles.into_iter().max()),
-        board: None,
-    }
+    let (totals, times): (Vec<_>, Vec<_>) =
+        kernels.map(|kernel| (kernel.thing.summary.cost.total, &kernel.thing.summary.time)).unzip();
+    Sum::new(sum(totals.into_iter()).unwrap_or_default(), &times)
 }
 
-fn kernel_row<'s>(sides: &'s [ComparedSide], row: &Row<Item<'s, Kernel>>) -> KernelRow {
+fn kernel_row<'s>(sides: &'s [ComparedSide], row: &Row<Item<'s, Kernel>>, filter: &Filter) -> KernelRow {
     let total = Sides::of(sides, row.map(|kernels| kernel_sum(kernels.iter())));
     let (stages, memories, loops) =
-        (stage_rows(sides, row), memories::rows(sides, row), loops::rows(sides, row));
+        (stage_rows(sides, row), memories::rows(sides, row, filter), loops::rows(sides, row));
     let differs = total.differs
         || stages.iter().any(|stage| stage.sides.differs)
         || memories.iter().any(|memory| memory.sides.differs)
@@ -109,10 +109,7 @@ fn stage_rows<'s>(sides: &'s [ComparedSide], kernel: &Row<Item<'s, Kernel>>) -> 
     let stages = kernel.parts(|kernel| &kernel.summary.stages);
     let rows = rows::aligned(stages, |pairing| pairing.by(|it| Some(&it.thing.name), |_, _| false));
     let stage_row = |row: &Row<Item<Stage>>| {
-        let sums = row.map(|stages| {
-            let stage = stages[0].thing;
-            Sum { total: stage.cost.total, cycles: stage.time.cycles, board: None }
-        });
+        let sums = row.map(|stages| Sum::new(stages[0].thing.cost.total, &[&stages[0].thing.time]));
         let name = row.foremost().and_then(|stage| stage.thing.name.clone());
         StageRow { name, sides: Sides::unless_stated(sides, sums) }
     };

@@ -15,18 +15,17 @@ impl StatedReport {
         if let Some(pattern) = options.kernel.as_deref().map(Pattern::new) {
             report.kernels.retain(|kernel| pattern.matches(kernel.name()));
             report.unreached = None;
-            miss = report.kernels.is_empty().then_some(("kernel", pattern.typed));
+            miss =
+                report.kernels.is_empty().then(|| format!("kernel matches `{}`", printable(&pattern.typed)));
         }
-        if let Some(pattern) = options.variable.as_deref().map(Pattern::new) {
-            let by_name = Filter::of(&ReportOptions { min_bytes: 0, ..options.clone() });
-            let mut memories =
-                report.kernels.iter().chain(&report.unreached).flat_map(|kernel| &kernel.memories);
-            miss = miss.or((!memories.any(|it| by_name.admits(it))).then_some(("memory", pattern.typed)));
+        let by_name = Filter::of(&ReportOptions { min_bytes: 0, ..options.clone() });
+        let mut memories = report.kernels.iter().chain(&report.unreached).flat_map(|kernel| &kernel.memories);
+        if !memories.any(|memory| by_name.admits(memory)) {
+            miss = miss.or(by_name.wanted().map(|wanted| format!("memory {wanted}")));
         }
-        report.unmatched = miss.map(|(thing, glob)| {
-            let (source, glob) = (printable(report.source()), printable(&glob));
-            error!(NoMatch, "{source}: no {thing} matches `{glob}`; `report --stated` lists them")
-        });
+        let source = printable(report.source()).into_owned();
+        report.unmatched =
+            miss.map(|miss| error!(NoMatch, "{source}: no {miss}; `report --stated` lists them"));
         let filter = Filter::of(options);
         for kernel in report.kernels.iter_mut().chain(&mut report.unreached) {
             let count = kernel.memories.len();

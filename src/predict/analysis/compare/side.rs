@@ -51,7 +51,9 @@ impl Module<'_> {
                 Some((it.location.clone()?, SourceLoop { function: function.clone(), position }))
             }));
         }
-        ComparedModule { report: self.report(options), source_loops }
+        // Memories are chosen once they are paired.
+        let options = ReportOptions { variable: None, inside: None, min_bytes: 0, ..options.clone() };
+        ComparedModule { report: self.report(&options), source_loops }
     }
 }
 

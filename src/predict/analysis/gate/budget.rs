@@ -1,6 +1,6 @@
 //! Holds the total of a design against `--max-m20k` and `--fit`.
 
-use super::memories::Built;
+use super::memories::{Built, is_of_mlabs};
 use super::{Case, CheckOptions, about_kernel};
 use crate::escape::printable;
 use crate::predict::design::cost::{Gap, Total};
@@ -10,7 +10,7 @@ use crate::predict::device::resources::Resources;
 use crate::translate::check::costs::{BUDGET, UNKNOWN, UNSIZED};
 use crate::translate::check::finding::Finding;
 use crate::translate::check::room::DOES_NOT_FIT;
-use crate::translate::check::rule::{Amount, Rule};
+use crate::translate::check::rule::Amount;
 use crate::translate::source::Location;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
@@ -146,14 +146,14 @@ impl<'r> Culprits<'r> {
         Self { case, memories: named.collect() }
     }
 
-    fn memory(&self, name: &str, location: Option<&Location>, rule: &'static Rule) -> Option<Finding> {
-        Some(self.memories.get(&(name, location))?.blamed(self.case.analysis.module, rule))
+    fn memory<'s>(&'s self, name: &'s str, location: Option<&'s Location>) -> Option<Built<'s>> {
+        self.memories.get(&(name, location)).copied()
     }
 
     /// A finding for the memory, or else for the kernel `around` it, and what that is to call it.
     fn find(&self, name: &str, location: Option<&Location>, around: Option<Finding>) -> (Finding, String) {
-        match self.memory(name, location, &BUDGET) {
-            Some(finding) => (finding, "it".to_owned()),
+        match self.memory(name, location) {
+            Some(memory) => (memory.blamed(self.case.analysis.module, &BUDGET), "it".to_owned()),
             None => (elsewhere(location, around), format!("`{}`", printable(name))),
         }
     }
@@ -180,15 +180,17 @@ pub fn gaps(case: &Case, built: &[Built], known: &[Finding]) -> Vec<Finding> {
     in_kernels.for_each(|gap| _ = left_out.remove(gap));
 
     let culprits = Culprits::new(case, built);
-    let finding = |Gap { name, location, reason, .. }: &Gap| {
-        let memory = name.as_deref().and_then(|name| culprits.memory(name, location.as_ref(), &UNSIZED));
-        match (memory, name) {
-            (Some(memory), _) => (!doubted.contains(&memory.target)).then(|| memory.saying(reason)),
-            (None, name) => {
-                let message =
-                    name.as_ref().map_or(reason.clone(), |name| format!("`{}`: {reason}", printable(name)));
-                Some(Finding::about_whole_module(&UNSIZED, message).at(location.as_ref()))
-            }
+    let finding = |Gap { name, location, reason, .. }: &Gap| match (
+        name.as_deref().and_then(|name| culprits.memory(name, location.as_ref())),
+        name,
+    ) {
+        (Some(it), _) if doubted.contains(&it.memory.target()) => None,
+        (Some(it), _) if is_of_mlabs(it.memory) && options.fit.is_none() => None,
+        (Some(it), _) => Some(it.blamed(case.analysis.module, &UNSIZED).saying(reason)),
+        (None, name) => {
+            let message =
+                name.as_ref().map_or(reason.clone(), |name| format!("`{}`: {reason}", printable(name)));
+            Some(Finding::about_whole_module(&UNSIZED, message).at(location.as_ref()))
         }
     };
     let matters =

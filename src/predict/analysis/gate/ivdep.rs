@@ -1,5 +1,6 @@
 //! Words the `ivdep`s that are provably false. Only the kernels that reach an `ivdep` are run.
 
+use super::focus::Focus;
 use super::loop_names::LoopNames;
 use crate::escape::printable;
 use crate::predict::analysis::Analysis;
@@ -32,13 +33,13 @@ pub fn functions_with_one(module: &Module) -> Vec<usize> {
 }
 
 /// One for each loop of the source and each way in which it is wrong.
-pub fn findings(analysis: &Analysis, functions: &[usize]) -> Vec<Finding> {
+pub fn findings(analysis: &Analysis, focus: &Focus, functions: &[usize]) -> Vec<Finding> {
     if functions.is_empty() {
         return Vec::new();
     }
     let (calls, leads_to_one) = (analysis.calls, analysis.calls.leading_to(functions.iter().copied()));
     let entries = calls.kernels.iter().map(|kernel| kernel.function).chain(calls.unreached_entries());
-    let entries: Vec<_> = entries.filter(|&entry| leads_to_one[entry]).collect();
+    let entries: Vec<_> = entries.filter(|&entry| leads_to_one[entry] && focus.reaches(entry)).collect();
     let broken: BTreeSet<_> =
         analysis.map(&entries, |&entry| broken_in(analysis, entry)).into_iter().flatten().collect();
     let names = LoopNames::of(analysis, broken.iter().map(|&(header, _)| header));

@@ -79,8 +79,13 @@ fn excess(memory: &Memory) -> Option<Amount> {
     Some(Amount::new("accesses without a port", waiting))
 }
 
+pub fn is_of_mlabs(memory: &Memory) -> bool {
+    memory.m20k().is_none() && memory.mlab().is_some()
+}
+
 /// Registers take none, nor does a memory that is not built.
 fn may_take_blocks(memory: &Memory, counts_mlabs: bool) -> bool {
-    let is_of_mlabs = memory.m20k().is_none() && memory.mlab().is_some();
-    memory.kind() != MemoryKind::Registers && (counts_mlabs || !is_of_mlabs) && memory.m20k() != Some(0)
+    memory.kind() != MemoryKind::Registers
+        && (counts_mlabs || !is_of_mlabs(memory))
+        && memory.m20k() != Some(0)
 }

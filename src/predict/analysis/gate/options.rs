@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result, error};
 use crate::escape::printable;
+use crate::predict::analysis::report::ReportOptions;
 use crate::predict::device::family::DeviceFamily;
 use crate::predict::device::part::Part;
 use crate::predict::duration::trip_counts::TripCounts;
@@ -15,6 +16,10 @@ use std::str::FromStr;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CheckOptions {
+    /// Check only the kernels whose name matches this glob, and what they call. The limits are then for those.
+    pub kernel: Option<String>,
+    /// Check only the functions whose name matches this glob. The limits are still for whole kernels.
+    pub inside: Option<String>,
     /// The codes of rules to run besides those that always do, such as `arbitrated-memory` and `slow-loop`.
     pub select: Vec<String>,
     /// The most M20K blocks that the design may be estimated to take.
@@ -35,12 +40,24 @@ impl CheckOptions {
     /// Whether they ask for any rule that needs a prediction.
     pub fn needs_prediction(&self) -> bool {
         let selects_any = [&ARBITRATED, &UNKNOWN, &SLOW_LOOP, &UNTIMED].iter().any(|rule| self.selects(rule));
-        selects_any || self.has_budget() || self.max_cycles.is_some()
+        selects_any || self.has_limit()
     }
 
     /// Whether they limit what the design takes of the chip.
     pub fn has_budget(&self) -> bool {
         self.max_m20k.is_some() || self.fit.is_some()
+    }
+
+    pub(super) fn has_limit(&self) -> bool {
+        self.has_budget() || self.max_cycles.is_some()
+    }
+
+    pub(super) fn is_narrowed(&self) -> bool {
+        self.kernel.is_some() || self.inside.is_some()
+    }
+
+    pub(super) fn for_report(&self) -> ReportOptions {
+        ReportOptions { kernel: self.kernel.clone(), trips: self.trips.clone(), ..ReportOptions::default() }
     }
 
     pub(super) fn selects(&self, rule: &Rule) -> bool {

@@ -170,7 +170,7 @@ impl Filter {
     }
 
     /// What it asks for by name, to follow "no memory".
-    fn wanted(&self) -> Option<String> {
+    pub fn wanted(&self) -> Option<String> {
         let [name, function] =
             [&self.name, &self.function].map(|it| it.as_ref().map(|it| printable(&it.typed)));
         match (name, function) {

@@ -2,6 +2,7 @@
 
 use crate::predict::analysis::compare::facts::{Value, Weight};
 use crate::predict::analysis::compare::result::{Comparison, FactRow, Heading, KernelRow, Sides};
+use crate::translate::render::namesakes::ShortNames;
 use crate::translate::render::style::{counted, line_name, short_location};
 use crate::translate::source::Location;
 
@@ -55,7 +56,8 @@ pub fn of(comparison: &Comparison) -> Vec<Section> {
         about("family", |side| ours(side.family.map_or("-", |family| family.name()))),
     ];
     lines.extend(comparison.total.facts.iter().filter(|fact| is_said(fact)).map(|fact| line(fact, false)));
-    let kernels = comparison.kernels.iter().filter(|kernel| kernel.differs).map(kernel);
+    let names = ShortNames::of(comparison.kernels.iter().map(|kernel| &*kernel.name), line_name);
+    let kernels = comparison.kernels.iter().filter(|it| it.differs).map(|it| kernel(it, names.get(&it.name)));
     [Section { title: vec![ours("total")], lines }].into_iter().chain(kernels).collect()
 }
 
@@ -72,7 +74,7 @@ pub fn conclusion(comparison: &Comparison) -> String {
     }
 }
 
-fn kernel(kernel: &KernelRow) -> Section {
+fn kernel(kernel: &KernelRow, name: &str) -> Section {
     let mut lines = fact_lines(&kernel.total, false);
     for stage in &kernel.stages {
         let name = stage.name.as_deref().map_or(ours("(the kernel's own code)"), foreign);
@@ -89,7 +91,7 @@ fn kernel(kernel: &KernelRow) -> Section {
         title.extend(stage.into_iter().flat_map(|stage| [ours("in"), foreign(stage)]));
         lines.extend(thing(title, &it.sides));
     }
-    Section { title: vec![ours("kernel"), foreign(&kernel.name)], lines }
+    Section { title: vec![ours("kernel"), Piece::Foreign(name.to_owned())], lines }
 }
 
 fn thing<T>(label: Vec<Piece>, sides: &Sides<T>) -> Vec<Line> {

@@ -36,7 +36,7 @@ impl Rule {
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let file = File { text: &text, line_starts };
         let root = DeTable::parse(&text)
-            .map_err(|fault| file.fault(fault.span().unwrap_or_default(), fault.message()))?;
+            .map_err(|fault| file.syntax_fault(fault.span().unwrap_or_default(), fault.message()))?;
         let [format, rules] = file.fields(root.get_ref(), ["format", "rule"])?;
         if let Some(format) =
             format.filter(|format| format.get_ref().as_integer().is_none_or(|n| n.as_str() != FORMAT))
@@ -65,6 +65,17 @@ impl File<'_> {
             self.text.get(self.line_starts[line - 1]..span.start).map_or(0, |before| before.chars().count())
                 + 1;
         error!(Syntax, "line {line}, column {column}: {}", printable(&cause.to_string()))
+    }
+
+    /// A blank that was pasted from a page looks like a plain one, so the parser's words would mislead.
+    fn syntax_fault(&self, span: Range<usize>, cause: &str) -> Error {
+        match self.text.get(span.start..).and_then(|rest| rest.chars().next()) {
+            Some(blank) if blank.is_whitespace() && !blank.is_ascii() => self.fault(
+                span,
+                format_args!("TOML takes no U+{:04X} here; type a plain space", u32::from(blank)),
+            ),
+            _ => self.fault(span, cause),
+        }
     }
 
     /// The value of each of `names`, in any letter case. Any other field is an error.
