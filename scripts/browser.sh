@@ -15,5 +15,5 @@ npm ci --prefix scripts/browser --silent --no-audit --no-fund --prefer-offline
 PATH=$PWD/scripts/browser/node_modules/.bin:$PATH
 eslint --config scripts/browser/eslint.config.js src/predict/render/page scripts/browser/*.js
 tsc --project scripts/browser
-node --test scripts/browser/page.test.js
+node --test scripts/browser/*.test.js
 if [[ -n ${PICTURE:-} ]]; then node scripts/browser/screenshot.js; fi

@@ -35,6 +35,14 @@ pub mod report {
     /// Banks of one memory that are mapped one by one. More are mapped in groups.
     pub const MAPPED_BANKS: u64 = 1024;
 
+    /// Boxes in the diagram of a page. The time to lay one out grows faster than its size.
+    #[cfg(feature = "html")]
+    pub const DIAGRAM_BOXES: usize = 100;
+
+    /// Arrows in it.
+    #[cfg(feature = "html")]
+    pub const DIAGRAM_ARROWS: usize = 150;
+
     /// Places that one pointer is followed to.
     pub const TARGETS: usize = 64;
 

@@ -1,13 +1,14 @@
 // Uses the report's page as a reader would.
 
 import assert from "node:assert/strict";
-import { statSync } from "node:fs";
+import { copyFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { jsonOf, lostText, memories, openAll, openMemories, press, searchFor, text, texts, withPage } from "./harness.js";
+import { jsonOf, lostText, memories, openAll, openMemories, press, scratch, searchFor, startPrinting, text, texts, withPage } from "./harness.js";
 import { kernelOf, moduleOf } from "./modules.js";
 
 const BANKING = "report/banking.hw.spv";
 const ADVICE = "report/advice.hw.spv";
+const LOOKUPS = "page/lookups_hardware.spv";
 const PROFILE = "profile/stored/counts.profile";
 
 /** @param {number} length */
@@ -29,7 +30,7 @@ test("what attributes fix is told from what is predicted, and figures have units
     /** @param {string} name */
     const figures = (name) => texts(page, `.memory[id$="/${name}"] :is(.by-banks, .by-width, .by-depth)`);
     assert.deepEqual(await figures("tile"), ["4", "4 B", "32 words"]);
-    assert.deepEqual(await figures("plain"), ["~1", "~4 B", "~100 words"]);
+    assert.deepEqual(await figures("plain"), ["~1", "~4 B", "~128 words"]);
     assert.match(await text(page, "body > .note"), /No back end was run/);
   }));
 
@@ -53,7 +54,7 @@ test("sites are grouped by line, and names are short until asked for", () => {
   return withPage(module, async (page) => {
     await press(page, "a_load");
     assert.deepEqual(await texts(page, ".sites tbody td"), ["made.cpp:123", "0", "32", "0–3", "Solver<…> and 31 others in full"]);
-    assert.equal(await text(page, "summary b"), "Solve<sycl::ext::intel::pipe<…>>");
+    assert.equal(await text(page, ".kernel summary b"), "Solve<sycl::ext::intel::pipe<…>>");
     const height = (await page.locator(".detail").boundingBox())?.height ?? Infinity;
     assert.ok(height < 1000, `${height} px`);
     await page.locator(".sites .whole").click();
@@ -130,30 +131,31 @@ test("a flagged memory shows the cause, its worst cycle against the ports, and t
     assert.equal(await text(page, ".card.advice code"), "totals[500][8]");
   }));
 
-test("a profile's measurements stand beside the prediction", () =>
-  withPage(PROFILE, async (page) => {
-    await searchFor(page, "Consumer bins");
-    assert.equal(await text(page, ".memory .by-measured"), "65 / 74");
-    assert.match(await text(page, ".launches"), /^1 launch\. Time on the emulator, not on an FPGA: [\d.]+ .?s\.$/);
-    await press(page, "bins");
-    assert.deepEqual(await texts(page, ".measured .heat div"), ["bank 0 32 / 35", "bank 1 33 / 35", "bank 2 0 / 2", "bank 3 0 / 2"]);
-    assert.deepEqual(await texts(page, ".measured-lines tbody td:nth-child(3)"), ["10", "64", "0"]);
-    assert.equal(await page.locator(".addresses span").nth(9).getAttribute("title"), "[9]: up to 17 loads and 17 stores");
-    assert.deepEqual([await page.locator(".addresses .untouched").count(), await text(page, ".gaps")], [6, "[10] to [15]"]);
-    const [predicted, measured] = [await page.locator(".verdict").boundingBox(), await page.locator(".measured").boundingBox()];
-    assert.equal(predicted?.y, measured?.y);
-
-    await searchFor(page, "");
-    assert.match((await texts(page, ".attention li"))[0], /in Strays out of bounds/);
-    await page.locator(".attention a").first().click();
-    await page.locator(".measured .finding.error").first().waitFor();
-    assert.match(await text(page, ".measured .finding.error"), /out of bounds counts\.cpp:\d+: \d+ (load|store)s?, at byte/);
-    assert.match(await text(page, ".calls"), /receive\(\) counts\.cpp:\d+64 calls/);
-    /** @type {(Launches & {name: string})[]} */
-    const kernels = jsonOf("profile", PROFILE).kernels;
-    const slowest = kernels.toSorted((a, b) => b.total_ns - a.total_ns).map((kernel) => kernel.name);
-    assert.deepEqual((await texts(page, ".times a")).slice(0, 3), slowest.slice(0, 3));
+test("banks that only the prediction has list their lines too, and a memory without banks says why", () =>
+  withPage(LOOKUPS, async (page) => {
+    await press(page, "lanes");
+    // The source stores to lanes 0, 1 and 3, and loads from any.
+    for (const [bank, lines] of [[19, 22], [20, 22], [22], [21, 22]].entries()) {
+      await page.locator(".instructions button.fits").nth(bank).click();
+      assert.deepEqual(await texts(page, ".sites tbody td:first-child"), lines.map((line) => `lookups_hardware.cpp:${line}`));
+    }
+    await searchFor(page, "kSquares");
+    await press(page, "kSquares");
+    assert.match(await text(page, ".instructions"), /not listed by bank: it has one bank/);
   }));
+
+test("the page says what it leaves out", async () => {
+  for (const options of [["--min-bytes", "1000000"], ["--variable", "plain"]]) {
+    await withPage([BANKING, ...options], async (page) => {
+      assert.match(await text(page, ".caveat"), /leaves out [34] memories/);
+      assert.doesNotMatch(await text(page, "main"), /no memory is predicted to stall|No on-chip memory/);
+    });
+  }
+  const folder = scratch("damaged");
+  copyFileSync(`fixtures/${BANKING}`, `${folder}/whole.spv`);
+  writeFileSync(`${folder}/cut.spv`, readFileSync(`fixtures/${BANKING}`).subarray(0, 1001));
+  await withPage(folder, async (page) => assert.match(await text(page, ".caveat"), /could not be read: cut\.spv\.$/), { status: 2 });
+});
 
 // Finding one's way
 
@@ -164,19 +166,19 @@ test("a folder leads with what needs attention and what costs most", () =>
     const headings = await page.locator("h2").evaluateAll((all) => all.map((heading) => heading.firstChild?.textContent));
     assert.deepEqual(headings.toSorted(), modules.map((module) => module.source).toSorted());
 
-    const kinds = ["error", "arbitrated", "warning", "advice", "unknown", "none"];
+    const kinds = ["error", "arbitrated", "slow", "warning", "advice", "unknown", "none"];
     /** @param {string} selector */
     const ranks = async (selector) => {
       const gravest = await page.locator(selector).evaluateAll((all) => all.map((each) => each.querySelector(".badge")?.classList[1] ?? "none"));
       return gravest.map((kind) => kinds.indexOf(kind));
     };
-    for (const order of [await ranks(".attention li"), await ranks(".kernel:first-child > summary")]) {
+    for (const order of [await ranks(".attention li"), await ranks("div > .kernel:first-child > summary")]) {
       assert.equal(order[0], 0);
       assert.deepEqual(order, order.toSorted());
     }
     assert.ok((await page.locator(".kernel:not([open]) summary .badge").count()) > 0);
 
-    const costs = modules.flatMap((module) => module.kernels).flatMap((kernel) => kernel.memories.map((memory) => memory.estimate?.m20k ?? 0));
+    const costs = modules.flatMap((module) => module.kernels).flatMap((kernel) => kernel.memories.map((memory) => memory.system.m20k ?? 0));
     assert.equal((await texts(page, ".costs .number"))[0], `~${Math.max(...costs)} M20K`);
     await page.locator(".costs a").first().click();
     await page.locator(".detail").waitFor();
@@ -246,18 +248,88 @@ test("a search takes source spellings, verdicts and several words", () =>
 
 test("a search puts exact names first, and finds no short word inside another", () =>
   withPage(kernelOf("main", ["window", "data_in", "bins", "input", "in"], "{numbanks:2}"), async (page) => {
-    await press(page, "Memory");
     await searchFor(page, "in");
     assert.deepEqual(await memories(page), ["in", "data_in", "input"]);
+    await press(page, "Memory");
+    assert.deepEqual(await memories(page), ["data_in", "in", "input"]);
   }));
+
+test("a search takes a line, a kind, a member and a reference as the source has them", async () => {
+  /** @type {[string, Record<string, string[]>][]} */
+  const cases = [
+    [LOOKUPS, { "lookups_hardware.cpp:16": ["lanes"], "lookups_hardware.cpp:1": [], rom: ["kSquares"], "ring.slots": ["Ring::slots"] }],
+    ["report/work_group.hw.spv", { shared: ["shared"] }],
+  ];
+  for (const [input, found] of cases) {
+    await withPage(input, async (page) => {
+      for (const [words, names] of Object.entries(found)) {
+        await searchFor(page, words);
+        assert.deepEqual((await memories(page)).map((name) => name.replace(/.*::k/, "k")), names, words);
+      }
+    });
+  }
+});
+
+test("a search overrides an element that was typed, and a kernel that was closed", () =>
+  withPage(BANKING, async (page) => {
+    await searchFor(page, "tile[5][3]");
+    await page.getByLabel("Find an element").fill("[1][1]");
+    await page.locator(".kernel > summary").click();
+    await searchFor(page, "tile[7][2]");
+    assert.equal(await page.locator("output:visible").textContent(), "tile[7][2] is in bank 2, word 28.");
+  }));
+
+test("loads sort before stores, and the largest memories are ranked over all kernels", () =>
+  withPage("report/patterns.hw.spv", async (page) => {
+    /** @type {Memory[]} */
+    const all = jsonOf("report", "report/patterns.hw.spv").modules[0].kernels.flatMap((/** @type {Kernel} */ kernel) => kernel.memories);
+    const sizes = all.map((memory) => memory.bytes ?? 0).sort((a, b) => b - a);
+    assert.equal((await texts(page, ".sizes .number"))[0], `${sizes[0].toLocaleString("en")} bytes`);
+    await press(page, "stores a cycle");
+    await openAll(page);
+    const tables = await page.locator(".memories").evaluateAll((each) => each.map((table) => [...table.querySelectorAll(".by-accesses")].map((cell) => parseInt(cell.textContent.replaceAll(",", "") || "-1"))));
+    assert.deepEqual(tables, tables.map((loads) => loads.toSorted((a, b) => b - a)));
+  }));
+
+test("a link keeps its module when others are added, and says when its memory is gone", async () => {
+  const [baseline, naive, tuned] = ["baseline", "naive", "tuned"].map((name) => `${scratch(`builds/${name}`)}/design.spv`);
+  for (const file of [baseline, naive, tuned]) copyFileSync(`fixtures/${ADVICE}`, file);
+  let link = "";
+  await withPage([naive, tuned], async (page) => {
+    await searchFor(page, "tuned window");
+    await press(page, "window");
+    link = (await page.locator(".link").getAttribute("href")) ?? "";
+  });
+  await withPage([baseline, naive, tuned], async (page) => {
+    assert.deepEqual(new Set((await text(page, ".attention")).match(/\w+\/design\.spv/g)), new Set(["baseline/design.spv", "naive/design.spv", "tuned/design.spv"]));
+    await page.goto(page.url() + link);
+    assert.match(await text(page, ".module:has(.detail) h2"), /^tuned\/design\.spv/);
+  });
+  await withPage([tuned], async (page) => {
+    await page.goto(page.url() + link);
+    assert.deepEqual(await openMemories(page), ["window"]);
+    await page.goto(page.url().replaceAll("window", "door"));
+    assert.match(await text(page, ".caveat"), /The link names \S+\/door, which is gone/);
+  }, { cwd: scratch("builds") });
+});
+
+test("names that differ look different, and a kernel inside submit keeps its own", async () => {
+  const long = (/** @type {string} */ middle) => `rows.${"left.right.".repeat(4)}${middle}${".up.down".repeat(6)}`;
+  const names = [long("alpha"), long("beta"), ...[9, 10, 11].map((depth) => `tuple${".others".repeat(depth)}.value`)];
+  const kernel = "main::{lambda(sycl::_V1::handler&)#1}::operator()(sycl::_V1::handler&) const::Scale";
+  await withPage(kernelOf(kernel, names, "{numbanks:2}"), async (page) => {
+    assert.match((await memories(page)).join(" "), /\(alpha\) .*\(beta\) tuple\.others×9\.value tuple\.others×10\.value tuple\.others×11\.value$/);
+    assert.equal(await text(page, ".kernel summary b"), "main::Scale");
+  });
+});
 
 test("a number in a name goes without its cast", () =>
   withPage(kernelOf("Stage<(unsigned long)16, (int)-1>", ["tile"], "{numbanks:2}"), async (page) => {
-    assert.equal(await text(page, "summary b"), "Stage<16, -1>");
+    assert.equal(await text(page, ".kernel summary b"), "Stage<16, -1>");
   }));
 
 test("a deep field is found by its variable, however long its path", () =>
-  withPage(kernelOf("main", ["history.value", `history${".other_values".repeat(8)}.data`], "{numbanks:2}"), async (page) => {
+  withPage(kernelOf("main", ["history.value", `history${".other.more_values".repeat(8)}.data`], "{numbanks:2}"), async (page) => {
     await searchFor(page, "history");
     assert.match((await memories(page)).join(" "), /^history\.value history\.other.*….*values\.data$/);
   }));
@@ -294,10 +366,7 @@ test("paper gets every kernel, row and column, and the screen is as it was after
     const onScreen = await memories(page);
     assert.ok(onScreen.length < rows.length);
 
-    // The width of A4 inside its margins.
-    await page.setViewportSize({ width: 718, height: 1000 });
-    await page.emulateMedia({ media: "print" });
-    await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+    await startPrinting(page);
     assert.equal(await page.locator(".memory:visible").count(), rows.length);
     assert.equal(await page.locator(".verdict.arbitrated").count(), rows.filter((row) => row.system.verdict === "arbitrated").length);
     assert.deepEqual(await lostText(page), []);
@@ -337,6 +406,6 @@ test("kernels that share their functions share their part of the page", () => {
     assert.ok(statSync(file).size < 2 * module.length, `${statSync(file).size} bytes from ${module.length}`);
     await searchFor(page, "Kernel39 tile299");
     assert.deepEqual([await text(page, "summary b"), await memories(page)], ["Kernel39", ["tile299"]]);
-    assert.deepEqual((await texts(page, ".call")).slice(0, 2), ["Kernel39", "└ step0 hot"]);
+    assert.deepEqual((await texts(page, ".call")).slice(0, 2), ["Kernel39", "step0 hot"]);
   });
 });

@@ -4,9 +4,7 @@ import { test } from "node:test";
 import { withPage } from "./harness.js";
 
 test("the picture", () =>
-  withPage("report/advice.hw.spv", async (page) => {
-    await page.getByRole("link", { name: "window" }).first().click();
-    const end = await page.locator(".detail .per-cycle").evaluate((it) => it.getBoundingClientRect().bottom + scrollY + 12);
-    await page.getByRole("heading", { level: 1 }).click();
+  withPage("page/spectrum_hardware.spv", async (page) => {
+    const end = await page.locator(".design").evaluate((it) => it.getBoundingClientRect().bottom + scrollY + 8);
     await page.screenshot({ path: process.env.PICTURE, fullPage: true, clip: { x: 0, y: 0, width: 1200, height: end } });
   }));

@@ -54,11 +54,8 @@ impl Files {
     }
 
     /// Reads each as a report of the back end. A bad one is reported, and the rest are done.
-    pub fn collect_stated(&self) -> (Vec<StatedReport>, Status) {
-        let outcomes = self.files.iter().map(|path| stated::read(path, &self.output));
-        let reports: Vec<_> = outcomes.filter_map(|it| it.inspect_err(terminal::error).ok()).collect();
-        let status = if reports.len() < self.files.len() { Status::Failed } else { Status::Done };
-        (reports, status)
+    pub fn collect_stated(&self) -> (Vec<StatedReport>, Vec<anyhow::Error>) {
+        report_failures(self.files.iter().map(|path| stated::read(path, &self.output)))
     }
 
     /// Runs `job` on every module and writes the results. A bad file is reported, and the rest are done.
@@ -81,6 +78,16 @@ impl Files {
         unreadable_code: Unreadable,
         job: impl Fn(&Module, &Home) -> Result<T> + Sync,
     ) -> Result<(Vec<T>, Status)> {
+        let (results, failures) = self.results_and_failures(unreadable_code, job)?;
+        Ok((results, status_after(&failures)))
+    }
+
+    /// The same, with the failures. They have been reported.
+    pub fn results_and_failures<T: Send>(
+        &self,
+        unreadable_code: Unreadable,
+        job: impl Fn(&Module, &Home) -> Result<T> + Sync,
+    ) -> Result<(Vec<T>, Vec<anyhow::Error>)> {
         input::ensure_one_stream(self.files.iter().map(PathBuf::as_path))?;
         let (tasks, unreadable) = self.tasks();
         let inputs =
@@ -91,23 +98,13 @@ impl Files {
             _ => threads::start(None)
                 .map(|()| with_progress(&tasks, |task| task.run(unreadable_code, &job)))?,
         };
-        let mut results = Vec::new();
-        let mut status = Status::Done;
-        for outcome in unreadable.into_iter().map(Err).chain(outcomes) {
-            match outcome {
-                Ok(result) => results.push(result),
-                Err(error) => {
-                    terminal::error(&error);
-                    status = Status::Failed;
-                }
-            }
-        }
-        if results.is_empty() && status != Status::Failed {
+        let (results, failures) = report_failures(unreadable.into_iter().map(Err).chain(outcomes));
+        if results.is_empty() && failures.is_empty() {
             let is_stated = stated::folder(&self.files[0]).is_some();
             let hint = if is_stated { "; `report --stated` reads the back end's report in it" } else { "" };
             anyhow::bail!("no file in {} holds device code that can be read{hint}", self.files[0].display());
         }
-        Ok((results, status))
+        Ok((results, failures))
     }
 
     pub fn write<T>(
@@ -137,6 +134,21 @@ impl Files {
         }
         (tasks, unreadable)
     }
+}
+
+fn report_failures<T>(outcomes: impl Iterator<Item = Result<T>>) -> (Vec<T>, Vec<anyhow::Error>) {
+    let (mut results, mut failures) = (Vec::new(), Vec::new());
+    for outcome in outcomes {
+        match outcome.inspect_err(terminal::error) {
+            Ok(result) => results.push(result),
+            Err(error) => failures.push(error),
+        }
+    }
+    (results, failures)
+}
+
+pub fn status_after(failures: &[anyhow::Error]) -> Status {
+    if failures.is_empty() { Status::Done } else { Status::Failed }
 }
 
 /// Whether `path` is the output, and worth protecting: last time's listing may lie in the directory too.

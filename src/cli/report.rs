@@ -1,10 +1,11 @@
-use super::reading::{Files, Unreadable};
+use super::reading::{Files, Unreadable, status_after};
 use super::record::kept::Origin;
 use super::status::Status;
 use super::trips::Trips;
 use super::{paths, terminal};
 use anyhow::{Context, Result};
 use spirv_annotate::{DeviceFamily, Format, Report, ReportOptions};
+use std::io::Write;
 use std::path::Path;
 
 /// Predict how fast a design runs, what stalls in it, and what it costs
@@ -62,12 +63,12 @@ pub struct Choice {
 pub struct Device {
     /// The family or part to predict for: agilex7, agilex5, agilex3, stratix10, arria10, cyclone10gx,
     /// cyclonev, or a part number [default: the -Xstarget of a kept module's link, or agilex7]
-    #[arg(long, value_name = "FAMILY|PART", value_parser = parse_family)]
-    family: Option<DeviceFamily>,
+    #[arg(long, value_name = "FAMILY|PART", value_parser = parse_target)]
+    family: Option<String>,
 }
 
-fn parse_family(typed: &str) -> Result<DeviceFamily> {
-    DeviceFamily::of_target(typed).with_context(|| {
+fn parse_target(typed: &str) -> Result<String> {
+    DeviceFamily::of_target(typed).map(|_| typed.to_owned()).with_context(|| {
         let names: Vec<_> = DeviceFamily::all().map(DeviceFamily::name).collect();
         format!(
             "give one of {}, or the number of a part of theirs, such as 10AS066N3F40E2SG",
@@ -83,17 +84,21 @@ impl Device {
 
     /// The family that was asked for, or else the one that the module in `file` was linked for.
     pub fn family_of(&self, file: &Path) -> Result<Option<DeviceFamily>> {
-        if self.family.is_some() {
-            return Ok(self.family);
-        }
-        let origin = Origin::of(file)?;
-        let Some(target) = origin.as_ref().and_then(Origin::target) else { return Ok(None) };
-        DeviceFamily::of_target(target).map(Some).with_context(|| {
+        let Some(target) = self.target_of(file)? else { return Ok(None) };
+        DeviceFamily::of_target(&target).map(Some).with_context(|| {
             format!(
                 "{}: it was linked for `{target}`, whose family is unknown; give `--family`",
                 file.display()
             )
         })
+    }
+
+    /// The same as it was typed, which may name a part.
+    fn target_of(&self, file: &Path) -> Result<Option<String>> {
+        if self.family.is_some() {
+            return Ok(self.family.clone());
+        }
+        Ok(Origin::of(file)?.as_ref().and_then(Origin::target).map(str::to_owned))
     }
 }
 
@@ -131,41 +136,56 @@ impl Choice {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let asked = paths::format_for(self.format, &self.files.output)?;
-        let (mut reports, status) =
+        let (mut reports, failures) =
             if self.stated { self.stated_reports() } else { self.predictions(asked)? };
         if !Choice::matches_any(reports.iter()) {
             return Ok(Status::Failed);
         }
-        if matches!(asked, FormatName::Html) {
-            let project = paths::project();
-            reports.iter_mut().for_each(|report| report.make_relative(&project));
-        }
+        let status = status_after(&failures);
         let format = match asked {
             FormatName::Text => terminal::text_format(&self.files.output),
             FormatName::Json => Format::Json,
-            FormatName::Html => Format::Html,
+            FormatName::Html => {
+                let project = paths::project();
+                Report::make_all_relative(&mut reports, &project);
+                let missing: Vec<_> = failures.iter().map(|it| project.relative(&file_of(it))).collect();
+                let write =
+                    |reports: &mut [Report], out: &mut dyn Write| Report::write_page(reports, &missing, out);
+                return self.files.write(reports, write).map(|()| status);
+            }
         };
         self.files.write(reports, |reports, out| Report::write(reports, format, out)).map(|()| status)
     }
 
-    fn predictions(&self, asked: FormatName) -> Result<(Vec<Report>, Status)> {
+    fn predictions(&self, asked: FormatName) -> Result<(Vec<Report>, Vec<anyhow::Error>)> {
         let trips = self.trips.open(&self.files.output)?;
-        let reports = self.files.try_collect(Unreadable::Listing, |module, home| {
+        let reports = self.files.results_and_failures(Unreadable::Listing, |module, home| {
             let mut options = self.choice.options(home.path)?;
             (options.min_bytes, options.skips_rules) = (self.min_bytes, true);
             options.trips = trips.counts(module)?;
             Ok(match asked {
-                FormatName::Html => module.advise(&options).into_report(),
+                FormatName::Html => {
+                    let mut report = module.advise(&options).into_report();
+                    if let Some(target) = self.choice.device.target_of(home.path)? {
+                        report.set_target(&target);
+                    }
+                    report
+                }
                 _ => module.report(&options),
             })
         })?;
         trips.finish().map(|()| reports)
     }
 
-    fn stated_reports(&self) -> (Vec<Report>, Status) {
+    fn stated_reports(&self) -> (Vec<Report>, Vec<anyhow::Error>) {
         let mut options = self.choice.names();
         options.min_bytes = self.min_bytes;
-        let (reports, status) = self.files.collect_stated();
-        (reports.into_iter().map(|stated| stated.narrowed(&options)).collect(), status)
+        let (reports, failures) = self.files.collect_stated();
+        (reports.into_iter().map(|stated| stated.narrowed(&options)).collect(), failures)
     }
+}
+
+/// Each message starts with its file. The rest may name folders that a page must not.
+fn file_of(failure: &anyhow::Error) -> String {
+    failure.to_string().split(": ").next().unwrap_or_default().to_owned()
 }

@@ -44,7 +44,7 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         format: FORMAT,
         modules: Vec::from_iter(profile.runs.iter().map(|run| module(profile, run))),
     };
-    report_html::page(&title, &Measured { predicted, measured: json::summary(profile) }, out)
+    report_html::page(&title, "measured", &Measured { predicted, measured: json::summary(profile) }, out)
 }
 
 /// The map lists kernels and memories in the order of the report.

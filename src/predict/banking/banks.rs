@@ -59,9 +59,13 @@ impl BankMap {
     /// `None` if the banking is open or has too many banks to map.
     pub fn new(geometry: &Geometry, bytes: Option<u64>) -> Option<Self> {
         let single = (geometry.banks == Some(1)).then_some(Banking { banks: 1, width: 1, shift: 0 });
-        let banking =
-            geometry.banking().or(single).filter(|banking| banking.banks <= limits::MAPPED_BANKS)?;
-        Some(Self { banks: banking.banks, shift: banking.shift, filled: banking.filled(bytes) })
+        Self::of(geometry.banking().or(single)?, bytes)
+    }
+
+    /// `None` if it has too many banks to map.
+    pub fn of(banking: Banking, bytes: Option<u64>) -> Option<Self> {
+        let Banking { banks, shift, .. } = banking;
+        (banks <= limits::MAPPED_BANKS).then(|| Self { banks, shift, filled: banking.filled(bytes) })
     }
 
     pub fn touched(self, spans: impl Iterator<Item = Span>) -> BankSet {

@@ -118,6 +118,18 @@ pub struct Pipe {
     pub mlab: Option<u64>,
     pub writers: Vec<String>,
     pub readers: Vec<String>,
+    /// The same by stage, where that is known.
+    #[serde(skip)]
+    pub stages: Vec<PipeUser>,
+}
+
+#[derive(Debug, Clone)]
+pub struct PipeUser {
+    /// A position among the module's kernels.
+    pub kernel: usize,
+    /// A position among that kernel's stages.
+    pub stage: usize,
+    pub writes: bool,
 }
 
 impl From<Resources> for Total {

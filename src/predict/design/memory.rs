@@ -55,6 +55,9 @@ pub struct Memory {
     /// `None` unless the attributes fix the banking.
     pub(crate) bank_sites: Option<Vec<Bank>>,
     pub(crate) sites: Vec<Line>,
+    /// Only beside advice, and where the attributes leave the banking open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) by_predicted_banks: Option<Box<BankedSites>>,
     pub(crate) findings: Vec<Finding>,
 }
 
@@ -84,6 +87,13 @@ pub struct Bank {
     pub loads: u64,
     pub stores: u64,
     pub pressure: Option<Pressure>,
+}
+
+/// The sites again, by the banking that is predicted.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct BankedSites {
+    pub banks: Vec<Counts>,
+    pub sites: Vec<Line>,
 }
 
 /// The sites on one line of one function that may touch the same banks.
@@ -164,6 +174,7 @@ impl Memory {
             pressure: None,
             bank_sites: None,
             sites: Vec::new(),
+            by_predicted_banks: None,
             findings: Vec::new(),
         }
     }
@@ -275,7 +286,8 @@ impl Memory {
     pub(super) fn make_relative(&mut self, paths: &mut RelativePaths) {
         paths.description(&mut self.description);
         paths.findings(&mut self.findings);
-        self.sites.iter_mut().for_each(|line| paths.location(&mut line.location));
+        let banked = self.by_predicted_banks.iter_mut().flat_map(|banked| &mut banked.sites);
+        self.sites.iter_mut().chain(banked).for_each(|line| paths.location(&mut line.location));
         let cycle = self.system.blocks.iter_mut().flat_map(|blocks| &mut blocks.worst_cycle);
         cycle.flat_map(|cycle| &mut cycle.lines).for_each(|line| paths.location(&mut line.location));
         if let Some(advice) = self.advice.as_mut().filter(|advice| advice.source_change.is_some()) {

@@ -22,7 +22,7 @@ use crate::predict::device::family::DeviceFamily;
 use crate::translate::cpp::Project;
 use crate::translate::source::Location;
 use crate::translate::source::place::Description;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use stated::Stated;
 use std::sync::Arc;
@@ -47,6 +47,9 @@ pub struct Overview {
     pub source: String,
     /// `None` only if the back end states one that we do not know.
     pub family: Option<DeviceFamily>,
+    /// The family, part or board, as `-Xstarget` would name it.
+    #[serde(skip)]
+    pub target: Option<String>,
     /// `None` for a prediction.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stated: Option<Stated>,
@@ -81,6 +84,12 @@ impl Report {
         self.unmatched.as_ref()
     }
 
+    /// Names the part or board that its page holds the cost against, as [`Part::find`](crate::Part::find)
+    /// takes it. Otherwise that is the part that stands for its family.
+    pub fn set_target(&mut self, target: &str) {
+        self.overview.target = target.rsplit('/').next().map(str::to_owned);
+    }
+
     /// Gives its paths from the project's folder, so that it can be sent on.
     pub fn make_relative(&mut self, project: &Project) {
         self.overview.source = project.relative(&self.overview.source);
@@ -91,6 +100,33 @@ impl Report {
             .chain(&mut self.unreached)
             .for_each(|kernel| kernel.make_relative(&mut paths));
     }
+
+    /// The same for several. Those from outside the project that would then share a name keep as many folders as
+    /// tell them apart, and a stated one keeps the folder that its `reports` is in.
+    pub fn make_all_relative(reports: &mut [Self], project: &Project) {
+        let mut namesakes = FxHashMap::<_, Vec<_>>::default();
+        for report in reports {
+            let whole = report.overview.source.clone();
+            report.make_relative(project);
+            if whole.starts_with('/') && !report.source().contains('/') {
+                namesakes.entry(report.overview.source.clone()).or_default().push((whole, report));
+            }
+        }
+        for mut group in namesakes.into_values() {
+            let distinct =
+                |folders| FxHashSet::from_iter(group.iter().map(|(whole, _)| ending(whole, folders))).len();
+            let (least, all) = (usize::from(group[0].1.is_stated()), distinct(usize::MAX));
+            let folders = (least..usize::MAX).find(|&folders| distinct(folders) == all).unwrap_or(least);
+            for (whole, report) in &mut group {
+                report.overview.source = ending(whole, folders).to_owned();
+            }
+        }
+    }
+}
+
+/// A file's name, with this many of its folders.
+fn ending(path: &str, folders: usize) -> &str {
+    path.rmatch_indices('/').nth(folders).map_or(path, |(slash, _)| &path[slash + 1..])
 }
 
 /// Works each path out once: a report has few files, and names them very often.

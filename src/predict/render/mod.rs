@@ -28,9 +28,19 @@ impl Report {
             Format::Text | Format::ColoredText => report_text::write(reports, format.palette(), &mut out),
             Format::Json => report_json::write(reports, &mut out),
             #[cfg(feature = "html")]
-            Format::Html => report_html::write(reports, &mut out),
+            Format::Html => Self::write_page(reports, &[], out),
             _ => Err(format.unsupported("a report")),
         }
+    }
+
+    /// Writes them as HTML, on a page that names the files that are `missing` because they could not be read.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails.
+    #[cfg(feature = "html")]
+    pub fn write_page(reports: &[Self], missing: &[String], mut out: impl Write) -> io::Result<()> {
+        report_html::write(reports, missing, &mut out)
     }
 }
 

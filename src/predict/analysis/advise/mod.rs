@@ -127,8 +127,11 @@ impl Analysis<'_> {
             Err(miss) => return Advice { report: self.unmatched(&miss), edits: Vec::new() },
         };
         let filter = Filter::of(options);
-        let mut kernels: Vec<_> =
-            selected.iter().copied().zip(self.inventories(&selected, Scope::Whole(&options.trips))).collect();
+        let mut kernels: Vec<_> = selected
+            .iter()
+            .copied()
+            .zip(self.inventories(&selected, Scope::Advice(&options.trips)))
+            .collect();
         let others = self.other_users(&kernels, &filter, options.all_instantiations);
         kernels.extend(others.iter().copied().zip(self.inventories(&others, Scope::Memories)));
         // Ties are broken by the order of the kernels, which must not depend on what was asked for.

@@ -42,6 +42,8 @@ pub enum Scope<'a> {
     Memories,
     /// Its cost, loops and cycles too.
     Whole(&'a TripCounts),
+    /// Also which sites touch each predicted bank, which a page shows beside the advice.
+    Advice(&'a TripCounts),
 }
 
 impl Analysis<'_> {
@@ -138,7 +140,12 @@ impl Analysis<'_> {
             ..Summary::default()
         };
         let mut contribution = Contribution::default();
-        if let Scope::Whole(trips) = scope {
+        if let Scope::Advice(_) = scope {
+            for (listed, row) in memories.iter_mut().zip(&listed_rows) {
+                listed.map_predicted_banks(self.module, row, &graph.unresolved);
+            }
+        }
+        if let Scope::Whole(trips) | Scope::Advice(trips) = scope {
             let kernel = self.built_kernel(graph, &listed_rows, &memories);
             let schedules = timing::schedules(&kernel);
             summary.stages = self.stages(graph);

@@ -6,13 +6,14 @@ use super::reason::{self, Evidence};
 use super::rows::{Built, Row};
 use super::sites::{self, Sites};
 use crate::predict::analysis::Analysis;
+use crate::predict::banking::banks::BankMap;
 use crate::predict::banking::cache::Prediction;
 use crate::predict::banking::demand::Counts;
 use crate::predict::banking::footprint::Footprint;
 use crate::predict::banking::ports::Pressure;
 use crate::predict::banking::system::{self, Build, Ground, MemoryKind, WorstCycle};
 use crate::predict::design::Memory;
-use crate::predict::design::memory::{Bank, Holder};
+use crate::predict::design::memory::{Bank, BankedSites, Holder};
 use crate::predict::design::system::{Blocks, Cycle, CycleLine, System};
 use crate::predict::graph::access::Site;
 use crate::translate::module::decorations::Target;
@@ -64,9 +65,7 @@ impl Listed {
     pub fn new(analysis: &Analysis, row: &Row, unresolved: &[Site]) -> Option<Self> {
         let (module, declaration) = (analysis.module, &row.declaration);
         let Identity { place, target, description, known_as, field } = Identity::of(analysis, row)?;
-        let has_escaped = row.instances.iter().any(|built| built.has_escaped);
-        let unresolved = if has_escaped { unresolved } else { &[] };
-        let sites = Sites::of(module, row, unresolved, description.function.as_ref());
+        let sites = Sites::of(module, row, declaration.map, unresolved, description.function.as_ref());
 
         let built = row.built();
         let predictions: SmallVec<_> = built.iter().map(|built| row.predict(analysis, built)).collect();
@@ -112,6 +111,7 @@ impl Listed {
             pressure: system.pressure(),
             bank_sites: sites.banks.map(|banks| (0..).zip(banks).map(bank).collect()),
             sites: sites.lines,
+            by_predicted_banks: None,
             findings: Vec::new(),
         };
         if storage == Storage::WorkGroup && !row.takes_attributes() {
@@ -126,6 +126,26 @@ impl Listed {
             predictions,
             sweeps,
         })
+    }
+
+    /// Where the attributes leave the banking open, places the sites in the banks that are predicted.
+    pub fn map_predicted_banks(&mut self, module: &Module, row: &Row, unresolved: &[Site]) {
+        let Some(map) = self.predicted_map().filter(|_| self.declaration.map.is_none()) else { return };
+        let sites = Sites::of(module, row, Some(map), unresolved, self.memory.description.function.as_ref());
+        self.memory.by_predicted_banks =
+            sites.banks.map(|banks| Box::new(BankedSites { banks, sites: sites.lines }));
+    }
+
+    /// `None` unless each instance has the same banks, and keeps each byte at its declared offset.
+    fn predicted_map(&self) -> Option<BankMap> {
+        let element = self.declaration.shape.as_ref()?.element;
+        let mut bankings = self.predictions.iter().map(|prediction| {
+            let build = prediction.system.build.as_ref()?;
+            (prediction.system.parts == 1 && build.element == Some(element)).then_some(build.banking)
+        });
+        let first = bankings.next()??;
+        let is_banked = first.banks > 1 && bankings.all(|banking| banking == Some(first));
+        if is_banked { BankMap::of(first, self.memory.bytes()) } else { None }
     }
 
     pub fn is_swept(&self) -> bool {

@@ -75,9 +75,16 @@ pub fn unresolved_lines(module: &Module, sites: &[Site]) -> Vec<Line> {
 }
 
 impl Sites {
-    /// `unresolved` may touch any bank, and are listed with the kernel. `home` declares the memory.
-    pub fn of(module: &Module, row: &Row, unresolved: &[Site], home: Option<&Signature>) -> Self {
-        let map = row.declaration.map;
+    /// If its address escapes, `unresolved` may touch any bank, and are listed with the kernel. `home` declares the memory.
+    pub fn of(
+        module: &Module,
+        row: &Row,
+        map: Option<BankMap>,
+        unresolved: &[Site],
+        home: Option<&Signature>,
+    ) -> Self {
+        let has_escaped = row.instances.iter().any(|built| built.has_escaped);
+        let unresolved = if has_escaped { unresolved } else { &[] };
         let mut hits = Vec::new();
         for built in &row.instances {
             hits.reserve(built.share.accesses.len());

@@ -1,6 +1,7 @@
 // Heat maps of a memory's banks: of the predicted cycle, and of the instructions in the code.
 
 import { make, section, shaded, titled } from "./dom.js";
+import { isBuilt } from "./figures.js";
 import { paged } from "./paging.js";
 import { sitesView } from "./sites.js";
 import { choose, chosen } from "./state.js";
@@ -9,6 +10,7 @@ import { accessesText, count, runText } from "./text.js";
 /** @typedef {Counts & {banks: Run, pressure?: Pressure}} Heat */
 
 const PAGE_OF_BANKS = 64;
+const MOST_MAPPED_BANKS = 1024;
 const PRESSURE_MARKS = { fits: "", replicated: " +", arbitrated: " !" };
 
 /**
@@ -35,29 +37,40 @@ export const heatOfEach = (banks) => banks.map(({ loads, stores }, bank) => ({ b
 
 /** @param {Memory} memory */
 export function cycleHeatView({ system }) {
-  if (!system.bank_runs || system.kind !== "ram" || system.verdict === "unknown") return null;
+  if (!system.bank_runs?.length || system.kind !== "ram" || system.verdict === "unknown") return null;
   /** @type {Heat[]} */
   const heats = system.bank_runs.map(({ first, last, reads, writes, pressure }) => ({ banks: [first, last], loads: reads, stores: writes, pressure }));
   const legend = "Accesses to one word count once. + needs replicates; ! is arbitrated.";
   return make("div.per-cycle", section("Predicted loads / stores of each bank in one cycle", heatView(heats), make("p.note", legend)));
 }
 
-/** The sites that a bank's count is made of. @param {Memory} memory @param {number} bank @param {Counts} counts */
-function sitesOfBank(memory, bank, counts) {
-  const sites = memory.sites.filter((site) => site.banks?.some(([first, last]) => first <= bank && bank <= last));
+/** Why its accesses are not placed in banks. @param {Memory} memory */
+export function whyUnbanked({ system, geometry, element_bytes: element }) {
+  if (geometry.is_irregular) return "its banking is invalid";
+  if (system.split_into) return "each member is in a memory of its own";
+  if (system.banks === 1) return "it has one bank";
+  if (!system.banks) return "its banking could not be predicted";
+  if (system.banks > MOST_MAPPED_BANKS) return `it has more than ${count(MOST_MAPPED_BANKS)} banks`;
+  if (system.element_bytes && element && system.element_bytes > element) return "its elements are predicted to be padded, which moves them";
+  return "no one banking is known to hold for all of it";
+}
+
+/** The sites that a bank's count is made of. @param {Memory} memory @param {Site[]} all @param {number} bank @param {Counts} counts */
+function sitesOfBank(memory, all, bank, counts) {
+  const sites = all.filter((site) => site.banks?.some(([first, last]) => first <= bank && bank <= last));
   // Unresolved sites count in every bank that holds any of the memory.
   return sitesView(sites, memory.function, counts.loads + counts.stores > 0 ? memory.unresolved : undefined);
 }
 
 /** The list of sites, under a map in which choosing a bank narrows it. @param {Memory} memory @param {string} path */
 export function instructionsView(memory, path) {
-  const banks = memory.bank_sites ?? [];
+  const { banks, sites } = memory.by_predicted_banks ?? { banks: memory.bank_sites ?? [], sites: memory.sites };
   const list = make("div");
   /** @param {number} bank */
   const isChosen = (bank) => chosen(`${path}:bank`) === `${bank}`;
   const showList = () => {
     const bank = banks.findIndex((_, at) => isChosen(at));
-    list.replaceChildren(bank < 0 ? sitesView(memory.sites, memory.function, memory.unresolved) : sitesOfBank(memory, bank, banks[bank]));
+    list.replaceChildren(bank < 0 ? sitesView(sites, memory.function, memory.unresolved) : sitesOfBank(memory, sites, bank, banks[bank]));
   };
   /** @param {HTMLElement} cell @param {Heat} heat */
   const adorn = (cell, { banks: [bank] }) => {
@@ -70,7 +83,9 @@ export function instructionsView(memory, path) {
   };
   showList();
   const hasMap = banks.length > 1;
-  const legend = `Each counts once, however often it is unrolled or run.${hasMap ? " Loads / stores that may touch each bank; choose one to list them." : ""}`;
+  const choice = ` Loads / stores that may touch each ${memory.by_predicted_banks ? "predicted " : ""}bank; choose one to list them.`;
+  const excuse = isBuilt(memory) && !memory.measured?.predicted_banks && ` They are not listed by bank: ${whyUnbanked(memory)}.`;
+  const legend = ["Each counts once, however often it is unrolled or run.", hasMap ? choice : excuse];
   const map = hasMap && heatView(heatOfEach(banks), { tag: "button", adorn, isWanted: (heat) => isChosen(heat.banks[0]) });
   return make("div.instructions", section("Instructions in the code", make("p.note", legend), map, list));
 }

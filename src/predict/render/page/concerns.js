@@ -1,14 +1,18 @@
 // What about a memory or a kernel needs attention.
 
 import { make } from "./dom.js";
+import { shortName } from "./names.js";
 import { once } from "./pool.js";
-import { count, counted } from "./text.js";
+import { count, counted, shortPlace } from "./text.js";
+import { intervalText, isSlow, loopsOf } from "./timing.js";
 
 /** The kinds of concern, the gravest first, with how each looks. */
 const TONES = {
+  "never ended": "error",
   error: "error",
   "out of bounds": "error",
   arbitrated: "arbitrated",
+  "slow loop": "slow",
   warning: "warning",
   advice: "advice",
   unknown: "unknown",
@@ -38,7 +42,28 @@ export function gravity(concerns) {
   return concerns.reduce((gravest, { kind }) => Math.max(gravest, KINDS.length - KINDS.indexOf(kind)), 0);
 }
 
+/** @param {Loop} loop @returns {Concern[]} */
+export const loopConcerns = (loop) => (isSlow(loop) ? [{ kind: "slow loop", text: [intervalText(loop), loop.reason].filter(Boolean).join(": ") }] : []);
+
+/** @param {Wait} wait */
+function waitText({ stage, operation, pipe, location, blocks }) {
+  const named = pipe ? `the pipe \`${shortName(pipe)}\`` : "a pipe";
+  const what = { read: `to read from ${named}`, write: `to write to ${named}`, get: "for the result of a task" }[operation];
+  return `${stage ? `its task \`${shortName(stage)}\`` : "it"} ${blocks ? "waits" : "last tried in vain"} ${what}${location ? `, at ${shortPlace(location)}` : ""}`;
+}
+
+/** Where each stage stood, if a launch never ended. @param {Activity} activity */
+export function waitTexts({ launches, finished, waits }) {
+  if (finished >= launches) return [];
+  return waits.length > 0 ? waits.map(waitText) : ["it was still running when the program ended, and is not known to wait at a pipe"];
+}
+
+/** @param {Kernel} kernel @returns {Concern[]} */
+export const hangConcerns = ({ measured }) => (measured ? waitTexts(measured).map((text) => ({ kind: "never ended", text })) : []);
+
 export const kernelConcerns = once((/** @type {Kernel} */ kernel) => [
+  ...hangConcerns(kernel).slice(0, 1),
+  ...loopsOf(kernel).flatMap(loopConcerns),
   ...kernel.memories.flatMap(concernsOf),
   ...kernel.functions.flatMap((each) => each.findings.map(findingConcern)),
 ]);
@@ -55,6 +80,7 @@ export function tallyView(concerns) {
     const number = concerns.filter((concern) => concern.kind === kind).length;
     if (number === 0) return [];
     if (kind === "advice") return [badge(kind, `${count(number)} with advice`), " "];
-    return [badge(kind, kind === "error" || kind === "warning" ? counted(number, kind) : `${count(number)} ${kind}`), " "];
+    if (kind === "never ended") return [badge(kind), " "];
+    return [badge(kind, ["error", "warning", "slow loop"].includes(kind) ? counted(number, kind) : `${count(number)} ${kind}`), " "];
   });
 }

@@ -3,8 +3,11 @@
 import { shortName } from "./names.js";
 import { placeText, shortPlace } from "./text.js";
 
+export const DEEPEST_INDENT = 12;
+const UNBROKEN_LETTERS = 32;
+
 /** Writes as escapes the characters that would hide or reorder their neighbours. @param {string} text */
-const inert = (text) => text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`);
+export const inert = (text) => text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`);
 
 /**
  * @param {string} selector A tag, then any classes, as in `td.number`.
@@ -32,6 +35,17 @@ export function shaded(element, part, whole) {
   return element;
 }
 
+/** @param {number} part @param {number} whole */
+export const barView = (part, whole) => part > 0 && shaded(make("span.bar"), Math.min(part, whole), whole);
+
+/** Sets an element in under its parent in a tree. @param {HTMLElement} element @param {number} depth */
+export function indented(element, depth) {
+  element.classList.add("branch");
+  element.classList.toggle("nested", depth > 0);
+  element.style.setProperty("--depth", `${Math.min(depth, DEEPEST_INDENT)}`);
+  return element;
+}
+
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
@@ -52,8 +66,12 @@ export function proseView(message) {
 /** Those without a value are left out. @param {string} selector @param {Fact[]} facts */
 export const factsView = (selector, facts) => make(selector, facts.flatMap(([term, value]) => (value ? [make("dt", term), make("dd", value)] : [])));
 
-/** @param {Place | null} place */
-export const placeView = (place) => (place ? titled(make("span", shortPlace(place)), placeText(place)) : make("i", "no line"));
+/** Only a name that is too long for a narrow screen may wrap, and never inside its line number. @param {Place | null} place */
+export function placeView(place) {
+  if (!place) return make("i", "no line");
+  const text = [...shortPlace(place)];
+  return titled(make("span", text.slice(0, -UNBROKEN_LETTERS).join(""), make("span.unbroken", text.slice(-UNBROKEN_LETTERS).join(""))), placeText(place));
+}
 
 /** A short form, with a button for the whole. @param {string} short @param {() => Child[]} whole */
 export function expandable(short, whole) {

@@ -62,19 +62,36 @@ export function focusOn(element) {
 }
 
 /**
+ * @param {string} selector
+ * @param {"th" | "td"} tag
+ * @param {string[]} headings One that starts with `#` heads numbers.
+ * @param {(Child | Child[])[]} cells
+ */
+export function tableRow(selector, tag, headings, cells) {
+  /** @param {string} heading @param {number} at */
+  const cellOf = (heading, at) => {
+    const title = heading.replace(/^#/, "");
+    const cell = make(title === heading ? tag : `${tag}.number`, tag === "th" ? title : cells[at]);
+    cell.dataset.title = title;
+    return cell;
+  };
+  return make(selector, headings.map(cellOf));
+}
+
+/**
  * A table of a row for each item.
  * @template Item
- * @param {string} kind Its class.
- * @param {string[]} headings One that starts with `#` heads numbers.
+ * @param {string} kind Its classes.
+ * @param {string[]} headings
  * @param {Item[]} items
  * @param {(item: Item) => (Child | Child[])[]} cellsOf
- * @param {Child[]} [totals] The first cells of a last row.
+ * @param {{totals?: Child[], page?: number}} options `totals` are the first cells of a last row.
  */
-export function pagedTable(kind, headings, items, cellsOf, totals) {
-  /** @param {string} tag @param {(Child | Child[])[]} cells */
-  const row = (tag, cells) => make("tr", cells.map((cell, at) => make(headings[at].startsWith("#") ? `${tag}.number` : tag, cell)));
+export function pagedTable(kind, headings, items, cellsOf, { totals, page } = {}) {
   const body = make("tbody");
-  const more = paged(body, items, (item) => row("td", cellsOf(item)));
-  const head = make("thead", row("th", headings.map((heading) => heading.replace("#", ""))));
-  return make("div", make(`table.${kind}`, head, body, totals && make("tfoot", row("td", headings.map((_, at) => totals[at])))), more);
+  const more = paged(body, items, (item) => tableRow("tr", "td", headings, cellsOf(item)), { page });
+  return make("div", make(`table.${kind}`, headRow(headings), body, totals && make("tfoot", tableRow("tr", "td", headings, totals))), more);
 }
+
+/** @param {string[]} headings */
+export const headRow = (headings) => make("thead", tableRow("tr", "th", headings, []));

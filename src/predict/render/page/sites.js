@@ -73,5 +73,5 @@ export function sitesView(sites, owner, unresolved = { loads: 0, stores: 0 }) {
   /** @param {"loads" | "stores"} field */
   const total = (field) => count(lines.reduce((sum, line) => sum + line[field], 0));
   const headings = ["Line", "#Loads", "#Stores", ...(hasBanks ? ["Banks"] : []), "Function"];
-  return pagedTable("sites", headings, lines, cellsOf, lines.length > 1 ? ["Total", total("loads"), total("stores")] : undefined);
+  return pagedTable("sites", headings, lines, cellsOf, { totals: lines.length > 1 ? ["Total", total("loads"), total("stores")] : undefined });
 }

@@ -9,16 +9,32 @@ let choices = new URLSearchParams();
 /** The choice that is being typed. All its keystrokes make one step of the history. @type {string | null} */
 let typing = null;
 
-export function readAddress() {
-  choices = new URLSearchParams(location.hash.slice(1));
-  typing = null;
+/** What the address opens, but the page does not have. @type {string[]} */
+let gone = [];
+
+export const gonePaths = () => gone;
+
+/** @param {(path: string) => string | null} current What a path is on this page. */
+export function readAddress(current) {
+  [choices, typing, gone] = [new URLSearchParams(), null, []];
+  for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {
+    const [path] = (name === "at" ? value : name).split(":");
+    const found = path.startsWith("/") ? current(path) : path;
+    if (found === null) {
+      if ((name === "at" || value === "open") && !gone.includes(path)) gone.push(path);
+    } else if (name === "at") {
+      choices.set(name, found);
+    } else {
+      choices.set(found + name.slice(path.length), value);
+    }
+  }
 }
 
 /** @param {string} name */
 export const chosen = (name) => choices.get(name);
 
 /** @param {URLSearchParams} parameters */
-const addressOf = (parameters) => `#${parameters.toString().replace(/%(2F|3A|5B|5D|7E)/g, decodeURIComponent)}`;
+const addressOf = (parameters) => `#${parameters.toString().replace(/%(2F|3A|40|5B|5D|7E)/g, decodeURIComponent)}`;
 
 /** @param {Record<string, string | null>} changes Null or no text takes a choice back. */
 function changed(changes) {
@@ -43,6 +59,15 @@ export function chooseTyped(name, text, at) {
   if (typing === name) history.replaceState(null, "", addressOf(choices));
   else history.pushState(null, "", addressOf(choices));
   typing = name;
+}
+
+/** What was closed would hide what is found, and so would an element that was typed earlier. @param {string} text @param {boolean} namesElement */
+export function chooseSearch(text, namesElement) {
+  for (const [name, value] of [...choices]) {
+    if (name.endsWith(":element") ? namesElement : name.startsWith("/") && value === "closed") choices.delete(name);
+  }
+  gone = [];
+  chooseTyped("q", text, null);
 }
 
 /** The address that shows one kernel or memory. @param {string} path */

@@ -2,13 +2,13 @@
 
 import { badge, concernsOf, gravity, verdictBadge } from "./concerns.js";
 import { make, placeView, titled } from "./dom.js";
-import { costOf, figureOf, figureView, isBuilt, kindView, predictedView, shapeText } from "./figures.js";
+import { builtView, costOf, costText, figureOf, figureView, isBuilt, kindView, sizeView } from "./figures.js";
 import { memoryView } from "./memory.js";
-import { nameOf, shortName } from "./names.js";
-import { memoryPath } from "./outline.js";
+import { nameOf } from "./names.js";
+import { memoryLabels, memoryPath } from "./outline.js";
 import { isPrinting, paged } from "./paging.js";
 import { choose, chosen, isOpen, isOpened } from "./state.js";
-import { count, counted, mainBlocksText, shortPlace } from "./text.js";
+import { count, counted, shortPlace } from "./text.js";
 
 /** @import {Hit, Match, Query} from "./search.js" */
 
@@ -16,8 +16,8 @@ import { count, counted, mainBlocksText, shortPlace } from "./text.js";
  * @typedef {object} Column
  * @property {string} id Its name in the address.
  * @property {string} title
- * @property {(memory: Memory) => string | number | null} key Text sorts upwards at first, and numbers downwards.
- * @property {(memory: Memory) => Child | Child[]} cell
+ * @property {(memory: Memory) => string | (number | null)[]} key Text sorts upwards at first. Numbers sort downwards, by the first that differs.
+ * @property {(memory: Memory, label: string) => Child | Child[]} cell
  * @property {"text" | "marks" | "number"} holds
  */
 
@@ -25,7 +25,7 @@ const COLLATOR = new Intl.Collator("en", { numeric: true });
 
 /** @param {string} id @param {string} title @param {import("./figures.js").Figure} figure @param {(number: number) => string} inWords @returns {Column} */
 function figureColumn(id, title, figure, inWords) {
-  return { id, title, holds: "number", key: (memory) => figureOf(memory, figure), cell: (memory) => figureView(memory, figure, inWords) };
+  return { id, title, holds: "number", key: (memory) => [figureOf(memory, figure)], cell: (memory) => figureView(memory, figure, inWords) };
 }
 
 /** The verdict, and a badge for each other kind of concern. @param {Memory} memory */
@@ -40,16 +40,16 @@ const pairText = (loads, stores) => (loads === null || stores === null ? null : 
 
 /** @type {Column[]} */
 const COLUMNS = [
-  { id: "name", title: "Memory", holds: "text", key: nameOf, cell: (memory) => titled(make("button", shortName(nameOf(memory))), nameOf(memory)) },
+  { id: "name", title: "Memory", holds: "text", key: nameOf, cell: (memory, label) => titled(make("button", label), nameOf(memory)) },
   { id: "line", title: "Declared", holds: "text", key: ({ location }) => shortPlace(location), cell: ({ location }) => location && placeView(location) },
-  { id: "bytes", title: "Shape", holds: "marks", key: (memory) => memory.bytes, cell: shapeText },
-  { id: "verdict", title: "Verdict", holds: "marks", key: (memory) => gravity(concernsOf(memory)), cell: marksView },
+  { id: "bytes", title: "Size", holds: "number", key: (memory) => [memory.bytes], cell: sizeView },
+  { id: "verdict", title: "Verdict", holds: "marks", key: (memory) => [gravity(concernsOf(memory))], cell: marksView },
   { id: "kind", title: "Kind", holds: "text", key: ({ system }) => system.kind, cell: kindView },
   {
     id: "accesses",
     title: "Loads\u00a0/\u00a0stores a cycle",
     holds: "number",
-    key: ({ system }) => (system.reads ?? 0) + (system.writes ?? 0),
+    key: ({ system }) => [system.reads, system.writes],
     cell: ({ system }) => pairText(system.reads, system.writes),
   },
   figureColumn("banks", "Banks", "banks", count),
@@ -59,10 +59,10 @@ const COLUMNS = [
     id: "replicates",
     title: "Replicates",
     holds: "number",
-    key: ({ system }) => system.replicates,
-    cell: (memory) => (isBuilt(memory) && memory.system.replicates ? predictedView(count(memory.system.replicates)) : null),
+    key: ({ system }) => [system.replicates],
+    cell: (memory) => (isBuilt(memory) && memory.system.replicates ? builtView(memory, count(memory.system.replicates)) : null),
   },
-  { id: "blocks", title: "Estimate", holds: "number", key: costOf, cell: ({ estimate }) => mainBlocksText(estimate) },
+  { id: "blocks", title: "Blocks", holds: "number", key: costOf, cell: costText },
 ];
 
 /** @type {Column} */
@@ -70,23 +70,28 @@ const MEASURED_COLUMN = {
   id: "measured",
   title: "Measured",
   holds: "number",
-  key: ({ measured }) => (measured ? measured.loads + measured.stores : null),
+  key: ({ measured }) => [measured?.loads ?? null, measured?.stores ?? null],
   cell: ({ measured }) => measured && pairText(measured.loads, measured.stores),
 };
 
-/** Exact names first; then by the chosen column, by need of attention, and by cost. @param {Hit[]} hits @param {Column[]} columns */
+/** @param {ReturnType<Column["key"]>} a @param {ReturnType<Column["key"]>} b */
+function compareKeys(a, b) {
+  if (typeof a === "string" || typeof b === "string") return COLLATOR.compare(`${a}`, `${b}`);
+  return a.map((number, at) => (number ?? -1) - (b[at] ?? -1)).find(Boolean) ?? 0;
+}
+
+/** By the chosen column; then exact names first, and by need of attention and by cost. @param {Hit[]} hits @param {Column[]} columns */
 function sorted(hits, columns) {
   const sort = chosen("sort") ?? "";
   const column = columns.find(({ id }) => sort === id || sort === `-${id}`);
   /** @param {Memory} a @param {Memory} b */
   const byColumn = (a, b) => {
     if (!column) return 0;
-    const [first, second] = sort.startsWith("-") ? [column.key(b), column.key(a)] : [column.key(a), column.key(b)];
-    return column.holds === "text" ? COLLATOR.compare(`${first}`, `${second}`) : Number(first ?? -1) - Number(second ?? -1);
+    return (sort.startsWith("-") ? -1 : 1) * compareKeys(column.key(a), column.key(b));
   };
   /** @param {Memory} a @param {Memory} b */
-  const byDefault = (a, b) => gravity(concernsOf(b)) - gravity(concernsOf(a)) || costOf(b) - costOf(a);
-  return hits.toSorted((a, b) => Number(b.isExact) - Number(a.isExact) || byColumn(a.memory, b.memory) || byDefault(a.memory, b.memory));
+  const byDefault = (a, b) => gravity(concernsOf(b)) - gravity(concernsOf(a)) || compareKeys(costOf(b), costOf(a));
+  return hits.toSorted((a, b) => byColumn(a.memory, b.memory) || Number(b.isExact) - Number(a.isExact) || byDefault(a.memory, b.memory));
 }
 
 /** @param {Column} column @param {string} path The kernel's. @param {(focus: string) => void} redraw */
@@ -105,10 +110,10 @@ function headingView(column, path, redraw) {
   return heading;
 }
 
-/** A memory's row, and under it the details while it is open. @param {Hit} hit @param {string} path @param {Column[]} columns @param {Query} query */
-function rowsView({ memory, isExact }, path, columns, query) {
+/** A memory's row, and under it the details while it is open. @param {Hit} hit @param {string} label @param {string} path @param {Column[]} columns @param {Query} query */
+function rowsView({ memory, isExact }, label, path, columns, query) {
   const cells = columns.map((column) => {
-    const cell = make(`td.${column.holds}.by-${column.id}`, column.cell(memory));
+    const cell = make(`td.${column.holds}.by-${column.id}`, column.cell(memory, label));
     cell.dataset.title = column.title;
     return cell;
   });
@@ -131,7 +136,8 @@ function rowsView({ memory, isExact }, path, columns, query) {
     choose(opens ? { [path]: "open", at: path } : { [path]: searched && "closed", at: null });
     show(opens);
   };
-  show(isOpen(path, searched !== null || (isPrinting() && concernsOf(memory).length > 0)));
+  const isWorthPaper = concernsOf(memory).length > 0 || Boolean(memory.measured?.addresses.length);
+  show((isPrinting() && isWorthPaper) || isOpen(path, searched !== null));
   return rows;
 }
 
@@ -141,6 +147,6 @@ export function tableView({ entry, hits }, query, redraw) {
   const table = make("table.memories", make("thead", make("tr", columns.map((column) => headingView(column, entry.path, redraw)))));
   /** @param {Hit} hit */
   const pathOf = (hit) => memoryPath(entry, hit.index);
-  const more = paged(table, sorted(hits, columns), (hit) => rowsView(hit, pathOf(hit), columns, query), { isWanted: (hit) => isOpened(pathOf(hit)) });
+  const more = paged(table, sorted(hits, columns), (hit) => rowsView(hit, memoryLabels(entry.kernel)[hit.index], pathOf(hit), columns, query), { isWanted: (hit) => isOpened(pathOf(hit)) });
   return [table, more];
 }

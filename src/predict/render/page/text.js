@@ -30,16 +30,23 @@ export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) +
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
 /** @param {number} blocks */
-export const m20kText = (blocks) => `~${count(blocks)}\u00a0M20K`;
+export const m20kText = (blocks) => `${count(blocks)}\u00a0M20K`;
 
-/** Where attributes leave the kind of block open, either would do. @param {Blocks | null} blocks */
-export function blocksText(blocks) {
-  const kinds = Object.entries({ M20K: blocks?.m20k, MLAB: blocks?.mlab });
-  return kinds.flatMap(([kind, number]) => (number ? [`${count(number)}\u00a0${kind}`] : [])).join(" or ");
+/** Nothing but 0 shows as 0%, and nothing but the whole as 100%. @param {number} part @param {number} whole */
+export function percentText(part, whole) {
+  const percent = (100 * part) / whole;
+  if (percent > 0 && percent < 0.1) return "<0.1%";
+  return `${count(part > whole ? Math.ceil(percent) : percent < 10 ? Math.round(percent * 10) / 10 : Math.floor(percent))}%`;
 }
 
-/** M20Ks, unless it must be made of MLABs. @param {Blocks | null} blocks */
-export const mainBlocksText = (blocks) => blocksText(blocks?.m20k ? { m20k: blocks.m20k, mlab: null } : blocks);
+/** @param {number[]} subscripts */
+export const subscriptsText = (subscripts) => subscripts.map((each) => `[${each}]`).join("");
+
+/** @param {Blocks | null} blocks @param {"+" | "or"} joint An estimate has alternatives, where a prediction has a sum. */
+export function blocksText(blocks, joint) {
+  const kinds = Object.entries({ M20K: blocks?.m20k, MLAB: blocks?.mlab });
+  return kinds.flatMap(([kind, number]) => (number ? [`${count(number)}\u00a0${kind}`] : [])).join(` ${joint} `);
+}
 
 /** @param {number} nanoseconds */
 export function duration(nanoseconds) {

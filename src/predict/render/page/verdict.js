@@ -2,6 +2,7 @@
 
 import { verdictBadge } from "./concerns.js";
 import { codeView, factsView, make, placeView, proseView } from "./dom.js";
+import { isStated } from "./origin.js";
 import { pagedTable } from "./paging.js";
 import { blocksText, count, counted, placeText, sentence } from "./text.js";
 
@@ -34,18 +35,19 @@ function cycleView(cycle) {
 }
 
 /** @param {Memory} memory */
-export function verdictView({ system }) {
+export function verdictView(memory) {
+  const { system } = memory;
   const cycle = (system.kind === "ram" || system.verdict === "arbitrated") && system.verdict !== "unknown" && system.worst_cycle;
   return make(
     `section.card.verdict.${system.verdict}`,
-    make("h3", "Predicted: ", system.verdict),
+    make("h3", isStated(memory) ? "Stated: " : "Predicted: ", system.verdict),
     make("p", sentence(system.reason), system.verdict === "arbitrated" && " Accesses that share a port take turns, and the loop stalls."),
     cycle && cycleView(cycle),
   );
 }
 
 /** @param {Outcome} outcome */
-const outcomeView = (outcome) => make("span", verdictBadge(outcome.verdict), ` ${blocksText(outcome) || "no blocks"}`);
+const outcomeView = (outcome) => make("span", verdictBadge(outcome.verdict), ` ${blocksText(outcome.system, "+") || "no blocks"}`);
 
 /** @param {Remedy} remedy @param {Outcome} [before] */
 function remedyView({ message, attributes, remove, after }, before) {

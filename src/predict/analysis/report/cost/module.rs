@@ -4,7 +4,7 @@ use crate::predict::analysis::Analysis;
 use crate::predict::analysis::report::memory::Listed;
 use crate::predict::area::{Area, Piece, Source, fifo};
 use crate::predict::banking::built::BuiltKernel;
-use crate::predict::design::cost::{Entry, Gap, Item, ItemKind, ModuleCost, Pipe};
+use crate::predict::design::cost::{Entry, Gap, Item, ItemKind, ModuleCost, Pipe, PipeUser};
 use crate::predict::design::kernel::Summary;
 use crate::predict::device::resources::Resources;
 use crate::predict::graph::Graph;
@@ -27,8 +27,9 @@ pub struct Contribution {
     global_arrays: Vec<Option<Location>>,
 }
 
-/// The first read or the first write of a pipe in one kernel.
+/// The first read or the first write of a pipe in one stage.
 struct PipeEnd {
+    stage: usize,
     storage: Id,
     bytes: Option<u64>,
     direction: Direction,
@@ -61,13 +62,14 @@ fn pipe_ends(module: &Module, graph: &Graph) -> Vec<PipeEnd> {
         return Vec::new();
     }
     let mut seen = FxHashSet::default();
+    let stages = graph.stages.iter().enumerate();
     let nodes =
-        graph.stages.iter().flat_map(|stage| Nodes::between(&stage.nodes)).map(|node| &graph.nodes[node]);
-    let ends = nodes.filter_map(|node| match node.operation {
-        Operation::Access(direction, Target::Pipe(pipe)) if seen.insert((pipe, direction)) => {
+        stages.flat_map(|(stage, it)| Nodes::between(&it.nodes).map(move |node| (stage, &graph.nodes[node])));
+    let ends = nodes.filter_map(|(stage, node)| match node.operation {
+        Operation::Access(direction, Target::Pipe(pipe)) if seen.insert((stage, pipe, direction)) => {
             let (pipe, at) = (&graph.pipes[pipe as usize], node.position.at);
             let at = module.users_site(at, graph.calls.around(node.position.call));
-            Some(PipeEnd { storage: pipe.storage, bytes: pipe.bytes, direction, at })
+            Some(PipeEnd { stage, storage: pipe.storage, bytes: pipe.bytes, direction, at })
         }
         _ => None,
     });
@@ -103,7 +105,7 @@ pub fn of_module<'k>(
     let (module, mut books, mut reached) = (analysis.module, Books::default(), Vec::new());
     let mut globals = BTreeMap::<Id, Shared<Resources>>::new();
     let mut pipes = BTreeMap::<Id, Shared<Pipe>>::new();
-    for (summary, contribution) in kernels {
+    for (position, (summary, contribution)) in kernels.enumerate() {
         let is_reached = summary.name.is_some();
         if is_reached {
             books.enter(summary.name.clone(), true, contribution.own);
@@ -122,7 +124,7 @@ pub fn of_module<'k>(
         for end in &contribution.pipe_ends {
             let known =
                 pipes.entry(end.storage).or_insert_with(|| Shared { it: pipe(analysis, end), is_reached });
-            add_end(module, &mut known.it, end, summary);
+            add_end(module, &mut known.it, end, summary, position);
         }
     }
     for (variable, global) in globals {
@@ -192,14 +194,17 @@ fn pipe(analysis: &Analysis, &PipeEnd { storage, bytes, at, .. }: &PipeEnd) -> P
     }
 }
 
-fn add_end(module: &Module, pipe: &mut Pipe, end: &PipeEnd, kernel: &Summary) {
-    if end.direction == Direction::Load {
-        return pipe.readers.extend(kernel.name.clone());
-    }
-    if pipe.writers.is_empty() {
+fn add_end(module: &Module, pipe: &mut Pipe, end: &PipeEnd, kernel: &Summary, position: usize) {
+    let writes = end.direction == Direction::Store;
+    if writes && pipe.writers.is_empty() {
         pipe.location = module.users_line(end.at);
     }
-    pipe.writers.extend(kernel.name.clone());
+    let Some(name) = &kernel.name else { return };
+    let kernels = if writes { &mut pipe.writers } else { &mut pipe.readers };
+    if kernels.last() != Some(name) {
+        kernels.push(name.clone());
+    }
+    pipe.stages.push(PipeUser { kernel: position, stage: end.stage, writes });
 }
 
 fn unsized_pipe(pipe: &Pipe) -> Gap {
