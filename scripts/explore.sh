@@ -20,9 +20,9 @@ compile() {
   succeeds icpx -fsycl -fintelfpga -fsycl-device-only -fsycl-device-obj=spirv -Xshardware "$1.cpp" -o "$1.spv"
 }
 
-checksum() {
-  succeeds icpx -fsycl -fintelfpga "$1.cpp" -o "$1"
-  timeout 60 "./$1"
+checksums() {
+  succeeds icpx -fsycl -fintelfpga all.cpp -o all
+  timeout 60 ./all
 }
 
 # Cycles, M20K and DSPs.
@@ -32,29 +32,28 @@ reported() {
 }
 
 prove() {
-  local name=$1 least_gain=$2 budget=("${@:3}") before after promised today tuned
+  local name=$1 least_gain=$2 budget=("${@:3}") promised today tuned
   compile "$name"
-  before=$(checksum "$name")
   today=$(reported "$name")
-  succeeds "$program" explore "$name.spv" "${budget[@]}" -o found.json
-  promised=$(jq -r '.modules[0].points[0] | "\(.cycles) \(.m20k) \(.dsp)"' found.json)
-  succeeds "$program" explore "$name.spv" "${budget[@]}" -o change.patch
-  never_said .
+  succeeds "$program" explore "$name.spv" "${budget[@]}" --time-limit 600 -o change.patch
+  promised=$(sed -n 's/^note: predicted: \([0-9]*\) cycles, \([0-9]*\) M20K, \([0-9]*\) DSP;.*/\1 \2 \3/p' "$log")
   succeeds git apply change.patch
 
   compile "$name"
-  after=$(checksum "$name")
   tuned=$(reported "$name")
-  [ -n "$before" ] && [ "$after" = "$before" ] || fail "$name printed '$before', and once patched '$after'"
-  [ "$tuned" = "$promised" ] || fail "$name was promised $promised, and has $tuned"
+  [ "$tuned" = "$promised" ] || fail "$name was promised '$promised', and has $tuned"
   ((${tuned%% *} < ${today%% *} && ${tuned%% *} * least_gain <= ${today%% *})) ||
     fail "$name should gain $least_gain times, but went from $today to $tuned"
   echo "$name: cycles, M20K and DSPs from $today to $tuned"
 }
 
-prove product 8 --max-m20k 128 --max-dsp 32
-prove stencil 2 --max-m20k 128 --max-dsp 32
-prove filter 8 --max-m20k 128 --max-dsp 32
-prove histogram 1 --max-m20k 128 --max-dsp 32
-prove chain 4 --max-m20k 128 --max-dsp 64
+before=$(checksums)
+prove product 8 --max-m20k 256 --max-dsp 32 --max-unroll 32
+prove stencil 4 --max-m20k 128 --max-dsp 32 --max-unroll 18
+prove filter 8 --max-m20k 128 --max-dsp 32 --max-unroll 32
+prove histogram 1 --max-m20k 128 --max-dsp 32 --max-unroll 8
+prove chain 4 --max-m20k 128 --max-dsp 64 --max-unroll 16
+after=$(checksums)
+[ "$(wc -l <<<"$before")" = 5 ] || fail "five checksums were due, not: $before"
+[ "$after" = "$before" ] || fail "the checksums were"$'\n'"$before"$'\n'"and once patched are"$'\n'"$after"
 echo "explored designs keep their results and their figures"

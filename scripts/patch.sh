@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Proves the patches of `diff` and `advise` with the compiler: patch the source, recompile, and find
+# Proves the patches of `diff`, `advise` and `explore` with the compiler: patch the source, recompile, and find
 # no difference from what `set` made. Usage: patch.sh PROGRAM
 set -euo pipefail
 program=$(realpath "$1")
@@ -105,5 +105,22 @@ for form in emu hw; do
   done
   prove_advice advised.cpp
   prove_advice 'my design/advised.cpp'
+
+  cp "$fixtures/programs/named.cpp" sources
+  prove_advice named.cpp
+  succeeds grep 'numbanks(kBanks), intel::bankwidth(kWidth)]] int pairs' sources/named.cpp
+
+  # A line at the top puts the loop over `j` where that over `k` was. The rules of `explore` still fit.
+  cp "$fixtures/programs/named.cpp" sources
+  compile named.cpp old.spv
+  succeeds "$program" explore old.spv --max-unroll 2 --format rules -o "$form.toml"
+  succeeds grep 'loop = "[jk]"' "$form.toml"
+  succeeds "$program" set old.spv --rules "$form.toml" -o tuned.spv
+  sed -i '1i // One more line.' sources/named.cpp
+  compile named.cpp moved.spv
+  succeeds "$program" set moved.spv --rules "$form.toml" -o retuned.spv
+  succeeds "$program" diff tuned.spv retuned.spv
+  succeeds "$program" explore moved.spv --max-unroll 2 -o change.patch
+  prove named.cpp tuned.spv
 done
 echo "patches recompile to what set gives"

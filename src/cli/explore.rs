@@ -50,6 +50,10 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     max_unroll: Option<NonZero<u16>>,
 
+    /// Try every choice of unrolling, even where there are thousands
+    #[arg(long)]
+    exhaustive: bool,
+
     /// Stop the search of a module after this long, with the best so far
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     time_limit: u64,
@@ -88,6 +92,7 @@ impl Args {
             (options.kernel, options.is_for_fastest) = (self.kernel.clone(), is_for_fastest);
             (options.max_m20k, options.max_dsp) = (self.max_m20k, self.max_dsp);
             options.max_unroll = self.max_unroll.map(|most| most.get().into());
+            options.is_exhaustive = self.exhaustive;
             options.family = self.device.family_of(home.path)?.unwrap_or_default();
             options.trips = trips.counts(module)?;
             let bytes = if is_for_fastest { module.as_bytes().to_vec() } else { Vec::new() };
@@ -159,6 +164,9 @@ impl Args {
         };
         let Some(fastest) = exploration.points().first() else { return Ok(()) };
         let (source, today) = (exploration.source(), exploration.today());
+        for note in exploration.notes() {
+            terminal::note(note);
+        }
         if asked == FormatName::Rules {
             self.write_rules(source, bytes, fastest)?;
         } else {
@@ -166,9 +174,7 @@ impl Args {
             sources::write_patch(edit.changes(), &[Module::parse(source, bytes)?], &[], &self.files.output)?;
         }
         let figures = |it: &Point| format!("{} cycles, {} M20K, {} DSP", it.cycles(), it.m20k(), it.dsp());
-        if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
-            terminal::note(format_args!("predicted: {}; today: {}", figures(fastest), figures(today)));
-        }
+        terminal::note(format_args!("predicted: {}; today: {}", figures(fastest), figures(today)));
         Ok(())
     }
 

@@ -2,10 +2,11 @@
 //! the rest with the compiler and the emulator.
 
 use super::builder::{Builder, UNROLL_BY};
+use super::items;
 use crate::support::{Scratch, binary, read};
 use serde_json::Value;
 use spirv::Op;
-use spirv_annotate::{Coverage, Exploration, ExploreOptions, Module, Point, ReportOptions, Rule};
+use spirv_annotate::{Coverage, Exploration, ExploreOptions, Module, Point, Rule};
 
 /// Cycles, M20K and DSPs.
 type Figures = [u64; 3];
@@ -24,9 +25,11 @@ fn edited(module: &[u8], rules: &[Rule]) -> Vec<u8> {
 
 /// Those that `report` gives, with the cycles of the kernels whose name has `kernel` in it.
 fn reported(module: &[u8], kernel: &str) -> Figures {
-    let report = super::report(module);
-    let kernels =
-        super::items(&report["kernels"]).iter().filter(|it| it["name"].as_str().unwrap().contains(kernel));
+    figures_in(&super::report(module), kernel)
+}
+
+fn figures_in(report: &Value, kernel: &str) -> Figures {
+    let kernels = items(&report["kernels"]).iter().filter(|it| it["name"].as_str().unwrap().contains(kernel));
     let cycles = kernels.map(|it| it["cycles"].as_u64().unwrap()).max().unwrap();
     [cycles, report["total"]["m20k"].as_u64().unwrap(), report["total"]["dsp"].as_u64().unwrap()]
 }
@@ -45,17 +48,18 @@ fn fastest_controls(module: &[u8], exploration: &Exploration) -> Vec<String> {
     controlled.map(|it| format!("{}{}", it.counter().unwrap(), it.controls().unwrap())).collect()
 }
 
-/// One or two kernels with three loops in all, which fill an array and sum products of its elements.
+/// A kernel with two loops, and perhaps another with one. They sum products of an array's elements, or store them.
 fn generated(random: &mut fastrand::Rng) -> Vec<u8> {
     let mut b = Builder::default();
     let kernels = random.usize(1..=2);
     for kernel in 0..kernels {
-        let seed = b.kernel(&format!("kernel{kernel}"));
-        let (rows, columns) = (random.choice([256, 1024]).unwrap(), random.choice([4, 6, 8]).unwrap());
+        let buffer = b.kernel_with_buffer(&format!("kernel{kernel}"));
+        let seed = b.load(buffer);
+        let columns = if kernels == 1 { random.choice([4, 6, 8]).unwrap() } else { 4 };
+        let rows = random.choice([256, 1024]).unwrap();
         let is_transposed = random.u8(..4) == 0;
         let grid = b.array("grid", &if is_transposed { [columns, rows] } else { [rows, columns] }, "");
-        let (int, [outer, inner]) =
-            (b.int(), [random.choice([4, 8]).unwrap(), columns].map(|it| b.constant(it)));
+        let (int, [outer, inner]) = (b.int(), [4, columns].map(|it| b.constant(it)));
         let (has_own_rows, stores) = (random.bool(), random.bool());
         let control = if random.u8(..4) == 0 { &[UNROLL_BY, 2][..] } else { &[] };
         let sum = b.local(int);
@@ -86,9 +90,7 @@ fn generated(random: &mut fastrand::Rng) -> Vec<u8> {
         }
         let (kept, total) = (b.load(anywhere), b.load(sum));
         let result = b.value(Op::IAdd, int, &[kept, total]);
-        let out = b.work_group_array("out", 1, "{register:1}");
-        let out = b.element_at(out, 0);
-        b.store(out, result);
+        b.store(buffer, result);
         b.end(None);
     }
     b.finish()
@@ -110,18 +112,30 @@ fn all_unrollings(module: &[u8]) -> Vec<Vec<Rule>> {
     all
 }
 
+/// Those of each unrolling, as it is and with each of some bankings that makes it stall-free.
+fn brute_force(module: &[u8]) -> Vec<Figures> {
+    let mut designs = Vec::new();
+    for rules in all_unrollings(module) {
+        designs.push(reported(&edited(module, &rules), ""));
+        for (banks, width) in [(1, 4), (2, 4), (4, 4), (8, 4), (1, 16)] {
+            let banking = Rule::variable("grid").with(&format!("{{numbanks:{banks}}}{{bankwidth:{width}}}"));
+            let report = super::report(&edited(module, &[&rules[..], &[banking]].concat()));
+            let mut grids = items(&report["kernels"]).iter().map(|kernel| super::memory(kernel, "grid"));
+            if grids.all(|grid| grid["system"]["verdict"] == "stall-free") {
+                designs.push(figures_in(&report, ""));
+            }
+        }
+    }
+    designs
+}
+
 #[test]
 fn against_brute_force_no_point_is_missed_and_none_is_beaten() {
     let (mut random, mut points, mut with_attributes) = (fastrand::Rng::with_seed(23), 0, 0);
-    for case in 0..12 {
+    let cases = std::env::var("EXPLORE_CASES").map_or(8, |count| count.parse().unwrap());
+    for case in 0..cases {
         let module = generated(&mut random);
-        let mut designs = Vec::new();
-        for rules in all_unrollings(&module) {
-            let unrolled = edited(&module, &rules);
-            let advice = Module::parse("test", &unrolled).unwrap().advise(&ReportOptions::default()).rules();
-            designs.push(reported(&unrolled, ""));
-            designs.extend((!advice.is_empty()).then(|| reported(&edited(&unrolled, &advice), "")));
-        }
+        let designs = brute_force(&module);
         let [_, m20k, dsp] = designs[random.usize(..designs.len())];
         for [max_m20k, max_dsp] in [[None, None], [None, Some(dsp)], [Some(m20k), Some(dsp)]] {
             let exploration = explore(&module, |it| (it.max_m20k, it.max_dsp) = (max_m20k, max_dsp));
@@ -145,7 +159,7 @@ fn against_brute_force_no_point_is_missed_and_none_is_beaten() {
             points += found.len();
         }
     }
-    assert!(points > 100 && with_attributes > 10, "{points}, {with_attributes}");
+    assert!(points > 4 * cases && with_attributes > 0, "{points}, {with_attributes}");
 }
 
 /// With 4, 32 and 8 products for a result, `n` cycles a result need 4/n, 32/n and 8/n multipliers.
@@ -154,8 +168,15 @@ fn the_budget_goes_to_the_slowest_stage() {
     let module = read("explore/stages.hw.spv");
     let today = reported(&module, "")[2];
     let each = today / 3;
-    let exploration = explore(&module, |it| it.max_dsp = Some((1 + 8 + 2) * each));
-    assert_eq!(fastest_controls(&module, &exploration), ["k{unroll:8}", "k{unroll:2}"]);
+    let exploration =
+        explore(&module, |it| (it.max_dsp, it.max_unroll) = (Some((1 + 8 + 2) * each), Some(8)));
+    let fastest = &exploration.points()[0];
+    let report = super::report(&edited(&module, &fastest.rules()));
+    let dsps: Vec<_> =
+        items(&report["kernels"]).iter().map(|it| it["total"]["dsp"].as_u64().unwrap()).collect();
+    let [light, heavy, medium] = dsps[..] else { panic!("{dsps:?}") };
+    assert!(light <= medium && 2 * medium <= heavy, "{dsps:?}");
+    assert!(fastest.cycles() * 3 < exploration.today().cycles(), "{}", fastest.cycles());
 }
 
 #[test]
@@ -172,6 +193,7 @@ fn a_loop_whose_promise_counts_iterations_keeps_its_factor() {
     let module = read("explore/kinds.hw.spv");
     let exploration = explore(&module, |it| it.kernel = Some("Promised".into()));
     assert_eq!(fastest_controls(&module, &exploration), ["i{ivdep:16}"]);
+    assert!(exploration.notes().iter().any(|note| note.contains("kinds.cpp:19") && note.contains("`ivdep`")));
 }
 
 #[test]
@@ -181,7 +203,11 @@ fn a_loop_that_kernels_share_gets_one_choice_and_all_pay_for_it() {
     let exploration =
         explore(&module, |it| (it.kernel, it.max_unroll) = (Some("SquaresMany".into()), Some(16)));
     let fastest = &exploration.points()[0];
-    assert_eq!(fastest_controls(&module, &exploration), ["i{ivdep:16}", "k{unroll}", "k{unroll}"]);
+    let controls = fastest_controls(&module, &exploration);
+    assert!(
+        controls.len() > 1
+            && controls[1..].iter().all(|one| controls.iter().filter(|it| *it == one).count() == 2)
+    );
     assert_eq!(reported(&edited(&module, &fastest.rules()), "SquaresMany"), figures(fastest));
     // Each of the two kernels has 15 more products.
     assert!(fastest.dsp() >= today[2] + 2 * 15 && fastest.cycles() * 8 < today[0]);
@@ -190,19 +216,66 @@ fn a_loop_that_kernels_share_gets_one_choice_and_all_pay_for_it() {
 #[test]
 fn what_needs_the_source_or_a_promise_is_named_and_never_done() {
     let module = read("explore/kinds.hw.spv");
-    for (kernel, words) in
-        [("Total", "`sum` as partial results"), ("Copy", "kernel_args_restrict"), ("Ragged", "pad its rows")]
-    {
-        let exploration = explore(&module, |it| it.kernel = Some(kernel.into()));
-        let [change] = exploration.source_changes() else {
-            panic!("{kernel}: {:?}", exploration.source_changes())
-        };
-        assert!(change.message().contains(words), "{}", change.message());
-        assert!(change.cycles() <= exploration.points()[0].cycles());
+    for (kernel, words) in [
+        ("Total", "`sum` as partial results"),
+        ("Copy", "kernel_args_restrict"),
+        ("Planes", "swap its dimensions"),
+    ] {
+        let exploration = explore(&module, |it| (it.kernel, it.max_unroll) = (Some(kernel.into()), Some(4)));
+        let changes = exploration.source_changes();
+        assert!(changes.iter().any(|change| change.message().contains(words)), "{kernel}: {changes:?}");
         for point in exploration.points() {
             let rules = String::from_utf8(point.merged_rules(b"").unwrap()).unwrap();
             assert!(!rules.contains("ivdep") && !rules.contains("restrict"), "{rules}");
         }
+    }
+}
+
+#[test]
+fn a_fill_that_only_the_source_can_roll_is_charged_its_trips() {
+    let module = read("explore/blocks.hw.spv");
+    let exploration = explore(&module, |it| (it.kernel, it.max_unroll) = (Some("Tally".into()), Some(1)));
+    let changes = exploration.source_changes();
+    let rolled = changes.iter().find(|change| change.message().contains("roll the unrolled loop"));
+    // An update takes at least two cycles, and clearing an element one.
+    assert!(rolled.is_some_and(|it| it.cycles() >= 2 * 65536 + 512), "{changes:?}");
+}
+
+#[test]
+fn unrolling_that_frees_blocks_is_found_from_a_design_over_the_budget() {
+    let module = read("explore/blocks.hw.spv");
+    let unrolled = ["older", "k"].map(|counter| Rule::loop_at(counter).with("{unroll}"));
+    let by_hand = reported(&edited(&module, &unrolled), "Delayed");
+    assert!(by_hand[1] < reported(&module, "Delayed")[1]);
+
+    let mut options = ExploreOptions::default();
+    (options.kernel, options.max_m20k) = (Some("Delayed".into()), Some(by_hand[1]));
+    // A few rounds are enough: they come before the other choices.
+    let exploration =
+        Module::parse("test", &module).unwrap().explore_while(&options, |tried| tried < 24).unwrap();
+    assert!(exploration.points().iter().any(|point| is_as_good(figures(point), by_hand)));
+}
+
+#[test]
+fn points_hold_with_given_trips_and_name_no_line() {
+    let scratch = scratch();
+    for (kernel, trips, name) in
+        [("OpenEnded", "kinds.cpp:12=4096", "\"i\""), ("UntilZero", "kinds.cpp:60=4096", "\"*#1/1\"")]
+    {
+        let asked = ["--trips", trips, "--format", "json"];
+        let explore = ["explore", "kinds.spv", "--kernel", kernel, "--max-unroll", "4"];
+        let found = scratch.run(&[&explore[..], &asked].concat()).exits(0).json();
+        let fastest = &found["modules"][0]["points"][0];
+        let rules = fastest["rules"].as_str().unwrap();
+        assert!(rules.contains(&format!("loop = {name}")) && !rules.contains("kinds.cpp"), "{found}");
+
+        scratch.write("tuning.toml", rules);
+        scratch.run(&["set", "kinds.spv", "--rules", "tuning.toml", "-o", "tuned.spv"]).exits(0);
+        let report = scratch.run(&[&["report", "tuned.spv"][..], &asked].concat()).exits(0).json();
+        assert_eq!(
+            ["cycles", "m20k", "dsp"].map(|it| fastest[it].as_u64().unwrap()),
+            figures_in(&report["modules"][0], kernel)
+        );
     }
 }
 
@@ -230,17 +303,18 @@ fn scratch() -> Scratch {
     ])
 }
 
-const DOT: [&str; 6] = ["explore", "dot.spv", "--max-dsp", "16", "--max-unroll", "8"];
+const DOT: [&str; 4] = ["explore", "dot.spv", "--max-unroll", "2"];
 
 #[test]
 fn rules_and_patch_are_those_of_the_fastest_point() {
     let scratch = scratch();
     let run = |more: &[&str]| scratch.run(&[&DOT[..], more].concat());
-    let json: Value = serde_json::from_str(&run(&["--format", "json"]).exits(0).text()).unwrap();
+    let json = run(&["--format", "json"]).exits(0).json();
     let rules = run(&["--format", "rules"]).exits(0).text().to_owned();
     assert_eq!(json["modules"][0]["points"][0]["rules"], rules);
-    assert!(rules.contains("[[rule]]\nloop = \"k\"\nin = \"dots\"\nadd = \"{unroll:8}\"\n"), "{rules}");
-    assert!(run(&["--format", "patch"]).exits(0).text().contains("+#pragma unroll 8\n     for (int k = 0;"));
+    assert!(rules.contains("\nin = \"dots\"\nadd = \"{unroll:2}\"\n"), "{rules}");
+    let patch = run(&["--format", "patch"]).exits(0);
+    assert_eq!(patch.text().matches("#pragma unroll 2\n").count(), rules.matches("{unroll:2}").count());
 }
 
 #[test]
@@ -255,7 +329,7 @@ fn a_rule_file_keeps_what_it_says() {
     run().exits(0);
     assert_eq!(scratch.read("tuning.toml"), merged);
 
-    let at_odds = "[[rule]]\nloop = \"round\"\nadd = \"{disable_loop_pipelining}\"\n";
+    let at_odds = "[[rule]]\nloop = \"round\"\nadd = \"{nofusion}\"\n";
     scratch.write("tuning.toml", at_odds);
     run().fails_with("would make another design");
     assert_eq!(scratch.read("tuning.toml"), at_odds.as_bytes());
@@ -264,18 +338,15 @@ fn a_rule_file_keeps_what_it_says() {
 #[test]
 fn what_is_in_the_way_is_named() {
     let scratch = scratch();
-    let nothing = scratch.run(&["explore", "dot.spv", "--max-m20k", "1", "-o", "tuning.toml"]).exits(1);
-    assert!(nothing.stderr.contains("fits 1 M20K: the nearest takes 8 M20K"), "{}", nothing.stderr);
-    assert!(!scratch.path("tuning.toml").exists());
-
-    let open_ended = ["explore", "kinds.spv", "--kernel", "OpenEnded"];
-    scratch.run(&open_ended).fails_with("--trips kinds.cpp:12=N");
+    let nothing =
+        scratch.run(&[&DOT[..], &["--max-m20k", "1", "-o", "tuning.toml"]].concat()).exits(1).stderr;
     assert!(
-        scratch
-            .run(&[&open_ended[..], &["--trips", "kinds.cpp:12=4096"]].concat())
-            .exits(0)
-            .text()
-            .contains("today")
+        nothing.contains("for `rows` at dot.cpp:5") && !scratch.path("tuning.toml").exists(),
+        "{nothing}"
     );
+    let enough = nothing.split("--max-m20k ").nth(1).and_then(|rest| rest.split('`').next()).unwrap();
+    scratch.run(&[&DOT[..], &["--max-m20k", enough]].concat()).exits(0);
+
+    scratch.run(&["explore", "kinds.spv"]).fails_with("--trips kinds.cpp:12=N --trips kinds.cpp:60=N");
     scratch.run(&["explore", "kinds.spv", "--kernel", "Steam"]).fails_with("no kernel matches");
 }

@@ -11,6 +11,7 @@ use crate::translate::select::pattern::Pattern;
 use crate::translate::source::{Location, Module};
 use crate::translate::words::Offset;
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::Op;
 use std::str::FromStr;
 
 /// How many lines with a loop are offered for one that has none.
@@ -144,6 +145,24 @@ impl TripCounts {
         loops: impl IntoIterator<Item = (Offset, Measured)>,
     ) {
         self.measured.insert(function, KernelRuns { launches, loops: loops.into_iter().collect() });
+    }
+
+    /// The same counts for a module that `set` has made of `before`. An edit moves instructions, but keeps their ids.
+    pub(crate) fn after_edit(&self, before: &Module, after: &Module) -> Self {
+        let moved = |at: Offset| {
+            let label_or_call = before.instruction(at);
+            let id = label_or_call.id(if label_or_call.is(Op::Label) { 0 } else { 1 });
+            id.and_then(|id| after.definition(id)).map_or(at, |it| it.at)
+        };
+        let runs = |it: &KernelRuns| KernelRuns {
+            launches: it.launches,
+            loops: it.loops.iter().map(|(&at, &measured)| (moved(at), measured)).collect(),
+        };
+        Self {
+            given: self.given.iter().map(|(&at, &trips)| (moved(at), trips)).collect(),
+            in_libraries: self.in_libraries.iter().map(|&at| moved(at)).collect(),
+            measured: self.measured.iter().map(|(&function, it)| (function, runs(it))).collect(),
+        }
     }
 
     pub(crate) fn of_loop(&self, graph: &Graph, it: &Loop) -> Option<u64> {

@@ -44,18 +44,6 @@ impl Exploration {
         }
     }
 
-    /// If nothing fits, a sentence that says how near the search came.
-    pub fn obstacle(&self) -> Option<String> {
-        let nearest = self.beyond_budget.unwrap_or(self.today.figures).cost;
-        let (budget, nearest) = (self.budget().unwrap_or_default(), blocks(nearest.m20k, nearest.dsp));
-        let found = if self.coverage == Coverage::Exhaustive { "" } else { " found" };
-        let sentence = format!(
-            "no design{found} fits {budget}: the nearest takes {nearest}, for the whole module; raise the budget, \
-             or see in `report` what takes them"
-        );
-        self.points.is_empty().then_some(sentence)
-    }
-
     fn budget(&self) -> Option<String> {
         let m20k = self.options.max_m20k.map(|most| format!("{} M20K", grouped_digits(most)));
         let limits: Vec<_> = m20k.into_iter().chain(self.options.max_dsp.map(dsps)).collect();
@@ -76,6 +64,13 @@ impl Exploration {
             if !fastest.is_today() {
                 writeln!(out, "\n{}", palette.paint(Tone::Heading, "The fastest"))?;
                 write_settings(&fastest.edits, palette, out)?;
+            }
+            if let Some(it) = self.thrifty() {
+                let (cycles, cost) = (grouped_digits(it.cycles()), blocks(it.m20k(), it.dsp()));
+                writeln!(
+                    out,
+                    "\nNearly as fast: {cycles} cycles in {cost}. Give that as the budget to take it."
+                )?;
             }
             if let Some(next) = self.beyond_budget {
                 let (cycles, cost) = (grouped_digits(next.cycles), blocks(next.cost.m20k, next.cost.dsp));
@@ -100,7 +95,8 @@ impl Exploration {
     }
 
     fn footnote(&self) -> String {
-        let (tried, copies) = (grouped_digits(self.tried as u64), self.options.most_copies());
+        let (tried, copies) =
+            (grouped_digits(self.tried as u64), counted(self.options.most_copies(), "copy", "copies"));
         let coverage = match self.coverage {
             Coverage::Exhaustive => "Every choice of unrolling was tried".to_owned(),
             Coverage::Local => format!("A local search tried {tried} choices of unrolling"),
@@ -108,7 +104,7 @@ impl Exploration {
         };
         let family = self.options.family;
         format!(
-            "{coverage}, with up to {copies} copies of a body.\nThese are predictions for {family}; logic and the clock are not counted."
+            "{coverage}, with up to {copies} of a body.\nThese are predictions for {family}; logic and the clock are not counted."
         )
     }
 
@@ -124,16 +120,17 @@ impl Exploration {
         };
         let cells = |point: &&Point| {
             let gain = format!("{:.1}x", self.today.cycles() as f64 / point.cycles().max(1) as f64);
-            let [cycles, m20k, dsp] = [point.cycles(), point.m20k(), point.dsp()].map(grouped_digits);
-            [cycles, gain, m20k, dsp, self.summary(point), point.limit.clone()]
+            let [cycles, m20k, mlab, dsp] =
+                [point.cycles(), point.m20k(), point.mlab, point.dsp()].map(grouped_digits);
+            [cycles, gain, m20k, dsp, mlab, self.summary(point), point.limit.clone()]
         };
-        let header = [cycles, "gain", "M20K", "DSP", "design", "limited by"].map(str::to_owned);
+        let header = [cycles, "gain", "M20K", "DSP", "MLAB", "design", "limited by"].map(str::to_owned);
         let rows: Vec<_> = [header].into_iter().chain(shown.iter().map(cells)).collect();
-        let widths: [usize; 5] = std::array::from_fn(|at| column(rows.iter().map(|row| row[at].as_str())));
+        let widths: [usize; 6] = std::array::from_fn(|at| column(rows.iter().map(|row| row[at].as_str())));
         for (position, [figures @ .., design, limit]) in rows.iter().enumerate() {
             let figures: String =
                 figures.iter().zip(widths).map(|(it, width)| format!("  {it:>width$}")).collect();
-            let line = format!("{figures}  {design:width$}  {limit}", width = widths[4]);
+            let line = format!("{figures}  {design:width$}  {limit}", width = widths[5]);
             match position.checked_sub(1).map(|row| shown[row]) {
                 None => writeln!(out, "{}", palette.paint(Tone::Quiet, line))?,
                 Some(point) if point.is_today() => writeln!(out, "{}", palette.paint(Tone::Name, line))?,
@@ -152,7 +149,19 @@ impl Exploration {
         Ok(())
     }
 
-    /// `k×16 i×2, 2 memories`
+    /// Its counter, with its line if a point changes another loop of that name: `i:23`.
+    fn loop_name(&self, setting: &Setting) -> String {
+        let name = short_name(setting.name.as_deref().unwrap_or("loop"));
+        let mut all = self.points.iter().flat_map(|point| &point.edits.settings);
+        match &setting.location {
+            Some(at) if all.any(|it| it.name == setting.name && it.location != setting.location) => {
+                format!("{name}:{}", at.line())
+            }
+            _ => name.into_owned(),
+        }
+    }
+
+    /// `i×2, k×16, 2 memories`
     fn summary(&self, point: &Point) -> String {
         if point.is_today() {
             let is_over = self.options.max_m20k.is_some_and(|most| point.m20k() > most)
@@ -161,13 +170,17 @@ impl Exploration {
         }
         let (mut loops, memories): (Vec<_>, Vec<_>) =
             point.edits.settings.iter().partition(|it| it.kind == Kind::Loop);
-        loops.sort_by_key(|it| std::cmp::Reverse(it.copies));
+        loops.sort_by_key(|it| std::cmp::Reverse(it.todays_cycles));
         let more = loops.split_off(loops.len().min(NAMED_LOOPS)).len();
         let factor = |it: &&Setting| {
-            format!("{}×{}", short_name(it.name.as_deref().unwrap_or("loop")), it.copies.unwrap_or(1))
+            let name = self.loop_name(it);
+            match it.copies {
+                Some(copies @ 2..) => format!("{name}×{copies}"),
+                _ => format!("{name} rolled"),
+            }
         };
         let parts = [
-            (!loops.is_empty()).then(|| loops.iter().map(factor).collect::<Vec<_>>().join(" ")),
+            (!loops.is_empty()).then(|| loops.iter().map(factor).collect::<Vec<_>>().join(", ")),
             (more > 0).then(|| format!("{more} more")),
             (!memories.is_empty()).then(|| counted(memories.len(), "memory", "memories")),
             point.edits.doubles_pump.then(|| "pumped".to_owned()),
@@ -188,7 +201,7 @@ fn write_settings(edits: &Edits, palette: Palette, out: &mut dyn Write) -> io::R
         let mut line = b"  ".to_vec();
         palette.push_cell(&mut line, Tone::Quiet, place, widths[0]);
         palette.push_cell(&mut line, Tone::Name, name, widths[1]);
-        palette.push(&mut line, Tone::Attribute, setting.cpp.as_deref().unwrap_or("not unrolled"));
+        palette.push(&mut line, Tone::Attribute, setting.cpp.as_deref().unwrap_or("rolled, with no pragma"));
         line.push(b'\n');
         out.write_all(&line)?;
     }
@@ -243,7 +256,7 @@ struct Head<'a> {
     search: Coverage,
     tried: usize,
     left_out: usize,
-    obstacle: Option<String>,
+    obstacle: Option<&'a str>,
     notes: &'a [String],
     today: Entry<'a>,
     source_changes: &'a [SourceChange],
@@ -275,6 +288,7 @@ struct Entry<'a> {
     cycles: u64,
     m20k: u64,
     dsp: u64,
+    mlab: u64,
     today: bool,
     limit: &'a str,
     changes: &'a [Setting],
@@ -287,6 +301,7 @@ impl<'a> Entry<'a> {
             cycles: point.cycles(),
             m20k: point.m20k(),
             dsp: point.dsp(),
+            mlab: point.mlab,
             today: point.is_today(),
             limit: &point.limit,
             changes: &point.edits.settings,

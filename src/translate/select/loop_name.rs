@@ -20,13 +20,15 @@ impl<'p> LoopName<'p> {
 }
 
 /// `k`, or `i#2/3` for the second of three loops over `i`. The count makes a rule fail, rather than
-/// move to another loop, when the source gains or loses one.
+/// move to another loop, when the source gains or loses one. `*#2/3` counts all loops, for one with no counter.
 pub struct Counter<'p> {
     pub name: &'p str,
     pub among: Option<(usize, usize)>,
 }
 
 impl<'p> Counter<'p> {
+    pub const ANY: &'static str = "*";
+
     fn parse(typed: &'p str) -> Option<Self> {
         let (name, among) = match typed.split_once('#') {
             Some((name, among)) => {
@@ -36,8 +38,9 @@ impl<'p> Counter<'p> {
             None => (typed, None),
         };
         let is_identifier = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let is_name = is_identifier || (name == Self::ANY && among.is_some());
         let is_in_range = among.is_none_or(|(number, count)| (1..=count).contains(&number));
-        (is_identifier && is_in_range).then_some(Self { name, among })
+        (is_name && is_in_range).then_some(Self { name, among })
     }
 }
 

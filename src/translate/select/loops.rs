@@ -119,6 +119,10 @@ impl LoopTable {
         counters.get(&found.header).map(SmolStr::as_str)
     }
 
+    fn is_counted_by(&self, module: &Module, position: usize, name: &str) -> bool {
+        name == Counter::ANY || self.counter(module, &self.found.loops[position]) == Some(name)
+    }
+
     fn narrow(
         &self,
         selector: &Selector,
@@ -157,7 +161,7 @@ impl LoopTable {
         let start = |function: usize| loops.partition_point(|it| it.function < function);
         let functions = inside.and_then(|inside| selector.inside(inside).ok()).unwrap_or_default();
         let positions = functions.into_iter().flat_map(|function| start(function)..start(function + 1));
-        positions.filter(|&at| self.counter(selector.module, &loops[at]) == Some(name)).collect()
+        positions.filter(|&at| self.is_counted_by(selector.module, at, name)).collect()
     }
 
     /// The names by which rules select the loops at `positions`, which are in order, and no others. Where
@@ -188,11 +192,11 @@ impl LoopTable {
         let plain = demangle::without_arguments(&qualified);
         let functions = [demangle::without_lambdas(&plain).to_owned(), plain, qualified];
         let by_counter = move |function: String| {
-            let counter = self.counter(module, found)?;
+            let counter = self.counter(module, found).unwrap_or(Counter::ANY);
             let namesakes = self.counted_inside(selector, counter, Some(&Pattern::new(&function)));
             let origins = self.by_origin(module, &namesakes);
             let name = match origins.iter().position(|copies| copies.contains(&position))? {
-                _ if origins.len() == 1 => counter.to_owned(),
+                _ if origins.len() == 1 && counter != Counter::ANY => counter.to_owned(),
                 before => format!("{counter}#{}/{}", before + 1, origins.len()),
             };
             Some(LoopSelection { name, inside: Some(function) })
@@ -206,8 +210,7 @@ impl LoopTable {
 
     fn counted_by(&self, module: &Module, name: &str) -> Result<Vec<usize>, Miss> {
         let loops = &self.found.loops;
-        let found: Vec<_> =
-            (0..loops.len()).filter(|&at| self.counter(module, &loops[at]) == Some(name)).collect();
+        let found: Vec<_> = (0..loops.len()).filter(|&at| self.is_counted_by(module, at, name)).collect();
         if !found.is_empty() {
             return Ok(found);
         }

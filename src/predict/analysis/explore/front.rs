@@ -38,16 +38,11 @@ impl Figures {
     pub fn is_clearly_faster_than(self, other: Self) -> bool {
         self.cycles < other.cycles - other.cycles / 10
     }
-
-    /// Clearly faster, or as fast with a quarter fewer M20K.
-    pub fn is_clearly_better_than(self, other: Self) -> bool {
-        let saved = other.cost.m20k.saturating_sub(self.cost.m20k);
-        self.is_clearly_faster_than(other)
-            || (self.cycles <= other.cycles && saved >= (other.cost.m20k / 4).max(2))
-    }
 }
 
 impl Cost {
+    pub const UNLIMITED: Self = Self { m20k: u64::MAX, dsp: u64::MAX };
+
     pub fn is_within(self, other: Self) -> bool {
         self.m20k <= other.m20k && self.dsp <= other.dsp
     }
@@ -121,6 +116,7 @@ pub fn thinned<T>(all: Vec<T>, most: usize) -> Vec<T> {
 }
 
 /// One design of a group.
+#[derive(Clone)]
 pub struct Candidate<D> {
     pub figures: Figures,
     pub effort: Effort,

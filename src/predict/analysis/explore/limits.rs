@@ -6,14 +6,23 @@ pub const COPIES: u32 = 64;
 /// The most that such a budget raises that to.
 pub const COPIES_BY_BUDGET: u32 = 1024;
 
+/// The elements of a shift register that count as one of those.
+pub const SHIFTS_PER_COPY: u64 = 64;
+
 /// A group with no more choices of unrolling has them all tried.
 pub const EXHAUSTIVE: usize = 512;
+
+/// The same, if the user asks for that.
+pub const EXHAUSTIVE_IF_ASKED: usize = 1 << 16;
 
 /// In a larger one, less than one part in so many of the cycles is not worth looking for, nor any block.
 pub const NEGLIGIBLE: u64 = 100;
 
 /// The ways to build a group's memories that are tried with one choice of unrolling.
 pub const BUILDS: usize = 16;
+
+/// The MLABs that attributes may give one array. No budget counts them, so they could hide any cost.
+pub const MLABS: u64 = 1024;
 
 /// The limits on cycles at which the groups are added up.
 pub const CYCLE_LIMITS: usize = 256;

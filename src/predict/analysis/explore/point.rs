@@ -1,25 +1,28 @@
-//! A design as `report` sees it. Each point is edited and reported for real, so its figures cannot differ from
-//! those that its user gets.
+//! A design as `report` sees it.
 
 use super::front::{Cost, Figures};
 use super::rules::Edits;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::escape::printable;
-use crate::predict::analysis::report::ReportOptions;
+use crate::grouping::grouped;
 use crate::predict::analysis::report::inventory::Inventory;
 use crate::predict::design::Report;
-use crate::predict::design::cycles::{LimitKind, Time};
+use crate::predict::design::cycles::{LimitKind, Time, Untimed};
 use crate::predict::design::kernel::Summary;
+use crate::predict::design::loops::Loop;
 use crate::predict::duration::Per;
-use crate::translate::binary::Binary;
 use crate::translate::edit::set::rule::Rule;
-use crate::translate::source::{Location, Module, file_name};
+use crate::translate::render::style::line_name;
+use crate::translate::source::{Location, file_name};
 
 /// One design of a module, in an [`Exploration`](crate::Exploration).
 #[derive(Debug, Clone)]
 pub struct Point {
     pub(crate) figures: Figures,
+    pub(crate) mlab: u64,
     pub(crate) limit: String,
+    /// The loop that most of its time goes to.
+    pub(crate) bottleneck: Option<Location>,
     pub(crate) edits: Edits,
 }
 
@@ -73,18 +76,8 @@ impl Timing {
     /// Cycles of different kinds cannot be compared. A kernel that never ends sets the pace of all around it.
     pub fn of(kernels: &[Inventory], selected: &[usize]) -> Result<Self> {
         let summaries = || selected.iter().map(|&kernel| &kernels[kernel].summary);
-        let mut untimed = summaries().filter_map(|it| Some((it.name.as_deref()?, it.time.untimed.as_ref()?)));
-        if let Some((name, why)) = untimed.next() {
-            let others = match untimed.count() {
-                0 => String::new(),
-                count => format!("; `report` says what {count} more lack"),
-            };
-            let instead = if selected.len() > 1 { "; or choose other kernels with `--kernel`" } else { "" };
-            return Err(error!(
-                Refused,
-                "the cycles of `{}` are unknown: {why}{others}{instead}",
-                printable(name)
-            ));
+        if let Some(refusal) = unknown_cycles(&summaries().collect::<Vec<_>>()) {
+            return Err(refusal);
         }
         let is_counted = |&per: &Per| summaries().any(|it| cycles(&it.time, per).is_some());
         let per = [Per::Iteration, Per::Launch, Per::WorkItem].into_iter().find(is_counted);
@@ -106,19 +99,40 @@ impl Timing {
         let (Some((cycles, kernel)), Some(m20k), Some(dsp)) = (slowest, total.m20k, total.dsp) else {
             return Err(error!(Refused, "its cycles or its cost are unknown; `report` says why"));
         };
-        Ok(Point { figures: Figures { cycles, cost: Cost { m20k, dsp } }, limit: limit(kernel), edits })
-    }
-
-    pub fn point_after(&self, module: &Module, edits: Edits, options: &ReportOptions) -> Result<Point> {
-        let edited = Binary::parse(module.source(), module.as_bytes())?.set(&edits.rules(), None)?.to_vec();
-        self.point(&Module::parse(module.source(), &edited)?.report(options), edits)
+        let bottleneck = kernel.time.bottleneck.and_then(|position| kernel.loops.get(position));
+        Ok(Point {
+            figures: Figures { cycles, cost: Cost { m20k, dsp } },
+            mlab: total.mlab.unwrap_or(0),
+            limit: bottleneck.map_or_else(|| "the latency of code outside loops".to_owned(), limit),
+            bottleneck: bottleneck.and_then(|it| it.location.clone()),
+            edits,
+        })
     }
 }
 
-fn limit(kernel: &Summary) -> String {
-    let Some(it) = kernel.time.bottleneck.and_then(|position| kernel.loops.get(position)) else {
-        return "the latency of code outside loops".to_owned();
-    };
+/// What no trip count would mend comes first. The missing trips of all kernels are named together.
+fn unknown_cycles(kernels: &[&Summary]) -> Option<Error> {
+    let instead = if kernels.len() > 1 { "; or choose other kernels with `--kernel`" } else { "" };
+    let refusal =
+        |subject: &str, why: &Untimed| error!(Refused, "the cycles of {subject} are unknown: {why}{instead}");
+    let (mut names, mut missing) = (Vec::new(), Vec::<&Option<Location>>::new());
+    for kernel in kernels {
+        let name = || format!("`{}`", line_name(kernel.name.as_deref().unwrap_or_default()));
+        match &kernel.time.untimed {
+            Some(Untimed::Trips { loops }) => {
+                names.push(name());
+                missing.extend(loops);
+            }
+            Some(why) => return Some(refusal(&name(), why)),
+            None => {}
+        }
+    }
+    let subject = if names.len() > 1 { format!("{} kernels", names.len()) } else { names.pop()? };
+    let loops = grouped(missing, |&location| location).iter().map(|same| same[0].clone()).collect();
+    Some(refusal(&subject, &Untimed::Trips { loops }))
+}
+
+fn limit(it: &Loop) -> String {
     let line = |at: &Location| format!("the loop at {}:{}", printable(file_name(at.file())), at.line());
     let place = it.location.as_ref().map_or("a loop".to_owned(), line);
     match (&it.time.limit, it.ii, &it.variable) {

@@ -1,8 +1,9 @@
 //! Changes to the source that no rule can make, or that need a promise. The search is run again as if each had
 //! been made, and what it would gain is named beside the points. None is ever part of a point.
 
+use super::design::Design;
 use super::front::Combination;
-use super::model::{Design, Subject};
+use super::model::Subject;
 use super::rules::{Edits, Setting};
 use super::space::Group;
 use crate::escape::printable;
@@ -65,9 +66,10 @@ impl Premise {
     /// With as many partial sums as a sum's interval, each has that long for its addition. A tree adds them up.
     pub fn adjust_schedules(self, graph: &Graph, schedules: &mut Schedules) -> Vec<Reliance> {
         let mut reliances = Vec::new();
-        for (it, schedule) in
-            graph.loops.iter().zip(&mut schedules.loops).filter(|_| self == Self::PartialSums)
-        {
+        if self != Self::PartialSums {
+            return reliances;
+        }
+        for (it, schedule) in graph.loops.iter().zip(&mut schedules.loops) {
             if let Some(schedule) = schedule
                 && let Some(Limit::Recurrence(recurrence)) = &schedule.limit
                 && let Some(carried) = reduction(graph, it, recurrence)
@@ -125,13 +127,12 @@ impl Reliance {
 }
 
 impl SourceChange {
-    /// `None` if the design needs no change.
     pub(super) fn new(
         kind: Premise,
         subject: &Subject,
         groups: &[Group],
         best: &Combination<&Design>,
-    ) -> Option<Self> {
+    ) -> Self {
         let steps = best.design.iter().flat_map(|it| &it.reliances).filter_map(|it| it.step(subject));
         let steps = grouped(steps, String::clone);
         let mut message =
@@ -146,7 +147,7 @@ impl SourceChange {
         };
         let (figures, changes) = (best.figures, Edits::of(subject, groups, &best.design).settings);
         let (cycles, m20k, dsp) = (figures.cycles, figures.cost.m20k, figures.cost.dsp);
-        (!steps.is_empty()).then_some(Self { kind, message, cycles, m20k, dsp, changes })
+        Self { kind, message, cycles, m20k, dsp, changes }
     }
 
     /// What to change. It is safe to print.

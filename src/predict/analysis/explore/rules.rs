@@ -1,10 +1,10 @@
 //! From designs to the rules that make them, and to the words for those.
 
+use super::design::Design;
 use super::loops::SourceLoop;
-use super::model::{Design, Subject};
+use super::model::Subject;
 use super::space::Group;
 use crate::predict::analysis::advise::{self, AdvisedEdit, wording};
-use crate::predict::banking::search::Choice;
 use crate::predict::graph::loops::Unroll;
 use crate::translate::edit::set::rule::Rule;
 use crate::translate::select::loops::LoopSelection;
@@ -30,6 +30,9 @@ pub struct Setting {
     /// Of a loop's body.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub copies: Option<u64>,
+    /// Those that a loop is busy for today, which tell how much it matters.
+    #[serde(skip)]
+    pub todays_cycles: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -89,7 +92,7 @@ impl Edits {
                 group.loops.iter().zip(&design.steps).filter(|&(it, &step)| step != it.today)
             {
                 let (source, factor) = (&subject.loops.all[choice.id], choice.factors[step]);
-                edits.unrolls_float_sum |= source.sums_floats;
+                edits.unrolls_float_sum |= source.sums_floats && step > choice.today;
                 edits.loops.extend(LoopRule::all(source, factor.unroll));
                 edits.settings.push(Setting {
                     kind: Kind::Loop,
@@ -97,8 +100,10 @@ impl Edits {
                     location: source.location.clone(),
                     cpp: pragma(factor.unroll),
                     copies: Some(factor.copies),
+                    todays_cycles: source.todays_cycles,
                 });
             }
+            edits.doubles_pump |= design.doubles_pump();
             for &(array, choice) in &design.choices {
                 let array = &subject.arrays.all[array];
                 let (attributes, remove) = wording::edit(choice, &array.keys);
@@ -108,13 +113,13 @@ impl Edits {
                     remove: remove.clone(),
                 };
                 edits.memories.extend(array.names.iter().cloned().map(edit));
-                edits.doubles_pump |= matches!(choice, Choice::Ram { doubles_pump: true, .. });
                 edits.settings.push(Setting {
                     kind: Kind::Memory,
                     name: array.listed.memory.name().map(str::to_owned),
                     location: array.listed.memory.location().cloned(),
                     cpp: Some(wording::cpp(&attributes)),
                     copies: None,
+                    todays_cycles: 0,
                 });
             }
         }

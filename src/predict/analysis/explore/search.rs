@@ -1,12 +1,12 @@
 //! Chooses the unroll factors to try for one group.
 //!
-//! A small space is tried whole. A larger one gets a Pareto local search (Paquete, Chiarandini and Stützle, 2004):
-//! the neighbours of each design that no other beats are tried, until there are no new ones. The fastest design
-//! within the budget goes first, so a search that is stopped has done the part that matters most.
+//! It is a Pareto local search (Paquete, Chiarandini and Stützle, 2004): the neighbours of each design that no other
+//! beats are tried, until there are no new ones. The fastest design within the budget goes first, so a search that is
+//! stopped has done the part that matters most. In a small space, all the other choices are tried after that.
 
+use super::design::Design;
 use super::front::{self, Candidate, Cost};
-use super::limits;
-use super::model::{Design, Model};
+use super::model::Model;
 use super::premise::Premise;
 use super::space::{Group, Steps};
 use rayon::prelude::*;
@@ -18,20 +18,22 @@ const BATCH: usize = 8;
 const ROUND: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Goal {
+enum Goal {
     Front,
     /// Only the fastest design within the budget, once the source is changed.
     Fastest(Premise),
 }
 
 pub struct Search<'a> {
-    pub group: &'a Group,
+    group: &'a Group,
     goal: Goal,
     /// What the group may cost if all others cost nothing.
     allowance: Cost,
     pub is_exhaustive: bool,
     /// The last is next.
     pending: Vec<Steps>,
+    /// Every choice, if they are all to be tried.
+    rest: Vec<Steps>,
     seen: FxHashSet<Steps>,
     pub designs: Vec<Design>,
     /// The positions of those that no other beats.
@@ -40,22 +42,31 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn for_front(group: &'a Group, allowance: Cost, today: Design) -> Self {
-        let all = group.all_steps(limits::EXHAUSTIVE);
-        let is_exhaustive = all.is_some();
-        let starts = all.unwrap_or_else(|| vec![vec![0; group.loops.len()]]);
-        let starts = [group.today()].into_iter().chain(starts);
-        let mut search = Self { is_exhaustive, ..Self::new(group, Goal::Front, allowance, starts) };
+    /// It is exhaustive if the group has at most `most_choices`.
+    pub fn for_front(group: &'a Group, allowance: Cost, today: Design, most_choices: usize) -> Self {
+        let mut search = Self::new(group, Goal::Front, allowance);
+        if let Some(all) = group.all_steps(most_choices) {
+            (search.is_exhaustive, search.rest) = (true, all);
+        }
+        search.propose([group.today(), vec![0; group.loops.len()]].into_iter());
         search.add(today);
         search
     }
 
-    pub fn new(group: &'a Group, goal: Goal, allowance: Cost, starts: impl Iterator<Item = Steps>) -> Self {
-        let (pending, seen, designs, front, expanded) = Default::default();
-        let mut search =
-            Self { group, goal, allowance, is_exhaustive: false, pending, seen, designs, front, expanded };
+    pub fn for_fastest(
+        group: &'a Group,
+        premise: Premise,
+        allowance: Cost,
+        starts: impl Iterator<Item = Steps>,
+    ) -> Self {
+        let mut search = Self::new(group, Goal::Fastest(premise), allowance);
         search.propose(starts);
         search
+    }
+
+    fn new(group: &'a Group, goal: Goal, allowance: Cost) -> Self {
+        let (pending, rest, seen, designs, front, expanded) = Default::default();
+        Self { group, goal, allowance, is_exhaustive: false, pending, rest, seen, designs, front, expanded }
     }
 
     fn propose(&mut self, choices: impl Iterator<Item = Steps>) {
@@ -73,6 +84,10 @@ impl<'a> Search<'a> {
             self.expanded.insert(position);
             self.propose(self.neighbours(&self.designs[position]).into_iter());
         }
+        if self.pending.is_empty() {
+            let rest = std::mem::take(&mut self.rest);
+            self.propose(rest.into_iter());
+        }
         self.pending.split_off(self.pending.len().saturating_sub(BATCH))
     }
 
@@ -83,7 +98,6 @@ impl<'a> Search<'a> {
         };
         let is_open = |position: &usize| !self.expanded.contains(position);
         match self.goal {
-            _ if self.is_exhaustive => None,
             Goal::Front => self.front.iter().copied().filter(is_open).min_by_key(promise),
             // A layout may matter only once a loop is unrolled further. Any other premise matters at once, or never.
             Goal::Fastest(premise)
@@ -109,9 +123,17 @@ impl<'a> Search<'a> {
             all.push(group.raised(now, &innermost));
             for &position in &innermost {
                 all.push(group.raised(now, &[position]));
+                all.push(group.doubled(now, &[position]));
                 all.push(group.unrolled_away(now, &[position]));
             }
             all.extend(design.busy.iter().map(|&position| group.unrolled_away(now, &group.inside(position))));
+        }
+        // This can save blocks, so it is worth a try even over the budget.
+        for loops in &design.indexing {
+            let steps = group.unrolled_away(now, loops);
+            if loops.iter().all(|&position| group.is_unrolled_away(&steps, position)) {
+                all.push(steps);
+            }
         }
         for position in (0..now.len()).filter(|&position| now[position] > 0) {
             let mut steps = now.clone();
@@ -123,7 +145,7 @@ impl<'a> Search<'a> {
 
     fn add(&mut self, design: Design) {
         let designs = &self.designs;
-        if !self.is_exhaustive && !self.front.iter().any(|&other| designs[other].nearly_beats(&design)) {
+        if !self.front.iter().any(|&other| designs[other].nearly_beats(&design)) {
             self.front.retain(|&other| !design.beats(&designs[other]));
             self.front.push(designs.len());
         }

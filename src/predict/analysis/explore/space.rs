@@ -2,7 +2,8 @@
 //! share either form a group, and each group is searched by itself.
 
 use super::arrays::Arrays;
-use super::loops::{Factor, Loops};
+use super::factors::{self, Factor};
+use super::loops::Loops;
 use crate::grouping::grouped;
 use crate::predict::graph::loops::Unroll;
 use petgraph::unionfind::UnionFind;
@@ -16,6 +17,8 @@ pub struct Group {
     pub loops: Vec<Choice>,
     /// Loops that lie one inside the other, the outermost first.
     nests: Vec<Nest>,
+    /// For the id of each loop, its position in `loops`.
+    positions: FxHashMap<usize, usize>,
 }
 
 /// A kernel of a group.
@@ -63,9 +66,9 @@ impl Group {
         nests.sort_unstable();
         nests.dedup();
         let ids = grouped(nests.iter().copied().flatten().copied(), |&id| id);
-        let positions: FxHashMap<_, _> = ids.iter().map(|same| same[0]).zip(0..).collect();
+        let positions: FxHashMap<usize, usize> = ids.iter().map(|same| same[0]).zip(0..).collect();
         let choice = |id: usize| {
-            let (factors, today) = loops.all[id].factors(most_copies);
+            let (factors, today) = factors::of(&loops.all[id], most_copies);
             Choice { id, factors, today }
         };
         let member = |&kernel: &usize| {
@@ -78,14 +81,19 @@ impl Group {
             kernels: kernels.iter().map(member).collect(),
             loops: ids.iter().map(|same| choice(same[0])).collect(),
             nests: Vec::new(),
+            positions,
         };
         let today = group.today();
         for nest in nests {
-            let loops: Vec<_> = nest.iter().map(|id| positions[id]).collect();
+            let loops: Vec<_> = nest.iter().map(|id| group.positions[id]).collect();
             let most_copies = group.copies(&loops, &today).max(most_copies.into());
             group.nests.push(Nest { loops, most_copies });
         }
         group
+    }
+
+    pub fn position_of(&self, id: usize) -> Option<usize> {
+        self.positions.get(&id).copied()
     }
 
     pub fn today(&self) -> Steps {
@@ -93,7 +101,7 @@ impl Group {
     }
 
     fn copies(&self, nest: &[usize], steps: &Steps) -> u64 {
-        let each = nest.iter().map(|&position| self.loops[position].factors[steps[position]].copies);
+        let each = nest.iter().map(|&position| self.loops[position].factors[steps[position]].weight);
         each.fold(1, u64::saturating_mul)
     }
 
@@ -126,9 +134,20 @@ impl Group {
         self.changed(steps, loops, |choice, now| (now + 1 < choice.factors.len()).then_some(now + 1))
     }
 
+    /// The same, with each given at least twice the copies, or else its most.
+    pub fn doubled(&self, steps: &Steps, loops: &[usize]) -> Steps {
+        self.changed(steps, loops, |Choice { factors, .. }, now| {
+            Some(factors.partition_point(|it| it.copies < 2 * factors[now].copies).min(factors.len() - 1))
+        })
+    }
+
     /// The same, with each unrolled fully.
     pub fn unrolled_away(&self, steps: &Steps, loops: &[usize]) -> Steps {
         self.changed(steps, loops, |choice, _| choice.factors.iter().position(|it| it.unroll == Unroll::Full))
+    }
+
+    pub fn is_unrolled_away(&self, steps: &Steps, position: usize) -> bool {
+        self.loops[position].factors[steps[position]].unroll == Unroll::Full
     }
 
     fn changed(&self, steps: &Steps, loops: &[usize], next: fn(&Choice, usize) -> Option<usize>) -> Steps {
