@@ -3,9 +3,11 @@
 import ctypes
 import json
 import os
+import signal
 import struct
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,13 @@ Json = dict[str, Any]
 # Fewer would mean that the fixtures have stopped running, and that nothing is being judged.
 FEWEST_JUDGED_LINES = 40
 FEWEST_JUDGED_LOOPS = 100
+
+# These have no build for the emulator, but run on it once they are converted.
+RUNNABLE_HARDWARE = ("trips_hardware.spv", "nests_hardware.spv")
+
+# A kernel that waits on a pipe spins, so it is stopped by the processor time that it takes.
+CPU_SECONDS_TO_RUN = 1
+SECONDS_TO_RUN = 10
 
 
 def run_json(*command: str) -> Json:
@@ -40,19 +49,24 @@ def compare(binary: str, profile: str, expected: str) -> None:
         sys.exit(f"measured: {sorted(rows - wanted)}\nexpected: {sorted(wanted - rows)}")
 
 
+def place(item: Json) -> str | None:
+    """A profile's paths are cleaned, and a report's are as the compiler gave them."""
+    location = item["location"]
+    return f"{Path(location['file']).name}:{location['line']}" if location else None
+
+
 def banks_in(runs: list[list[int]]) -> set[int]:
     return {bank for first, last in runs for bank in range(first, last + 1)}
 
 
-def judged_lines(binary: str, profile: str, module: str) -> int:
+def judged_lines(module: str, report: Json, profile: Json) -> int:
     """Exits if a line touched a bank that the report rules out for it. Returns how many lines had banks."""
-    predicted = run_json(binary, "report", module)["modules"][0]["kernels"]
-    measured = {kernel["name"]: kernel for kernel in run_json(binary, "profile", profile)["kernels"]}
+    measured = {kernel["name"]: kernel for kernel in profile["kernels"]}
     lines = 0
-    for kernel in predicted:
+    for kernel in report["kernels"]:
         for memory, ran in zip(kernel["memories"], measured[kernel["name"]]["memories"], strict=True):
             for line in ran["lines"] if memory["bank_sites"] else []:
-                sites = [site for site in memory["sites"] if site["location"] == line["location"]]
+                sites = [site for site in memory["sites"] if place(site) == place(line)]
                 allowed = {bank for site in sites for bank in banks_in(site["banks"])}
                 if not banks_in(line["banks"]) <= allowed and pair(memory["unresolved"]) == "0/0":
                     sys.exit(f"{module}: {kernel['name']}: {memory['name']}: {line}, but report allows {allowed}")
@@ -63,25 +77,57 @@ def judged_lines(binary: str, profile: str, module: str) -> int:
     return lines
 
 
-def judged_loops(binary: str, profile: str, module: str) -> int:
+def loops_by_line(loops: list[Json]) -> dict[str, list[Json]]:
+    groups = defaultdict(list)
+    for loop in loops:
+        if line := place(loop):
+            groups[line].append(loop)
+    return groups
+
+
+def is_as_controls_says(ran: Json, predicted: Json, cut: int) -> bool | None:
+    """None if it predicts nothing. `cut` launches crashed or hung, and each may have cut a run short."""
+    trips, total = predicted["trip_count"], predicted["total_trips"]
+    if trips is not None:
+        return bool((ran["runs"] - cut) * trips <= ran["iterations"] <= ran["runs"] * trips)
+    return bool(ran["iterations"] > 0 and ran["iterations"] % total == 0) if total and not cut else None
+
+
+def is_as_report_says(ran: list[Json], instances: list[Json]) -> bool | None:
+    """A profile sums over the calls of a function, and a report rounds the mean of each."""
+    if not instances or any(instance["trips_from"] != "code" or instance["trips"] is None for instance in instances):
+        return None
+    # A line does not tell the loops of a nest apart.
+    if len({loop["depth"] for loop in ran}) > 1:
+        return None
+    trips = [instance["trips"] for instance in instances]
+    mean = sum(loop["iterations"] for loop in ran) / sum(loop["runs"] for loop in ran)
+    return bool(min(trips) - 0.5 <= mean <= max(trips) + 0.5)
+
+
+def judged_loops(module: str, controls: Json, report: Json, profile: Json) -> int:
     """Exits if a loop made other trips than are predicted. Returns how many loops ran and had a prediction."""
-    predicted = {loop["id"]: loop for loop in run_json(binary, "controls", module)["modules"][0]["loops"]}
-    loops = 0
-    for kernel in run_json(binary, "profile", profile)["kernels"]:
-        # A launch that crashed or hung has cut a run of a loop short.
+    by_id = {loop["id"]: loop for loop in controls["loops"]}
+    reported = {kernel["name"]: loops_by_line(kernel["loops"]) for kernel in report["kernels"]}
+    judged = 0
+    for kernel in profile["kernels"]:
         cut = kernel["launches"] - kernel["finished"]
-        for ran in (loop for loop in kernel["loops"] if loop["runs"]):
-            trips, total = (predicted[ran["id"]][field] for field in ("trip_count", "total_trips"))
-            if trips is not None:
-                is_right = (ran["runs"] - cut) * trips <= ran["iterations"] <= ran["runs"] * trips
-            elif total and not cut:
-                is_right = ran["iterations"] > 0 and ran["iterations"] % total == 0
-            else:
-                continue
-            if not is_right:
-                sys.exit(f"{module}: {kernel['name']}: {ran}, but controls predicts {predicted[ran['id']]}")
-            loops += 1
-    return loops
+        for line, ran in loops_by_line([loop for loop in kernel["loops"] if loop["runs"]]).items():
+            instances = [] if cut else reported[kernel["name"]].get(line, [])
+            verdicts = [is_as_controls_says(loop, by_id[loop["id"]], cut) for loop in ran]
+            verdicts.append(is_as_report_says(ran, instances))
+            if False in verdicts:
+                predicted = [by_id[loop["id"]] for loop in ran] + instances
+                sys.exit(f"{module}: {kernel['name']}: measured {ran}, but predicted {predicted}")
+            judged += True in verdicts
+    return judged
+
+
+def judged(binary: str, profile: str, module: str) -> tuple[int, int]:
+    """How many lines had their banks judged, and how many their loops."""
+    controls, report = (run_json(binary, command, module)["modules"][0] for command in ("controls", "report"))
+    measured = run_json(binary, "profile", profile)
+    return judged_lines(module, report, measured), judged_loops(module, controls, report, measured)
 
 
 def verdict(lines: int, loops: int) -> str:
@@ -89,7 +135,7 @@ def verdict(lines: int, loops: int) -> str:
 
 
 def judge(binary: str, profile: str, module: str) -> None:
-    lines, loops = judged_lines(binary, profile, module), judged_loops(binary, profile, module)
+    lines, loops = judged(binary, profile, module)
     print(f"  {verdict(lines, loops)}")
     if not (lines and loops):
         sys.exit("nothing was judged")
@@ -161,20 +207,22 @@ class Emulator:
 
 def launch_all(module: str, *host: str) -> None:
     """Fails if the emulator cannot build the module. With no host part, only builds it."""
-    for library in ("./itt.so", *host):
+    for library in ("./linked.so", *host):
         ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
     emulator = Emulator()
     kernels = list(emulator.kernels(Path(module).read_bytes()))
     if not kernels:
         sys.exit(1)
     print("built", flush=True)
+    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_TO_RUN)
+    signal.alarm(SECONDS_TO_RUN)
     for kernel in kernels if host else []:
         emulator.launch(kernel)
 
 
 def is_built(*arguments: str) -> bool:
     """A kernel may crash or hang on made-up arguments. What it counted until then is judged all the same."""
-    command = ["timeout", "-s", "KILL", "20", sys.executable, __file__, "launch", *arguments]
+    command = ["timeout", "-s", "KILL", "300", sys.executable, __file__, "launch", *arguments]
     return b"built" in subprocess.run(command, capture_output=True, check=False).stdout
 
 
@@ -185,7 +233,10 @@ def succeeds(*command: str) -> bool:
 def fixtures(binary: str, weaver: str, repository: str) -> None:
     # A link would supply these.
     itt = "".join(f"void __itt_offload_wi_{event}_wrapper(void) {{}}" for event in ("start", "finish"))
-    subprocess.run(["gcc", "-shared", "-x", "c", "-", "-o", "itt.so"], input=itt.encode(), check=True)
+    elsewhere = "int _Z9elsewherei(int n) { return n; }"
+    subprocess.run(["gcc", "-shared", "-x", "c", "-", "-o", "linked.so"], input=(itt + elsewhere).encode(), check=True)
+    # It is the assembler that reads the maps, so one compile serves all modules.
+    subprocess.run(["gcc", "-S", "-fPIC", '-DMAPS="maps"', f"{repository}/src/measure/profile/host.c"], check=True)
     lines = loops = ran = validated = 0
     for module in map(str, sorted(Path(repository, "fixtures").glob("*/*.spv"))):
         # Banks for every array that will take them give more to judge. A hardware link's form is refused.
@@ -199,14 +250,12 @@ def fixtures(binary: str, weaver: str, repository: str) -> None:
         if succeeds("spirv-val", plain):
             subprocess.run(["spirv-val", "woven.spv"], check=True)
             validated += 1
-        if not module.endswith((".emu.spv", "trips_hardware.spv")) or not Path("maps").stat().st_size:
+        if not module.endswith((".emu.spv", *RUNNABLE_HARDWARE)) or not Path("maps").stat().st_size:
             continue
-        host = ["gcc", "-shared", "-fPIC", '-DMAPS="maps"', f"{repository}/src/measure/profile/host.c", "-o", "host.so"]
-        subprocess.run(host, check=True)
+        subprocess.run(["gcc", "-shared", "host.s", "-o", "host.so"], check=True)
         if is_built("woven.spv", "./host.so"):
-            lines += judged_lines(binary, os.environ["SPIRV_ANNOTATE_PROFILE"], plain)
-            loops += judged_loops(binary, os.environ["SPIRV_ANNOTATE_PROFILE"], plain)
-            ran += 1
+            more_lines, more_loops = judged(binary, os.environ["SPIRV_ANNOTATE_PROFILE"], plain)
+            lines, loops, ran = lines + more_lines, loops + more_loops, ran + 1
         elif is_built(plain):
             sys.exit(f"{module}: the emulator builds it, but not once it is woven")
         else:

@@ -88,7 +88,11 @@ test_flow() {
   local device=(-fsycl-device-only -fsycl-device-obj=spirv -Xshardware flow.cpp)
   compile "${device[@]}" -DTUNED -o tuned.spv
   succeeds "$binary" report tuned.spv --kernel Shapes --profile run.profile --format json -o tuned.json
-  succeeds jq -e '.modules[0].kernels[0].cycles > 0' tuned.json
+  succeeds jq -e '.modules[0].kernels[0] | .cycles > 0 and [.loops[].trips] == [3, 12, 6, 4, 5, 12, 10, 7, 0, 9]' tuned.json
+  local cycles
+  cycles=$(jq '.modules[0].kernels[0].cycles' tuned.json)
+  fails "$binary" check tuned.spv --max-cycles "$((cycles - 1))" --profile run.profile
+  said "Shapes.* $cycles cycles"
   compile "${device[@]}" -DROWS=4 -o edited.spv
   fails "$binary" report edited.spv --profile run.profile
   said 'other code.*Shapes'

@@ -64,7 +64,7 @@ impl Args {
         let family = self.shared_family(&reports)?;
         let trips = self.trips.open(&self.output)?;
         let predict = |module: &Module, home: &Home| {
-            let mut options = self.choice.names();
+            let mut options = self.choice.names.options();
             options.trips = trips.counts(module)?;
             options.family = family.of(&self.choice.device, home.path)?;
             Ok(module.to_compare(&options))
@@ -84,7 +84,7 @@ impl Args {
             sides.push(ComparedSide::new(path.to_string_lossy(), modules));
         }
         trips.finish()?;
-        let comparison = Comparison::of(&sides, &self.choice.names())?;
+        let comparison = Comparison::of(&sides, &self.choice.names.options())?;
         output::write(&self.output, Content::Text, |out| comparison.write(format, out))?;
         Ok(if comparison.differs() { Status::Found } else { Status::Done })
     }

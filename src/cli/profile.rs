@@ -1,5 +1,6 @@
 use super::input::{self, Input};
 use super::output::{self, Content};
+use super::report::Names;
 use super::status::Status;
 use super::{paths, terminal};
 use anyhow::{Context, Result, ensure};
@@ -13,6 +14,7 @@ Examples:
   spirv-annotate build --profile -- make fpga_emu
   SPIRV_ANNOTATE_PROFILE=run.profile ./design.fpga_emu
   spirv-annotate profile run.profile
+  spirv-annotate profile run.profile --kernel 'Fir*' --variable window
   spirv-annotate profile *.profile --format html -o run.html
 
 A profiled program reads:
@@ -33,6 +35,9 @@ pub struct Args {
     /// Where to write the result
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
+
+    #[command(flatten)]
+    names: Names,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -58,6 +63,7 @@ impl Args {
             });
         }
         let profile = sum.context("no profile is named")?.relative_to(&paths::project());
+        let profile = profile.narrowed(&self.names.options())?;
         let format = match format {
             FormatName::Text => terminal::text_format(&self.output),
             FormatName::Json => Format::Json,

@@ -43,6 +43,15 @@ pub struct Args {
 /// What to predict, and for which devices.
 #[derive(clap::Args)]
 pub struct Choice {
+    #[command(flatten)]
+    pub names: Names,
+
+    #[command(flatten)]
+    pub device: Device,
+}
+
+#[derive(clap::Args)]
+pub struct Names {
     /// Only the kernels with this name
     #[arg(long, value_name = "GLOB")]
     kernel: Option<String>,
@@ -54,9 +63,16 @@ pub struct Choice {
     /// Only the memories that are declared in a function with this name
     #[arg(long = "in", value_name = "GLOB")]
     inside: Option<String>,
+}
 
-    #[command(flatten)]
-    pub device: Device,
+impl Names {
+    /// Without a family.
+    pub fn options(&self) -> ReportOptions {
+        let mut options = ReportOptions::default();
+        (options.kernel, options.variable) = (self.kernel.clone(), self.variable.clone());
+        options.inside = self.inside.clone();
+        options
+    }
 }
 
 #[derive(clap::Args)]
@@ -112,17 +128,9 @@ enum FormatName {
 impl Choice {
     /// For the modules in `file`.
     pub fn options(&self, file: &Path) -> Result<ReportOptions> {
-        let mut options = self.names();
+        let mut options = self.names.options();
         options.family = self.device.family_of(file)?.unwrap_or_default();
         Ok(options)
-    }
-
-    /// Without a family.
-    pub fn names(&self) -> ReportOptions {
-        let mut options = ReportOptions::default();
-        (options.kernel, options.variable) = (self.kernel.clone(), self.variable.clone());
-        options.inside = self.inside.clone();
-        options
     }
 
     /// Whether the names match in any module. If not, it says why for each.
@@ -178,7 +186,7 @@ impl Args {
     }
 
     fn stated_reports(&self) -> (Vec<Report>, Vec<anyhow::Error>) {
-        let mut options = self.choice.names();
+        let mut options = self.choice.names.options();
         options.min_bytes = self.min_bytes;
         let (reports, failures) = self.files.collect_stated();
         (reports.into_iter().map(|stated| stated.narrowed(&options)).collect(), failures)

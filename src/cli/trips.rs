@@ -53,7 +53,7 @@ impl Trips {
 
 impl TripSources<'_> {
     pub fn counts(&self, module: &Module) -> Result<TripCounts> {
-        let measured: Option<TripCounts> = self.profile.as_ref().and(None);
+        let measured = self.profile.as_ref().map(|profile| profile.trips_for(module)).transpose()?.flatten();
         self.has_met_profile.fetch_or(measured.is_some(), Ordering::Relaxed);
         let (mut counts, mut given) = (measured.unwrap_or_default(), Vec::new());
         for (position, entry) in self.flags.trips.iter().enumerate() {

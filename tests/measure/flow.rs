@@ -64,8 +64,10 @@ fn work_items_that_take_turns_at_a_barrier_each_count() {
 #[test]
 fn a_pipe_counts_the_packets_that_moved_and_no_try_that_failed() {
     let (once, twice) = (measured(&[ENDED]), measured(&[ENDED, ENDED]));
-    let words =
-        json!({"name": "WordsId", "writes": 24, "reads": 24, "writers": ["Source"], "readers": ["Sink"]});
+    let words = json!({
+        "name": "WordsId", "writes": 24, "reads": 24,
+        "writers": ["Source"], "readers": ["Sink"], "writing_tasks": [], "reading_tasks": [],
+    });
     assert_eq!(*named(&once["pipes"], "WordsId"), words);
     assert!(extends(named(&once["pipes"], "ResultsId"), &json!({"writes": 12, "reads": 12})));
     assert!(extends(named(&once["pipes"], "SilentId"), &json!({"writes": 0, "reads": 0})));
@@ -108,6 +110,7 @@ fn a_run_that_hung_says_where_each_kernel_and_task_waits() {
     assert_eq!(*waits("Poll"), json!([wait(None, "read", Some("SilentId"), "Silent::read", false)]));
     let listener = wait(Some("listener"), "read", Some("AbsentId"), "Absent::read", true);
     assert_eq!(*waits("Owner"), json!([wait(None, "get", None, "listener.get", true), listener]));
+    assert_eq!(named(&document["pipes"], "AbsentId")["reading_tasks"], json!(["listener"]));
     // The pipe holds four.
     assert!(extends(named(&document["pipes"], "PayloadId"), &json!({"writes": 4, "reads": 0})));
 
@@ -125,6 +128,23 @@ fn a_librarys_accesses_count_for_each_line_that_calls_it() {
         &inside(&document, "grid")["lines"],
         &json!([fill, swap("grid[1][0]"), swap("grid[1][1]")])
     ));
+}
+
+#[test]
+fn a_librarys_loop_has_the_line_that_calls_it() {
+    let document = measured(&[ENDED]);
+    let kernel = list(&document["kernels"]).iter().find(|kernel| kernel["short_name"] == "layouts::Inside");
+    let fill = location("std::fill_n(out + 8");
+    let loops: Vec<_> = list(&kernel.unwrap()["loops"]).iter().filter(|it| it["called_at"] == fill).collect();
+    assert!(extends(&json!(loops), &json!([{"is_in_library": true, "runs": 1, "iterations": 12}])));
+    let row = format!("loop flow.cpp:{}  1 run, 12 iterations; in ", fill["line"]);
+    assert!(run(&["profile", ENDED]).text().contains(&row));
+}
+
+#[test]
+fn a_traced_function_that_is_never_called_is_listed() {
+    let expected = json!([{"name": "spare(int)", "location": location("int spare"), "calls": 0}]);
+    assert_eq!(measured(&[ENDED])["functions"], expected);
 }
 
 #[test]

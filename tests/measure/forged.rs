@@ -232,3 +232,25 @@ fn absolute_paths_that_an_earlier_release_stored_are_not_passed_on() {
         }
     }
 }
+
+#[test]
+fn a_task_that_outlives_its_kernel_says_where_it_waits() {
+    let mut tables = tables(1);
+    let exchange = |blocks, line| json!({"kind": "read", "blocks": blocks, "pipe": 0, "location": {"file": "a.cpp", "line": line}});
+    tables["kernels"][0]["name"] = json!("Net");
+    tables["tallies"] =
+        json!([{"loops": {"start": 0, "end": 0}, "exchanges": {"start": 0, "end": 2}, "tables": []}]);
+    tables["exchanges"] = json!([exchange(true, 7), exchange(false, 9)]);
+    tables["pipes"] = json!(["Input"]);
+    tables["callers"] = json!([{"task": "layer"}]);
+    // The kernel's last try failed, but it has ended since. The task has read 3 packets, and waits for the next.
+    let task = 1 << 40 | 1 << 32;
+    let records = [
+        record(TOTALS, &[0, 1, 1, 5, 5, 5]),
+        record(TALLY, &[0, 1, 0, 0, 0, 0, 0, 0, 0, 1]),
+        record(TALLY, &[task, 1, 0, 0, 0, 0, 3, 1, 0, 0]),
+    ];
+    let text = laws::written(&forge(&tables, &records).unwrap(), Format::Text);
+    let first = "Net ended, but its task layer waits to read from the pipe Input, at a.cpp:7\n\n";
+    assert!(text.starts_with(first) && text.contains("Net, Net (layer)\n"), "{text}");
+}

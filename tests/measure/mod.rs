@@ -3,6 +3,7 @@
 mod flow;
 mod forged;
 mod laws;
+mod narrowed;
 mod same_code;
 mod stored;
 mod weaving;

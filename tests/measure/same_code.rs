@@ -1,8 +1,10 @@
 //! Which modules a profile gives its trips to.
 
 use super::laws::{self, MAP, bytes_of};
+use super::stored::{list, named};
 use crate::support::raw::Raw;
-use crate::support::{modules, read};
+use crate::support::{Scratch, modules, read, run};
+use serde_json::json;
 use spirv::Op;
 use spirv_annotate::{ErrorKind, Module, Profile, Result, TripCounts};
 
@@ -82,4 +84,51 @@ fn a_real_run_gives_trips_to_its_module_and_none_to_another_design() {
     assert!(trips(&profile, &own).unwrap().is_some_and(|counts| counts != TripCounts::default()));
     assert_eq!(trips(&profile, &read("compiled/fir.hw.spv")).unwrap(), None);
     assert!(trips(&stored("hung"), &own).unwrap_err().to_string().contains("no launch in the profile ended"));
+}
+
+const MODULE: &str = "profile/stored/counts.spv";
+const PROFILE: &str = "profile/stored/counts.profile";
+
+#[test]
+fn report_and_check_take_the_trips_that_only_a_run_decides() {
+    let search = |flags: &[&str]| {
+        let report = run(&[&["report", MODULE, "--format", "json"], flags].concat()).exits(0).json();
+        named(&report["modules"][0]["kernels"], "Search").clone()
+    };
+    assert_eq!(search(&[])["cycles"], json!(null));
+    // Three calls of `find` made 19 iterations.
+    let measured = search(&["--profile", PROFILE]);
+    let trips = list(&measured["loops"]).iter().map(|it| json!([it["trips"], it["trips_from"]]));
+    assert_eq!(
+        json!(Vec::from_iter(trips)),
+        json!([[8, "code"], [6, "profile"], [6, "profile"], [6, "profile"]])
+    );
+
+    let cycles = |flags: &[&str]| search(flags)["cycles"].as_u64().unwrap();
+    let [fewer, more] = ["counts.cpp:30=6", "counts.cpp:30=7"].map(|given| cycles(&["--trips", given]));
+    let predicted = cycles(&["--profile", PROFILE]);
+    assert!((fewer..=more).contains(&predicted), "{fewer} {predicted} {more}");
+    assert_eq!(cycles(&["--profile", PROFILE, "--trips", "counts.cpp:30=7"]), more);
+
+    let is_blamed = |limit: u64| {
+        let gate = run(&["check", MODULE, "--profile", PROFILE, "--max-cycles", &limit.to_string()]);
+        gate.text().contains("Search")
+    };
+    assert!(is_blamed(predicted - 1) && !is_blamed(predicted));
+}
+
+#[test]
+fn each_command_refuses_a_profile_of_other_code() {
+    let mut edited = Raw::parse(&read(MODULE));
+    for (opcode, _) in edited.instructions.iter_mut().filter(|(opcode, _)| *opcode == Op::SLessThan as u32) {
+        *opcode = Op::SLessThanEqual as u32;
+    }
+    let scratch = Scratch::with(&[(PROFILE, "run.profile"), ("compiled/fir.hw.spv", "fir.spv")]);
+    scratch.write("edited.spv", edited.bytes());
+    for command in [&["report"][..], &["explore"], &["check", "--max-cycles", "9"]] {
+        for module in ["edited.spv", "fir.spv"] {
+            let refusal = scratch.run(&[command, &[module, "--profile", "run.profile"]].concat());
+            assert_eq!(refusal.fails_with("run.profile").fails_with("of other code").text(), "");
+        }
+    }
 }

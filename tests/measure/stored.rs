@@ -162,24 +162,29 @@ fn the_trace_nests_and_pairs_each_send_with_its_receipt() {
     }
 }
 
-/// The page stores each value once, and `[n]` inside another stands for the nth.
+/// The page stores each value once. Inside another, `[n]` stands for the nth, and `[[n]]` for its items.
 fn unpooled(pool: &[Value], value: &Value) -> Value {
     let part = |part: &Value| part[0].as_u64().map_or(part.clone(), |n| unpooled(pool, &pool[n as usize]));
+    let items_for =
+        |item: &Value| if item[0].is_array() { list(&part(&item[0])).to_vec() } else { vec![part(item)] };
     match value {
-        Value::Array(items) => items.iter().map(part).collect(),
+        Value::Array(items) => items.iter().flat_map(items_for).collect(),
         Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), part(field))).collect(),
         plain => plain.clone(),
     }
+}
+
+pub fn page_data(page: &str) -> Value {
+    let data = page.split_once(r#"<div id="report" hidden>"#).unwrap().1.split_once("</div>").unwrap().0;
+    let pool: Vec<Value> = serde_json::from_str(&data.replace("&lt;", "<").replace("&amp;", "&")).unwrap();
+    unpooled(&pool, pool.last().unwrap())
 }
 
 #[test]
 fn the_page_has_the_measurement_beside_the_prediction() {
     let page = run(&["profile", PROFILE, "--format", "html"]).exits(0);
     assert!(page.text().starts_with("<!DOCTYPE html>") && !page.text().contains("Blend<float"));
-    let data = page.text().split_once(r#"<div id="report" hidden>"#).unwrap().1;
-    let pool: Vec<Value> =
-        serde_json::from_str(&data.split_once("</div>").unwrap().0.replace("&lt;", "<")).unwrap();
-    let report = unpooled(&pool, pool.last().unwrap());
+    let report = page_data(page.text());
     let bins = memory(&report["modules"][0], "Consumer", "bins");
     assert_eq!((&bins["geometry"]["banks"], &bins["measured"]["stores"]), (&json!(4), &json!(74)));
     assert_eq!(named(&report["modules"][0]["kernels"], "Reverse")["measured"]["launches"], 2);
@@ -192,12 +197,24 @@ fn a_profile_of_format_1_reads_as_it_did_when_released() {
     let released = serde_json::from_slice(include_bytes!("format-1/counts.json")).unwrap();
     assert!(extends(&laws::json(&profile, Format::Json), &released));
     assert!(list(&laws::json(&profile, Format::Trace)["traceEvents"]).len() > 300);
-    assert!(laws::written(&profile, Format::Html).contains("Consumer"));
     assert!(laws::written(&profile, Format::Text).contains("[0-1] 16/17"));
 
     let module = read("profile/stored/counts.spv");
     let refusal = profile.trips_for(&Module::parse("m", &module).unwrap()).unwrap_err();
     assert!(refusal.to_string().contains("counted no loops"), "{refusal}");
+}
+
+#[test]
+fn the_page_of_a_profile_of_format_1_has_all_of_the_report_that_it_stored() {
+    let file = include_bytes!("format-1/counts.profile");
+    let start = file.windows(10).position(|bytes| bytes == br#"{"format":"#).unwrap();
+    let stored: Value =
+        serde_json::Deserializer::from_slice(&file[start..]).into_iter().next().unwrap().unwrap();
+    let page = page_data(&laws::written(&Profile::parse("p", file).unwrap(), Format::Html));
+    assert!(list(&stored["modules"][0]["kernels"]).len() > 10);
+    assert!(extends(&page, &stored));
+    // That release counted no banks for want of attributes.
+    assert!(memory(&page["modules"][0], "Temporaries", "row")["measured"]["predicted_banks"].is_array());
 }
 
 #[test]

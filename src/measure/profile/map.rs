@@ -5,6 +5,7 @@ use super::records::{self, Kind};
 use crate::error::{Result, error};
 use crate::escape::printable;
 use crate::translate::cpp::Project;
+use crate::translate::source::scopes::{self, Part};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -63,6 +64,28 @@ pub struct Kernel {
     /// In the order of the fingerprint; `None` for a loop that is not counted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub loops: Vec<Option<usize>>,
+    /// Whether others were asked for.
+    #[serde(skip)]
+    pub is_left_out: bool,
+}
+
+impl Kernel {
+    /// One that is named inside `q.submit` has that lambda in its name, which says nothing: this gives
+    /// `main::Scale`. One with no name keeps the numbers of its lambdas, as in `main::{lambda#2}::{lambda#1}`.
+    pub fn short_name(&self) -> String {
+        let parts = scopes::parts(&self.name);
+        let is_lambda = |part: &Part| part.name.starts_with("{lambda");
+        if !parts.iter().any(is_lambda) {
+            return self.name.clone();
+        }
+        let is_named = !parts.last().is_some_and(is_lambda);
+        let shown = parts.iter().filter(|part| part.name != "operator()" && !(is_named && is_lambda(part)));
+        let spelt = shown.map(|part| match part.name.rfind('#') {
+            Some(number) if is_lambda(part) => format!("{{lambda{}", &part.name[number..]),
+            _ => [part.name, part.arguments].concat(),
+        });
+        spelt.collect::<Vec<_>>().join("::")
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -242,7 +265,7 @@ pub struct Caller {
     pub task: Option<String>,
 }
 
-/// A probe or an exchange, and the caller for which a library ran it.
+/// A probe, a loop or an exchange, and the caller for which a library ran it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Site {
     pub position: usize,
@@ -293,14 +316,22 @@ pub fn page(id: u64) -> u64 {
 }
 
 impl Map {
-    /// The kernels of the source, with their positions.
+    /// The kernels of the source that are asked for, with their positions.
     pub fn source_kernels(&self) -> impl Iterator<Item = (usize, &Kernel)> {
-        self.kernels.iter().enumerate().filter(|(_, kernel)| kernel.stands_for.is_none())
+        self.kernels
+            .iter()
+            .enumerate()
+            .filter(|(_, kernel)| kernel.stands_for.is_none() && !kernel.is_left_out)
     }
 
     /// The user's line for a site whose own is `own`.
     pub fn line<'a>(&'a self, site: Site, own: &'a Option<Line>) -> Option<&'a Line> {
-        site.caller.and_then(|caller| self.callers[caller].location.as_ref()).or(own.as_ref())
+        self.called_at(site).or(own.as_ref())
+    }
+
+    /// For a site in a library, the user's line that has called it.
+    pub fn called_at(&self, site: Site) -> Option<&Line> {
+        self.callers[site.caller?].location.as_ref()
     }
 
     pub fn make_relative(&mut self, project: &Project) {

@@ -4,6 +4,7 @@ pub mod fingerprint;
 pub mod heat;
 pub mod layout;
 pub mod map;
+mod narrow;
 pub mod progress;
 mod records;
 pub mod run;
@@ -245,7 +246,7 @@ impl Profile {
         let progress = run.stages.entry(stage).or_default();
         for position in tally.loops {
             let trips = Trips { runs: counters.next()?, iterations: counters.next()? };
-            progress.loops.entry(position).or_default().add(trips);
+            progress.loops.entry(Site { position, caller }).or_default().add(trips);
         }
         for position in tally.exchanges {
             let traffic = Traffic { done: counters.next()?, waiting: counters.next()? };

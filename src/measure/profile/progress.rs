@@ -20,7 +20,15 @@ pub struct Started<'a> {
 pub struct LoopCount<'a> {
     pub source: &'a map::Loop,
     pub stage: Option<String>,
+    /// For a loop of a library, the line of the user's call.
+    pub called_at: Option<&'a Line>,
     pub trips: Trips,
+}
+
+impl<'a> LoopCount<'a> {
+    pub fn users_line(&self) -> Option<&'a Line> {
+        self.called_at.or(self.source.location.as_ref())
+    }
 }
 
 /// Where a stage stood when its program ended.
@@ -34,15 +42,24 @@ pub struct Wait<'a> {
     pub blocks: bool,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub struct PipeTraffic<'a> {
     /// `None` for the sites at which the code chooses among pipes.
     pub name: Option<&'a str>,
-    pub writes: u64,
-    pub reads: u64,
-    /// The kernels that have tried to.
-    pub writers: Vec<&'a str>,
-    pub readers: Vec<&'a str>,
+    pub writing: PipeEnd<'a>,
+    pub reading: PipeEnd<'a>,
+}
+
+#[derive(Default)]
+pub struct PipeEnd<'a> {
+    pub packets: u64,
+    /// The stages that have tried to move one, in the order of their names.
+    pub users: Vec<PipeUser<'a>>,
+}
+
+pub struct PipeUser<'a> {
+    pub kernel: &'a map::Kernel,
+    pub task: Option<String>,
 }
 
 impl Run {
@@ -69,28 +86,23 @@ impl Run {
     pub fn loops(&self, kernel: usize) -> Vec<LoopCount<'_>> {
         let (stages, mut counts, mut ran) = (self.started(kernel), Vec::new(), FxHashSet::default());
         for Started { stage, name, progress, .. } in &stages {
-            for (&position, &trips) in progress.loops.iter().filter(|(_, trips)| trips.runs > 0) {
-                ran.insert(position);
-                counts.push((
-                    stage.task,
-                    LoopCount { source: &self.map.loops[position], stage: name.clone(), trips },
-                ));
+            for (&site, &trips) in progress.loops.iter().filter(|(_, trips)| trips.runs > 0) {
+                ran.insert(site.position);
+                let (source, called_at) = (&self.map.loops[site.position], self.map.called_at(site));
+                counts.push((stage.task, LoopCount { source, stage: name.clone(), called_at, trips }));
             }
         }
         let idle = self.map.kernels[kernel].loops.iter().flatten().filter(|position| !ran.contains(position));
         for source in idle.map(|&position| &self.map.loops[position]).filter(|it| !it.is_in_library) {
-            counts.push((None, LoopCount { source, stage: None, trips: Trips::default() }));
+            counts.push((None, LoopCount { source, stage: None, called_at: None, trips: Trips::default() }));
         }
-        counts
-            .sort_by_key(|&(task, LoopCount { source, .. })| (task, source.is_in_library, &source.location));
+        counts.sort_by_key(|(task, count)| (*task, count.users_line()));
         counts.into_iter().map(|(_, count)| count).collect()
     }
 
-    /// Empty if all its launches ended.
+    /// Of a kernel whose launches all ended, only a task can wait: one whose results nothing asks for.
     pub fn waits(&self, kernel: usize) -> Vec<Wait<'_>> {
-        if self.launches[kernel].never_ended() == 0 {
-            return Vec::new();
-        }
+        let has_ended = self.launches[kernel].never_ended() == 0;
         let (map, mut all) = (&self.map, Vec::new());
         for Started { name, progress, .. } in self.started(kernel) {
             let unmet = progress.exchanges.iter().filter(|(_, traffic)| traffic.waiting > 0);
@@ -101,7 +113,7 @@ impl Run {
             });
             // A stage that is blocked has gone on from whatever it tried in vain before.
             let (blocked, trying): (Vec<_>, Vec<_>) = waits.partition(|wait| wait.blocks);
-            all.extend(if blocked.is_empty() { trying } else { blocked });
+            all.extend(if blocked.is_empty() && !has_ended { trying } else { blocked });
         }
         all
     }
@@ -111,9 +123,10 @@ impl Profile {
     /// By name, since the two ends of a pipe may be in different modules.
     pub(crate) fn pipes(&self) -> Vec<PipeTraffic<'_>> {
         let mut pipes = BTreeMap::<_, PipeTraffic>::new();
-        for Run { map, stages, .. } in &self.runs {
+        for run @ Run { map, .. } in &self.runs {
             map.pipes.iter().for_each(|name| _ = pipes.entry(Some(&**name)).or_default());
-            for (stage, progress) in stages {
+            for Started { stage, name, progress, .. } in (0..map.kernels.len()).flat_map(|it| run.started(it))
+            {
                 for (site, traffic) in
                     progress.exchanges.iter().filter(|(_, it)| it.done > 0 || it.waiting > 0)
                 {
@@ -122,22 +135,33 @@ impl Profile {
                         continue;
                     }
                     let pipe = pipes.entry(exchange.pipe.map(|pipe| &*map.pipes[pipe])).or_default();
-                    let (packets, kernels) = match exchange.kind {
-                        ExchangeKind::Write => (&mut pipe.writes, &mut pipe.writers),
-                        _ => (&mut pipe.reads, &mut pipe.readers),
+                    let end = if exchange.kind == ExchangeKind::Write {
+                        &mut pipe.writing
+                    } else {
+                        &mut pipe.reading
                     };
-                    *packets = packets.saturating_add(traffic.done);
-                    kernels.push(&map.kernels[stage.kernel].name);
+                    end.packets = end.packets.saturating_add(traffic.done);
+                    end.users.push(PipeUser { kernel: &map.kernels[stage.kernel], task: name.clone() });
                 }
             }
         }
         for (&name, pipe) in &mut pipes {
             pipe.name = name;
-            for kernels in [&mut pipe.writers, &mut pipe.readers] {
-                kernels.sort_unstable();
-                kernels.dedup();
+            for PipeEnd { users, .. } in [&mut pipe.writing, &mut pipe.reading] {
+                users.sort_by(|a, b| a.names().cmp(&b.names()));
+                users.dedup_by(|a, b| a.names() == b.names());
             }
         }
-        pipes.into_values().collect()
+        let is_narrowed = self.runs.iter().flat_map(|run| &run.map.kernels).any(|kernel| kernel.is_left_out);
+        let is_asked_for = |pipe: &PipeTraffic| {
+            pipe.writing.users.iter().chain(&pipe.reading.users).any(|user| !user.kernel.is_left_out)
+        };
+        pipes.into_values().filter(|pipe| !is_narrowed || is_asked_for(pipe)).collect()
+    }
+}
+
+impl PipeUser<'_> {
+    fn names(&self) -> (&str, Option<&str>) {
+        (&self.kernel.name, self.task.as_deref())
     }
 }

@@ -57,8 +57,7 @@ pub struct Task {
 pub struct Progress {
     /// Of a task's `async`.
     pub calls: u64,
-    /// By loop.
-    pub loops: BTreeMap<usize, Trips>,
+    pub loops: BTreeMap<Site, Trips>,
     pub exchanges: BTreeMap<Site, Traffic>,
 }
 

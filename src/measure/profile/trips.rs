@@ -103,8 +103,8 @@ impl Profiled<'_> {
             return 0;
         }
         let mut sums = FxHashMap::<usize, Trips>::default();
-        for (&position, &trips) in run.started(counted_as).iter().flat_map(|stage| &stage.progress.loops) {
-            sums.entry(position).or_default().add(trips);
+        for (site, &trips) in run.started(counted_as).iter().flat_map(|stage| &stage.progress.loops) {
+            sums.entry(site.position).or_default().add(trips);
         }
         for (&header, position) in print.iter().flat_map(|print| &print.loops).zip(&mapped.loops) {
             if let Some(position) = position {

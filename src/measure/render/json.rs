@@ -1,11 +1,11 @@
 //! A profile as JSON, one memory to a line.
 
-use super::names::{self, Build};
+use super::builds::Build;
 use crate::measure::profile::Profile;
 use crate::measure::profile::heat::{Counts, Heat, Outside, Stretch};
 use crate::measure::profile::layout::{self, ElementRun};
 use crate::measure::profile::map::{Access, Banking, Elements, Line, Map, Memory};
-use crate::measure::profile::progress::{LoopCount, PipeTraffic, Started, Wait};
+use crate::measure::profile::progress::{LoopCount, PipeEnd, PipeTraffic, Started, Wait};
 use crate::measure::profile::run::{Launches, Run, Stage, Trips};
 use crate::translate::listing::FORMAT;
 use crate::translate::render::json;
@@ -17,7 +17,18 @@ use std::io::{self, Write};
 pub struct Summary<'a> {
     is_complete: bool,
     functions: Vec<FunctionView<'a>>,
-    pipes: Vec<PipeTraffic<'a>>,
+    pipes: Vec<PipeView<'a>>,
+}
+
+#[derive(Serialize)]
+struct PipeView<'a> {
+    name: Option<&'a str>,
+    writes: u64,
+    reads: u64,
+    writers: Vec<&'a str>,
+    readers: Vec<&'a str>,
+    writing_tasks: Vec<String>,
+    reading_tasks: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -55,6 +66,7 @@ struct LoopView<'a> {
     function: Option<&'a str>,
     depth: usize,
     is_in_library: bool,
+    called_at: Option<&'a Line>,
     stage: Option<String>,
     #[serde(flatten)]
     trips: Trips,
@@ -173,22 +185,42 @@ pub fn summary(profile: &Profile) -> Summary<'_> {
         location: function.location.as_ref(),
         calls,
     });
-    Summary { is_complete: profile.is_complete(), functions: functions.collect(), pipes: profile.pipes() }
+    let pipes = profile.pipes().into_iter().map(pipe_view);
+    Summary { is_complete: profile.is_complete(), functions: functions.collect(), pipes: pipes.collect() }
+}
+
+fn pipe_view<'a>(PipeTraffic { name, writing, reading }: PipeTraffic<'a>) -> PipeView<'a> {
+    let kernels = |end: &PipeEnd<'a>| {
+        let mut names: Vec<_> = end.users.iter().map(|user| user.kernel.name.as_str()).collect();
+        names.dedup();
+        names
+    };
+    let tasks = |end: PipeEnd| end.users.into_iter().filter_map(|user| user.task).collect();
+    PipeView {
+        name,
+        writes: writing.packets,
+        reads: reading.packets,
+        writers: kernels(&writing),
+        readers: kernels(&reading),
+        writing_tasks: tasks(writing),
+        reading_tasks: tasks(reading),
+    }
 }
 
 pub fn kernel_measured<'a>(profile: &'a Profile, run: &'a Run, kernel: usize) -> KernelMeasured<'a> {
     let Launches { begun, finished, total, min, max } = run.launches[kernel];
-    let loops = run.loops(kernel).into_iter().map(|LoopCount { source, stage, trips }| LoopView {
+    let loops = run.loops(kernel).into_iter().map(|LoopCount { source, stage, called_at, trips }| LoopView {
         id: source.id,
         location: source.location.as_ref(),
         function: source.function.as_deref(),
         depth: source.depth,
         is_in_library: source.is_in_library,
+        called_at,
         stage,
         trips,
     });
     KernelMeasured {
-        short_name: names::short_kernel_name(&run.map.kernels[kernel].name),
+        short_name: run.map.kernels[kernel].short_name(),
         build: Build::of(profile, run),
         launches: begun,
         finished,

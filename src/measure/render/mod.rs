@@ -1,8 +1,8 @@
 //! A profile as text, JSON, a page or a trace.
 
+mod builds;
 mod json;
 mod memory_text;
-mod names;
 #[cfg(feature = "html")]
 mod page;
 mod text;

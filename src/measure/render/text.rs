@@ -1,14 +1,15 @@
 //! A profile as text: what never ended, a log of the kernels and pipes, then each kernel's loops and memories.
 
+use super::builds::{self, Build};
 use super::memory_text;
-use super::names::{self, Build};
 use crate::escape::printable;
 use crate::measure::profile::Profile;
-use crate::measure::profile::map::{ExchangeKind, Line};
-use crate::measure::profile::progress::{LoopCount, Started, Wait};
+use crate::measure::profile::map::{self, ExchangeKind, Line};
+use crate::measure::profile::progress::{LoopCount, PipeEnd, PipeUser, Started, Wait};
 use crate::measure::profile::run::{Launches, Run, Stage, Trips};
-use crate::translate::render::style::{Palette, Tone, column, counted, line_name};
+use crate::translate::render::style::{Palette, Tone, column, counted, function_name, line_name};
 use crate::translate::source::file_name;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::time::Duration;
@@ -48,7 +49,7 @@ impl Kernel<'_> {
 }
 
 pub fn write(profile: &Profile, palette: Palette, out: &mut dyn Write) -> io::Result<()> {
-    let mut text = Text { palette, bytes: Vec::new(), shows_builds: names::has_rival_builds(profile) };
+    let mut text = Text { palette, bytes: Vec::new(), shows_builds: builds::has_rival_builds(profile) };
     if !profile.is_complete() {
         text.line(0, Tone::Bad, "A run could not grow its profile, so these counts are too low.\n");
     }
@@ -112,25 +113,24 @@ impl Text {
     }
 
     fn name(&self, Kernel { profile, run, position }: Kernel) -> String {
-        let name = kernel_name(&run.map.kernels[position].name);
+        let name = kernel_name(&run.map.kernels[position]);
         if self.shows_builds { format!("{name} (build {})", Build::of(profile, run).id) } else { name }
     }
 
     fn never_ended(&mut self, profile: &Profile) {
         let before = self.bytes.len();
-        for kernel in kernels(profile).filter(|kernel| kernel.launches().never_ended() > 0) {
+        for kernel in kernels(profile) {
             let (name, waits) = (self.name(kernel), kernel.run.waits(kernel.position));
-            if waits.is_empty() {
+            let has_ended = kernel.launches().never_ended() == 0;
+            if waits.is_empty() && !has_ended {
                 let is_known = kernel.run.map.tallies.is_some() && profile.is_complete();
-                self.line(
-                    0,
-                    Tone::Bad,
-                    &format!("{name} never ended{}", if is_known { ", and waits at no pipe" } else { "" }),
-                );
+                let pipes = if is_known { ", and waits at no pipe" } else { "" };
+                self.line(0, Tone::Bad, &format!("{name} never ended{pipes}"));
             }
-            waits.iter().for_each(|wait| {
-                self.line(0, Tone::Bad, &format!("{name} never ended: {}", describe_wait(wait)))
-            });
+            let state = if has_ended { "ended, but" } else { "never ended:" };
+            for wait in &waits {
+                self.line(0, Tone::Bad, &format!("{name} {state} {}", describe_wait(wait)));
+            }
         }
         if self.bytes.len() > before {
             self.bytes.push(b'\n');
@@ -138,7 +138,7 @@ impl Text {
     }
 
     fn kernel_log(&mut self, profile: &Profile) {
-        let whole: f64 = kernels(profile).map(|kernel| kernel.launches().total as f64).sum();
+        let whole: f64 = profile.runs.iter().flat_map(|run| &run.launches).map(|it| it.total as f64).sum();
         let rows = kernels(profile).map(|kernel| {
             let Launches { begun, finished, total, min, max } = kernel.launches();
             let time = |time: Option<u64>| {
@@ -169,13 +169,18 @@ impl Text {
     }
 
     fn pipes(&mut self, profile: &Profile) {
-        let list = |kernels: &[&str]| match kernels {
+        let user = |PipeUser { kernel, task }: &PipeUser| match task {
+            Some(task) => format!("{} ({})", kernel_name(kernel), line_name(task)),
+            None => kernel_name(kernel),
+        };
+        let list = |end: &PipeEnd| match &end.users[..] {
             [] => "-".to_owned(),
-            _ => Vec::from_iter(kernels.iter().copied().map(kernel_name)).join(", "),
+            users => Vec::from_iter(users.iter().map(user)).join(", "),
         };
         let rows = profile.pipes().into_iter().map(|pipe| {
             let name = line_name(pipe.name.unwrap_or("(chosen at run time)")).into_owned();
-            [name, pipe.writes.to_string(), pipe.reads.to_string(), list(&pipe.writers), list(&pipe.readers)]
+            let [writes, reads] = [&pipe.writing, &pipe.reading].map(|end| end.packets.to_string());
+            [name, writes, reads, list(&pipe.writing), list(&pipe.reading)]
         });
         self.table(["pipe", "writes", "reads", "from", "to"], &Vec::from_iter(rows));
     }
@@ -206,7 +211,8 @@ impl Text {
     fn kernel(&mut self, kernel @ Kernel { run, position, .. }: Kernel) {
         let (memories, launches) = (&run.map.kernels[position].memories, kernel.launches().begun);
         let (mut loops, mut tasks) = (run.loops(position), run.started(position));
-        loops.retain(|it| !it.source.is_in_library);
+        // Most of a library's loops are wrappers that never repeat.
+        loops.retain(|it| !it.source.is_in_library || it.trips.iterations > it.trips.runs);
         tasks.retain(|stage| stage.name.is_some());
         if launches == 0 || (memories.is_empty() && loops.is_empty() && tasks.is_empty()) {
             return;
@@ -244,20 +250,31 @@ impl Text {
     }
 
     fn loops(&mut self, indent: usize, loops: &[LoopCount]) {
-        let name = |LoopCount { source, .. }: &LoopCount| match &source.location {
+        let name = |count: &LoopCount| match count.users_line() {
             Some(line) => format!("loop {}", place(Some(line))),
-            None => format!("loop %{}", source.id),
+            None => format!("loop %{}", count.source.id),
         };
         let names: Vec<_> = loops.iter().map(name).collect();
         let width = column(names.iter().map(String::as_str));
-        for (name, count) in names.into_iter().zip(loops) {
-            self.row(indent, Tone::Name, &[name, describe_trips(count.trips)], &[width]);
+        // The instantiations of a template share their lines.
+        let functions: FxHashMap<_, _> =
+            loops.iter().map(|it| (it.users_line(), &it.source.function)).collect();
+        let others = loops.iter().filter(|it| *functions[&it.users_line()] != it.source.function);
+        let shared_lines: FxHashSet<_> = others.map(LoopCount::users_line).collect();
+        for (name, count @ LoopCount { source, trips, .. }) in names.into_iter().zip(loops) {
+            let mut about = describe_trips(*trips);
+            if let Some(function) = &source.function
+                && (source.is_in_library || shared_lines.contains(&count.users_line()))
+            {
+                about += &format!("; in {}", function_name(function));
+            }
+            self.row(indent, Tone::Name, &[name, about], &[width]);
         }
     }
 }
 
-fn kernel_name(name: &str) -> String {
-    line_name(&names::short_kernel_name(name)).into_owned()
+fn kernel_name(kernel: &map::Kernel) -> String {
+    line_name(&kernel.short_name()).into_owned()
 }
 
 pub fn place(location: Option<&Line>) -> String {

@@ -113,7 +113,7 @@ impl Layout {
         let track = *self.tracks.entry((process, track)).or_insert_with(|| {
             let name = match track {
                 Track::Kernel { kernel, .. } => {
-                    format!("kernel {}", profile.runs[run].map.kernels[kernel].name)
+                    format!("kernel {}", profile.runs[run].map.kernels[kernel].short_name())
                 }
                 Track::Lane { lane, .. } => format!("work-item lane {lane}"),
             };
@@ -217,6 +217,7 @@ fn moments<'a>(profile: &'a Profile, layout: &mut Layout) -> Vec<Moment<'a>> {
     for event in events {
         let map = &profile.runs[event.run].map;
         let (name, category, marks) = match event.subject {
+            Subject::Kernel(kernel) if map.kernels[kernel].is_left_out => continue,
             Subject::Kernel(kernel) => (&map.kernels[kernel].name, "kernel", vec![&BEGIN, &END]),
             Subject::Function { function, .. } => {
                 let Function { short_name, location, marks, .. } = &map.functions[function];
