@@ -1,5 +1,10 @@
 //! The helpers that `benches/run.py` needs: the module generator, the rspirv peer, and weaving with no link around it.
 
+/// `build` weaves with the command's allocator, so this does too.
+#[cfg(all(feature = "cli", target_os = "linux", target_env = "gnu"))]
+#[path = "../src/cli/heap.rs"]
+mod heap;
+
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, Operand};
 use spirv::{
@@ -14,6 +19,8 @@ const STATEMENTS: usize = 54;
 const FUNCTIONS_IN_A_KERNEL: usize = 50;
 
 fn main() -> Result<()> {
+    #[cfg(all(feature = "cli", target_os = "linux", target_env = "gnu"))]
+    heap::grow_in_large_steps();
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (words, output) = match &arguments[..] {
         [job, input, output, map] if job == "weave" => return weave(input, output, map),
@@ -32,7 +39,7 @@ fn weave(input: &str, output: &str, map: &str) -> Result<()> {
     let bytes = std::fs::read(input)?;
     let woven = spirv_annotate::Module::parse(input, &bytes)?.weave()?;
     woven.write(std::fs::File::create(output)?)?;
-    Ok(std::fs::write(map, woven.map())?)
+    Ok(woven.write_map(std::fs::File::create(map)?)?)
 }
 
 /// Kernels that call functions with a mangled name and three annotated arrays each.

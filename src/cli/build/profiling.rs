@@ -9,6 +9,7 @@ use crate::cli::{paths, terminal, vendor};
 use anyhow::{Context, Result, ensure};
 use spirv_annotate::{Module, Woven};
 use std::fs;
+use std::io::Seek;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -33,10 +34,10 @@ pub fn weave(session: &Session, caller: &Caller, is_hardware: bool, module: &Mod
     for warning in woven.warnings() {
         terminal::warning(format_args!("{name}: {warning}"));
     }
-    let map = woven.map();
-    if !map.is_empty() {
-        let path = new_folder(session)?.join("map");
-        fs::write(&path, map).with_context(|| format!("{}: cannot write", path.display()))?;
+    let path = new_folder(session)?.join("map");
+    let write = |mut file: fs::File| woven.write_map(&mut file).and_then(|()| file.stream_position());
+    let written = fs::File::create(&path).and_then(write);
+    if written.with_context(|| format!("{}: cannot write", path.display()))? > 0 {
         session.with_link(caller, |link| link.waiting_maps.push(path.into()))?;
     }
     Ok(woven.to_vec())

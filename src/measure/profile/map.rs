@@ -9,6 +9,8 @@ use crate::translate::source::scopes::{self, Part};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use std::hash::Hasher;
+use std::io::{self, Write};
 use std::num::NonZeroU64;
 use std::ops::Range;
 use twox_hash::XxHash3_64;
@@ -360,9 +362,9 @@ impl Map {
         serde_json::to_vec(self).unwrap_or_default()
     }
 
-    /// The record that `struct map` in host.c reads. `tables` is [`Self::to_json`], and `report` the
+    /// Writes the record that `struct map` in host.c reads. `tables` is [`Self::to_json`], and `report` the
     /// module's report as JSON.
-    pub fn encode(&self, id: u64, tables: &[u8], report: &[u8]) -> Vec<u8> {
+    pub fn write(&self, id: u64, tables: &[u8], report: &[u8], out: &mut dyn Write) -> io::Result<()> {
         let mut words = vec![0; HEAD_WORDS];
         let mut candidates_at = (HEAD_WORDS + 4 * self.probes.len()) as u64 * 8;
         for Probe { aim, .. } in &self.probes {
@@ -388,13 +390,12 @@ impl Map {
         let sizes = [self.functions.len(), slots, shortcuts, names_at, text_at, tables.len(), report.len()];
         words[5..HEAD_WORDS].copy_from_slice(&sizes.map(|size| size as u64));
 
-        let mut record = Vec::with_capacity(length);
-        record.extend(words.iter().flat_map(|word| word.to_le_bytes()));
-        [&names, tables, report].iter().for_each(|text| record.extend_from_slice(text));
-        record.resize(length, 0);
-        let checksum = XxHash3_64::oneshot(&record[CHECKED_FROM..]);
-        record[CHECKED_FROM - 8..CHECKED_FROM].copy_from_slice(&checksum.to_le_bytes());
-        record
+        let mut head: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let rest = [&names[..], tables, report, &[0; 8][..length - text_at - tables.len() - report.len()]];
+        let mut checksum = XxHash3_64::new();
+        [&head[CHECKED_FROM..]].iter().chain(&rest).for_each(|part| checksum.write(part));
+        head[CHECKED_FROM - 8..CHECKED_FROM].copy_from_slice(&checksum.finish().to_le_bytes());
+        [&head[..]].iter().chain(&rest).try_for_each(|part| out.write_all(part))
     }
 
     /// Whether every position names something, and every number is one that can be computed with.

@@ -87,9 +87,8 @@ struct Plan {
 
 impl<'a> Module<'a> {
     /// Adds hooks that count each kernel's launches, each call of a `@critical_path` function, each loop's
-    /// trips, each pipe's packets and each access to an on-chip memory,
-    /// for a run on the FPGA emulator or the CPU. A module with no
-    /// kernel stays as it is.
+    /// trips, each pipe's packets and each access to an on-chip memory, for a run on the FPGA emulator or the CPU.
+    /// A module with no kernel stays as it is.
     ///
     /// ```
     /// use spirv_annotate::Module;
@@ -158,7 +157,19 @@ impl Woven<'_> {
     /// What the host part needs to know of the module, with its report. The program copies it into
     /// each profile. It is empty if the module has no kernel.
     pub fn map(&self) -> Vec<u8> {
-        self.legend.as_ref().map_or(Vec::new(), |it| it.map.encode(it.id, &it.tables, &it.report))
+        let mut map = Vec::new();
+        let written = self.write_map(&mut map);
+        debug_assert!(written.is_ok(), "a vector takes any bytes");
+        map
+    }
+
+    /// Writes the same without a copy of it, which can be larger than the module.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails.
+    pub fn write_map(&self, mut out: impl Write) -> io::Result<()> {
+        self.legend.as_ref().map_or(Ok(()), |it| it.map.write(it.id, &it.tables, &it.report, &mut out))
     }
 }
 

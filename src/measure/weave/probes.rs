@@ -165,8 +165,7 @@ impl Planner<'_> {
         let mut reaches = Vec::new();
         for (kernel, (sites, entry)) in sites.into_iter().zip(&graph.kernels).enumerate() {
             let mut holders = FxHashMap::<usize, Vec<Id>>::default();
-            let is_reached = graph.reached_from([entry.function]);
-            for function in (0..is_reached.len()).filter(|&function| is_reached[function]) {
+            for function in graph.reach_of(entry.function) {
                 self.kernel_counts[function] += 1;
                 let Some(globals) = globals_used.get(function) else { continue };
                 for &variable in self.objects.holders_in(&module.functions()[function]).iter().chain(globals)

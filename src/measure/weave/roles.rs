@@ -47,9 +47,10 @@ pub fn assign(
     if !tasks.is_empty() {
         // Backwards, so that a task belongs to the first kernel that reaches it.
         for (position, kernel) in graph.kernels.iter().enumerate().rev() {
-            let is_reached = graph.reached_from([kernel.function]);
-            for &task in tasks.iter().filter(|&&task| is_reached[task]) {
-                roles[task] = Some(Role::Task(position));
+            for function in graph.reach_of(kernel.function) {
+                if let Some(Role::Task(owner)) = &mut roles[function] {
+                    *owner = position;
+                }
             }
         }
     }

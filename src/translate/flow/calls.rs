@@ -70,6 +70,11 @@ impl<'m> CallGraph<'m> {
         self.marks(self.search(roots).iter(&self.graph))
     }
 
+    /// The same for one root, as a list. It takes no time for the functions that are not in it.
+    pub fn reach_of(&self, root: usize) -> impl Iterator<Item = usize> {
+        self.search([root]).iter(&self.graph).map(NodeIndex::index)
+    }
+
     /// For each function, whether any kernel reaches it.
     pub fn reached_by_kernels(&self) -> Vec<bool> {
         self.reached_from(self.kernels.iter().map(|kernel| kernel.function))
