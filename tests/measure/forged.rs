@@ -114,8 +114,7 @@ fn predicted_banks_go_by_the_padded_element() {
     tables["memories"][0] =
         json!({"id": 1, "name": "m", "bytes": 48, "element_bytes": 12, "unmeasured_sites": 0});
     tables["objects"] = json!([{"bytes": 48, "views": [{"memory": 0, "start": 0, "repeats": []}]}]);
-    let mut report =
-        run(&["report", "compiled/histogram.hw.spv", "--format", "json"]).json()["modules"][0].take();
+    let mut report = run(&["report", "compiled/fir.hw.spv", "--format", "json"]).json()["modules"][0].take();
     let memory = &mut report["kernels"][0]["memories"][0];
     (memory["element_bytes"], memory["dimensions"]) = (json!(12), json!([4]));
     (memory["system"]["banks"], memory["system"]["element_bytes"]) = (json!(2), json!(16));

@@ -36,7 +36,8 @@ fn the_hardware_build_of_each_fixture_is_the_code_of_its_emulator_build() {
             _ => other.push(name.clone()),
         }
     }
-    assert!(same > 40 && other.is_empty(), "{other:?}");
+    // At -O0, only the hardware build has the code that ends the lifetimes of variables.
+    assert!(same > 40 && other.iter().all(|name| name.contains("_o0.")), "{other:?}");
 }
 
 #[test]

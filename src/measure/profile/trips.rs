@@ -59,7 +59,8 @@ impl Profile {
             if same.is_empty() {
                 return Err(error!(
                     Refused,
-                    "the profile is of other code: the kernel `{}` of {} is not the one that ran; profile it again",
+                    "the profile is of other code: the kernel `{}` of {} is not the one that ran; \
+                     profile it again, with the same optimisation flags",
                     printable(&name),
                     printable(module.source())
                 ));
