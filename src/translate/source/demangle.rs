@@ -1,22 +1,29 @@
 //! C++ symbols as people write them.
 
 use super::scopes;
+use super::stencils::{CopiedNumber, Printed, Stencils};
 use crate::limits;
 use cpp_demangle::error::Error;
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::fmt;
 use std::sync::{Mutex, mpsc};
-use std::thread::JoinHandle;
+use std::thread::{JoinHandle, LocalKey};
+
+thread_local! {
+    static SIGNATURES: RefCell<Stencils> = RefCell::default();
+    static QUALIFIED_NAMES: RefCell<Stencils> = RefCell::default();
+}
 
 /// The whole signature, or the symbol itself if it is not a C++ name within the limits.
 pub fn signature(symbol: &[u8]) -> String {
-    with_lambda_parameters(demangle(symbol, DemangleOptions::new()))
+    with_lambda_parameters(demangle(symbol, DemangleOptions::new(), &SIGNATURES))
 }
 
 /// The qualified name, without return type or parameters.
 pub fn qualified_name(symbol: &[u8]) -> String {
-    let mut name = demangle(symbol, DemangleOptions::new().no_params().no_return_type());
+    let mut name = demangle(symbol, DemangleOptions::new().no_params().no_return_type(), &QUALIFIED_NAMES);
     // The demangler leaves out the parameters, but not always the qualifiers that follow them.
     for qualifier in [" &&", " &", " volatile", " const"] {
         name.truncate(name.strip_suffix(qualifier).unwrap_or(&name).len());
@@ -24,22 +31,29 @@ pub fn qualified_name(symbol: &[u8]) -> String {
     name
 }
 
-fn demangle(symbol: &[u8], options: DemangleOptions) -> String {
+fn demangle(
+    symbol: &[u8],
+    options: DemangleOptions,
+    stencils: &'static LocalKey<RefCell<Stencils>>,
+) -> String {
     let demangled = || {
         // Without this test a C name such as `f` would be read as the type `float`.
         symbol.strip_prefix(b"_Z")?;
-        // The parser backtracks, so a malformed name can take time exponential in its nesting.
-        // Only a shallow name with few `new` and `delete` expressions is sure to be quick.
-        let operators =
-            symbol.windows(2).filter(|&pair| matches!(pair, b"nw" | b"na" | b"dl" | b"da")).count();
-        let name = match (operators < 8).then(|| print(symbol, limits::DEMANGLE_SHALLOW_DEPTH, options)) {
-            None | Some(Err(Error::TooMuchRecursion)) => print_with_deadline(symbol.to_vec(), options),
-            Some(printed) => printed.ok()?,
-        }?;
+        let name = stencils.with_borrow_mut(|it| it.name(symbol, || print_within_limits(symbol, options)))?;
         // A SYCL kernel is named by the type-name symbol of its class.
         Some(name.strip_prefix("typeinfo name for ").map(str::to_owned).unwrap_or(name))
     };
     demangled().unwrap_or_else(|| String::from_utf8_lossy(symbol).into_owned())
+}
+
+/// The parser backtracks, so a malformed name can take time exponential in its nesting.
+/// Only a shallow name with few `new` and `delete` expressions is sure to be quick.
+fn print_within_limits(symbol: &[u8], options: DemangleOptions) -> Option<Printed> {
+    let operators = symbol.windows(2).filter(|&pair| matches!(pair, b"nw" | b"na" | b"dl" | b"da")).count();
+    match (operators < 8).then(|| print(symbol, limits::DEMANGLE_SHALLOW_DEPTH, options)) {
+        None | Some(Err(Error::TooMuchRecursion)) => print_with_deadline(symbol.to_vec(), options),
+        Some(printed) => printed.ok()?,
+    }
 }
 
 /// cpp_demangle 0.6 prints a lambda's parameters in the wrong place if one has a qualified type, as
@@ -72,20 +86,21 @@ fn unnested(text: &str) -> Option<String> {
 }
 
 /// An error if the symbol cannot be parsed within `depth`, and `None` if it cannot be printed.
-fn print(symbol: &[u8], depth: u32, options: DemangleOptions) -> Result<Option<String>, Error> {
+fn print(symbol: &[u8], depth: u32, options: DemangleOptions) -> Result<Option<Printed>, Error> {
     // The parser takes only ASCII in an identifier, so other bytes are masked, and put back in print.
     let masked: Cow<[u8]> = match symbol.is_ascii() {
         true => symbol.into(),
         false => symbol.iter().map(|&byte| if byte.is_ascii() { byte } else { b'$' }).collect(),
     };
     let parsed = Symbol::new_with_options(&*masked, &ParseOptions::default().recursion_limit(depth))?;
-    let mut out = Printer { text: String::with_capacity(symbol.len() * 2), symbol, masked: &masked };
-    let printed = parsed.structured_demangle(&mut out, &options.recursion_limit(limits::DEMANGLE_DEPTH));
-    Ok(printed.ok().map(|()| out.text))
+    let printed = Printed { text: String::with_capacity(symbol.len() * 2), ..Printed::default() };
+    let mut out = Printer { printed, symbol, masked: &masked };
+    let result = parsed.structured_demangle(&mut out, &options.recursion_limit(limits::DEMANGLE_DEPTH));
+    Ok(result.ok().map(|()| out.printed))
 }
 
 /// The parser cannot be interrupted, so it runs on a thread that we can stop waiting for.
-fn print_with_deadline(symbol: Vec<u8>, options: DemangleOptions) -> Option<String> {
+fn print_with_deadline(symbol: Vec<u8>, options: DemangleOptions) -> Option<Printed> {
     static OVERDUE: Mutex<Option<JoinHandle<()>>> = Mutex::new(None);
     if OVERDUE.lock().ok()?.as_ref().is_some_and(|thread| !thread.is_finished()) {
         return None;
@@ -100,21 +115,26 @@ fn print_with_deadline(symbol: Vec<u8>, options: DemangleOptions) -> Option<Stri
 }
 
 struct Printer<'s> {
-    text: String,
+    printed: Printed,
     symbol: &'s [u8],
-    /// What was parsed. An identifier is printed as a slice of it.
+    /// What was parsed. An identifier or a number is printed as a slice of it.
     masked: &'s [u8],
 }
 
 impl fmt::Write for Printer<'_> {
     fn write_str(&mut self, piece: &str) -> fmt::Result {
+        let Printed { text, numbers } = &mut self.printed;
         let start = piece.as_ptr().addr().wrapping_sub(self.masked.as_ptr().addr());
-        match self.symbol.get(start..).and_then(|rest| rest.get(..piece.len())) {
-            Some(unmasked) if !unmasked.is_ascii() => self.text.push_str(&String::from_utf8_lossy(unmasked)),
-            _ => self.text.push_str(piece),
+        let copied = self.symbol.get(start..).and_then(|rest| rest.get(..piece.len()));
+        if copied.and_then(<[u8]>::first).is_some_and(u8::is_ascii_digit) {
+            numbers.push(CopiedNumber { in_symbol: start..start + piece.len(), in_text: text.len() });
+        }
+        match copied {
+            Some(unmasked) if !unmasked.is_ascii() => text.push_str(&String::from_utf8_lossy(unmasked)),
+            _ => text.push_str(piece),
         }
         // Back-references can double the length of a name at each step.
-        if self.text.len() > self.symbol.len() * limits::DEMANGLED_GROWTH { Err(fmt::Error) } else { Ok(()) }
+        if text.len() > self.symbol.len() * limits::DEMANGLED_GROWTH { Err(fmt::Error) } else { Ok(()) }
     }
 }
 
@@ -203,6 +223,29 @@ mod tests {
             qualified_name(b"_ZZNK1HIiE5movedEPiENKUlvE_clEv"),
             "H<int>::moved(int*) const::{lambda()#1}::operator()"
         );
+    }
+
+    #[test]
+    fn instantiations_read_the_same_after_their_namesakes_as_alone() {
+        let alone = |symbol: &str| print_within_limits(symbol.as_bytes(), DemangleOptions::new());
+        let mut random = fastrand::Rng::with_seed(1);
+        for shape in [
+            "_Z3dotIiLi#EET_PKS0_S2_",
+            "_ZN1AILm#ELj#EE3addERKS0_N1BILi#EEE",
+            "_Z1fILin#ELb1ELc#EEvv",
+            // Here the digits are in an identifier, and then the length of one.
+            "_Z4Li#EILi#EEvv",
+            "_ZN2Li#Eabcdefg1fILi#EEEvv",
+        ] {
+            for _ in 0..50 {
+                let number = |_| random.u32(0..12).to_string();
+                let numbers = shape.matches('#').map(number);
+                let symbol = numbers.fold(shape.to_owned(), |symbol, it| symbol.replacen('#', &it, 1));
+                let expected = alone(&symbol).map_or(symbol.clone(), |printed| printed.text);
+                assert_eq!(signature(symbol.as_bytes()), expected);
+            }
+        }
+        assert_eq!(signature(b"_Z3dotIiLi512EET_PKS0_S2_"), "int dot<int, 512>(int const*, int const*)");
     }
 
     #[test]

@@ -20,6 +20,7 @@ pub mod place;
 mod references;
 pub mod scopes;
 mod signature;
+mod stencils;
 mod tables;
 mod wrapper_properties;
 mod wrappers;
