@@ -15,7 +15,7 @@ pub fn write(sheet: &mut Sheet, kernel: &Summary) {
         return;
     }
     let stages = ShortNames::of(kernel.stages.iter().filter_map(|stage| stage.name.as_deref()), short_name);
-    let is_timed = kernel.loops.iter().any(|it| it.time.origin.is_some());
+    let is_timed = kernel.loops.iter().any(|it| it.time.trips_from.is_some());
     let cells = |it: &Loop| {
         let unknown = if is_timed { "?" } else { "" };
         [
