@@ -272,6 +272,8 @@ fn values_wait_in_fifos_for_each_slow_load_in_a_row() {
     // Two for each wait, two for the address of the store, and one for `first`.
     let buffers = ["Stream", "Gather", "Chase"].map(|name| sum(kernel(&module, name), "buffers", "m20k"));
     assert_eq!(buffers, [0, 2 + 2, 2 * 2 + 1 + 2]);
+    // Its sixteen stores share a unit, and so one address.
+    assert_eq!(sum(kernel(&design("units", Agilex7), "Unrolled"), "buffers", "m20k"), 2 + 2);
 }
 
 #[test]

@@ -190,6 +190,12 @@ fn multiplier(survey: &Survey, operator: &Operator, bits: u32) -> Option<Circuit
     {
         // Nothing is known of a value of more than 64 bits, but what it was widened from.
         *width = match input.position().map(|_| nodes[input].operation) {
+            // The back end does not use the sign bits that a shift adds to pick a multiplier of 27 bits.
+            Some(Operation::Compute(Opcode::Core(Op::ShiftRightArithmetic), from))
+                if from.bits == 32 && significant_bits(number) > NARROW_BITS =>
+            {
+                32
+            }
             _ if number != Number::ANY => significant_bits(number),
             Some(Operation::Compute(Opcode::Core(Op::SConvert | Op::UConvert), from)) => from.bits.into(),
             _ => bits,

@@ -5,6 +5,7 @@
 //!
 //! Arithmetic cannot stall. So its results leave through a FIFO that can take all that are under way.
 
+use super::units::Role;
 use super::{Area, Hardware, Survey};
 use crate::predict::banking::habits::Habits;
 use crate::predict::device::latency::{Latencies, STALL_FREE};
@@ -31,8 +32,8 @@ const WIDEST_VALUE: u64 = 1024;
 struct Pipeline {
     /// Where it is said to be.
     first: Option<NodeId>,
-    /// The most slow accesses that follow each other in one iteration.
-    waits: u64,
+    /// That of the last result so far.
+    latest: Ready,
     /// The blocks for the values that are ready before a wait and used after it.
     held: u64,
     /// The most cycles of arithmetic between two waits.
@@ -53,15 +54,14 @@ struct Walk<'a> {
     survey: &'a Survey<'a>,
     /// For each node, what its access off the chip moves.
     bytes: Vec<u16>,
-    is_slow: &'a [bool],
+    roles: &'a [Role],
     ready: Vec<Ready>,
     is_held: Vec<bool>,
 }
 
-/// `is_slow` says for each node whether it is an access that takes hundreds of cycles.
-pub fn add(survey: &Survey, is_slow: &[bool], area: &mut Area) {
+pub fn add(survey: &Survey, roles: &[Role], area: &mut Area) {
     let (graph, family) = (survey.graph, survey.kernel.family);
-    let mut walk = Walk::new(survey, is_slow);
+    let mut walk = Walk::new(survey, roles);
     // One for each loop, and then for each stage.
     let mut pipelines = vec![Pipeline::default(); graph.loops.len() + graph.stages.len()];
     for (stage, it) in graph.stages.iter().enumerate() {
@@ -73,8 +73,8 @@ pub fn add(survey: &Survey, is_slow: &[bool], area: &mut Area) {
             }
         }
     }
-    for Pipeline { first, waits, held, cycles, output_bits } in pipelines {
-        let waiting = if waits > 0 { CONTROL_BLOCKS * waits + held } else { 0 };
+    for Pipeline { first, latest, held, cycles, output_bits } in pipelines {
+        let waiting = if latest.waits > 0 { CONTROL_BLOCKS * u64::from(latest.waits) + held } else { 0 };
         let control = if cycles > CYCLES_IN_MLABS { CONTROL_BLOCKS } else { 0 };
         let blocks = (waiting + control).saturating_add(Habits::of(family).block.count(output_bits, DEPTH));
         if let Some(first) = first.filter(|_| blocks > 0) {
@@ -84,7 +84,7 @@ pub fn add(survey: &Survey, is_slow: &[bool], area: &mut Area) {
 }
 
 impl<'a> Walk<'a> {
-    fn new(survey: &'a Survey<'a>, is_slow: &'a [bool]) -> Self {
+    fn new(survey: &'a Survey<'a>, roles: &'a [Role]) -> Self {
         let count = survey.graph.nodes.len();
         let mut bytes = vec![0; count];
         for access in survey.graph.buffers.iter().flat_map(|buffer| &buffer.accesses) {
@@ -92,13 +92,13 @@ impl<'a> Walk<'a> {
                 bytes[position] = size.min(WIDEST_VALUE) as u16;
             }
         }
-        Self { survey, bytes, is_slow, ready: vec![Ready::default(); count], is_held: vec![false; count] }
+        Self { survey, bytes, roles, ready: vec![Ready::default(); count], is_held: vec![false; count] }
     }
 
     fn visit(&mut self, node: NodeId, pipeline: &mut Pipeline) {
         let (survey, graph, family) = (self.survey, self.survey.graph, self.survey.kernel.family);
         let (Some(position), operation) = (node.position(), graph.nodes[node].operation) else { return };
-        let (around, is_slow) = (survey.loop_of(node), self.is_slow[position]);
+        let (around, is_slow) = (survey.loop_of(node), self.roles[position].is_slow);
         if around.is_some() || matches!(operation, Operation::Access(..)) {
             pipeline.first.get_or_insert(node);
         }
@@ -112,16 +112,16 @@ impl<'a> Walk<'a> {
         }
         let ready =
             if is_slow { Ready { waits: start.waits + 1, cycles: 0 } } else { self.after(node, start) };
+        let before = pipeline.latest;
         self.ready[position] = ready;
-        pipeline.waits = pipeline.waits.max(ready.waits.into());
+        pipeline.latest = pipeline.latest.max(ready);
         pipeline.cycles = pipeline.cycles.max(ready.cycles.into());
 
-        if let Operation::Access(Direction::Store, Target::Buffer(_) | Target::Pipe(_)) = operation {
-            let values = survey.operands(node).skip(1);
-            let cycles = values.map(|value| self.ready_of(value).cycles).max().unwrap_or(0);
-            if u64::from(cycles) > if family.is_hyperflex() { 0 } else { CYCLES_IN_MLABS } {
-                pipeline.output_bits = pipeline.output_bits.saturating_add(self.bits(node));
-            }
+        let is_output =
+            matches!(operation, Operation::Access(Direction::Store, Target::Buffer(_) | Target::Pipe(_)));
+        let cycles_in_mlabs = if family.is_hyperflex() { 0 } else { CYCLES_IN_MLABS };
+        if is_output && u64::from(before.cycles) > cycles_in_mlabs {
+            pipeline.output_bits = pipeline.output_bits.saturating_add(self.bits(node));
         }
     }
 
@@ -133,7 +133,10 @@ impl<'a> Walk<'a> {
     fn hold(&mut self, input: NodeId, user: NodeId, start: Ready) -> u64 {
         let (survey, Some(position)) = (self.survey, input.position()) else { return 0 };
         let (operation, waits) = (survey.graph.nodes[input].operation, self.ready[position].waits);
-        let has_to_wait = if survey.loop_of(input) != survey.loop_of(user) {
+        let needs_address = user.position().is_some_and(|user| self.roles[user].is_first);
+        let has_to_wait = if operation == Operation::Address && !needs_address {
+            false
+        } else if survey.loop_of(input) != survey.loop_of(user) {
             // It stands still in a single task's loop, but each work-item brings its own.
             !survey.graph.is_single_task && operation != Operation::Input && survey.loop_of(user).is_some()
         } else if waits == 0 && survey.graph.is_single_task {

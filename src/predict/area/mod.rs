@@ -116,8 +116,8 @@ impl Area {
         let mut area = Self { stages: graph.stages.len(), ..Self::default() };
         arrays::add(&survey, &mut area);
         arithmetic::add(&survey, source, &mut area);
-        let is_slow = units::add(&survey, source, &mut area);
-        buffers::add(&survey, &is_slow, &mut area);
+        let roles = units::add(&survey, source, &mut area);
+        buffers::add(&survey, &roles, &mut area);
         area.add_unknown_code(graph);
         area
     }

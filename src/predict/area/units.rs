@@ -64,11 +64,20 @@ impl Request<'_> {
     }
 }
 
-/// Says for each node whether the pipeline waits for it: a slow load, or a store that a load must see.
-pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> Vec<bool> {
+/// What a node is to the units.
+#[derive(Clone, Copy, Default)]
+pub struct Role {
+    /// Whether it gives a unit its address. The other accesses that share the unit need none.
+    pub is_first: bool,
+    /// Whether the pipeline waits for it: a slow load, or a store that a load must see.
+    pub is_slow: bool,
+}
+
+/// Gives the role of each node.
+pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> Vec<Role> {
     let (graph, family, language) = (survey.graph, survey.kernel.family, source.language());
-    let mut is_slow = vec![false; graph.nodes.len()];
-    let mut wait_for = |node: NodeId| node.position().into_iter().for_each(|it| is_slow[it] = true);
+    let mut roles = vec![Role::default(); graph.nodes.len()];
+    let mut assign = |node: NodeId, role| node.position().into_iter().for_each(|it| roles[it] = role);
     let mut add = |unit: Unit, first: NodeId, count| {
         let each = unit.cost(family, language, Habits::of(family).block);
         area.pieces.push(survey.piece(Hardware::Unit(unit), first, count, each));
@@ -83,10 +92,10 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> Vec<bool> 
             first.control.map_or_else(|| chooser.unit(first, bytes), |control| control.unit(direction));
         let lanes = if survey.lanes() > 1 && chooser.is_indirect(first.access) { survey.lanes() } else { 1 };
         add(unit, first.access.node, bytes.div_ceil(WORD_BYTES).max(1) * lanes);
-        if unit.is_slow_load()
-            || (unit == Unit::BurstStore && chooser.conflicts.meets(first, Direction::Load))
-        {
-            group.iter().for_each(|request| wait_for(request.access.node));
+        let is_slow = unit.is_slow_load()
+            || (unit == Unit::BurstStore && chooser.conflicts.meets(first, Direction::Load));
+        for (position, request) in group.iter().enumerate() {
+            assign(request.access.node, Role { is_first: position == 0, is_slow });
         }
         rest = &rest[group.len()..];
     }
@@ -103,14 +112,13 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> Vec<bool> 
         let unit = control
             .unwrap_or(UnitControl { coalesces_bursts: true, ..UnitControl::default() })
             .unit(direction);
-        if seen.insert((address, direction)) {
+        let is_first = seen.insert((address, direction));
+        if is_first {
             add(unit, node, 1);
         }
-        if unit.is_slow_load() {
-            wait_for(node);
-        }
+        assign(node, Role { is_first, is_slow: unit.is_slow_load() });
     }
-    is_slow
+    roles
 }
 
 /// The live accesses to buffers, by company and then by address.

@@ -38,8 +38,7 @@ impl Widths {
                     Op::BitwiseAnd => {
                         constant().map_or(used, |mask| used.min(u32::BITS - mask.leading_zeros()))
                     }
-                    // The optimiser moves the shift of a product into a factor, so the product stays as wide.
-                    Op::ShiftLeftLogical => constant().map_or(ALL, |_| used),
+                    Op::ShiftLeftLogical => constant().map_or(ALL, |shift| used.saturating_sub(shift)),
                     Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
                         constant().map_or(ALL, |shift| used.saturating_add(shift))
                     }
