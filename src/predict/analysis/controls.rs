@@ -1,7 +1,11 @@
 //! `controls`: each kernel's attributes, and the loops with their controls.
 
 use super::Analysis;
+use super::report::inventory::Scope;
+use super::report::rows::Shared;
 use crate::predict::device::family::DeviceFamily;
+use crate::predict::duration::trip_counts::TripCounts;
+use crate::predict::graph::Graph;
 use crate::predict::graph::loops::{Loop, Trips};
 use crate::translate::controls::read;
 use crate::translate::controls::settings::{self, Control};
@@ -34,6 +38,7 @@ pub struct LoopControls {
     pub(crate) depth: usize,
     trips: Trips,
     pub(crate) controls: Option<String>,
+    obstacle: Option<String>,
 }
 
 /// One kernel, whether or not it has an attribute.
@@ -65,7 +70,7 @@ impl Module<'_> {
 
     fn controls_by(&self, analysis: &Analysis) -> Controls {
         let found = read::loops(self);
-        let trips = agreed_trips(analysis, &found.loops);
+        let (trips, obstacles) = survey(analysis, &found.loops);
         let functions: Vec<_> =
             found.loops.chunk_by(|a, b| a.function == b.function).map(|it| it[0].function).collect();
         let counters = analysis.map(&functions, |&function| counters::of(self, &self.functions()[function]));
@@ -80,6 +85,7 @@ impl Module<'_> {
                 counter: counters.get(&found.header).cloned(),
                 depth: found.depth,
                 trips: trips.get(&found.start).copied().unwrap_or(Trips::Unknown),
+                obstacle: obstacles.get(&found.start).cloned(),
                 controls: found.stored.as_ref().map(|stored| joined(&settings::shown(self, stored))),
             }
         };
@@ -113,20 +119,38 @@ impl Module<'_> {
     }
 }
 
-/// By the label of its header, how often each loop runs, where all its instances agree on that.
-fn agreed_trips(analysis: &Analysis, loops: &[read::Loop]) -> FxHashMap<Offset, Trips> {
+/// By the label of its header, how often each loop runs, where all its instances agree on that; and what stands
+/// in the way of its interval.
+fn survey(
+    analysis: &Analysis,
+    loops: &[read::Loop],
+) -> (FxHashMap<Offset, Trips>, FxHashMap<Offset, String>) {
     let kernels = analysis.calls.kernels.iter().map(|kernel| kernel.function);
     let has_loops = analysis.calls.leading_to(loops.iter().map(|it| it.function));
     let entries: Vec<_> =
         kernels.chain(analysis.calls.unreached_entries()).filter(|&entry| has_loops[entry]).collect();
-    let trips_in = |&entry: &usize| trips_by_header(&analysis.graph(&[entry]).loops);
+    let of_entry = |&entry: &usize| {
+        let graph = analysis.graph(&[entry]);
+        (trips_by_header(&graph.loops), obstacles(analysis, &graph))
+    };
+    let (trips, obstacles): (Vec<_>, Vec<_>) = analysis.map(&entries, of_entry).into_iter().unzip();
     let mut agreed = FxHashMap::default();
-    for (header, trips) in analysis.map(&entries, trips_in).into_iter().flatten() {
+    for (header, trips) in trips.into_iter().flatten() {
         if *agreed.entry(header).or_insert(trips) != trips {
             agreed.insert(header, Trips::Unknown);
         }
     }
-    agreed
+    (agreed, obstacles.into_iter().flatten().collect())
+}
+
+/// Only a kernel that asks for an interval is timed.
+fn obstacles(analysis: &Analysis, graph: &Graph) -> Vec<(Offset, String)> {
+    if graph.loops.iter().all(|it| it.controls.interval.is_none()) {
+        return Vec::new();
+    }
+    let timed = analysis.inventory(graph, &Shared::default(), Scope::Whole(&TripCounts::default()));
+    let loops = timed.summary.loops.into_iter();
+    loops.filter_map(|it| Some((it.time.origin.filter(|it| it.is_contested)?.header, it.reason?))).collect()
 }
 
 /// The instances that share an outermost loop, as unrolled copies do, add up to one total.
@@ -244,6 +268,11 @@ impl LoopControls {
     /// run of the outermost of those.
     pub fn total_trips(&self) -> Option<u64> {
         if let Trips::Varying { total, .. } = self.trips { Some(total) } else { None }
+    }
+
+    /// The recurrence that stands in the way of its `initiation_interval` on the default family, in a sentence.
+    pub fn obstacle(&self) -> Option<&str> {
+        self.obstacle.as_deref()
     }
 
     /// Its controls, as in `{unroll:4}{nofusion}`; `None` if it has one that this release cannot read.

@@ -11,8 +11,7 @@
 use super::conflicts::{self, Conflict, Conflicts};
 use super::flow::{Flow, Region};
 use super::touch::{Storage, Touch};
-use super::values::VertexId;
-use crate::predict::graph::access::Direction;
+use super::values::{Value, VertexId};
 use crate::predict::graph::loops::LoopId;
 use crate::predict::graph::node::Operation;
 
@@ -61,44 +60,42 @@ pub struct Body<'f> {
     step_of: Vec<Option<u32>>,
 }
 
+fn is_plain_load(touch: &Touch) -> bool {
+    !touch.is_store() && !touch.is_ordered() && touch.storage != Storage::Unknown
+}
+
 impl<'f> Body<'f> {
     pub fn of_loop(flow: &'f Flow<'f>, id: LoopId) -> Self {
         let (graph, region) = (flow.kernel.graph, &flow.loops[id as usize]);
         let mut body = Self::empty(flow, region, flow.touches_in(&graph.loops[id as usize].nodes));
         let Conflicts { pairs, is_disturbed } = conflicts::find(graph, &flow.values.arms, id, body.touches);
-        let touches = body.touches;
-        let is_steady = |vertex: VertexId| {
-            let node = flow.values.vertices[vertex].node;
-            let first = touches.partition_point(|touch| touch.node < node);
-            let mut own = (first..touches.len()).take_while(|&it| touches[it].node == node);
-            own.all(|it| {
-                !is_disturbed[it] && !touches[it].is_ordered() && touches[it].storage != Storage::Unknown
-            })
-        };
+        let steady = body
+            .touches
+            .iter()
+            .zip(is_disturbed)
+            .filter(|&(it, is_disturbed)| !is_disturbed && is_plain_load(it));
+        let steady: Vec<_> = steady.map(|(touch, _)| touch).collect();
+        let is_steady = |vertex| steady.binary_search_by_key(&vertex, |touch| touch.vertex).is_ok();
         body.add_steps(region, |body, vertex| match flow.values.vertices[vertex].operation {
-            Operation::Carried(_) | Operation::Access(Direction::Store, _) => true,
-            Operation::Task(..) | Operation::Effect | Operation::Unknown => true,
-            Operation::Access(Direction::Load, _) => {
-                !is_steady(vertex)
-                    || flow.values.inputs(vertex)[0].vertex().and_then(|it| body.step(it)).is_some()
+            Operation::Access(..) if is_steady(vertex) => {
+                body.step_of_value(flow.values.inputs(vertex)[0]).is_some()
             }
-            _ => body.steps_of_inputs(vertex).next().is_some(),
+            Operation::Carried(_)
+            | Operation::Access(..)
+            | Operation::Task(..)
+            | Operation::Effect
+            | Operation::Unknown => true,
+            _ => flow.values.inputs(vertex).iter().any(|&input| body.step_of_value(input).is_some()),
         });
-        body.add_values(Some(id));
+        // A load of what the loop never changes is made ahead of its condition, unless that could be a wild one.
+        let is_tame = |touch: &&&Touch| {
+            !touch.storage.is_off_chip() || touch.access.is_some_and(|it| graph.step(it, id).is_some())
+        };
+        let unguarded: Vec<_> = steady.iter().filter(is_tame).map(|touch| touch.vertex).collect();
+        body.add_values(id, &unguarded);
         body.add_conflicts(&pairs);
         body.add_block_order();
         body.add_exit(region);
-        body.edges.sort_by_key(|edge| edge.to);
-        body
-    }
-
-    /// The code of a stage outside its loops. It runs once, so it carries nothing.
-    pub fn of_stage(flow: &'f Flow<'f>, stage: usize) -> Self {
-        let region = &flow.stages[stage];
-        let mut body = Self::empty(flow, region, flow.touches_in(&flow.kernel.graph.stages[stage].nodes));
-        body.add_steps(region, |_, _| true);
-        body.add_values(None);
-        body.add_block_order();
         body.edges.sort_by_key(|edge| edge.to);
         body
     }
@@ -127,8 +124,8 @@ impl<'f> Body<'f> {
         &self.edges[from(step)..from(step + 1)]
     }
 
-    fn steps_of_inputs(&self, vertex: VertexId) -> impl Iterator<Item = StepId> {
-        self.flow.values.inputs(vertex).iter().filter_map(|input| self.step(input.vertex()?))
+    fn step_of_value(&self, value: Value) -> Option<StepId> {
+        self.step(value.vertex()?)
     }
 
     fn add_steps(&mut self, region: &Region, varies: impl Fn(&Self, VertexId) -> bool) {
@@ -151,7 +148,8 @@ impl<'f> Body<'f> {
         }
     }
 
-    fn add_values(&mut self, own: Option<LoopId>) {
+    /// `unguarded` are in order.
+    fn add_values(&mut self, own: LoopId, unguarded: &[VertexId]) {
         let flow = self.flow;
         for to in 0..self.steps.len() {
             let (vertices, entered) = match self.steps[to] {
@@ -160,11 +158,14 @@ impl<'f> Body<'f> {
             };
             self.add_edge(entered.and_then(|it| self.step(it)), to, 0, Link::Order);
             for vertex in vertices.filter(|&vertex| flow.is_live[vertex]) {
-                let is_carried =
-                    own.is_some_and(|id| flow.values.vertices[vertex].operation == Operation::Carried(id));
-                for input in &flow.values.inputs(vertex)[usize::from(is_carried)..] {
-                    let from = input.vertex().and_then(|it| self.step(it));
-                    self.add_edge(from, to, is_carried.into(), Link::Value(vertex));
+                let is_carried = flow.values.vertices[vertex].operation == Operation::Carried(own);
+                let inputs = match flow.values.inputs(vertex) {
+                    [_, next @ ..] if is_carried => next,
+                    [address @ .., _] if unguarded.binary_search(&vertex).is_ok() => address,
+                    all => all,
+                };
+                for &input in inputs {
+                    self.add_edge(self.step_of_value(input), to, is_carried.into(), Link::Value(vertex));
                 }
             }
         }
@@ -176,15 +177,11 @@ impl<'f> Body<'f> {
         }
     }
 
-    fn step_of_touch(&self, touch: &Touch) -> Option<StepId> {
-        self.step(self.flow.values.of(touch.node).vertex()?)
-    }
-
     fn add_conflicts(&mut self, pairs: &[Conflict]) {
         for &Conflict { from: earlier, to: later, distance, is_fused } in pairs {
             let link = if is_fused { Link::Order } else { Link::Memory { earlier, later } };
-            if let Some(to) = self.step_of_touch(&self.touches[later]) {
-                self.add_edge(self.step_of_touch(&self.touches[earlier]), to, distance, link);
+            if let Some(to) = self.step(self.touches[later].vertex) {
+                self.add_edge(self.step(self.touches[earlier].vertex), to, distance, link);
             }
         }
     }

@@ -9,6 +9,7 @@ use super::footprint::{Footprint, gcd, last_iteration};
 use super::registers::lives_within;
 use super::touch::{Storage, Touch};
 use crate::predict::graph::Graph;
+use crate::predict::graph::address::Base;
 use crate::predict::graph::loops::{LoopId, SafeLength};
 use crate::predict::graph::node::{Operation, Target};
 use std::ops::Range;
@@ -161,16 +162,22 @@ impl Finder<'_> {
         let kind = |member: &Member| {
             let Touch { storage, direction, access, .. } = *touch(member);
             let access = access.filter(|it| !it.is_ordered && it.size.is_some())?;
-            Some((storage, direction, access.when.region, access.address.base))
+            (access.address.base != Base::UNRELATED).then_some((
+                storage,
+                direction,
+                access.when.region,
+                access.address.base,
+            ))
         };
         let constant = |member: &Member| touch(member).access.map_or(0, |it| i128::from(it.address.constant));
+        let end = |member: &Member| constant(member) + member.footprint.size;
         let mut members: Vec<_> = lane.iter().collect();
         members.sort_by_key(|member| (kind(member), constant(member)));
-        let are_neighbours = |a: &&Member, b: &&Member| {
-            kind(a).is_some() && kind(a) == kind(b) && constant(a) + a.footprint.size == constant(b)
-        };
+        let are_neighbours =
+            |a: &&Member, b: &&Member| kind(a).is_some() && kind(a) == kind(b) && constant(b) <= end(a);
         let burst = |members: &[&Member]| {
-            let footprint = members[0].footprint.widened(members.iter().map(|it| it.footprint.size).sum());
+            let size = members.iter().map(|it| end(it) - constant(members[0])).max();
+            let footprint = members[0].footprint.widened(size.unwrap_or(0));
             let mut positions: Vec<_> = members.iter().map(|it| it.position).collect();
             positions.sort_unstable();
             let promised = members.iter().map(|it| self.promised(touch(it))).min().unwrap_or(1);
@@ -245,7 +252,7 @@ impl Finder<'_> {
         let is_in_step = |it: &Burst| {
             let Footprint { loose, size, .. } = it.footprint;
             it.footprint.starts_as(&bursts[0].footprint)
-                && (storage(it), it.footprint.step, loose.modulus) == (storage(&bursts[0]), step, 0)
+                && (storage(it), loose.modulus) == (storage(&bursts[0]), 0)
                 && size <= step.abs()
         };
         if step == 0 || !bursts.iter().all(is_in_step) {

@@ -4,11 +4,11 @@
 use super::forwarding::{self, Fate};
 use super::registers::{self, Registers};
 use super::touch::{self, Touch};
-use super::values::{Value, Values, VertexId};
+use super::values::{Inputs, Value, Values, VertexId};
 use crate::predict::banking::built::BuiltKernel;
 use crate::predict::graph::access::{Access, Direction};
 use crate::predict::graph::loops::LoopId;
-use crate::predict::graph::node::{NodeId, Nodes, Opcode, Operation};
+use crate::predict::graph::node::{Node, NodeId, Nodes, Opcode, Operation, Target};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{Op, OpenclStd100Op as ClOp};
@@ -23,11 +23,9 @@ pub struct Flow<'a> {
     pub touches: Vec<Touch<'a>>,
     /// For each loop of the graph.
     pub loops: Vec<Region>,
-    /// For each stage, its code outside all rolled loops.
-    pub stages: Vec<Region>,
 }
 
-/// The code of a rolled loop or of a stage.
+/// The code of a rolled loop.
 #[derive(Default, Clone)]
 pub struct Region {
     /// Those of the loops inside it included.
@@ -51,6 +49,8 @@ struct Builder<'a> {
     registers: Registers<'a>,
     /// For each node of an access that does not go to registers.
     fates: FxHashMap<NodeId, Fate>,
+    /// The vertices of those that are made.
+    made: FxHashMap<NodeId, VertexId>,
     loops: Vec<Region>,
     open: Vec<OpenLoop>,
     /// The vertices that count as used though nothing reads them.
@@ -68,19 +68,27 @@ impl<'a> Flow<'a> {
         let registers =
             Registers::new((0..).zip(graph.instances.iter().map(|it| in_registers(&it.accesses))));
         let loops = vec![Region::default(); graph.loops.len()];
-        let mut builder = Builder { values, registers, fates, loops, open: Vec::new(), roots: Vec::new() };
+        let mut builder = Builder {
+            values,
+            registers,
+            fates,
+            made: FxHashMap::default(),
+            loops,
+            open: Vec::new(),
+            roots: Vec::new(),
+        };
 
         let is_rolled = |&id: &LoopId| graph.loops[id as usize].copies.is_some();
         let mut rolled = (0..graph.loops.len() as LoopId).filter(is_rolled).peekable();
-        let stages = graph.stages.iter().map(|stage| builder.add_stage(&stage.nodes, &mut rolled)).collect();
+        graph.stages.iter().for_each(|stage| builder.add_stage(&stage.nodes, &mut rolled));
 
-        let Builder { values, fates, loops, mut roots, .. } = builder;
+        let Builder { values, fates, made, loops, mut roots, .. } = builder;
         touches.retain(|touch| fates[&touch.node] == Fate::Kept);
-        let effects = touches.iter().filter(|touch| touch.is_store() || touch.is_ordered());
-        roots.extend(effects.filter_map(|touch| values.of(touch.node).vertex()));
+        touches.iter_mut().for_each(|touch| touch.vertex = made[&touch.node]);
+        roots.extend(touches.iter().filter(|it| it.is_store() || it.is_ordered()).map(|it| it.vertex));
         let is_live = live(&values, roots);
-        touches.retain(|touch| values.of(touch.node).vertex().is_some_and(|vertex| is_live[vertex]));
-        Self { kernel, values, is_live, touches, loops, stages }
+        touches.retain(|touch| is_live[touch.vertex]);
+        Self { kernel, values, is_live, touches, loops }
     }
 
     /// The accesses among some nodes.
@@ -91,10 +99,8 @@ impl<'a> Flow<'a> {
 
     /// The access that a vertex makes, or the first of them.
     pub fn touch(&self, vertex: VertexId) -> Option<&Touch<'a>> {
-        let vertex = &self.values.vertices[vertex];
-        let Operation::Access(..) = vertex.operation else { return None };
-        let first = self.touches.partition_point(|touch| touch.node < vertex.node);
-        self.touches.get(first).filter(|touch| touch.node == vertex.node)
+        let Operation::Access(..) = self.values.vertices[vertex].operation else { return None };
+        self.touches.get(self.touches.partition_point(|touch| touch.vertex < vertex))
     }
 }
 
@@ -113,16 +119,15 @@ impl Builder<'_> {
         &mut self,
         nodes: &Range<NodeId>,
         rolled: &mut std::iter::Peekable<impl Iterator<Item = LoopId>>,
-    ) -> Region {
-        let (graph, first, mut inner) = (self.values.graph, self.values.vertices.len(), Vec::new());
+    ) {
+        let graph = self.values.graph;
         for node in Nodes::between(nodes) {
             self.leave_loops_before(node);
             while let Some(id) = rolled.next_if(|&id| graph.loops[id as usize].nodes.start <= node) {
                 if graph.loops[id as usize].nodes.contains(&node) {
-                    self.open
-                        .last()
-                        .map_or(&mut inner, |outer| &mut self.loops[outer.id as usize].inner)
-                        .push(id);
+                    if let Some(outer) = self.open.last() {
+                        self.loops[outer.id as usize].inner.push(id);
+                    }
                     self.enter(id, node);
                 }
             }
@@ -130,7 +135,6 @@ impl Builder<'_> {
             self.values.define(node, value);
         }
         self.leave_loops_before(nodes.end);
-        Region { vertices: first..self.values.vertices.len(), inner, ..Region::default() }
     }
 
     fn enter(&mut self, id: LoopId, first: NodeId) {
@@ -167,17 +171,14 @@ impl Builder<'_> {
             (Operation::Access(..), _) => match self.fates.get(&node) {
                 None => self.registers.access(values, node, &inputs),
                 Some(&Fate::Forwarded(source)) => self.passed_on_by(source),
-                Some(_) => {
-                    inputs.push(values.condition(node, graph.nodes[node].position.arm));
-                    values.add(node, operation, &inputs)
-                }
+                Some(_) => self.add_access(node, inputs),
             },
             // Only the addend waits for the adder alone.
             (Operation::Compute(Opcode::OpenCl(ClOp::mad | ClOp::fma), numeric), &[a, b, c]) => {
                 let product = values.add(node, Operation::Compute(Op::FMul.into(), numeric), &[a, b]);
                 values.add(node, Operation::Compute(Op::FAdd.into(), numeric), &[product, c])
             }
-            (Operation::Select(_), _) => values.select(node, &inputs),
+            (Operation::Select(bits), _) => values.select(node, bits, &inputs),
             (Operation::Task(..) | Operation::Effect | Operation::Unknown, _) => {
                 inputs.push(values.condition(node, graph.nodes[node].position.arm));
                 let effect = values.add(node, operation, &inputs);
@@ -191,6 +192,21 @@ impl Builder<'_> {
                 }
                 value
             }
+        }
+    }
+
+    fn add_access(&mut self, node: NodeId, mut inputs: Inputs) -> Value {
+        let (Node { operation, position, .. }, values) = (&self.values.graph.nodes[node], &mut self.values);
+        let condition = values.condition(node, position.arm);
+        inputs.push(condition);
+        let access = values.add(node, *operation, &inputs);
+        self.made.extend(access.vertex().map(|vertex| (node, vertex)));
+        // Whether a pipe has room does not depend on the packet.
+        match operation {
+            Operation::Access(Direction::Store, Target::Pipe(_)) => {
+                values.add(node, Operation::Effect, &[condition])
+            }
+            _ => access,
         }
     }
 

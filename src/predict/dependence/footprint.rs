@@ -137,9 +137,10 @@ impl Footprint {
         Self { size, strided: self.strided.filter(|_| size == self.size), ..self.clone() }
     }
 
-    /// Whether only what changes in the loop can tell the two apart.
+    /// Whether the two move in step, and the terms that stay the same cancel. At different steps the back end does
+    /// not cancel those, and so misses that `a[j]` never meets `a[i]` while `j` runs from `i + 1`.
     pub fn starts_as(&self, other: &Self) -> bool {
-        self.fixed == other.fixed
+        self.step == other.step && self.fixed == other.fixed
     }
 
     /// Where it may start in any iteration up to `last`, leaving out the fixed terms unless they are asked for.

@@ -22,11 +22,8 @@ pub fn fates(touches: &[Touch], arms: &ArmTree) -> Vec<Fate> {
     let mut by_class: Vec<_> = (0..touches.len()).collect();
     by_class.sort_by_key(|&position| touches[position].class);
     for class in by_class.chunk_by(|&a, &b| touches[a].class == touches[b].class) {
-        // Sharing the loads of what is only read changes no dependence.
-        if class.iter().any(|&position| touches[position].is_store()) {
-            search.kept.clear();
-            class.iter().for_each(|&position| search.add(position));
-        }
+        search.kept.clear();
+        class.iter().for_each(|&position| search.add(position));
     }
     search.fates
 }

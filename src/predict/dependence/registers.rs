@@ -165,7 +165,7 @@ impl<'a> Registers<'a> {
         let mut held: Inputs = registers.clone().map(|it| self.read(values, node, it, arm)).collect();
         if !is_exact {
             held.insert(0, inputs[0]);
-            return values.select(node, &held);
+            return values.select(node, 0, &held);
         } else if access.is_copy && held.len() > 1 {
             let bytes = registers.map(|register| self.bytes_within(register, access));
             self.copied.insert(node, bytes.zip(held.iter().copied()).collect());
@@ -197,7 +197,7 @@ impl<'a> Registers<'a> {
             }
             if !is_exact || !access.is_certain {
                 let old = self.read(values, node, register, arm);
-                value = values.select(node, &[inputs[0], value, old]);
+                value = values.select(node, 0, &[inputs[0], value, old]);
             }
             self.write(values, register, Version { value, arm });
         }
@@ -244,7 +244,7 @@ impl<'a> Registers<'a> {
             possible.iter().map(|it| values.condition(node, it.arm)).collect();
         let mut inputs: Inputs = smallvec::smallvec![values.merge(node, &conditions)];
         inputs.extend(possible.iter().map(|it| it.value).chain(sure));
-        let value = if let [_, only] = inputs[..] { only } else { values.select(node, &inputs) };
+        let value = if let [_, only] = inputs[..] { only } else { values.select(node, 0, &inputs) };
         if passed_over < Some(within) {
             self.write(values, register, Version { value, arm: within });
         }

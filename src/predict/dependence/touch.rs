@@ -1,5 +1,6 @@
 //! The accesses that stay accesses in the hardware: all but those to registers.
 
+use super::values::VertexId;
 use crate::predict::banking::built::BuiltKernel;
 use crate::predict::banking::system::MemoryKind;
 use crate::predict::graph::Graph;
@@ -28,6 +29,8 @@ pub enum AliasClass {
 #[derive(Debug, Clone, Copy)]
 pub struct Touch<'a> {
     pub node: NodeId,
+    /// Set once the flow has one for it.
+    pub vertex: VertexId,
     pub direction: Direction,
     pub storage: Storage,
     pub class: AliasClass,
@@ -80,6 +83,7 @@ pub fn touches<'a>(kernel: &BuiltKernel<'a>) -> Vec<Touch<'a>> {
     let graph = kernel.graph;
     let touch = |node, direction, storage: Storage, access| Touch {
         node,
+        vertex: 0,
         direction,
         storage,
         class: storage.class(graph),

@@ -104,9 +104,9 @@ impl<'a> Values<'a> {
         }
     }
 
-    /// One of the inputs after the first, by that.
-    pub fn select(&mut self, node: NodeId, inputs: &[Value]) -> Value {
-        let choice = Operation::Select(0);
+    /// One of the inputs after the first, by that. `bits` is 0 if their width is not known.
+    pub fn select(&mut self, node: NodeId, bits: u16, inputs: &[Value]) -> Value {
+        let choice = Operation::Select(bits);
         let &[selector, a, b] = inputs else { return self.add(node, choice, inputs) };
         // `if (c) n += x` is `n += c ? x : 0`, which can be reordered with others like it.
         let Some((operation, term, old)) = self.update_of(a, b).or_else(|| self.update_of(b, a)) else {

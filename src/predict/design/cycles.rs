@@ -64,6 +64,8 @@ pub struct Origin {
     pub header: Offset,
     /// Whether its iterations are meant to overlap: in a single task, unless a control forbids it.
     pub should_overlap: bool,
+    /// Whether a recurrence stands in the way of its `initiation_interval`.
+    pub is_contested: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -80,6 +82,7 @@ pub struct Limit {
 #[serde(rename_all = "kebab-case")]
 pub enum LimitKind {
     InnerLoop,
+    Recurrence,
     SerialRegion,
     NotPipelined,
     Concurrency,
@@ -146,6 +149,7 @@ impl Display for Limit {
         };
         match self.kind {
             LimitKind::InnerLoop => f.write_str("an inner loop"),
+            LimitKind::Recurrence => write!(f, "what it carries in {}", named("a variable")),
             LimitKind::SerialRegion => f.write_str("a serial region"),
             LimitKind::NotPipelined => f.write_str("running one iteration at a time"),
             LimitKind::Concurrency => f.write_str("how many iterations may overlap"),

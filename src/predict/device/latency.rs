@@ -49,8 +49,9 @@ pub const CUT_SHORT: AccessLatency = AccessLatency { load: 1, store: 1 };
 
 pub const ARBITRATED: AccessLatency = AccessLatency { load: 8, store: 7 };
 
-/// The load-store units over which the latency off the chip was seen to grow.
-const UNITS: RangeInclusive<u64> = 3..=9;
+/// The load-store units over which the latency off the chip is taken to grow. With more, it rose in some reports and
+/// fell in others.
+const UNITS: RangeInclusive<u64> = 3..=6;
 
 const ARRIA_10: Latencies = Latencies {
     megahertz: 240,
@@ -68,7 +69,7 @@ const ARRIA_10: Latencies = Latencies {
 const AGILEX: Latencies = Latencies {
     megahertz: 480,
     multiply: 5,
-    single: FloatLatencies { add: 3, multiply: 6, convert: 5, divide: 24, function: 33 },
+    single: FloatLatencies { add: 3, multiply: 6, convert: 5, divide: 18, function: 33 },
     double: FloatLatencies { add: 12, multiply: 12, convert: 7, divide: 60, function: 85 },
     has_accumulator: true,
     off_chip: AccessLatency { load: 80, store: 13 },

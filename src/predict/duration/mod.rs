@@ -99,11 +99,6 @@ impl Durations {
     pub fn rolled(&self) -> impl Iterator<Item = (LoopId, &LoopDuration)> {
         (0..).zip(&self.loops).filter_map(|(id, duration)| Some((id, duration.as_ref()?)))
     }
-
-    /// The loops whose trips only a run decides, and nobody has given.
-    pub fn missing_trips(&self) -> impl Iterator<Item = LoopId> {
-        self.rolled().filter(|(_, it)| it.source == TripSource::Missing).map(|(id, _)| id)
-    }
 }
 
 pub fn durations(kernel: &BuiltKernel, schedules: &Schedules, given: &TripCounts) -> Durations {

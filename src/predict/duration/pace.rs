@@ -104,7 +104,7 @@ impl Pacing<'_> {
         let schedule = self.schedules.loops[id as usize].as_ref()?;
         let inside = self.inside(self.nest.inner(Scope::Loop(id)))?;
         let load = load.map(|it| Bound { cycles: it.cycles, limit: Limit::Resource(it.resource) });
-        let span = (schedule.latency as f64 + inside.length).max(load.map_or(0.0, |it| it.cycles)).max(1.0);
+        let span = schedule.latency as f64 + inside.length.max(load.map_or(0.0, |it| it.cycles - 1.0));
         let (own, speculated) = match (self.nest.graph.is_single_task, schedule.is_pipelined) {
             // Other work-items fill the cycles that one leaves idle.
             (false, _) => (Bound { cycles: 1.0, limit: Limit::Interval }, 0.0),

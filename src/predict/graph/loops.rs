@@ -62,7 +62,6 @@ pub struct Controls {
     pub max_concurrency: Option<u32>,
     pub max_interleaving: Option<u32>,
     pub speculated_iterations: Option<u32>,
-    pub max_reinvocation_delay: Option<u32>,
     /// How many levels are to become one loop; 0 for all.
     pub coalesced_levels: Option<u32>,
     pub forbids_fusion: bool,

@@ -45,6 +45,8 @@ pub struct Numeric {
     pub bits: u16,
     /// More than 1 for a vector.
     pub components: u8,
+    /// Whether the operation is on floats, and fast math does not let it be reordered.
+    pub keeps_order: bool,
 }
 
 /// What an access reaches, by its position in the graph.
@@ -146,6 +148,10 @@ impl Nodes {
 
     pub fn len(&self) -> usize {
         self.nodes.len()
+    }
+
+    pub fn last(&self) -> Option<&Node> {
+        self.nodes.last()
     }
 
     /// Removes `first` and all after it.

@@ -99,6 +99,9 @@ fn write_loops(loops: &[&LoopControls], palette: Palette, out: &mut dyn Write) -
                 true => writeln!(out, "{line}")?,
                 false => writeln!(out, "{line}{}", palette.paint(Tone::Attribute, controls))?,
             }
+            if let Some(obstacle) = found.obstacle() {
+                writeln!(out, "        {}", palette.paint(Tone::Caution, obstacle))?;
+            }
         }
     }
     Ok(())
@@ -128,6 +131,8 @@ struct LoopLine<'a> {
     trip_count: Option<u64>,
     total_trips: Option<u64>,
     controls: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    obstacle: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -161,5 +166,6 @@ fn write_json(module: &Controls, out: &mut dyn Write) -> io::Result<()> {
         trip_count: found.trip_count(),
         total_trips: found.total_trips(),
         controls: found.controls(),
+        obstacle: found.obstacle(),
     })
 }

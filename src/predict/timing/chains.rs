@@ -21,8 +21,13 @@ pub enum Part {
 }
 
 /// The operation that stands for all those that it may be reordered with.
-fn kind(operation: Operation) -> Option<Opcode> {
-    let Operation::Compute(opcode, _) = operation else { return None };
+pub fn kind(operation: Operation) -> Option<Opcode> {
+    let opcode = match operation {
+        Operation::Compute(opcode, _) => opcode,
+        // Choices in a row are one among many.
+        Operation::Select(_) => return Some(Op::Select.into()),
+        _ => return None,
+    };
     Some(match opcode {
         Opcode::Core(Op::ISub) => Op::IAdd.into(),
         Opcode::Core(Op::FSub) => Op::FAdd.into(),
@@ -32,6 +37,11 @@ fn kind(operation: Operation) -> Option<Opcode> {
         | Opcode::OpenCl(ClOp::fmin | ClOp::fmax) => opcode,
         _ => return None,
     })
+}
+
+/// Rounding makes the order of sums and products matter.
+pub fn keeps_order(operation: Operation) -> bool {
+    matches!(operation, Operation::Compute(Opcode::Core(_), numeric) if numeric.keeps_order)
 }
 
 /// The steps that compute the inputs of one, in the same iteration.
@@ -80,7 +90,7 @@ pub fn parts(body: &Body, delays: &[Delay]) -> Vec<Part> {
         feeds[step] =
             if is_wire(body, delays, user) { feeds[user] } else { body.operation(user).and_then(kind) };
         let own = kind(operation);
-        if is_wire(body, delays, step) || (own.is_some() && own == feeds[step]) {
+        if is_wire(body, delays, step) || (own.is_some() && own == feeds[step] && !keeps_order(operation)) {
             parts[step] = Part::Link;
         } else if (own, feeds[step]) == (Some(Op::FMul.into()), Some(Op::FAdd.into())) {
             parts[step] = Part::Factor;

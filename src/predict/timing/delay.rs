@@ -1,8 +1,8 @@
 //! How long one operation takes.
 
-use crate::predict::dependence::values::{Value, Values, VertexId};
+use crate::predict::dependence::values::Value;
 use crate::predict::device::latency::{FloatLatencies, Latencies};
-use crate::predict::graph::node::{Numeric, Opcode, Operation};
+use crate::predict::graph::node::{NodeId, Nodes, Numeric, Opcode, Operation};
 use spirv::{Op, OpenclStd100Op as ClOp};
 use std::ops::{Add, Mul};
 
@@ -17,8 +17,11 @@ pub struct Delay {
     pub logic: u64,
 }
 
+/// The inputs of one table of logic. Any function of so few bits takes one.
+pub const TABLE_BITS: u32 = 6;
+
 const GATE: Delay = Delay::logic(30);
-const CHOICE: Delay = Delay::logic(50);
+pub const CHOICE: Delay = Delay::logic(50);
 const COMPARISON: Delay = Delay::logic(60);
 const ADDITION: Delay = Delay::logic(90);
 const SHIFT: Delay = Delay::logic(100);
@@ -39,23 +42,29 @@ impl Delay {
         self.registered * CYCLE + self.logic
     }
 
-    /// That of a vertex that makes no access.
-    pub fn of(values: &Values, vertex: VertexId, latencies: &Latencies) -> Self {
-        let inputs = values.inputs(vertex);
-        let varying = inputs.iter().filter(|input| input.vertex().is_some()).count();
-        match values.vertices[vertex].operation {
+    /// That of an operation that makes no access, and stands for `node`.
+    pub fn of(
+        nodes: &Nodes,
+        node: NodeId,
+        operation: Operation,
+        inputs: &[Value],
+        latencies: &Latencies,
+    ) -> Self {
+        let varying = || inputs.iter().filter(|input| input.vertex().is_some()).count();
+        match operation {
             Operation::Compute(opcode, numeric) => {
                 let floats = if numeric.bits > 32 { &latencies.double } else { &latencies.single };
                 match opcode {
                     Opcode::Core(op) if !numeric.is_float => {
-                        on_integers(op, numeric, Operands::of(inputs), latencies)
+                        on_integers(op, numeric, Operands::of(nodes, node, op, inputs), latencies)
                     }
                     Opcode::Core(op) => on_floats(op, numeric, floats),
                     Opcode::OpenCl(_) if !numeric.is_float => Self::cycles(latencies.multiply),
                     Opcode::OpenCl(op) => built_in(op, floats),
                 }
             }
-            Operation::Address if varying > 1 => CHOICE,
+            Operation::Address if varying() > 1 => CHOICE,
+            Operation::Select(1) => Self::NONE,
             // One table of logic chooses among four.
             Operation::Select(_) => CHOICE * u64::from((inputs.len().max(3) - 2).ilog2() / 2 + 1),
             _ => Self::NONE,
@@ -79,9 +88,11 @@ impl Mul<u64> for Delay {
     }
 }
 
-/// What is constant among the operands of an operation on integers.
+/// What is known of the operands of an operation on integers.
 #[derive(Clone, Copy)]
 struct Operands {
+    /// The most that the first can need, if it is a dividend.
+    first_bits: u32,
     has_constant: bool,
     is_second_constant: bool,
     /// The bits that are set in that constant, if it is known.
@@ -89,10 +100,16 @@ struct Operands {
 }
 
 impl Operands {
-    fn of(inputs: &[Value]) -> Self {
+    fn of(nodes: &Nodes, node: NodeId, op: Op, inputs: &[Value]) -> Self {
+        let operators = if is_between(op, Op::UDiv, Op::SMod) { &nodes.operators[..] } else { &[] };
+        let operator = operators.binary_search_by_key(&node, |it| it.node).ok();
+        let first = operator.map(|position| operators[position].operands[0]);
         let constant = |input: &Value| if let Value::Constant(bits) = *input { Some(bits) } else { None };
         let found = inputs.iter().find_map(constant);
         Self {
+            first_bits: first.map_or(u32::MAX, |it| {
+                u64::BITS - it.min.unsigned_abs().max(it.max.unsigned_abs()).leading_zeros()
+            }),
             has_constant: found.is_some(),
             is_second_constant: inputs.get(1).and_then(constant).is_some(),
             ones: found.flatten().map(|it| it.unsigned_abs().count_ones()),
@@ -101,12 +118,11 @@ impl Operands {
 }
 
 fn on_integers(op: Op, Numeric { bits, .. }: Numeric, operands: Operands, latencies: &Latencies) -> Delay {
-    let Operands { has_constant, is_second_constant, ones } = operands;
+    let Operands { first_bits, has_constant, is_second_constant, ones } = operands;
     let bits = u64::from(bits);
     // A carry runs through all the bits, but most of an adder's time is that of getting there.
     let by_width = |delay: Delay| Delay::logic(delay.logic * (bits + 64) / 96);
     let multiply = Delay::cycles(latencies.multiply + bits.saturating_sub(1) / 64);
-    let is_remainder = matches!(op, Op::UMod | Op::SRem | Op::SMod);
     match op {
         Op::SConvert | Op::UConvert | Op::BitReverse | Op::Not | Op::VectorShuffle => Delay::NONE,
         Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor if has_constant => Delay::NONE,
@@ -122,11 +138,12 @@ fn on_integers(op: Op, Numeric { bits, .. }: Numeric, operands: Operands, latenc
         },
         Op::UDiv | Op::UMod if is_second_constant && ones == Some(1) => Delay::NONE,
         Op::SDiv | Op::SRem | Op::SMod if is_second_constant && ones == Some(1) => by_width(ADDITION),
-        // A constant divisor is a factor and a shift. Any other takes a step for each bit.
-        Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod if is_second_constant => {
-            multiply + by_width(ADDITION) * (1 + u64::from(is_remainder))
-        }
-        Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => Delay::cycles(bits.max(1)),
+        // A quotient by a constant is a product. Any other, and any remainder, takes a step for each bit.
+        Op::UDiv | Op::SDiv if is_second_constant => multiply + by_width(ADDITION),
+        Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => match bits.min(first_bits.into()) {
+            steps if steps <= TABLE_BITS.into() && is_second_constant => SHIFT,
+            steps => Delay::cycles(steps.max(1)),
+        },
         Op::ConvertSToF | Op::ConvertUToF => Delay::cycles(latencies.single.convert),
         _ if is_between(op, Op::IEqual, Op::SLessThanEqual) => {
             if bits == 1 {
@@ -186,9 +203,9 @@ fn built_in(op: ClOp, floats: &FloatLatencies) -> Delay {
         fmin | fmax | fmin_common | fmax_common | sign | step | select | bitselect => SHIFT + CHOICE,
         fclamp => (SHIFT + CHOICE) * 2,
         floor | ceil | trunc | round | rint | ldexp => Delay::cycles(floats.convert),
-        sqrt | rsqrt | native_sqrt | native_rsqrt | native_divide | native_recip => {
-            Delay::cycles(floats.divide)
-        }
+        sqrt | native_sqrt | native_divide => Delay::cycles(floats.divide),
+        // A quotient or a root is one of these and a product.
+        rsqrt | native_rsqrt | native_recip => Delay::cycles(floats.divide - floats.multiply),
         _ => Delay::cycles(floats.function),
     }
 }

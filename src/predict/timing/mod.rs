@@ -5,6 +5,7 @@
 //! | `delay`, `chains`, `timed_body` | How long each step of a loop takes, and when it can start |
 //! | `ratio`, `recurrences` | The cycles of dependences, and the interval that they allow |
 //! | `refusal` | Which loops are not pipelined |
+//! | `straight` | The latency of the code outside all loops |
 //! | `schedule` | The result |
 
 mod chains;
@@ -13,6 +14,7 @@ mod ratio;
 mod recurrences;
 mod refusal;
 pub mod schedule;
+mod straight;
 mod timed_body;
 
 use crate::predict::banking::built::BuiltKernel;
@@ -20,7 +22,6 @@ use crate::predict::dependence::body::Body;
 use crate::predict::dependence::flow::Flow;
 use crate::predict::dependence::touch::Storage;
 use crate::predict::device::latency::{AccessLatency, Latencies};
-use crate::predict::graph::Graph;
 use crate::predict::graph::access::Direction;
 use crate::predict::graph::loops::{Controls, LoopId};
 use crate::predict::graph::node::{NodeId, Nodes, Operation, Target};
@@ -34,8 +35,16 @@ use timed_body::{Device, Starts, TimedBody, access_delay};
 const SLOWEST_CLOCK: u64 = 4;
 
 pub fn schedules(kernel: &BuiltKernel) -> Schedules {
-    let (graph, flow, latencies) = (kernel.graph, Flow::of(kernel), Latencies::of(kernel.family));
-    let device = Device { latencies, off_chip: latencies.off_chip_with(load_store_units(graph)) };
+    Schedules { loops: of_loops(kernel), stages: straight::latencies(kernel) }
+}
+
+fn of_loops(kernel: &BuiltKernel) -> Vec<Option<Schedule>> {
+    let graph = kernel.graph;
+    if graph.loops.iter().all(|it| it.copies.is_none()) {
+        return vec![None; graph.loops.len()];
+    }
+    let (flow, latencies) = (Flow::of(kernel), Latencies::of(kernel.family));
+    let device = Device { latencies, off_chip: latencies.off_chip_with(load_store_units(&flow)) };
     let mut loops = Vec::<Option<Schedule>>::with_capacity(graph.loops.len());
     for (id, it) in (0..).zip(&graph.loops) {
         let around = it.parent.and_then(|parent| loops[parent as usize].as_ref());
@@ -43,13 +52,12 @@ pub fn schedules(kernel: &BuiltKernel) -> Schedules {
             it.copies.map(|_| schedule(&TimedBody::new(Body::of_loop(&flow, id), device), id, around));
         loops.push(schedule);
     }
-    let latency = |stage| TimedBody::new(Body::of_stage(&flow, stage), device).starts().latency;
-    Schedules { loops, stages: (0..graph.stages.len()).map(latency).collect() }
+    loops
 }
 
 /// The unrolled copies of one access are fused, as a rule.
-fn load_store_units(graph: &Graph) -> u64 {
-    let accesses = graph.buffers.iter().flat_map(|buffer| &buffer.accesses);
+fn load_store_units(flow: &Flow) -> u64 {
+    let accesses = flow.touches.iter().filter(|it| it.storage.is_off_chip()).filter_map(|it| it.access);
     accesses.map(|access| (access.site, access.address.base)).collect::<FxHashSet<_>>().len() as u64
 }
 
@@ -57,6 +65,7 @@ fn schedule(timed: &TimedBody, id: LoopId, around: Option<&Schedule>) -> Schedul
     let (graph, starts) = (timed.body.flow.kernel.graph, timed.starts());
     let controls = graph.loops[id as usize].controls;
     let mut it = Schedule { latency: starts.latency.max(1), interleaved: 1, ..Schedule::default() };
+    it.is_outer = !timed.body.flow.loops[id as usize].inner.is_empty();
     if let Some(refusal) = refusal::find(&timed.body, id) {
         return Schedule { limit: Some(Limit::Unpipelined(refusal)), ..it };
     }
@@ -69,7 +78,10 @@ fn schedule(timed: &TimedBody, id: LoopId, around: Option<&Schedule>) -> Schedul
         return Schedule { limit: Some(Limit::Unknown(Doubt::Unfollowed(node))), ..it };
     }
     let (interval, limit) = pace(timed, &controls, &starts, found.slowest);
-    let apart = found.serialising.as_ref().map(|recurrence| recurrence.distance);
+    // Once a nest is one loop, what it carries in variables passes from each iteration straight to the next.
+    let is_merged =
+        |it: &&Recurrence| matches!(it.carrier, Carrier::Value(_)) && is_coalesced(timed.body.flow, id);
+    let apart = found.serialising.as_ref().filter(|it| !is_merged(it)).map(|it| it.distance);
     if apart == Some(1) {
         (it.is_serial, it.serial, it.serialised_by) = (true, found.serial, found.serialising);
     }
@@ -81,7 +93,9 @@ fn schedule(timed: &TimedBody, id: LoopId, around: Option<&Schedule>) -> Schedul
     it.concurrency = limits.into_iter().flatten().filter(|&limit| limit > 0).min();
     it.speculated =
         controls.speculated_iterations.map_or_else(|| speculated(timed, &starts, interval), u64::from);
-    if around.is_some_and(|around| around.is_pipelined && !around.serial.contains(&id))
+    if graph.loops[id as usize].parent.is_some_and(|parent| is_coalesced(timed.body.flow, parent)) {
+        it.speculated = 0;
+    } else if around.is_some_and(|around| around.is_pipelined && !around.serial.contains(&id))
         && controls.max_interleaving != Some(1)
     {
         it.interleaved = interval;
@@ -90,6 +104,18 @@ fn schedule(timed: &TimedBody, id: LoopId, around: Option<&Schedule>) -> Schedul
         it.range = range(recurrence, timed.device).filter(|range| range.contains(&interval));
     }
     Schedule { interval: Some(interval), limit, ..it }
+}
+
+/// Whether `loop_coalesce` makes one loop of this and the only one inside it.
+fn is_coalesced(flow: &Flow, id: LoopId) -> bool {
+    let graph = flow.kernel.graph;
+    let chain = graph.nest(id).take_while(|&outer| flow.loops[outer as usize].inner.len() == 1);
+    (2..).zip(chain).any(|(depth, outer)| {
+        graph.loops[outer as usize]
+            .controls
+            .coalesced_levels
+            .is_some_and(|levels| levels == 0 || levels >= depth)
+    })
 }
 
 /// Code that is not modelled may carry anything.

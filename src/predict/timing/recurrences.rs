@@ -28,6 +28,9 @@ const FARTHEST: u64 = 1 << 20;
 /// The delay, in hundredths of a cycle, that the back end fits into an interval of 2 by lowering the clock.
 const STRETCHED_PAIR: u64 = 450;
 
+/// The logic that fits into one cycle without lowering the clock, such as an addition, a comparison and a choice.
+const UNSTRETCHED: u64 = 200;
+
 #[derive(Default)]
 pub struct Recurrences {
     /// That with the greatest interval, if that is more than 1.
@@ -144,10 +147,20 @@ impl<'c> Component<'c> {
         move |storage| memories.get(&storage).is_some_and(|uses| uses.is_stored && !uses.has_other_loads)
     }
 
-    /// A sum of `float`s that starts at 0, and that each iteration adds to, stays inside a DSP block.
+    /// A sum of `float`s that starts at 0, and that each iteration adds to, stays inside a DSP block. It may
+    /// start anew at any time.
     fn is_accumulator(&self) -> bool {
+        const ZERO: Value = Value::Constant(Some(0));
         let (body, values) = (&self.timed.body, &self.timed.body.flow.values);
-        let [carried, sums @ ..] = &self.steps[..] else { return false };
+        let [carried, others @ ..] = &self.steps[..] else { return false };
+        let is_reset = |step: StepId| {
+            let choice =
+                body.vertex(step).filter(|_| matches!(body.operation(step), Some(Operation::Select(_))));
+            choice.is_some_and(|it| matches!(values.inputs(it), [_, ZERO, _] | [_, _, ZERO]))
+        };
+        // The graph keeps no bits of what `= {}` stores.
+        let starts_at_zero = |carried| matches!(values.inputs(carried)[0], ZERO | Value::Constant(None));
+        let sums: Vec<_> = others.iter().copied().filter(|&step| !is_reset(step)).collect();
         let is_sum = |&step: &StepId| matches!(body.operation(step), Some(Operation::Compute(Opcode::Core(Op::FAdd | Op::FSub), it)) if it.bits == 32);
         let first = body
             .vertex(*carried)
@@ -157,7 +170,7 @@ impl<'c> Component<'c> {
             && sums.iter().all(is_sum)
             && ends.count() == 1
             && self.edges.len() == self.steps.len()
-            && first.is_some_and(|it| values.inputs(it)[0] == Value::Constant(Some(0)))
+            && first.is_some_and(|it| starts_at_zero(it) || sums.len() < others.len())
     }
 
     fn critical(&self, weight: impl Fn(Delay) -> u64) -> Option<Cycle> {
@@ -173,6 +186,9 @@ impl<'c> Component<'c> {
     /// The back end minimises the interval times the clock period. So where registers allow an interval of 1 or 2,
     /// it lowers the clock until the logic fits. Otherwise logic takes cycles of its own.
     fn bound(&self) -> Option<(Cycle, u64)> {
+        if let Some(target) = self.timed.body.flow.kernel.graph.attributes.target_mhz {
+            return self.bound_at(target.into());
+        }
         let (whole, registered) = (self.critical(Delay::total)?, self.critical(|lag| lag.registered)?);
         let (least, delay) = (registered.weight.div_ceil(registered.distance), whole.weight / whole.distance);
         let stretch = self.timed.device.latencies.stretch * CYCLE;
@@ -184,6 +200,16 @@ impl<'c> Component<'c> {
         };
         let is_logic = whole.arcs.iter().all(|&arc| self.lags[arc].registered == 0);
         Some((if is_logic && interval == least { registered } else { whole }, interval))
+    }
+
+    /// `scheduler_target_fmax_mhz` fixes the clock, so logic takes as many cycles as it needs at that.
+    fn bound_at(&self, megahertz: u64) -> Option<(Cycle, u64)> {
+        let usual = self.timed.device.latencies.megahertz;
+        let whole = self.critical(|lag| lag.registered * CYCLE + lag.logic * megahertz / usual)?;
+        let registered = self.critical(|lag| lag.registered)?;
+        let delay = whole.weight / whole.distance;
+        let fits = registered.weight <= registered.distance && delay <= UNSTRETCHED;
+        Some((whole, if fits { 1 } else { delay.div_ceil(CYCLE).max(2) }))
     }
 
     fn recurrence(&self, cycle: &Cycle, interval: u64) -> Recurrence {

@@ -18,6 +18,8 @@ pub struct Schedules {
 #[derive(Debug, Clone, Default)]
 pub struct Schedule {
     pub is_pipelined: bool,
+    /// Whether there are rolled loops inside it.
+    pub is_outer: bool,
     /// The cycles from the start of one iteration to that of the next; `None` if not pipelined or not known.
     /// The loops inside it, and stalls at run time, do not count.
     pub interval: Option<u64>,
@@ -125,6 +127,19 @@ pub struct Timed {
     pub node: NodeId,
     pub operation: Operation,
     pub delay: Delay,
+}
+
+impl Schedule {
+    pub fn is_contested(&self) -> bool {
+        matches!(self.limit, Some(Limit::Contested { .. }))
+    }
+
+    /// The II as the back end states it. That of an outer loop is "at least 1" unless the user asks for another,
+    /// since its inner loops set the pace as a rule.
+    pub fn stated_interval(&self) -> Option<u64> {
+        let is_unasked = matches!(self.limit, Some(Limit::Recurrence(_) | Limit::Exit { .. }));
+        if self.is_outer && is_unasked { Some(1) } else { self.interval }
+    }
 }
 
 impl Limit {

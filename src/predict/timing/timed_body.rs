@@ -1,17 +1,18 @@
 //! A loop's dependence graph, with the time that each step takes.
 
 use super::chains::{self, Part};
-use super::delay::{CYCLE, Delay};
+use super::delay::{CHOICE, CYCLE, Delay, TABLE_BITS};
 use super::schedule::Timed;
-use crate::predict::banking::system::Verdict;
+use crate::predict::banking::system::{MemoryKind, Verdict};
 use crate::predict::dependence::body::{Body, Edge, Link, StepId};
 use crate::predict::dependence::touch::{Storage, Touch};
+use crate::predict::dependence::values::Vertex;
 use crate::predict::device::latency::{ARBITRATED, AccessLatency, Latencies, STALL_FREE};
 use crate::predict::graph::access::Direction;
 use crate::predict::graph::node::Operation;
 
 /// What a store adds to the latency if nothing waits for it.
-const POSTED_STORE: Delay = Delay::cycles(2);
+pub const POSTED_STORE: Delay = Delay::cycles(2);
 
 /// What holds for all the loops of one kernel.
 #[derive(Clone, Copy)]
@@ -65,7 +66,12 @@ impl<'f> TimedBody<'f> {
     fn own_delay(&self, step: StepId) -> Delay {
         let Some(vertex) = self.body.vertex(step) else { return Delay::NONE };
         match self.touch(step) {
-            None => Delay::of(&self.body.flow.values, vertex, self.device.latencies),
+            None => {
+                let (values, latencies) = (&self.body.flow.values, self.device.latencies);
+                let Vertex { node, operation, .. } = values.vertices[vertex];
+                Delay::of(&values.graph.nodes, node, operation, values.inputs(vertex), latencies)
+            }
+            Some(touch) if self.is_small_table(touch) => CHOICE,
             Some(&Touch { storage, direction, .. }) => match storage {
                 Storage::Pipe(_) => Delay::NONE,
                 Storage::OnChip(_) if self.is_stall_free(storage) => access_delay(STALL_FREE, direction),
@@ -73,6 +79,13 @@ impl<'f> TimedBody<'f> {
                 Storage::Buffer(_) | Storage::Unknown => access_delay(self.device.off_chip, direction),
             },
         }
+    }
+
+    /// Whether it reads one of so few constants that they are logic.
+    fn is_small_table(&self, touch: &Touch) -> bool {
+        let (Storage::OnChip(memory), Some(access)) = (touch.storage, touch.access) else { return false };
+        self.body.flow.kernel.memories[memory as usize].prediction.system.kind == MemoryKind::Rom
+            && access.address.number.known.count_zeros() <= TABLE_BITS
     }
 
     /// How long after its source an edge lets its target start, given the delay of that source.
@@ -84,7 +97,7 @@ impl<'f> TimedBody<'f> {
             // A pipe passes one packet a cycle.
             Touch { storage: Storage::Pipe(_), .. } => Delay::cycles(1),
             // A RAM gives the old word to a load in the cycle of a store.
-            load if !load.is_store() && self.is_stall_free(load.storage) => Delay::NONE,
+            Touch { storage: Storage::OnChip(_), direction: Direction::Load, .. } => Delay::NONE,
             _ => delay,
         }
     }

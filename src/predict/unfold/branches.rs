@@ -160,6 +160,24 @@ impl Branches {
         (Share { arm: parent, credit, is_fresh: false }, decision)
     }
 
+    pub fn selector(&self, arm: ArmId) -> NodeId {
+        self.get(arm).decision.selector
+    }
+
+    /// Whether what [`Self::join`] gave still lacks some of the paths that parted.
+    pub fn is_partial(&self, joined: Share) -> bool {
+        joined.is_fresh || joined.credit != self.get(joined.arm).credit
+    }
+
+    /// If [`Self::join`] has made two branches one, gives that the selector of both. Code that has
+    /// already run in one of its arms cannot wait for that. `latest` is the arm of the last node.
+    pub fn decide_by(&mut self, joined: Share, selector: NodeId, latest: ArmId) {
+        let first = self.get(joined.arm).arm.first;
+        if joined.is_fresh && latest < first {
+            self.0[first as usize..].iter_mut().for_each(|record| record.decision.selector = selector);
+        }
+    }
+
     /// Whether two shares are in the order of the arms in which they part.
     pub fn are_in_order(&self, a: Share, b: Share) -> bool {
         let (side_of_a, side_of_b) = self.parting(a.arm, b.arm);

@@ -4,7 +4,7 @@ use crate::translate::annotation::table::is_annotation;
 use crate::translate::source::Module;
 use crate::translate::words::{Id, numbers};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{BuiltIn, Decoration, FunctionParameterAttribute};
+use spirv::{BuiltIn, Decoration, FPFastMathMode, FunctionParameterAttribute};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Meaning {
@@ -22,6 +22,7 @@ pub struct Decorations {
     meanings: FxHashMap<Id, Meaning>,
     by_value: FxHashSet<Id>,
     restricted: FxHashSet<Id>,
+    reorderable: FxHashSet<Id>,
     built_ins: FxHashMap<Id, BuiltIn>,
 }
 
@@ -41,6 +42,13 @@ impl Decorations {
                 }
                 Some(Decoration::Restrict) => {
                     all.restricted.insert(id);
+                    continue;
+                }
+                Some(Decoration::FPFastMathMode) => {
+                    let allowing = FPFastMathMode::FAST | FPFastMathMode::ALLOW_REASSOC;
+                    if operand.is_some_and(|flags| flags & allowing.bits() != 0) {
+                        all.reorderable.insert(id);
+                    }
                     continue;
                 }
                 Some(Decoration::BuiltIn) => {
@@ -79,6 +87,10 @@ impl Decorations {
         self.restricted.contains(&parameter)
     }
 
+    pub fn may_be_reordered(&self, result: Id) -> bool {
+        self.reorderable.contains(&result)
+    }
+
     pub fn built_in(&self, variable: Id) -> Option<BuiltIn> {
         self.built_ins.get(&variable).copied()
     }
@@ -95,7 +107,7 @@ fn changes_nothing(number: u32) -> bool {
             // Promises and hints.
             Aliased | RestrictPointer | AliasedPointer | AliasScopeINTEL | NoAliasINTEL | Constant
                 | NonWritable | NonReadable | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId
-                | NoSignedWrap | NoUnsignedWrap | FPFastMathMode | NoContraction | MathOpDSPModeALTERA
+                | NoSignedWrap | NoUnsignedWrap | NoContraction | MathOpDSPModeALTERA
                 | CacheControlLoadINTEL | CacheControlStoreINTEL
                 // Layout and linking.
                 | CPacked | SpecId | LinkageAttributes | ReferencedIndirectlyINTEL | UserTypeGOOGLE

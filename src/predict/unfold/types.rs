@@ -29,7 +29,7 @@ impl Type {
         kind: Kind::Bytes,
         size: None,
         accessed: None,
-        numeric: Numeric { is_float: false, bits: 0, components: 1 },
+        numeric: Numeric { is_float: false, bits: 0, components: 1, keeps_order: false },
         component: None,
         holds_integer: false,
         holds_pointer: false,
@@ -37,7 +37,7 @@ impl Type {
 
     pub const BOOLEAN: Self = Self { kind: Kind::Int(1), size: Some(1), accessed: Some(1), ..Self::NONE };
 
-    const POINTER: Self =
+    pub const POINTER: Self =
         Self { kind: Kind::Pointer, size: Some(8), accessed: Some(8), holds_pointer: true, ..Self::NONE };
 
     pub fn integer_kind(width: u32) -> Kind {
@@ -81,6 +81,7 @@ impl<'m> Types<'m> {
             is_float,
             bits: bits.try_into().unwrap_or(u16::MAX),
             components: 1,
+            keeps_order: false,
         };
         let integer = |width| Type {
             kind: Type::integer_kind(width),

@@ -93,7 +93,7 @@ fn slow_loops(case: &Case) -> Vec<Finding> {
     let (mut slow, mut seen) = (Vec::new(), FxHashSet::default());
     for kernel in kernels.into_iter().chain(case.unreached()) {
         for it in &kernel.summary.loops {
-            if let Some(Origin { header, should_overlap: true }) = it.time.origin
+            if let Some(Origin { header, should_overlap: true, .. }) = it.time.origin
                 && let Some(fault) = fault(case, it)
                 && seen.insert((header, fault.message.clone()))
             {

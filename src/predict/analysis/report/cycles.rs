@@ -8,7 +8,7 @@ use crate::predict::design::loops::Loop;
 use crate::predict::duration::trip_counts::TripCounts;
 use crate::predict::duration::{self, Duration, Durations, Limit, LoopDuration, Per, Resource, TripSource};
 use crate::predict::graph::loops::LoopId;
-use crate::predict::timing::schedule::Schedules;
+use crate::predict::timing::schedule::{Schedule, Schedules};
 use crate::translate::source::Location;
 use rustc_hash::FxHashSet;
 use std::ops::Range;
@@ -23,7 +23,12 @@ pub fn add(
 ) {
     let durations = duration::durations(kernel, schedules, trips);
     for (listed, (id, duration)) in summary.loops.iter_mut().zip(durations.rolled()) {
-        listed.time = loop_time(analysis, kernel, id, duration, durations.stages[duration.stage]);
+        let Some(schedule) = &schedules.loops[id as usize] else { continue };
+        listed.time = loop_time(analysis, kernel, id, schedule, duration, durations.stages[duration.stage]);
+        if duration.limit == Some(Limit::Interval) && schedule.interval > listed.ii {
+            let (kind, name) = (LimitKind::Recurrence, listed.variable.clone().map(String::from));
+            listed.time.limit = duration.pace.map(|pace| design::Limit { kind, name, pace });
+        }
     }
     let timing = Timing::new(analysis, kernel, &durations, &summary.loops);
     let mut first_loop = 0;
@@ -54,6 +59,7 @@ fn loop_time(
     analysis: &Analysis,
     kernel: &BuiltKernel,
     id: LoopId,
+    schedule: &Schedule,
     duration: &LoopDuration,
     stage: Duration,
 ) -> LoopTime {
@@ -66,7 +72,7 @@ fn loop_time(
         cycles: duration.cycles,
         share: duration.cycles.zip(stage.cycles).map(percent),
         limit: limit(analysis, kernel, duration),
-        origin: Some(Origin { header: it.header, should_overlap }),
+        origin: Some(Origin { header: it.header, should_overlap, is_contested: schedule.is_contested() }),
     }
 }
 

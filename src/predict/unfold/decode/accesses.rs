@@ -3,7 +3,8 @@
 use super::decoder::Decoder;
 use crate::predict::graph::access::Direction::{self, Load, Store};
 use crate::predict::unfold::builder::Manner;
-use crate::predict::unfold::code::{Action, Operand, Transfer};
+use crate::predict::unfold::code::{Action, Move, Operand, Transfer};
+use crate::predict::unfold::types::Type;
 use crate::predict::unfold::values::Kind;
 use crate::translate::words::{Id, Instruction, grammar};
 use spirv::{MemoryAccess, Op, OpenclStd100Op as ClOp};
@@ -148,6 +149,28 @@ impl Decoder<'_> {
         });
         self.opaque(instruction, std::iter::empty());
         true
+    }
+
+    /// `vloadn` and `vstoren` are plain accesses to a vector, which has no padding. `None` for any other instruction.
+    pub fn vector_access(&mut self, instruction: Instruction, op: ClOp) -> Option<()> {
+        let (vector, offset) = match op {
+            ClOp::vloadn => (self.result_type(instruction), 4),
+            ClOp::vstoren => (self.type_of(instruction.id(4)), 5),
+            _ => return None,
+        };
+        let stride = self.program.types.get(vector.component).size? * u64::from(vector.numeric.components);
+        let width = self.type_of(instruction.id(offset)).width().filter(|&width| width <= 64)?;
+        let (index, base) = (self.operand_at(instruction, offset), self.operand_at(instruction, offset + 1));
+        let moves = smallvec::smallvec![Move::Step { index, width, stride }];
+        let pointer = self.computed(Type::POINTER, Action::Chain { base, moves });
+        let transfer = Transfer { size: Some(stride), manner: Manner::Plain };
+        if op == ClOp::vloadn {
+            self.define(instruction, Action::Load { kind: vector.kind, from: pointer, transfer });
+        } else {
+            let value = self.operand_at(instruction, 4);
+            self.push(Action::Store { to: pointer, value, transfer });
+        }
+        Some(())
     }
 
     /// Adds the accesses of an instruction of `OpenCL.std`, and gives its other operands.

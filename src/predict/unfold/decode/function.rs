@@ -226,7 +226,6 @@ fn controls(stored: &Stored, has_marker: bool) -> Controls {
         max_concurrency: parameter(LoopControl::MAX_CONCURRENCY_ALTERA),
         max_interleaving: parameter(LoopControl::MAX_INTERLEAVING_ALTERA),
         speculated_iterations: parameter(LoopControl::SPECULATED_ITERATIONS_ALTERA),
-        max_reinvocation_delay: parameter(LoopControl::MAX_REINVOCATION_DELAY_ALTERA),
         coalesced_levels: parameter(LoopControl::LOOP_COALESCE_ALTERA),
         forbids_fusion: parameter(LoopControl::NO_FUSION_ALTERA).is_some(),
         safe_length: length.map(safe_length),

@@ -189,6 +189,8 @@ impl Decoder<'_> {
         };
         if let Some(result) = self.arithmetic(instruction, 4, Opcode::OpenCl(op), false) {
             return self.alias(instruction, result);
+        } else if self.vector_access(instruction, op).is_some() {
+            return;
         }
         let values = self.extended_accesses(instruction, op);
         if values.len() == instruction.tail(4).len() {
@@ -222,6 +224,9 @@ impl Decoder<'_> {
     fn define_pure(&mut self, instruction: Instruction, opcode: Opcode, values: &[Id]) {
         let (result, numeric) =
             (self.result_type(instruction), self.type_of(values.first().copied()).numeric);
+        let may_be_reordered =
+            || instruction.id(1).is_some_and(|id| self.program.decorations.may_be_reordered(id));
+        let numeric = Numeric { keeps_order: numeric.is_float && !may_be_reordered(), ..numeric };
         let operands = values.iter().map(|&id| self.operand(id)).collect();
         self.define(instruction, self.pure(instruction, opcode, result, numeric, operands));
     }

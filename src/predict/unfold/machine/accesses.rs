@@ -22,6 +22,12 @@ const RECENT_ACCESSES: usize = 64;
 pub struct Outside {
     /// Changes whenever memory off the chip may have, so that until then one address holds one value.
     pub version: Name,
+    /// For each `restrict` buffer that was accessed, whether it was stored to. Until then, its loads are steady.
+    is_written: FxHashMap<u32, bool>,
+    /// Whether code has run that may have written any of them.
+    is_all_written: bool,
+    /// How often one whose loads were taken to be steady was then written, so that a loop needs another pass.
+    pub surprises: u32,
     globals: FxHashMap<Id, Global>,
 }
 
@@ -261,7 +267,30 @@ impl Machine<'_> {
 
     /// After this, what was loaded from off the chip may have changed.
     pub fn clobber_off_chip(&mut self) {
+        let outside = &mut self.outside;
+        outside.version = self.values.symbols.new_name();
+        if !std::mem::replace(&mut outside.is_all_written, true) && outside.is_written.values().any(|it| !it)
+        {
+            outside.surprises += 1;
+        }
+    }
+
+    /// The same, but for the other buffers that are `restrict`.
+    fn clobber_buffer(&mut self, buffer: u32) {
         self.outside.version = self.values.symbols.new_name();
+        if self.outside.is_written.insert(buffer, true) == Some(false) {
+            self.outside.surprises += 1;
+        }
+    }
+
+    /// What a buffer holds, for a load from it.
+    pub fn version_of(&mut self, buffer: u32) -> Name {
+        let is_private = self.values.buffers[buffer as usize].is_restrict && !self.outside.is_all_written;
+        if is_private && !*self.outside.is_written.entry(buffer).or_default() {
+            return Name::default();
+        }
+        // A new region may follow a store of another iteration, or of another work-item.
+        self.outside.version.max(self.here.when.region)
     }
 
     #[inline]
@@ -281,7 +310,7 @@ impl Machine<'_> {
     #[inline]
     fn store_to(&mut self, place: Place, transfer: Transfer, datum: Datum) {
         match place.pointer.object {
-            Object::Buffer(_) => self.clobber_off_chip(),
+            Object::Buffer(buffer) => self.clobber_buffer(buffer),
             // A copy that is written is no longer the table that it was made from.
             Object::Local(local) => {
                 if let Some(allocated) = self.stack.locals.get_mut(local as usize) {

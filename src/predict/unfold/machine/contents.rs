@@ -138,8 +138,7 @@ impl Machine<'_> {
             }
             Object::Local(_) => self.values.unknown(kind),
             Object::Buffer(buffer) => {
-                // A new region may follow a store of another iteration, or of another work-item.
-                let version = self.outside.version.max(self.here.when.region);
+                let version = self.version_of(buffer);
                 self.read_unknown(Bytes::OffChip { buffer, version }, offset, Number::ANY, kind)
             }
             Object::Global(variable) => match (self.global(variable).source, offset.value()) {

@@ -143,7 +143,7 @@ impl<'a> Machine<'a> {
 
     /// Runs the loop to its end, if constants say that it ends within `most` iterations.
     fn run_unrolled(&mut self, frame: Frame<'a>, id: usize, entry: &Path, most: u32) -> Result<Paths, Cause> {
-        let (it, mark) = (&frame.code.loops[id], self.mark());
+        let mark = self.mark();
         let (steps, heavy_steps) = (self.values.steps, self.lessons.heavy_steps);
         let (accesses, symbols) = (self.builder.on_chip.len(), self.values.symbols.count());
         let instance = self.open_loop(frame, id, entry, None);
@@ -236,7 +236,7 @@ impl<'a> Machine<'a> {
         let mut passes = 0;
         let last = loop {
             self.take_back(before);
-            let outer_escape = self.lessons.lowest_escape.take();
+            let (outer_escape, surprises) = (self.lessons.lowest_escape.take(), self.outside.surprises);
             let mut iteration = self.run_iteration(frame, id, &entry, copies, &mut variations);
             let looks_short = std::mem::take(&mut may_be_short)
                 && self.looks_short(frame, id, &iteration.pass, heavy_steps);
@@ -245,7 +245,8 @@ impl<'a> Machine<'a> {
             let has_escape =
                 self.lessons.lowest_escape.is_some_and(|local| (local as usize) < self.stack.locals.len());
             outer_escape.into_iter().for_each(|local| self.lessons.note_escape(local));
-            if self.is_exhausted() || !(looks_short || has_grown || has_escape) {
+            let has_surprise = self.outside.surprises > surprises;
+            if self.is_exhausted() || !(looks_short || has_grown || has_escape || has_surprise) {
                 break iteration;
             } else if looks_short {
                 self.take_back(before);

@@ -1,11 +1,11 @@
 //! The ways through a function: they part at a branch that is decided at run time, and join again.
 
 use super::Machine;
-use crate::predict::graph::access::{ArmId, Cause};
+use crate::predict::graph::access::{ArmId, Cause, WHOLE_KERNEL};
 use crate::predict::graph::node::{NodeId, Position};
 use crate::predict::unfold::branches::{Decision, Share};
 use crate::predict::unfold::state::{Contents, State};
-use crate::predict::unfold::values::{Datum, Junction, Object};
+use crate::predict::unfold::values::{Datum, Junction, Object, Value};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -79,10 +79,18 @@ impl Machine<'_> {
         if !self.branches.are_in_order(path.share, other.share) {
             std::mem::swap(path, &mut other);
         }
+        let tests = [&*path, &other].map(|it| [it.selector, self.branches.selector(it.share.arm)]);
         let (share, Decision { condition, selector, .. }) = self.branches.join(path.share, other.share);
         let junction =
             Junction { position: Position { arm: share.arm, ..self.here.position() }, condition, selector };
         (path.share, path.selector) = (share, selector);
+        // Whether the `else` of `if (p && q)` runs hangs on both tests, as does the code after a `continue`.
+        if self.branches.is_partial(share) {
+            let all = tests.into_iter().flatten().chain([selector]).map(|it| Value::UNKNOWN.from(it));
+            let latest = self.values.nodes.last().map_or(WHOLE_KERNEL, |it| it.position.arm);
+            path.selector = self.values.merge(junction.position, all);
+            self.branches.decide_by(share, path.selector, latest);
+        }
         path.returned = self.values.join(junction, path.returned, other.returned, 8);
         // Joining works on the current state, as does what escapes in it.
         let current = std::mem::replace(&mut self.state, std::mem::take(&mut path.state));

@@ -66,10 +66,12 @@ pub struct Stride {
     bits: u32,
     /// Whether the lanes of a SIMD kernel may disagree on that multiple.
     varies: bool,
+    /// The most bits that it has. Those of an `ac_int` need not fill its bytes.
+    width: u32,
 }
 
 impl Stride {
-    const STILL: Self = Self { bits: u32::MAX, varies: false };
+    const STILL: Self = Self { bits: u32::MAX, varies: false, width: u32::MAX };
 }
 
 /// What a counter never passes, as `x = (x + 1) & 255` never passes 255. Nor is it then negative.
@@ -179,7 +181,7 @@ impl Machine<'_> {
     fn any_value(&mut self, variation: &Variation, slot: Slot, first: Value) -> (Value, Option<Symbol>) {
         match (variation, first) {
             (&Variation::Counter(stride, ceiling), Value::Int(first)) => {
-                let width = self.values.width_of(first, first, slot.end - slot.start);
+                let width = self.values.width_of(first, first, slot.end - slot.start).min(stride.width);
                 let Ceiling::At(most) = ceiling else {
                     let (value, progress) = self.advanced(first, width, stride);
                     return (Value::Int(value), Some(progress));
@@ -214,7 +216,7 @@ impl Machine<'_> {
         }
     }
 
-    fn advanced(&mut self, first: Int, width: u32, Stride { bits, varies }: Stride) -> (Int, Symbol) {
+    fn advanced(&mut self, first: Int, width: u32, Stride { bits, varies, .. }: Stride) -> (Int, Symbol) {
         let progress = self.values.symbols.fresh(Number::aligned(bits.min(width - 1)), width, varies);
         (self.values.symbols.compute(Op::IAdd, width, progress, first), progress.symbol)
     }
@@ -381,7 +383,11 @@ impl Machine<'_> {
     fn widen_stride(&mut self, stride: &mut Stride, old: Int, new: Int) {
         if old != new {
             let (bits, varies) = self.values.sums.agreement(&self.values.symbols, old, new);
-            *stride = Stride { bits: bits.min(stride.bits), varies: varies || stride.varies };
+            (stride.bits, stride.varies) = (bits.min(stride.bits), varies || stride.varies);
+            let [before, after] = [old, new].map(|it| self.values.symbols.facts(it).width);
+            if old.value().or(new.value()).is_none() && after < before {
+                stride.width = after;
+            }
         }
     }
 

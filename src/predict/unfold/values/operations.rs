@@ -53,7 +53,8 @@ impl Values<'_> {
         operands: &[Datum],
         result: Value,
     ) -> NodeId {
-        let numeric = Numeric { is_float: false, bits: width.try_into().unwrap_or(u16::MAX), components: 1 };
+        let numeric =
+            Numeric { bits: width.try_into().unwrap_or(u16::MAX), components: 1, ..Numeric::default() };
         let operation = Operation::Compute(Opcode::Core(op), numeric);
         let constant = operands.get(1).map(|second| second.value.constant());
         match (op, constant) {

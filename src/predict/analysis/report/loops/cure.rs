@@ -6,12 +6,10 @@ use crate::predict::banking::system::Verdict;
 use crate::predict::dependence::touch::Storage;
 use crate::predict::device::latency::Latencies;
 use crate::predict::graph::access::Direction;
+use crate::predict::graph::address::Base;
 use crate::predict::graph::node::{Operation, Target};
 use crate::predict::timing::delay::CYCLE;
 use crate::predict::timing::schedule::{Carrier, End, Limit, Recurrence, Refusal};
-
-const RESTRICT: &str =
-    "if they never overlap, say so with `[[intel::kernel_args_restrict]]`, or with `no_alias` on an accessor";
 
 impl Wording<'_> {
     pub fn cure(&self) -> Option<String> {
@@ -35,9 +33,18 @@ impl Wording<'_> {
             Carrier::Exit => {
                 "work out the trips before the loop, or run to a bound and guard the body".into()
             }
-            Carrier::Memory { earlier, later } if earlier.storage != later.storage => RESTRICT.into(),
+            Carrier::Memory { earlier, later } if earlier.storage != later.storage => self.restrict(),
             Carrier::Memory { earlier, later } => self.through_memory(recurrence, [earlier, later], cycles),
         }
+    }
+
+    fn restrict(&self) -> String {
+        let graph = self.names.kernel.graph;
+        let how = match graph.stages[0].nodes.contains(&graph.loops[self.id as usize].nodes.start) {
+            true => "`[[intel::kernel_args_restrict]]`, or with `no_alias` on an accessor",
+            false => "`__restrict` on the task's parameters",
+        };
+        format!("if they never overlap, say so with {how}")
     }
 
     fn through_value(&self, recurrence: &Recurrence, cycles: u64) -> String {
@@ -84,11 +91,22 @@ impl Wording<'_> {
         let promise = format!(
             "if no element is used again within {length} iterations, say so with `[[intel::ivdep({length})]]`"
         );
+        let moves = ends.map(|end| self.movement(&end));
         match ends[0].storage {
             Storage::Pipe(_) => "pass all that an iteration has in one wider packet".into(),
-            _ if ends.iter().all(|end| self.stays_in_place(end)) => {
-                format!("keep that element of {name} in a variable, and store it after the loop")
-            }
+            // The two surely meet, so that an `ivdep` would be false.
+            _ if moves[0].is_some() && moves[0] == moves[1] => match (moves[0], recurrence.distance) {
+                (Some((_, 0)), _) => {
+                    format!("keep that element of {name} in a variable, and store it after the loop")
+                }
+                (_, 1) => format!("keep the latest element of {name} in a variable, and load none back"),
+                (_, distance) => {
+                    format!(
+                        "keep the latest {} elements of {name} in a shift register, and load none back",
+                        distance * copies
+                    )
+                }
+            },
             Storage::OnChip(memory)
                 if kernel.memories[memory as usize].prediction.system.verdict == Verdict::Arbitrated =>
             {
@@ -106,16 +124,17 @@ impl Wording<'_> {
         }
     }
 
-    /// Whether an access has the same address in every iteration.
-    fn stays_in_place(&self, end: &End) -> bool {
+    /// The sum that an access's address is made of, and the bytes that each iteration adds, if those are constant.
+    fn movement(&self, end: &End) -> Option<(Base, i64)> {
         let kernel = self.names.kernel;
         let accesses = match end.storage {
             Storage::OnChip(memory) => kernel.memories[memory as usize].accesses,
             Storage::Buffer(buffer) => &kernel.graph.buffers[buffer as usize].accesses,
-            Storage::Pipe(_) | Storage::Unknown => return false,
+            Storage::Pipe(_) | Storage::Unknown => return None,
         };
-        let position = accesses.binary_search_by_key(&end.node, |access| access.node);
-        position.is_ok_and(|position| kernel.graph.step(&accesses[position], self.id) == Some(0))
+        let access = &accesses[accesses.binary_search_by_key(&end.node, |access| access.node).ok()?];
+        let base = access.address.base;
+        kernel.graph.step(access, self.id).filter(|_| base != Base::UNRELATED).map(|step| (base, step))
     }
 
     /// For a serial region.
@@ -123,7 +142,7 @@ impl Wording<'_> {
         let name = quoted(self.names.carrier(recurrence), "the variable");
         let promise = "if its iterations share no element, say so with `[[intel::ivdep]]` on this loop";
         match recurrence.carrier {
-            Carrier::Memory { earlier, later } if earlier.storage != later.storage => RESTRICT.into(),
+            Carrier::Memory { earlier, later } if earlier.storage != later.storage => self.restrict(),
             Carrier::Memory { earlier: End { storage: Storage::OnChip(_), .. }, .. } => {
                 format!("declare {name} inside this loop, if each iteration fills it anew; or, {promise}")
             }

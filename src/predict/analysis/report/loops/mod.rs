@@ -50,15 +50,17 @@ fn timed(names: &Names, id: LoopId, schedule: &Schedule) -> Loop {
         Some(Limit::Exit { path, .. }) => Some(by_lines(schedule.speculated.max(1), path)),
         _ => slowest.or(serial).map(|it| by_lines(it.distance, &it.path)),
     };
+    let ii = schedule.stated_interval();
+    let range = schedule.range.as_ref().filter(|_| ii == schedule.interval);
     Loop {
         pipelined: Some(schedule.is_pipelined),
-        ii: schedule.interval,
-        cause: schedule.limit.as_ref().and_then(cause).filter(|_| schedule.interval > Some(1)),
+        ii,
+        cause: schedule.limit.as_ref().and_then(cause).filter(|_| ii > Some(1)),
         variable: slowest.and_then(|it| names.carrier(it)),
         reason: wording.reason(),
         cure: wording.cure(),
         latency: Some(schedule.latency),
-        ii_range: schedule.range.as_ref().map(|it| IntervalRange { least: *it.start(), most: *it.end() }),
+        ii_range: range.map(|it| IntervalRange { least: *it.start(), most: *it.end() }),
         recurrence: recurrence.filter(|it| !it.lines.is_empty()),
         serial: schedule.is_serial,
         location,

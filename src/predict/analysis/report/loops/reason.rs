@@ -34,7 +34,7 @@ impl Wording<'_> {
         let pace = self.schedule.limit.as_ref().map(|limit| self.limit(limit));
         let serial = self.schedule.serialised_by.as_ref().map(|recurrence| {
             let (claim, inner) = (self.claim(recurrence), self.loops(&self.schedule.serial));
-            format!("{claim}, so one iteration at a time runs {inner}")
+            format!("{claim}, which lets only one iteration at a time run {inner}")
         });
         [pace, serial].into_iter().flatten().reduce(|pace, serial| format!("{pace}; {serial}"))
     }
@@ -59,6 +59,9 @@ impl Wording<'_> {
                     "it speculates {speculated}, too few to hide the test that ends it: {}",
                     self.takes(path)
                 )
+            }
+            Limit::Recurrence(it) if self.schedule.is_outer => {
+                format!("{}, which its inner loops may hide: {}", self.claim(it), self.takes(&it.path))
             }
             Limit::Recurrence(it) => format!("{}: {}", self.claim(it), self.takes(&it.path)),
             Limit::Contested { asked, recurrence, can_be_met } => {
