@@ -19,7 +19,7 @@ fn report_on(module: &[u8]) -> Report {
 
 /// Its share of a chip, as docs/advice.md gives it.
 fn price(memory: &Memory) -> Option<u64> {
-    Some(4 * memory.predicted_m20k()? + memory.predicted_mlab()?)
+    Some(3 * memory.predicted_m20k()? + memory.predicted_mlab()?)
 }
 
 /// Through the rule file, as a user would.

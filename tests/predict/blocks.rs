@@ -132,6 +132,7 @@ fn an_accessor_has_16_kilobytes_and_a_task_its_own_copy_of_an_argument() {
     };
     assert_eq!(figures("Accessor"), json!(["work-group", [4096], 8]));
     assert_eq!(figures("ByValue"), json!(["local", [512 * 1024], 1024]));
+    assert_eq!(a("ByValue", Agilex7)["location"]["line"], 9);
     let shown =
         run(&["report", "blocks/groups_hardware.spv", "--kernel", "Accessor", "--variable", "a"]).exits(0);
     assert!(shown.text().contains("groups_hardware.cpp:33"), "{}", shown.text());
@@ -151,6 +152,15 @@ fn a_row_or_a_copied_struct_is_one_word() {
     assert_eq!(system("Rows", Stratix10, &["banks", "bank_width", "m20k"]), json!([1, 256, 52]));
     assert_eq!(system("Copied", Stratix10, &["banks", "bank_width", "mlab"]), json!([1, 256, 103]));
     assert_eq!(system("CopiedTable", Arria10, &["banks", "bank_width", "mlab"]), json!([1, 1024, 410]));
+    assert_eq!(system("ManyLookups", Agilex7, &["reads", "replicates", "mlab"]), json!([8, 1, 410]));
+}
+
+#[test]
+fn stores_fuse_in_a_part_of_the_word_that_a_wider_load_sets() {
+    assert_eq!(
+        system("QuarterRows", Stratix10, &["verdict", "banks", "bank_width", "word_writes"]),
+        json!(["stall-free", 1, 256, 1])
+    );
 }
 
 #[test]

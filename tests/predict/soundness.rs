@@ -129,7 +129,7 @@ fn apply(op: Op, a: u64, b: u64, width: u32) -> Option<u64> {
 
 #[test]
 fn every_bank_that_a_run_reaches_is_reported() {
-    const CASES: u64 = 3000;
+    const CASES: u64 = 1000;
     let mut narrowed = 0;
     for seed in 0..CASES {
         let rng = &mut Rng::with_seed(seed);

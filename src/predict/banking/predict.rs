@@ -9,7 +9,7 @@ use super::ports::Ports;
 use super::system::{Ground, MemoryKind, System, Verdict};
 use super::usage::WIDEST_ACCESS;
 use super::words::{self, Word};
-use super::workload::Workload;
+use super::workload::{Request, Workload};
 use super::{members, sweeps};
 use crate::predict::graph::access::SMALL_BYTES;
 use crate::predict::graph::number::low_bits;
@@ -56,7 +56,7 @@ pub fn predict(workload: &Workload, geometry: &Geometry, habits: Habits) -> Syst
         rom(&served(workload), geometry, habits)
     } else {
         let sweeps = sweeps::all(workload).iter().map(|first| first.origin).collect();
-        System { sweeps, ..whole_or_split(workload, geometry, habits) }
+        System { sweeps, ..whole_or_split(&with_one_word(workload, geometry), geometry, habits) }
     };
     let accesses = (!setting.is_in_doubt).then(|| demand::peak(&words::unfused(workload), &workload.arms));
     System { accesses, ..system }
@@ -79,6 +79,20 @@ pub fn served(workload: &Workload) -> Cow<'_, Workload> {
         served.to_mut().requests.retain(|read| !read.address.is_constant());
     }
     served
+}
+
+/// A copy of all of it makes it one word, unless an attribute says otherwise. The loads between two stores then
+/// take their bytes out of one load of that word.
+fn with_one_word<'a>(workload: &'a Workload, geometry: &Geometry) -> Cow<'a, Workload> {
+    let is_whole = |request: &Request| workload.bytes().is_some_and(|bytes| request.size >= bytes);
+    let mut shared = Cow::Borrowed(workload);
+    if !geometry.is_memory && workload.requests.iter().any(is_whole) {
+        let is_plain_load = |request: &Request| !request.is_store() && !request.is_ordered;
+        shared.to_mut().requests.dedup_by(|later, first| {
+            is_plain_load(later) && is_plain_load(first) && later.when.region == first.when.region
+        });
+    }
+    shared
 }
 
 /// The word that holds the widest access.

@@ -2,7 +2,8 @@
 //! is wider than a word, or may straddle two, takes several.
 //!
 //! With words of 8 bytes, the loads of 4 bytes at `8·i` and `8·i + 4` are one word. Those at `4·i` and
-//! `4·i + 4` are two, since `i` may be odd. The vendor calls this coalescing.
+//! `4·i + 4` are two, since `i` may be odd. With wider words the first pair is still one, though it is not known
+//! where in the word it lies. The vendor calls this coalescing.
 
 use super::workload::{Moment, Request, Workload};
 use crate::limits::report as limits;
@@ -80,6 +81,7 @@ pub fn fuse(workload: &Workload, width: u64) -> Vec<Word> {
         open.clear();
         for (position, request) in region.iter().enumerate() {
             let Request { direction, ref address, size, when, is_ordered, .. } = *request;
+            let width = known_part(request, width);
             let is_placed = address.number.known & (width - 1) == width - 1
                 && address.base != Base::UNRELATED
                 && !is_ordered;
@@ -115,6 +117,13 @@ pub fn fuse(workload: &Workload, width: u64) -> Vec<Word> {
     }
     words.sort_by_key(|word| word.when.phase);
     words
+}
+
+/// The width of the aligned part of a word in which a request has a known place, or else that of the word.
+fn known_part(request: &Request, width: u64) -> u64 {
+    let Number { known, ones, .. } = request.address.number;
+    let part = 1 << known.trailing_ones().min(width.ilog2());
+    if (ones & (part - 1)) + request.size <= part { part } else { width }
 }
 
 /// A load joins a word by moving up to it, and a word of stores moves down to the store that joins

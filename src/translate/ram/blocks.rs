@@ -9,8 +9,8 @@ pub const M20K_BITS: u64 = 20_480;
 pub const MLAB_BITS: u64 = 640;
 pub const MLAB_WORDS: u64 = 32;
 
-/// A Stratix 10 or an Agilex 7 has about this many usable MLABs for each M20K.
-pub const MLABS_PER_M20K: u64 = 4;
+/// An Agilex 7 has about this many MLABs for each M20K. Other families have more, but logic needs them too.
+pub const MLABS_PER_M20K: u64 = 3;
 
 /// Blocks of both kinds, which add up.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -22,10 +22,9 @@ impl Module<'_> {
     /// Its source name, and the line of the member. For a lambda that is where it captures the
     /// accessor: the declaration is host code, of which a module holds nothing.
     pub(super) fn local_accessor(&self, parameter: Id) -> (Option<SmolStr>, Option<Location>) {
+        let slot = self.slot_of(parameter);
         let Some((kernel, parameter)) = self.behind_wrapper(parameter) else { return (None, None) };
         // LLVM numbers a name that is taken, and the debug information does not.
-        let mut stores = self.body(kernel).filter(|it| it.is(Op::Store) && it.id(1) == Some(parameter));
-        let slot = stores.next().and_then(|store| store.id(0)).map(|slot| self.without_casts(slot));
         let declared = slot.and_then(|slot| self.declaration(slot)?.name());
         let name =
             declared.filter(|name| name.starts_with(PREFIX.as_bytes())).or(self.stored_name(parameter));
@@ -34,6 +33,14 @@ impl Module<'_> {
         };
         let location = self.accessor_member(kernel, name).and_then(Node::location);
         (Some(names::shown(name).into()), location)
+    }
+
+    /// The local in which unoptimised code keeps a parameter. The debug information declares that.
+    pub(crate) fn slot_of(&self, parameter: Id) -> Option<Id> {
+        let (function, parameter) = self.behind_wrapper(parameter)?;
+        let mut stores = self.body(function).filter(|it| it.is(Op::Store));
+        let store = stores.find(|it| it.id(1).is_some_and(|value| self.without_casts(value) == parameter))?;
+        Some(self.without_casts(store.id(0)?))
     }
 
     /// The function with the kernel's code, and its parameter that `parameter` is or is passed on to.

@@ -176,6 +176,12 @@ impl Identity {
             member => catalog.first_target(member)?,
         };
         let (mut description, mut known_as, mut field) = (module.describe(place, target.id), None, None);
+        if let Place::Parameter(id) = place
+            && !module.is_local_accessor(id)
+            && let Some(slot) = module.slot_of(id).filter(|&slot| module.is_declared(slot))
+        {
+            (description.name, description.location) = (module.variable_name(slot), module.declared_at(slot));
+        }
         if let Some(reference) = catalog.reference_to(place) {
             let reference = module.describe(Place::Variable(reference), reference);
             (description.function, description.location) = (reference.function, reference.location);
