@@ -258,6 +258,23 @@ fn a_unit_takes_the_blocks_of_its_family() {
 }
 
 #[test]
+fn an_opencl_kernel_has_the_units_of_its_own_back_end() {
+    let report =
+        run(&["report", "retune/line.typed.spv", "--family=stratix10", "--format=json"]).exits(0).json();
+    let kernel = &report["modules"][0]["kernels"][0];
+    assert_eq!((units(kernel), sum(kernel, "load-store-unit", "m20k")), (vec![STORE], 17));
+}
+
+#[test]
+fn a_work_item_loads_through_a_cache_in_a_loop_and_brings_its_own_values() {
+    let module = design("shared", Arria10);
+    let sums = kernel(&module, "Sums");
+    assert_eq!(units(sums), [STORE, CACHED]);
+    // Beside the two for the wait, one each for `row` and `sum`.
+    assert!(sum(sums, "buffers", "m20k") >= 2 + 2);
+}
+
+#[test]
 fn an_lsu_control_overrules_the_pattern() {
     let module = design("shared", Arria10);
     let controlled = kernel(&module, "Controlled");

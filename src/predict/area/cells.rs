@@ -17,7 +17,6 @@ use crate::predict::banking::system::MemoryKind;
 use crate::predict::graph::Graph;
 use crate::predict::graph::access::{Access, Direction, When, encloses};
 use crate::predict::graph::node::{NodeId, Opcode, Operation};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::Op;
 use std::ops::Range;
@@ -61,7 +60,9 @@ pub struct Cells {
     pub all: Vec<Cell>,
     /// For each node, whether it is an access to a RAM or a ROM.
     pub is_in_ram: Vec<bool>,
-    loads: FxHashMap<NodeId, Load>,
+    loads: Vec<Load>,
+    /// For each node that is a load from registers, its position in `loads`.
+    load_positions: Vec<Option<u32>>,
 }
 
 struct Load {
@@ -79,7 +80,11 @@ struct Covering<'g> {
 impl Cells {
     pub fn of(kernel: &BuiltKernel, source: &impl Source) -> Self {
         let graph = kernel.graph;
-        let mut cells = Self { is_in_ram: vec![false; graph.nodes.len()], ..Self::default() };
+        let mut cells = Self {
+            is_in_ram: vec![false; graph.nodes.len()],
+            load_positions: vec![None; graph.nodes.len()],
+            ..Self::default()
+        };
         let rams = kernel.memories.iter().filter(|it| it.prediction.system.kind != MemoryKind::Registers);
         for position in rams.flat_map(|ram| ram.accesses).filter_map(|access| access.node.position()) {
             cells.is_in_ram[position] = true;
@@ -136,7 +141,14 @@ impl Cells {
             }
         };
         let origins = cells.clone().map(origin).collect();
-        self.loads.insert(access.node, Load { cells, origins });
+        if let Some(position) = access.node.position() {
+            self.load_positions[position] = Some(self.loads.len() as u32);
+            self.loads.push(Load { cells, origins });
+        }
+    }
+
+    fn as_load(&self, node: NodeId) -> Option<&Load> {
+        Some(&self.loads[self.load_positions[node.position()?]? as usize])
     }
 
     fn store(&mut self, graph: &Graph, Covering { access, cells }: Covering) {
@@ -146,8 +158,7 @@ impl Cells {
             _ => node,
         };
         let moved = self
-            .loads
-            .get(&without_conversions(graph, value))
+            .as_load(without_conversions(graph, value))
             .filter(|load| self.are_alike(&load.cells, &cells));
         let moved = moved.map(|load| load.origins.clone());
         let is_constant = value == NodeId::CONSTANT || access.initialises || access.is_fill;
@@ -174,7 +185,7 @@ impl Cells {
 
     /// What each cell gives to a load from registers. Any other node has none.
     pub fn origins(&self, load: NodeId) -> &[Origin] {
-        self.loads.get(&load).map_or(&[], |load| &load.origins)
+        self.as_load(load).map_or(&[], |load| &load.origins)
     }
 
     /// The node whose value a load from registers gets, if there is one; or else `node` itself.

@@ -35,7 +35,7 @@ pub enum Unit {
     CachedLoad(u64),
 }
 
-/// The units that gather bursts in one family. Releases differ, so each is the figure that most of them are near.
+/// The units that gather bursts in one family. Where releases differ, the latest counts.
 struct Bursts {
     load: Resources,
     store: Resources,
@@ -47,7 +47,7 @@ fn bursts(family: DeviceFamily, language: Language) -> Bursts {
         (Arria10 | Cyclone10Gx, _) => Bursts { load: m20ks(15), store: mlabs(31) },
         // Its blocks are half the size.
         (CycloneV, _) => Bursts { load: m20ks(30), store: mlabs(31) },
-        (Stratix10, Language::OpenCl) => Bursts { load: m20ks(15), store: m20ks(17) },
+        (Stratix10, Language::OpenCl) => Bursts { load: m20ks(29), store: m20ks(17) },
         (Stratix10, Language::Sycl) => Bursts { load: m20ks(9), store: m20ks(10) },
         (Agilex7 | Agilex5 | Agilex3, _) => Bursts { load: m20ks(4), store: mlabs(7) },
     }
