@@ -238,6 +238,15 @@ fn controls_say_what_stands_in_the_way_of_an_interval() {
 }
 
 #[test]
+fn several_writes_to_a_pipe_slow_the_pace_and_not_the_interval() {
+    let it = loops("cycles/stages_hardware.spv", Agilex7, "Packets").remove(0);
+    assert_eq!(
+        (&it["ii"], &it["limit"]["kind"], &it["limit"]["pace"]),
+        (&json!(1), &json!("pipe"), &json!(4.0))
+    );
+}
+
+#[test]
 fn the_loops_of_work_items_are_not_pipelined() {
     let it = loops("cycles/stages_hardware.spv", Agilex7, "Items").remove(0);
     assert_eq!(verdict(&it), "not pipelined");

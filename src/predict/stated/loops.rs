@@ -77,7 +77,7 @@ fn explanation(row: Node<'_>) -> Option<Node<'_>> {
     let saying = |words| row.details().find(|detail| detail.text().contains(words));
     let is_cause = |text: &str| !text.trim().is_empty() && !text.starts_with("Serial exe");
     let brief = || row.details().find(|detail| detail.kind() == "brief" && is_cause(detail.text()));
-    ["with smaller II", "not pipelined due to", "User-constrained II"]
+    ["User-constrained II", "with smaller II", "not pipelined due to"]
         .into_iter()
         .find_map(saying)
         .or_else(brief)

@@ -94,8 +94,6 @@ impl<'f> TimedBody<'f> {
             return if edge.link == Link::Order { Delay::NONE } else { delay };
         };
         match &self.body.touches[earlier] {
-            // A pipe passes one packet a cycle.
-            Touch { storage: Storage::Pipe(_), .. } => Delay::cycles(1),
             // A RAM gives the old word to a load in the cycle of a store.
             Touch { storage: Storage::OnChip(_), direction: Direction::Load, .. } => Delay::NONE,
             _ => delay,

@@ -93,7 +93,7 @@ impl Wording<'_> {
         );
         let moves = ends.map(|end| self.movement(&end));
         match ends[0].storage {
-            Storage::Pipe(_) => "pass all that an iteration has in one wider packet".into(),
+            Storage::Pipe(_) => "access the pipe at one place only, with a wider packet if need be".into(),
             // The two surely meet, so that an `ivdep` would be false.
             _ if moves[0].is_some() && moves[0] == moves[1] => match (moves[0], recurrence.distance) {
                 (Some((_, 0)), _) => {

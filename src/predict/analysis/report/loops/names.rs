@@ -8,6 +8,7 @@ use crate::predict::graph::loops::LoopId;
 use crate::predict::graph::node::{NodeId, Operation, Target};
 use crate::predict::timing::schedule::{Carrier, Recurrence};
 use crate::translate::controls::read;
+use crate::translate::render::style::short_name;
 use crate::translate::source::{Location, Module};
 use crate::translate::words::Offset;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -62,7 +63,9 @@ impl<'n> Names<'n> {
                 let name = self.module.variable_name(graph.buffers[buffer as usize].parameter)?;
                 Some(name.strip_prefix("_arg_").unwrap_or(&name).into())
             }
-            Storage::Pipe(pipe) => Some(self.module.pipe_name(graph.pipes[pipe as usize].storage).into()),
+            Storage::Pipe(pipe) => {
+                Some(short_name(&self.module.pipe_name(graph.pipes[pipe as usize].storage)).into())
+            }
             Storage::Unknown => None,
         }
     }
