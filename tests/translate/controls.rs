@@ -41,7 +41,7 @@ fn assert_same(ours: &[u8], compilers: &[u8]) {
 
 #[test]
 fn setting_equals_a_recompile_in_both_forms() {
-    for name in ["loops", "kernels", "arrays"] {
+    for name in ["loops", "kernels", "arrays", "narrowed"] {
         for form in ["emu", "hw"] {
             let (before, after) = (design(name, "before", form), design(name, "after", form));
             assert_ne!(skeleton(&before), skeleton(&after));
@@ -143,7 +143,7 @@ fn what_no_recompile_would_give_is_refused_with_the_reason() {
     let on_kernel = |name: &str, text: &str| ("kernels", Rule::kernel_named(name).with(text));
     for ((name, rule), kind, reason) in [
         (on_loop(8, "{ivdep}"), ErrorKind::Refused, "a new `ivdep`"),
-        (on_loop(36, "{ivdep:p,3}"), ErrorKind::Refused, "a new `ivdep`"),
+        (on_loop(37, "{ivdep:p,3}"), ErrorKind::Refused, "a new `ivdep`"),
         (on_loop(8, "{initiation_interval:0}"), ErrorKind::Refused, "a positive number"),
         (on_loop(8, "{max_interleaving:2}"), ErrorKind::Refused, "from 0 to 1"),
         (on_loop(8, "{unroll:many}"), ErrorKind::Refused, "no value, or a positive number"),

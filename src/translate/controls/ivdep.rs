@@ -3,6 +3,7 @@
 use super::table::{Slot, Stored};
 use crate::translate::source::Module;
 use crate::translate::words::Id;
+use rustc_hash::FxHashMap;
 use spirv::LoopControl;
 
 const ANY_LENGTH: Slot = Slot::Bit(LoopControl::DEPENDENCY_INFINITE.bits());
@@ -15,6 +16,22 @@ fn general_length(stored: &Stored) -> Option<u32> {
     if stored.contains_key(&ANY_LENGTH) { Some(0) } else { stored.get(&LENGTH)?.first().copied() }
 }
 
+/// Each id of an array, with its length.
+fn pairs(stored: &Stored) -> &[[u32; 2]] {
+    stored.get(&ARRAYS).and_then(|operands| operands.get(1..)).unwrap_or_default().as_chunks().0
+}
+
+fn store_pairs(stored: &mut Stored, pairs: Vec<[u32; 2]>) {
+    stored.remove(&ARRAYS);
+    if !pairs.is_empty() {
+        stored.insert(ARRAYS, [&[pairs.len() as u32], pairs.as_flattened()].concat());
+    }
+}
+
+fn is_named(module: &Module, id: u32, array: &str) -> bool {
+    array_name(module, id).rsplit("::").next() == array.rsplit("::").next()
+}
+
 fn array_name(module: &Module, id: u32) -> String {
     module.origin_name(Id(id)).map_or_else(|| Id(id).to_string(), String::from)
 }
@@ -25,8 +42,7 @@ pub fn arguments(module: &Module, stored: &Stored) -> Vec<String> {
         array.into_iter().chain((length != 0).then(|| length.to_string())).collect::<Vec<_>>().join(",")
     };
     let general = general_length(stored);
-    let pairs = stored.get(&ARRAYS).and_then(|operands| operands.get(1..)).unwrap_or_default();
-    let own = pairs.as_chunks().0.iter().filter(|&&[_, length]| Some(length) != general);
+    let own = pairs(stored).iter().filter(|&&[_, length]| Some(length) != general);
     let mut own: Vec<_> = own.map(|&[id, length]| spell(Some(array_name(module, id)), length)).collect();
     own.sort();
     own.dedup();
@@ -56,9 +72,7 @@ fn parse<'a>(arguments: &[&'a str]) -> Result<(Option<&'a str>, Option<u32>), &'
 /// Whether the pair of an id and its length comes from the `ivdep` for `array`, or from the one for all.
 fn comes_from(module: &Module, [id, length]: [u32; 2], array: Option<&str>, general: Option<u32>) -> bool {
     match array {
-        Some(array) => {
-            Some(length) != general && array_name(module, id).rsplit("::").next() == array.rsplit("::").next()
-        }
+        Some(array) => Some(length) != general && is_named(module, id, array),
         None => Some(length) == general,
     }
 }
@@ -79,22 +93,19 @@ fn withdraw(module: &Module, stored: &mut Stored, array: Option<&str>, length: O
         stored.retain(|slot, _| ![ANY_LENGTH, LENGTH].contains(slot));
     }
     let remaining = general_length(stored);
-    let operands = stored.remove(&ARRAYS).unwrap_or_default();
     let mut kept = Vec::new();
-    for &[id, own] in operands.get(1..).unwrap_or_default().as_chunks().0 {
+    for &[id, own] in pairs(stored) {
         if !comes_from(module, [id, own], array, general) || length.is_some_and(|length| length != own) {
-            kept.extend([id, own]);
+            kept.push([id, own]);
         } else if let Some(general) = remaining {
-            kept.extend([id, general]);
+            kept.push([id, general]);
         }
     }
-    if !kept.is_empty() {
-        kept.insert(0, kept.len() as u32 / 2);
-        stored.insert(ARRAYS, kept);
-    }
+    store_pairs(stored, kept);
 }
 
-/// Changes the length in an `ivdep` that the loop was compiled with. The error says why not.
+/// Gives a length to all arrays, or to one. Their ids come from the list that the loop was compiled with, even if
+/// its `ivdep` has been removed since. The error says why not.
 pub fn set(
     module: &Module,
     compiled: &Stored,
@@ -107,33 +118,27 @@ pub fn set(
         withdraw(module, stored, array, None);
         return Ok(());
     }
-    let length = length.unwrap_or(0);
-    // An earlier rule may have removed it, and then the compiler's list serves again.
-    let source = if stored.contains_key(&ARRAYS) { &*stored } else { compiled };
-    let general = general_length(source);
-    let mut operands = source.get(&ARRAYS).cloned().unwrap_or_default();
-    let mut is_found = false;
-    for [id, own] in operands.get_mut(1..).unwrap_or_default().as_chunks_mut().0 {
-        if comes_from(module, [*id, *own], array, general) {
-            (*own, is_found) = (length, true);
-        } else if !stored.contains_key(&ARRAYS) {
-            return Err(NEW);
-        }
-    }
-    if array.is_none() && general.is_some() {
-        remove_all(stored);
-        stored.extend([if length == 0 { (ANY_LENGTH, Vec::new()) } else { (LENGTH, vec![length]) }]);
-    } else if !is_found {
+    let is_listed = match array {
+        Some(array) => pairs(compiled).iter().any(|&[id, _]| is_named(module, id, array)),
+        None => general_length(compiled).is_some(),
+    };
+    if !is_listed {
         return Err(NEW);
     }
-    // The compiler ignores an array's `ivdep` that promises less than the one for all.
-    if let Some(general) = general_length(stored) {
-        for [_, own] in operands.get_mut(1..).unwrap_or_default().as_chunks_mut().0 {
-            if general == 0 || (1..general).contains(own) {
-                *own = general;
-            }
-        }
-    }
-    stored.extend((!operands.is_empty()).then_some((ARRAYS, operands)));
+    let (length, old_general) = (length.unwrap_or(0), general_length(stored));
+    let general = if array.is_none() { Some(length) } else { old_general };
+    let current: FxHashMap<_, _> = pairs(stored).iter().map(|&[id, own]| (id, own)).collect();
+    let length_of = |id: u32| {
+        let own = match array {
+            Some(array) if is_named(module, id, array) => Some(length),
+            _ => current.get(&id).copied().filter(|&own| Some(own) != old_general),
+        };
+        // The compiler ignores an array's `ivdep` that promises less than the one for all.
+        own.into_iter().chain(general).max_by_key(|&length| (length == 0, length))
+    };
+    let listed = pairs(compiled).iter().filter_map(|&[id, _]| Some([id, length_of(id)?])).collect();
+    remove_all(stored);
+    stored.extend(general.map(|it| if it == 0 { (ANY_LENGTH, Vec::new()) } else { (LENGTH, vec![it]) }));
+    store_pairs(stored, listed);
     Ok(())
 }

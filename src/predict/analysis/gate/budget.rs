@@ -202,6 +202,7 @@ pub fn gaps(case: &Case, built: &[Built], known: &[Finding]) -> Vec<Finding> {
 pub fn overruns(options: &CheckOptions, accounts: &[&Account]) -> Vec<(usize, Finding)> {
     let family = options.predicted_family();
     let design = match accounts.len() {
+        _ if options.kernel.is_some() => "the chosen kernels are".to_owned(),
         1 => "the module is".to_owned(),
         count => format!("the modules of {count} objects are together"),
     };
