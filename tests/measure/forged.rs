@@ -253,3 +253,16 @@ fn a_task_that_outlives_its_kernel_says_where_it_waits() {
     let first = "Net ended, but its task layer waits to read from the pipe Input, at a.cpp:7\n\n";
     assert!(text.starts_with(first) && text.contains("Net, Net (layer)\n"), "{text}");
 }
+
+#[test]
+fn long_names_keep_the_part_in_which_they_differ() {
+    let mut tables = tables(1);
+    let long = |name: &str, own: &str| format!("{name}<{}{own}>", "Sample<float, 16>, ".repeat(12));
+    tables["kernels"] =
+        json!(["first", "second"].map(|own| json!({"name": long("Layer", own), "memories": []})));
+    tables["pipes"] = json!([long("Link", "left"), long("Link", "right")]);
+    let text = laws::written(&forge(&tables, &[]).unwrap(), Format::Text);
+    for name in ["Layer<…first…> ", "Layer<…second…> ", "Link<…left…> ", "Link<…right…> "] {
+        assert!(text.contains(name), "{name} in {text}");
+    }
+}

@@ -91,7 +91,7 @@ const MODULE: &str = "profile/stored/counts.spv";
 const PROFILE: &str = "profile/stored/counts.profile";
 
 #[test]
-fn report_and_check_take_the_trips_that_only_a_run_decides() {
+fn report_check_and_explore_take_the_trips_that_only_a_run_decides() {
     let search = |flags: &[&str]| {
         let report = run(&[&["report", MODULE, "--format", "json"], flags].concat()).exits(0).json();
         named(&report["modules"][0]["kernels"], "Search").clone()
@@ -116,6 +116,11 @@ fn report_and_check_take_the_trips_that_only_a_run_decides() {
         gate.text().contains("Search")
     };
     assert!(is_blamed(predicted - 1) && !is_blamed(predicted));
+
+    let explore = ["explore", MODULE, "--kernel", "Search", "--format", "json"];
+    run(&explore).fails_with("--profile");
+    let explored = run(&[&explore[..], &["--profile", PROFILE]].concat()).exits(0).json();
+    assert_eq!(explored["modules"][0]["today"]["cycles"], predicted);
 }
 
 #[test]

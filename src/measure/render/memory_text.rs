@@ -21,7 +21,7 @@ struct Span {
     counts: Counts,
 }
 
-impl Text {
+impl Text<'_> {
     pub fn memory(&mut self, map: &Map, memory: &Memory, heat: &Heat) {
         let counts = heat.counts();
         let is_touched = counts != Counts::default();

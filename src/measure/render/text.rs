@@ -7,6 +7,7 @@ use crate::measure::profile::Profile;
 use crate::measure::profile::map::{self, ExchangeKind, Line};
 use crate::measure::profile::progress::{LoopCount, PipeEnd, PipeUser, Started, Wait};
 use crate::measure::profile::run::{Launches, Run, Stage, Trips};
+use crate::translate::render::namesakes::ShortNames;
 use crate::translate::render::style::{Palette, Tone, column, counted, function_name, line_name};
 use crate::translate::source::file_name;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,11 +22,13 @@ Times are those of the emulator or CPU that ran the program, not of an FPGA.";
 
 const BUSIEST_MEMORIES: usize = 5;
 
-pub struct Text {
+pub struct Text<'n> {
     palette: Palette,
     bytes: Vec<u8>,
     /// Whether a kernel's name needs its build beside it.
     shows_builds: bool,
+    /// Those of kernels, pipes and traced functions.
+    names: ShortNames<'n>,
 }
 
 /// A kernel of the source in one build.
@@ -49,7 +52,12 @@ impl Kernel<'_> {
 }
 
 pub fn write(profile: &Profile, palette: Palette, out: &mut dyn Write) -> io::Result<()> {
-    let mut text = Text { palette, bytes: Vec::new(), shows_builds: builds::has_rival_builds(profile) };
+    let maps = || profile.runs.iter().map(|run| &run.map);
+    let kernel_names: Vec<_> = maps().flat_map(|map| &map.kernels).map(map::Kernel::short_name).collect();
+    let others = maps().flat_map(|map| map.pipes.iter().chain(map.functions.iter().map(|it| &it.name)));
+    let names = ShortNames::of(kernel_names.iter().chain(others).map(String::as_str), line_name);
+    let mut text =
+        Text { palette, bytes: Vec::new(), shows_builds: builds::has_rival_builds(profile), names };
     if !profile.is_complete() {
         text.line(0, Tone::Bad, "A run could not grow its profile, so these counts are too low.\n");
     }
@@ -61,7 +69,7 @@ pub fn write(profile: &Profile, palette: Palette, out: &mut dyn Write) -> io::Re
     let calls = profile.calls().into_iter();
     let rows: Vec<_> = calls
         .map(|(function, calls)| {
-            [line_name(&function.name).into_owned(), place(function.location.as_ref()), calls.to_string()]
+            [text.names.get(&function.name).to_owned(), place(function.location.as_ref()), calls.to_string()]
         })
         .collect();
     text.table(["function", "declared", "calls"], &rows);
@@ -83,7 +91,7 @@ pub fn write(profile: &Profile, palette: Palette, out: &mut dyn Write) -> io::Re
     out.write_all(&text.bytes)
 }
 
-impl Text {
+impl Text<'_> {
     pub fn line(&mut self, indent: usize, tone: Tone, text: &str) {
         self.bytes.resize(self.bytes.len() + indent, b' ');
         self.palette.push(&mut self.bytes, tone, text);
@@ -112,8 +120,12 @@ impl Text {
         self.bytes.push(b'\n');
     }
 
+    fn kernel_name(&self, kernel: &map::Kernel) -> String {
+        self.names.get(&kernel.short_name()).to_owned()
+    }
+
     fn name(&self, Kernel { profile, run, position }: Kernel) -> String {
-        let name = kernel_name(&run.map.kernels[position]);
+        let name = self.kernel_name(&run.map.kernels[position]);
         if self.shows_builds { format!("{name} (build {})", Build::of(profile, run).id) } else { name }
     }
 
@@ -129,7 +141,7 @@ impl Text {
             }
             let state = if has_ended { "ended, but" } else { "never ended:" };
             for wait in &waits {
-                self.line(0, Tone::Bad, &format!("{name} {state} {}", describe_wait(wait)));
+                self.line(0, Tone::Bad, &format!("{name} {state} {}", describe_wait(wait, &self.names)));
             }
         }
         if self.bytes.len() > before {
@@ -170,19 +182,20 @@ impl Text {
 
     fn pipes(&mut self, profile: &Profile) {
         let user = |PipeUser { kernel, task }: &PipeUser| match task {
-            Some(task) => format!("{} ({})", kernel_name(kernel), line_name(task)),
-            None => kernel_name(kernel),
+            Some(task) => format!("{} ({})", self.kernel_name(kernel), line_name(task)),
+            None => self.kernel_name(kernel),
         };
         let list = |end: &PipeEnd| match &end.users[..] {
             [] => "-".to_owned(),
             users => Vec::from_iter(users.iter().map(user)).join(", "),
         };
         let rows = profile.pipes().into_iter().map(|pipe| {
-            let name = line_name(pipe.name.unwrap_or("(chosen at run time)")).into_owned();
+            let name = pipe.name.map_or("(chosen at run time)", |name| self.names.get(name)).to_owned();
             let [writes, reads] = [&pipe.writing, &pipe.reading].map(|end| end.packets.to_string());
             [name, writes, reads, list(&pipe.writing), list(&pipe.reading)]
         });
-        self.table(["pipe", "writes", "reads", "from", "to"], &Vec::from_iter(rows));
+        let rows: Vec<_> = rows.collect();
+        self.table(["pipe", "writes", "reads", "from", "to"], &rows);
     }
 
     fn busiest_memories(&mut self, profile: &Profile) {
@@ -273,10 +286,6 @@ impl Text {
     }
 }
 
-fn kernel_name(kernel: &map::Kernel) -> String {
-    line_name(&kernel.short_name()).into_owned()
-}
-
 pub fn place(location: Option<&Line>) -> String {
     location.map_or("?".to_owned(), |Line { file, line }| format!("{}:{line}", printable(file_name(file))))
 }
@@ -292,9 +301,9 @@ fn describe_trips(Trips { runs, iterations }: Trips) -> String {
     }
 }
 
-fn describe_wait(wait: &Wait) -> String {
+fn describe_wait(wait: &Wait, names: &ShortNames) -> String {
     let who = wait.stage.as_deref().map_or("it".to_owned(), |task| format!("its task {}", line_name(task)));
-    let pipe = wait.pipe.map_or("a pipe".to_owned(), |name| format!("the pipe {}", line_name(name)));
+    let pipe = wait.pipe.map_or("a pipe".to_owned(), |name| format!("the pipe {}", names.get(name)));
     let verb = if wait.blocks { "waits" } else { "last tried in vain" };
     let what = match wait.operation {
         ExchangeKind::Read => format!("to read from {pipe}"),
