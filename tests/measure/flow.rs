@@ -98,6 +98,10 @@ fn two_tasks_of_one_function_count_apart() {
     assert_eq!([few, many].map(|task| &named(&task["memories"], "cells")["stores"]), [30, 60]);
     assert_eq!(named(&many["memories"], "kWeights")["loads"], 60);
     assert_eq!(memory(&document, "Tasks", "cells")["stores"], 30 + 60 + 2);
+
+    let text = run(&["profile", ENDED]).exits(0);
+    let ranked = |name| text.text().lines().find(|line| line.starts_with(name)).unwrap();
+    assert!(ranked("kWeights").contains(" Tasks (many) ") && !ranked("cells").contains('('));
 }
 
 #[test]

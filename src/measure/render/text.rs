@@ -181,10 +181,8 @@ impl Text<'_> {
     }
 
     fn pipes(&mut self, profile: &Profile) {
-        let user = |PipeUser { kernel, task }: &PipeUser| match task {
-            Some(task) => format!("{} ({})", self.kernel_name(kernel), line_name(task)),
-            None => self.kernel_name(kernel),
-        };
+        let user =
+            |PipeUser { kernel, task }: &PipeUser| with_task(self.kernel_name(kernel), task.as_deref());
         let list = |end: &PipeEnd| match &end.users[..] {
             [] => "-".to_owned(),
             users => Vec::from_iter(users.iter().map(user)).join(", "),
@@ -202,17 +200,22 @@ impl Text<'_> {
         let mut all = Vec::new();
         for kernel @ Kernel { run, position, .. } in kernels(profile) {
             for &memory in &run.map.kernels[position].memories {
-                let heat = run.heat(Stage::own(position), memory);
-                all.push((heat.counts(), kernel, &run.map.memories[memory], heat));
+                all.push((run.heat(Stage::own(position), memory).counts(), kernel, memory));
             }
         }
         all.retain(|(counts, ..)| counts.total() > 0);
         all.sort_by_key(|(counts, ..)| Reverse(counts.total()));
-        let rows = all.into_iter().take(BUSIEST_MEMORIES).map(|(counts, kernel, memory, heat)| {
+        let rows = all.into_iter().take(BUSIEST_MEMORIES).map(|(counts, kernel, position)| {
+            let Kernel { run, .. } = kernel;
+            let (memory, heat) =
+                (&run.map.memories[position], run.heat(Stage::own(kernel.position), position));
+            // The layers of a network have arrays of one name.
+            let mut tasks = run.started(kernel.position).into_iter().filter(|it| it.name.is_some());
+            let only_user = tasks.find(|task| run.heat(task.stage, position).counts() == counts);
             let hottest = memory_text::hottest(memory, heat).unwrap_or_else(|| "-".to_owned());
             [
                 memory_text::name(memory),
-                self.name(kernel),
+                with_task(self.name(kernel), only_user.and_then(|task| task.name).as_deref()),
                 counts.loads.to_string(),
                 counts.stores.to_string(),
                 hottest,
@@ -283,6 +286,13 @@ impl Text<'_> {
             }
             self.row(indent, Tone::Name, &[name, about], &[width]);
         }
+    }
+}
+
+fn with_task(kernel: String, task: Option<&str>) -> String {
+    match task {
+        Some(task) => format!("{kernel} ({})", line_name(task)),
+        None => kernel,
     }
 }
 
