@@ -247,6 +247,17 @@ fn several_writes_to_a_pipe_slow_the_pace_and_not_the_interval() {
 }
 
 #[test]
+fn arithmetic_on_a_short_counter_is_folded() {
+    assert!(last("Turns")["latency"].as_u64().unwrap() < 10);
+}
+
+#[test]
+fn a_packet_leaves_a_ram_all_at_once() {
+    let it = loops("timing/packets_hardware.spv", Agilex7, "*").remove(0);
+    assert!(it["cycles"].as_u64().unwrap() < 2 * 1000, "{it}");
+}
+
+#[test]
 fn the_loops_of_work_items_are_not_pipelined() {
     let it = loops("cycles/stages_hardware.spv", Agilex7, "Items").remove(0);
     assert_eq!(verdict(&it), "not pipelined");

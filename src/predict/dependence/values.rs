@@ -135,6 +135,14 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// Whether a carried value starts at a constant, and each iteration adds a constant to it.
+    pub fn is_counter(&self, carried: VertexId) -> bool {
+        let &[Value::Constant(_), Value::Of(next)] = self.inputs(carried) else { return false };
+        let next = next as VertexId;
+        matches!(self.vertices[next].operation, Operation::Compute(Opcode::Core(Op::IAdd), _))
+            && matches!(self.inputs(next), [old, Value::Constant(_)] if old.vertex() == Some(carried))
+    }
+
     /// Gives a carried value its second input.
     pub fn carry(&mut self, carried: VertexId, next: Value) {
         self.inputs[self.vertices[carried].inputs.start as usize + 1] = next;

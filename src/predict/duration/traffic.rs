@@ -9,7 +9,7 @@ use crate::predict::banking::words::{self, Word};
 use crate::predict::device::family::DeviceFamily;
 use crate::predict::graph::access::{Access, ArmId, Direction, WHOLE_KERNEL};
 use crate::predict::graph::address::Base;
-use crate::predict::graph::node::{Nodes, Operation, Target};
+use crate::predict::graph::node::{NodeId, Nodes, Operation, Target};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -133,7 +133,11 @@ impl Traffic {
         if memory.prediction.system.kind != MemoryKind::Ram {
             return;
         }
-        let is_long = |it: &&Access| it.is_copy && it.size.is_some_and(|size| size > WIDEST_COPY);
+        let is_long = |it: &&Access| {
+            it.is_copy
+                && it.size.is_some_and(|size| size > WIDEST_COPY)
+                && !is_packet(&nest.graph.nodes, it.node)
+        };
         for copy in memory.accesses.iter().filter(is_long) {
             let element =
                 memory.prediction.workload().setting.shape.as_ref().map_or(1, |shape| shape.element);
@@ -141,6 +145,16 @@ impl Traffic {
             self.add(nest.scope_of(copy.node), copy.when.arm, Resource::Copy(position), elements as f64);
         }
     }
+}
+
+/// Whether an access stores what a pipe gave, or loads what the next node writes to one. That moves all at once.
+fn is_packet(nodes: &Nodes, access: NodeId) -> bool {
+    let is_of_pipe = |node: NodeId| {
+        node != NodeId::CONSTANT && matches!(nodes[node].operation, Operation::Access(_, Target::Pipe(_)))
+    };
+    let next = Nodes::between(&(access..nodes.next())).nth(1);
+    nodes.inputs(access)[1..].iter().any(|&stored| is_of_pipe(stored))
+        || next.is_some_and(|next| is_of_pipe(next) && nodes.inputs(next).contains(&access))
 }
 
 /// The cycles for which these words keep a bank busy. Every store goes to all replicates.

@@ -62,7 +62,7 @@ fn load_store_units(flow: &Flow) -> u64 {
 }
 
 fn schedule(timed: &TimedBody, id: LoopId, around: Option<&Schedule>) -> Schedule {
-    let (graph, starts) = (timed.body.flow.kernel.graph, timed.starts());
+    let (graph, starts) = (timed.body.flow.kernel.graph, timed.starts(id));
     let controls = graph.loops[id as usize].controls;
     let mut it = Schedule { latency: starts.latency.max(1), interleaved: 1, ..Schedule::default() };
     it.is_outer = !timed.body.flow.loops[id as usize].inner.is_empty();

@@ -6,9 +6,10 @@ use super::schedule::Timed;
 use crate::predict::banking::system::{MemoryKind, Verdict};
 use crate::predict::dependence::body::{Body, Edge, Link, StepId};
 use crate::predict::dependence::touch::{Storage, Touch};
-use crate::predict::dependence::values::Vertex;
+use crate::predict::dependence::values::{Value, Vertex};
 use crate::predict::device::latency::{ARBITRATED, AccessLatency, Latencies, STALL_FREE};
 use crate::predict::graph::access::Direction;
+use crate::predict::graph::loops::{LoopId, Trips};
 use crate::predict::graph::node::Operation;
 
 /// What a store adds to the latency if nothing waits for it.
@@ -105,18 +106,51 @@ impl<'f> TimedBody<'f> {
         Some(Timed { node: vertex.node, operation: vertex.operation, delay })
     }
 
+    /// For each step, whether it follows from the counter of a short loop alone. An optimiser folds such arithmetic,
+    /// however long, and what is left takes one table of logic.
+    fn follows_from_counter(&self, id: LoopId) -> Vec<bool> {
+        let (body, values) = (&self.body, &self.body.flow.values);
+        let mut follows = vec![false; body.steps.len()];
+        if !matches!(values.graph.loops[id as usize].trips, Trips::Constant(trips) if trips <= 1 << TABLE_BITS)
+        {
+            return follows;
+        }
+        for step in 0..follows.len() {
+            let Some(vertex) = body.vertex(step) else { continue };
+            let is_known =
+                |input: &Value| input.vertex().is_none_or(|it| body.step(it).is_some_and(|it| follows[it]));
+            follows[step] = match values.vertices[vertex].operation {
+                Operation::Carried(_) => values.is_counter(vertex),
+                Operation::Compute(_, numeric) if numeric.is_float => false,
+                Operation::Compute(..) | Operation::Select(_) | Operation::Merge => {
+                    values.inputs(vertex).iter().all(is_known)
+                }
+                _ => false,
+            };
+        }
+        follows
+    }
+
     /// Each as soon as it can. A loop inside starts once all before it have ended.
-    pub fn starts(&self) -> Starts {
+    pub fn starts(&self, id: LoopId) -> Starts {
         let steps: Vec<_> = (0..self.delays.len()).collect();
         let levels = chains::levels(&self.body, &self.parts, &steps, &mut vec![0; steps.len()]);
-        let delays: Vec<_> = self.delays.iter().zip(levels).map(|(&delay, levels)| delay * levels).collect();
+        let is_folded = self.follows_from_counter(id);
+        let mut delays: Vec<_> =
+            self.delays.iter().zip(levels).map(|(&delay, levels)| delay * levels).collect();
         let (mut starts, mut end) = (Vec::<Delay>::with_capacity(steps.len()), Delay::NONE);
         for step in steps {
             let edges = self.body.edges_to(step).iter().filter(|edge| edge.distance == 0);
             let ready = edges.map(|edge| starts[edge.from] + self.lag(edge, delays[edge.from]));
             let start =
                 ready.chain(self.body.vertex(step).is_none().then_some(end)).max_by_key(|it| it.total());
-            starts.push(start.unwrap_or_default());
+            // The exit is timed as it is written, since it can set the interval.
+            if is_folded[step] && self.body.exit < Some(step) {
+                starts.push(Delay::NONE);
+                delays[step] = CHOICE;
+            } else {
+                starts.push(start.unwrap_or_default());
+            }
             let is_store = self.touch(step).is_some_and(Touch::is_store);
             let own_end = starts[step] + if is_store { POSTED_STORE } else { delays[step] };
             end = std::cmp::max_by_key(end, own_end, |it| it.total());
