@@ -20,9 +20,11 @@ compile() {
   succeeds icpx -fsycl -fintelfpga -fsycl-device-only -fsycl-device-obj=spirv -Xshardware "$1.cpp" -o "$1.spv"
 }
 
+# Fast math lets the compiler regroup sums of floats, unrolled or not. Without it every bit must stay.
 checksums() {
-  succeeds icpx -fsycl -fintelfpga all.cpp -o all
-  timeout 60 ./all
+  succeeds icpx -fsycl -fintelfpga -fp-model=precise all.cpp -o all
+  succeeds timeout 60 ./all
+  grep -E '^[a-z]+ [0-9a-f]{8}$' "$log"
 }
 
 # Cycles, M20K and DSPs.

@@ -164,9 +164,8 @@ impl Args {
         };
         let Some(fastest) = exploration.points().first() else { return Ok(()) };
         let (source, today) = (exploration.source(), exploration.today());
-        for note in exploration.notes() {
-            terminal::note(note);
-        }
+        exploration.notes().iter().for_each(terminal::note);
+        fastest.cautions().for_each(terminal::note);
         if asked == FormatName::Rules {
             self.write_rules(source, bytes, fastest)?;
         } else {

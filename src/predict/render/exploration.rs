@@ -3,7 +3,7 @@
 use super::advice::rule_file::{self, Fields, field};
 use crate::error::Result;
 use crate::escape::printable;
-use crate::predict::analysis::explore::rules::{Edits, Kind, LoopRule, Setting};
+use crate::predict::analysis::explore::rules::{Kind, LoopRule, Setting};
 use crate::predict::analysis::explore::{Coverage, Exploration, Point, SourceChange};
 use crate::predict::device::family::DeviceFamily;
 use crate::predict::duration::Per;
@@ -17,10 +17,6 @@ const ROWS: usize = 10;
 
 /// The loops that a row names.
 const NAMED_LOOPS: usize = 3;
-
-const DOUBLE_PUMP: &str = "Double pumping can halve the kernel's clock.";
-const FAST_MATH: &str =
-    "Unrolling keeps the order of a sum, but fast math lets the back end regroup one of floats.";
 
 impl Exploration {
     /// Writes the explorations of any number of modules as one text or JSON document.
@@ -63,7 +59,7 @@ impl Exploration {
         if let Some(fastest) = self.points.first() {
             if !fastest.is_today() {
                 writeln!(out, "\n{}", palette.paint(Tone::Heading, "The fastest"))?;
-                write_settings(&fastest.edits, palette, out)?;
+                write_settings(fastest, palette, out)?;
             }
             if let Some(it) = self.thrifty() {
                 let (cycles, cost) = (grouped_digits(it.cycles()), blocks(it.m20k(), it.dsp()));
@@ -189,7 +185,8 @@ impl Exploration {
     }
 }
 
-fn write_settings(edits: &Edits, palette: Palette, out: &mut dyn Write) -> io::Result<()> {
+fn write_settings(point: &Point, palette: Palette, out: &mut dyn Write) -> io::Result<()> {
+    let edits = &point.edits;
     let cells = |it: &Setting| {
         let name = short_name(it.name.as_deref().unwrap_or_default());
         let name = if it.kind == Kind::Loop { format!("loop {name}") } else { name.into_owned() };
@@ -205,12 +202,7 @@ fn write_settings(edits: &Edits, palette: Palette, out: &mut dyn Write) -> io::R
         line.push(b'\n');
         out.write_all(&line)?;
     }
-    for (applies, caution) in [(edits.doubles_pump, DOUBLE_PUMP), (edits.unrolls_float_sum, FAST_MATH)] {
-        if applies {
-            writeln!(out, "  {}", palette.paint(Tone::Caution, caution))?;
-        }
-    }
-    Ok(())
+    point.cautions().try_for_each(|caution| writeln!(out, "  {}", palette.paint(Tone::Caution, caution)))
 }
 
 /// `1,048,576`
@@ -292,6 +284,7 @@ struct Entry<'a> {
     today: bool,
     limit: &'a str,
     changes: &'a [Setting],
+    cautions: Vec<&'static str>,
     rules: String,
 }
 
@@ -305,6 +298,7 @@ impl<'a> Entry<'a> {
             today: point.is_today(),
             limit: &point.limit,
             changes: &point.edits.settings,
+            cautions: point.cautions().collect(),
             rules: String::from_utf8_lossy(&point.merged_rules(b"").unwrap_or_default()).into_owned(),
         }
     }

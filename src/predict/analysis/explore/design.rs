@@ -19,6 +19,8 @@ pub struct Design {
     pub spends_clock: bool,
     /// The group's loops that the slowest stage spends its time in, each after those inside it.
     pub busy: Vec<usize>,
+    /// For each loop that the time goes to, even one that is left alone, the loops inside it, the innermost first.
+    pub bodies: Vec<Vec<usize>>,
     /// For each array that only loop counters index, those loops. Without them it would be registers.
     pub indexing: Vec<Vec<usize>>,
     pub reliances: Vec<Reliance>,
@@ -45,6 +47,7 @@ impl Design {
     }
 
     fn is_as_cheap(&self, other: &Self) -> bool {
-        self.cost.is_within(other.cost) && (other.spends_clock || !self.spends_clock)
+        let clock = |it: &Self| (it.doubles_pump(), it.spends_clock);
+        self.cost.is_within(other.cost) && clock(self) <= clock(other)
     }
 }

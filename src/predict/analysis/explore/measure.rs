@@ -26,11 +26,18 @@ pub struct Measure {
     /// more of those than today's.
     pub doubts: usize,
     pub may_alias: bool,
-    /// The headers of the loops that its slowest stage spends its time in, the outermost first.
-    pub busy: Vec<Offset>,
+    /// The outermost first.
+    pub busy: Vec<BusyLoop>,
     /// For each memory that only loop counters index, the headers of those loops.
     pub indexing: Vec<Vec<Offset>>,
     pub reliances: Vec<Reliance>,
+}
+
+/// One that the slowest stage spends its time in. Loops go by their headers.
+pub struct BusyLoop {
+    pub header: Offset,
+    /// The rolled loops in its body, the outermost first.
+    pub inside: Vec<Offset>,
 }
 
 /// What a design makes of one memory.
@@ -114,13 +121,22 @@ fn cycles_once_rolled(graph: &Graph, durations: &Durations, memory: &BuiltMemory
     cycles as u64
 }
 
-fn busy_loops(graph: &Graph, durations: &Durations) -> Vec<Offset> {
+fn busy_loops(graph: &Graph, durations: &Durations) -> Vec<BusyLoop> {
     let stages = durations.stages.iter().enumerate().filter(|(_, it)| it.per == durations.kernel.per);
     let Some((slowest, whole)) = stages.max_by_key(|(_, stage)| stage.cycles) else { return Vec::new() };
     let least = whole.cycles.unwrap_or(0) / limits::NEGLIGIBLE;
-    let loops = graph.loops.iter().zip(&durations.loops);
-    let busy = loops.filter(|(_, it)| it.is_some_and(|it| it.stage == slowest && it.cycles >= Some(least)));
-    busy.map(|(it, _)| it.header).collect()
+    let (mut busy, mut seen) = (Vec::new(), BTreeSet::new());
+    for (position, (it, duration)) in graph.loops.iter().zip(&durations.loops).enumerate() {
+        let takes_time =
+            duration.is_some_and(|own| own.stage == slowest && (it.is_endless || own.cycles >= Some(least)));
+        if takes_time && seen.insert(it.header) {
+            let inside =
+                graph.loops[position + 1..].iter().take_while(|inner| inner.nodes.start < it.nodes.end);
+            let inside = inside.filter(|inner| inner.copies.is_some()).map(|inner| inner.header).collect();
+            busy.push(BusyLoop { header: it.header, inside });
+        }
+    }
+    busy
 }
 
 fn indexing_loops(graph: &Graph, memory: &BuiltMemory) -> Option<Vec<Offset>> {

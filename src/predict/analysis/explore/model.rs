@@ -246,8 +246,9 @@ impl<'a> Model<'a> {
 
         let position = |header: &Offset| group.position_of(*self.subject.loops.by_header.get(header)?);
         let slowest = timed.iter().max_by_key(|(_, measure)| measure.cycles);
-        let busy =
-            slowest.into_iter().flat_map(|(_, measure)| measure.busy.iter().rev().filter_map(position));
+        let busy_loops = slowest.map_or(&[][..], |(_, measure)| &measure.busy[..]);
+        let busy = busy_loops.iter().rev().filter_map(|it| position(&it.header));
+        let bodies = busy_loops.iter().map(|it| it.inside.iter().rev().filter_map(position).collect());
         let indexing = timed.iter().flat_map(|(_, measure)| &measure.indexing);
         let indexing =
             indexing.filter_map(|headers| headers.iter().map(position).collect::<Option<Vec<_>>>());
@@ -277,6 +278,7 @@ impl<'a> Model<'a> {
             },
             spends_clock: builds.iter().any(|(_, build)| build.spends_clock),
             busy: grouped(busy, |&position| position).iter().map(|same| same[0]).collect(),
+            bodies: bodies.collect(),
             indexing: indexing.collect(),
             reliances,
             choices,

@@ -26,13 +26,24 @@ impl Outcome<'_> {
         }
     }
 
-    /// Double pumping can halve the clock, which cycles do not show. So it saves blocks only where the
-    /// budget allows no design as fast without it.
+    /// Double pumping can halve the clock, which cycles do not show. So it saves blocks, or is in the fastest design,
+    /// only where the budget allows none nearly as fast without it.
     pub fn front(&self, budget: Cost) -> Vec<Combination<&Design>> {
-        let mut all = self.combined(budget, |design| !design.spends_clock);
-        let fastest = all.first().map_or(u64::MAX, |it| it.figures.cycles);
-        if self.searches.iter().flat_map(|search| &search.designs).any(|design| design.spends_clock) {
-            all.extend(self.combined(budget, |_| true).into_iter().filter(|it| it.figures.cycles < fastest));
+        let fastest =
+            |all: &[Combination<&Design>]| all.iter().map(|it| it.figures.cycles).min().unwrap_or(u64::MAX);
+        let mut all = self.combined(budget, |design| !design.doubles_pump());
+        if self.has(Design::doubles_pump) {
+            let single = fastest(&all);
+            let mut needing = self.combined(budget, |design| !design.spends_clock);
+            needing.retain(|it| {
+                it.figures.cycles > single || !front::is_nearly_as_fast(single, it.figures.cycles)
+            });
+            all.extend(needing);
+        }
+        if self.has(|design| design.spends_clock) {
+            let (so_far, mut saving) = (fastest(&all), self.combined(budget, |_| true));
+            saving.retain(|it| !front::is_nearly_as_fast(so_far, it.figures.cycles));
+            all.extend(saving);
         }
         let all = front::unbeaten(all, |it| (it.figures, it.effort));
         if self.coverage() == Coverage::Exhaustive { all } else { front::worthwhile(all) }
@@ -58,7 +69,7 @@ impl Outcome<'_> {
         budget: Cost,
     ) -> Option<Combination<&'d Design>> {
         let relies = |design: &Design| !design.reliances.is_empty();
-        if !self.searches.iter().flat_map(|search| &search.designs).any(relies) {
+        if !self.has(relies) {
             return None;
         }
         // A change that saves only MLABs or the clock would be beaten by the plain designs, if those were beside it.
@@ -73,6 +84,10 @@ impl Outcome<'_> {
             it.design.iter().any(|design| relies(design))
                 && fastest.is_none_or(|fastest| is_clearly_better(it, fastest))
         })
+    }
+
+    fn has(&self, is_wanted: impl Fn(&Design) -> bool) -> bool {
+        self.searches.iter().flat_map(|search| &search.designs).any(is_wanted)
     }
 
     fn combined(

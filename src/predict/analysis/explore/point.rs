@@ -15,6 +15,9 @@ use crate::translate::edit::set::rule::Rule;
 use crate::translate::render::style::line_name;
 use crate::translate::source::{Location, file_name};
 
+const DOUBLE_PUMP: &str = "Double pumping can halve the kernel's clock.";
+const FAST_MATH: &str = "Fast math lets the compiler regroup an unrolled sum of floats, and so round it otherwise; `-fp-model=precise` does not.";
+
 /// One design of a module, in an [`Exploration`](crate::Exploration).
 #[derive(Debug, Clone)]
 pub struct Point {
@@ -47,7 +50,13 @@ impl Point {
         &self.limit
     }
 
-    /// The rules for [`Binary::set`] that make it.
+    /// What to know before taking it, as sentences.
+    pub fn cautions(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let (pump, sum) = (self.edits.doubles_pump, self.edits.unrolls_float_sum);
+        [pump.then_some(DOUBLE_PUMP), sum.then_some(FAST_MATH)].into_iter().flatten()
+    }
+
+    /// The rules for [`Binary::set`](crate::Binary::set) that make it.
     pub fn rules(&self) -> Vec<Rule> {
         self.edits.rules()
     }

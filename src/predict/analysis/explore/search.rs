@@ -126,7 +126,7 @@ impl<'a> Search<'a> {
                 all.push(group.doubled(now, &[position]));
                 all.push(group.unrolled_away(now, &[position]));
             }
-            all.extend(design.busy.iter().map(|&position| group.unrolled_away(now, &group.inside(position))));
+            all.extend(design.bodies.iter().map(|inside| group.unrolled_away(now, inside)));
         }
         // This can save blocks, so it is worth a try even over the budget.
         for loops in &design.indexing {
