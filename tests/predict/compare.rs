@@ -106,6 +106,7 @@ fn a_kernel_that_never_ends_is_compared_by_its_iterations() {
     };
     let markdown = written(vec![endless(200), endless(50)], Format::Markdown);
     assert_eq!(markdown.matches("| cycles an iteration | **200** | **50** |").count(), 2, "{markdown}");
+    assert!(!markdown.contains("| cycles |"), "{markdown}");
 }
 
 #[test]

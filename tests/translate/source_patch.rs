@@ -330,8 +330,10 @@ fn a_file_is_patched_only_while_each_declaration_has_its_line_and_type() {
 #[test]
 fn no_source_is_taken_for_changed_that_is_not() {
     let mut patched_files = 0;
-    // The lines of that design are not those of its file: it has a `#line`.
-    for name in crate::support::modules().into_iter().filter(|name| !name.starts_with("snapshot/")) {
+    // The lines of these designs are not those of their files: they have a `#line`.
+    let has_own_lines =
+        |name: &String| name.starts_with("snapshot/") || name.starts_with("gates/speed_moved");
+    for name in crate::support::modules().into_iter().filter(|name| !has_own_lines(name)) {
         let (module, path) = (read(&name), crate::support::fixture(&name));
         let Ok(stripped) = binary(&module).strip() else { continue };
         let read_source =

@@ -68,6 +68,13 @@ fn the_budget_is_for_all_that_the_kernels_of_a_module_take() {
     run(&["check", PREDICTED, "--select", "m20k-budget"]).fails_with("--max-m20k");
 }
 
+/// Four task objects each build an array of four M20Ks.
+#[test]
+fn what_takes_the_most_is_counted_in_all_stages() {
+    let check = run(&["check", "area/shared_hardware.spv", "--kernel=FourObjects", "--max-m20k=8"]).exits(1);
+    assert!(check.text().contains("`scratch`: it takes the most, 16, of the"), "{}", check.text());
+}
+
 /// A function whose code is missing may take anything. A doubt about MLABs matters only where they count.
 #[test]
 fn blocks_that_cannot_be_counted_fail_a_budget() {

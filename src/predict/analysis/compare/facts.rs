@@ -98,8 +98,9 @@ impl Compared for Sum {
             count(figure(self.total).map(|all| all.saturating_sub(board)))
         };
         let board = self.board.and_then(|board| board.m20k);
+        let has_no_launch = self.cycles_per_iteration.or(self.cycles_per_work_item).is_some();
         vec![
-            fact("cycles", Weight::Detail, count(self.cycles)),
+            fact("cycles", Weight::Detail, if has_no_launch { Value::Unsaid } else { count(self.cycles) }),
             fact("cycles an iteration", Weight::Detail, if_any(self.cycles_per_iteration)),
             fact("cycles a work-item", Weight::Detail, if_any(self.cycles_per_work_item)),
             fact("M20K", Weight::Detail, own(|total| total.m20k)),

@@ -3,6 +3,7 @@
 use super::memories::{Built, is_of_mlabs};
 use super::{Case, CheckOptions, about_kernel};
 use crate::escape::printable;
+use crate::grouping::grouped;
 use crate::predict::design::cost::{Gap, Total};
 use crate::predict::device::family::DeviceFamily;
 use crate::predict::device::part::Part;
@@ -100,10 +101,13 @@ impl Account {
         let kernels = case.kernels().map(|(id, kernel)| (Some(id), kernel));
         for (id, kernel) in kernels.chain(case.unreached().map(|code| (None, code))) {
             let mut alms = 0u64;
-            for item in kernel.summary.stages.iter().flat_map(|stage| &stage.cost.items) {
-                alms = alms.saturating_add(item.amounts.alms);
+            // Each task object builds the same declaration again.
+            let items = kernel.summary.stages.iter().flat_map(|stage| &stage.cost.items);
+            for alike in grouped(items, |&item| item.identity()) {
+                let (item, amounts) = (alike[0], alike.iter().map(|it| it.amounts).sum::<Resources>());
+                alms = alms.saturating_add(amounts.alms);
                 let around = || id.map(|id| about_kernel(&BUDGET, id, kernel));
-                account.offer(item.amounts, || culprits.find(&item.name, item.location.as_ref(), around()));
+                account.offer(amounts, || culprits.find(&item.name, item.location.as_ref(), around()));
             }
             let identity = id.map(|_| format!("the selectors of {}", kernel.name()));
             account.entries.push(Entry { identity, amounts: Resources { alms, ..Resources::NONE } });
