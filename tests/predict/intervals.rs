@@ -252,8 +252,10 @@ fn arithmetic_on_a_short_counter_is_folded() {
 }
 
 #[test]
-fn a_packet_leaves_a_ram_all_at_once() {
-    let it = loops("timing/packets_hardware.spv", Agilex7, "*").remove(0);
+fn packets_and_the_arguments_of_tasks_move_all_at_once() {
+    let task = &kernels("timing/packets_hardware.spv", Agilex7, "Caller")[0]["stages"][1];
+    assert!(task["cycles"].as_u64().unwrap() < 20, "{task}");
+    let it = loops("timing/packets_hardware.spv", Agilex7, "Rows").remove(0);
     assert!(it["cycles"].as_u64().unwrap() < 2 * 1000, "{it}");
 }
 

@@ -134,9 +134,7 @@ impl Traffic {
             return;
         }
         let is_long = |it: &&Access| {
-            it.is_copy
-                && it.size.is_some_and(|size| size > WIDEST_COPY)
-                && !is_packet(&nest.graph.nodes, it.node)
+            it.is_copy && it.size.is_some_and(|size| size > WIDEST_COPY) && !is_packet(nest, it.node)
         };
         for copy in memory.accesses.iter().filter(is_long) {
             let element =
@@ -147,14 +145,18 @@ impl Traffic {
     }
 }
 
-/// Whether an access stores what a pipe gave, or loads what the next node writes to one. That moves all at once.
-fn is_packet(nodes: &Nodes, access: NodeId) -> bool {
-    let is_of_pipe = |node: NodeId| {
-        node != NodeId::CONSTANT && matches!(nodes[node].operation, Operation::Access(_, Target::Pipe(_)))
+/// Whether an access stores what a pipe or a task's caller gave, or loads what the next node writes to a pipe. Such a
+/// packet moves all at once.
+fn is_packet(nest: &Nest, access: NodeId) -> bool {
+    let nodes = &nest.graph.nodes;
+    let is_port = |node: NodeId| match node.position().map(|_| nodes[node].operation) {
+        Some(Operation::Access(_, Target::Pipe(_))) => true,
+        Some(Operation::Input) => nest.stage_of(node) > 0,
+        _ => false,
     };
     let next = Nodes::between(&(access..nodes.next())).nth(1);
-    nodes.inputs(access)[1..].iter().any(|&stored| is_of_pipe(stored))
-        || next.is_some_and(|next| is_of_pipe(next) && nodes.inputs(next).contains(&access))
+    nodes.inputs(access)[1..].iter().any(|&stored| is_port(stored))
+        || next.is_some_and(|next| is_port(next) && nodes.inputs(next).contains(&access))
 }
 
 /// The cycles for which these words keep a bank busy. Every store goes to all replicates.
