@@ -27,7 +27,7 @@ function arrows(page) {
 
 test("the diagram joins stages as the source's pipes do, and marks the slowest", () =>
   withPage(SPECTRUM, async (page) => {
-    assert.deepEqual(await arrows(page), ["envelope → Store", "fir → envelope", "Load → fir"]);
+    assert.deepEqual(await arrows(page), ["Load → fir", "envelope → Store", "fir → envelope"]);
     assert.deepEqual([await text(page, ".diagram .slowest .name"), await text(page, ".diagram .flag")], ["envelope", "slowest"]);
     assert.match(await text(page, ".diagram .pipe"), /SamplesId · 32 bits · 1,024 deep/);
 

@@ -345,7 +345,7 @@ test("the focus stays in the list after Show more", () =>
 // Nothing is lost
 
 test("every memory of every fixture opens, and fits a narrow screen", async () => {
-  for (const input of ["compiled", "report", PROFILE, unrolledByTemplates().module]) {
+  for (const input of ["compiled", "report", PROFILE, "../tests/measure/format-1/counts.profile", unrolledByTemplates().module]) {
     await withPage(input, async (page) => {
       await openAll(page);
       assert.equal(await page.locator(".detail").count(), (await memories(page)).length);

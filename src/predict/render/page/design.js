@@ -14,7 +14,7 @@ import { cyclesOf, cyclesText, intervalText, laggardOf, loopName, perText, stage
 
 /** @import {Chapter, Entry} from "./outline.js" */
 /** @import {Laggard} from "./timing.js" */
-/** @typedef {{label: Child | Child[], depth: number, total: Partial<Total>, time?: Time}} Share */
+/** @typedef {{label: () => Child[], depth: number, total: Partial<Total>, time?: Time}} Share */
 
 const PAGE_OF_SHARES = 12;
 
@@ -59,10 +59,10 @@ function sharesOf(entry, laggard) {
   /** @param {number} stage */
   const flag = (stage) => (laggard?.kernel === kernel && laggard.stage === stage ? [" ", badge("slow loop", laggard.title)] : []);
   const stages = kernel.stages.length > 1 ? kernel.stages : [];
-  const own = { label: [linkView(entry.label, entry), ...(stages.length > 0 ? [] : flag(0))], depth: 0, total: kernel.total, time: kernel };
+  const own = { label: () => [linkView(entry.label, entry), ...(stages.length > 0 ? [] : flag(0))], depth: 0, total: kernel.total, time: kernel };
   const parts = stages.map((stage, at) => {
-    const name = at > 0 ? linkView(stageLabels(kernel)[at], entry, stagePath(entry, at)) : make("i", "own code");
-    return { label: [name, ...flag(at)], depth: 1, total: stage.total, time: stage };
+    const name = () => (at > 0 ? linkView(stageLabels(kernel)[at], entry, stagePath(entry, at)) : make("i", "own code"));
+    return { label: () => [name(), ...flag(at)], depth: 1, total: stage.total, time: stage };
   });
   return [own, ...parts.sort((a, b) => (cyclesOf(b.time) ?? 0) - (cyclesOf(a.time) ?? 0))];
 }
@@ -77,7 +77,7 @@ function allShares({ module, entries }) {
   const ofPipes = (key) => (module.pipes ?? []).reduce((sum, pipe) => sum + (pipe[key] ?? 0), 0);
   const rest = Object.entries({ pipes: { m20k: ofPipes("m20k"), mlab: ofPipes("mlab") }, board: module.stated?.board_total ?? {} });
   const costly = rest.filter(([, total]) => Object.values(total).some(Boolean));
-  return [...kernels.flatMap((entry) => sharesOf(entry, laggard)), ...costly.map(([name, total]) => ({ label: make("i", name), depth: 0, total }))];
+  return [...kernels.flatMap((entry) => sharesOf(entry, laggard)), ...costly.map(([name, total]) => ({ label: () => [make("i", name)], depth: 0, total }))];
 }
 
 /** @param {Chapter} chapter */
@@ -92,7 +92,7 @@ function sharesView(chapter) {
   };
   /** @param {Share} share */
   const cellsOf = ({ label, depth, total, time }) => [
-    indented(make("div", label), depth),
+    indented(make("div", label()), depth),
     ...(isStated(module) ? [] : [time && timeCell(time)]),
     ...resources.map(([key]) => (total[key] ? [marked(module, count(total[key])), barView(total[key], module.total?.[key] ?? 0)] : null)),
   ];

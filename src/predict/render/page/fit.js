@@ -61,7 +61,8 @@ function meterView(module, usage) {
   const { used, room } = usage;
   const figures = [module.uncounted && "at least ", make("b", marked(module, count(used))), room !== null && ` of ${count(room)}`];
   const share = room ? percentText(used, room) : null;
-  return [make("span", figures), make("span.number", share), room !== null && make(isOver(usage) ? "span.track.error" : "span.track", barView(Math.min(used, room || 1), room || 1))];
+  const track = room !== null && make(isOver(usage) ? "span.track.error" : "span.track", barView(used, room || 1));
+  return make("div.meter", make("span", figures), make("span.number", share), track);
 }
 
 /** @param {Chapter} chapter @param {Part[]} parts @param {() => void} update */
@@ -88,11 +89,11 @@ function fitNote(module) {
 export function fitView(chapter, parts) {
   const verdict = make("span");
   verdict.role = "status";
-  const rows = usagesOf(chapter, parts).map(({ key, name }) => ({ key, name, meter: make("div.meter"), input: /** @type {HTMLInputElement} */ (make("input")) }));
+  const rows = usagesOf(chapter, parts).map(({ key, name }) => ({ key, name, meter: make("div"), input: /** @type {HTMLInputElement} */ (make("input")) }));
   const update = () => {
     verdict.replaceChildren(fitVerdictView(chapter, parts));
     usagesOf(chapter, parts).forEach((usage, at) => {
-      rows[at].meter.replaceChildren(...make("div", meterView(chapter.module, usage)).childNodes);
+      rows[at].meter.replaceChildren(meterView(chapter.module, usage));
       rows[at].input.ariaInvalid = `${usage.isTypo}`;
     });
   };
