@@ -61,6 +61,7 @@ test("places are given as elements, and banks by the prediction where no attribu
 test("loops, pipes and each task are counted", () =>
   withPage(FLOW, async (page) => {
     assert.ok((await rows(page, ".pipes tbody tr")).some((cells) => `${cells}` === "WordsId,Source → Sink,24,24"));
+    assert.match(await text(page, ".calls"), /spare\(.*\) flow\.cpp:\d+0 calls/);
     await searchFor(page, "Shapes");
     const loops = await rows(page, ".counted-loops tbody tr");
     assert.deepEqual([loops[1].slice(1), loops.at(-1)?.slice(1)], [["6", "12", "72"], ["0", "", "0"]]);

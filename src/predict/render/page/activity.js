@@ -20,8 +20,8 @@ function launchesView({ launches, finished, total_ns, min_ns, max_ns }) {
 /** @param {CountedLoop[]} loops @param {number} most The iterations of the kernel's busiest. */
 function countedLoopsView(loops, most) {
   /** @param {CountedLoop} loop */
-  const cellsOf = ({ location, depth, runs, iterations }) => [
-    indented(make("div", placeView(location)), depth - 1),
+  const cellsOf = ({ location, called_at: call, depth, runs, iterations }) => [
+    call ? make("div", placeView(call), make("small", ` in ${shortPlace(location)}`)) : indented(make("div", placeView(location)), depth - 1),
     count(runs),
     runs > 0 && count(Math.round((iterations / runs) * 10) / 10),
     [count(iterations), barView(iterations, most)],
@@ -37,7 +37,8 @@ function taskView({ name, location, calls, memories }, loops) {
 
 /** @param {Activity} activity */
 export function activityView(activity) {
-  const loops = activity.launches > 0 ? activity.loops.filter((loop) => !loop.is_in_library) : [];
+  // A library's loop that runs once is a macro's `do … while (0)`, or much like it.
+  const loops = activity.launches > 0 ? activity.loops.filter((loop) => !loop.is_in_library || (loop.called_at && loop.iterations > loop.runs)) : [];
   const most = loops.reduce((most, loop) => Math.max(most, loop.iterations), 0);
   const byStage = Map.groupBy(loops, (loop) => loop.stage);
   /** @param {string | null} stage */

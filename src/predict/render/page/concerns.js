@@ -52,9 +52,9 @@ function waitText({ stage, operation, pipe, location, blocks }) {
   return `${stage ? `its task \`${shortName(stage)}\`` : "it"} ${blocks ? "waits" : "last tried in vain"} ${what}${location ? `, at ${shortPlace(location)}` : ""}`;
 }
 
-/** Where each stage stood, if a launch never ended. @param {Activity} activity */
+/** Where each stage stood that never ended. A task can outlive its kernel. @param {Activity} activity */
 export function waitTexts({ launches, finished, waits }) {
-  if (finished >= launches) return [];
+  if (finished >= launches) return waits.map((wait) => `the kernel ended, but ${waitText(wait)}`);
   return waits.length > 0 ? waits.map(waitText) : ["it was still running when the program ended, and is not known to wait at a pipe"];
 }
 

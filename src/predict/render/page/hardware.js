@@ -56,7 +56,7 @@ export function gapView({ name, location, reason }) {
 }
 
 /**
- * @template {{name: string | null, writers: string[], readers: string[]}} Each
+ * @template {{name: string | null, writers: string[], readers: string[], writing_tasks?: string[], reading_tasks?: string[]}} Each
  * @param {Chapter[]} chapters Those whose kernels the pipes name.
  * @param {Each[]} pipes
  * @param {Record<string, (pipe: Each) => Child>} figures By their headings.
@@ -64,12 +64,15 @@ export function gapView({ name, location, reason }) {
 export function pipesView(chapters, pipes, figures) {
   const kernels = new Map(chapters.flatMap((chapter) => chapter.entries).map((entry) => [entry.kernel.name, entry.label]));
   const labels = labelsOf(pipes.map((pipe) => pipe.name ?? "(chosen at run time)"));
-  /** @param {string[]} names */
-  const endsText = (names) => names.map((name) => kernels.get(name) ?? shortKernelName(name)).join(", ") || "–";
+  /** @param {string[]} names @param {string[]} tasks */
+  const endsText = (names, tasks = []) => {
+    const own = names.map((name) => kernels.get(name) ?? shortKernelName(name)).join(", ") || "–";
+    return tasks.length > 0 ? `${own} (${labelsOf(tasks).join(", ")})` : own;
+  };
   /** @param {number} at */
   const cellsOf = (at) => [
     titled(make("span", labels[at]), pipes[at].name ?? ""),
-    `${endsText(pipes[at].writers)} → ${endsText(pipes[at].readers)}`,
+    `${endsText(pipes[at].writers, pipes[at].writing_tasks)} → ${endsText(pipes[at].readers, pipes[at].reading_tasks)}`,
     ...Object.values(figures).map((figure) => figure(pipes[at])),
   ];
   const headings = ["Pipe", "From → to", ...Object.keys(figures).map((heading) => `#${heading}`)];

@@ -126,7 +126,7 @@ interface Memory extends Named, Counts {
 }
 
 type Wait = { stage: string | null; operation: "read" | "write" | "get"; pipe: string | null; location: Place | null; blocks: boolean };
-type CountedLoop = { location: Place | null; depth: number; is_in_library: boolean; stage: string | null; runs: number; iterations: number };
+type CountedLoop = { location: Place | null; called_at: Place | null; depth: number; is_in_library: boolean; stage: string | null; runs: number; iterations: number };
 type Task = { name: string; location: Place | null; calls: number; memories: (Named & Counts)[] };
 
 /** What a profile saw of a kernel. */
@@ -227,7 +227,7 @@ interface Module {
 interface Profile {
   is_complete: boolean;
   functions: { name: string; location: Place | null; calls: number }[];
-  pipes: { name: string | null; writes: number; reads: number; writers: string[]; readers: string[] }[];
+  pipes: { name: string | null; writes: number; reads: number; writers: string[]; readers: string[]; writing_tasks: string[]; reading_tasks: string[] }[];
 }
 
 interface Contents {

@@ -81,7 +81,7 @@ const functionTexts = once((/** @type {Kernel["functions"][number]} */ each) =>
 /** Those of a kernel's loops and tasks. */
 const activityTexts = once((/** @type {Kernel} */ kernel) => [
   ...loopsOf(kernel).map((loop) => textsOf("", loopConcerns(loop).map((concern) => concern.kind), [shortPlace(loopPlace(loop))], [placeText(loopPlace(loop))])),
-  ...(kernel.measured?.loops ?? []).map((loop) => textsOf("", [], [shortPlace(loop.location)], [placeText(loop.location)])),
+  ...(kernel.measured?.loops ?? []).map((loop) => textsOf("", [], [shortPlace(loop.called_at ?? loop.location)], [placeText(loop.called_at ?? loop.location)])),
   ...(kernel.measured?.tasks ?? kernel.stages).map((stage) => textsOf(stage.name ?? "", [], [], [])),
 ]);
 
