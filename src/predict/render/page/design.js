@@ -9,7 +9,7 @@ import { remarksView } from "./loops.js";
 import { isStated, marked } from "./origin.js";
 import { loopPath, stageLabels } from "./outline.js";
 import { pagedTable } from "./paging.js";
-import { count, dotted, sentence } from "./text.js";
+import { count, counted, dotted, sentence } from "./text.js";
 import { cyclesOf, cyclesText, intervalText, laggardOf, loopName, perText, stagesOf, untimedText } from "./timing.js";
 
 /** @import {Chapter, Entry} from "./outline.js" */
@@ -25,7 +25,9 @@ export function speedText(module) {
   if (laggard) return `${cyclesText(stagesOf(laggard.kernel)[laggard.stage])} in the ${laggard.title} ${laggard.kernel.stages.length > 1 ? "stage" : "kernel"}`;
   const loops = module.kernels.flatMap((kernel) => kernel.loops);
   if (loops.length === 0) return "No loop";
-  return loops.every((loop) => loop.ii === 1) ? "Every loop has II\u00a01" : "No loop is known to have an II above 1";
+  const [serial, unknown] = [loops.filter((loop) => loop.pipelined === false), loops.filter((loop) => loop.ii === null)];
+  if (serial.length > 0) return `${counted(serial.length, "loop is", "loops are")} not pipelined`;
+  return unknown.length > 0 ? `The II of ${counted(unknown.length, "loop")} is unknown` : "Every loop has II\u00a01";
 }
 
 /** @param {Entry} entry @param {Laggard} laggard */

@@ -78,12 +78,15 @@ export const laggardOf = once(
     const named = stages.find(({ kernel, time }) => kernel.name === slowest?.kernel && time.name === slowest.stage);
     if (named) return { ...named, title: "slowest" };
 
+    // A stage that never ends has the cycles of one iteration.
+    const known = greatest(stages.filter(({ time }) => cyclesOf(time) !== null && time.bottleneck !== undefined), ({ time }) => cyclesOf(time) ?? 0);
+    if (known && stages.every(({ time }) => !time.untimed)) return { ...known, title: "slowest" };
+
     const loops = kernels.flatMap((kernel) => kernel.loops.map(({ ii, stage }, loop) => ({ kernel, loop, name: stage, ii: ii ?? 0 })));
     const longest = greatest(loops, ({ ii }) => ii);
     if (longest && longest.ii > 1) {
       return { ...longest, stage: Math.max(0, longest.kernel.stages.findIndex(({ name }) => name === longest.name)), title: "longest II" };
     }
-    const known = greatest(stages.filter(({ time }) => time.cycles !== null && time.bottleneck !== undefined), ({ time }) => time.cycles ?? 0);
     return known ? { ...known, title: "slowest known" } : null;
   },
 );
