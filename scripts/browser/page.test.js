@@ -301,6 +301,7 @@ test("a link keeps its module when others are added, and says when its memory is
     link = (await page.locator(".link").getAttribute("href")) ?? "";
   });
   await withPage([baseline, naive, tuned], async (page) => {
+    while (await page.locator(".attention + .more:visible").count()) await page.locator(".attention + .more").click();
     assert.deepEqual(new Set((await text(page, ".attention")).match(/\w+\/design\.spv/g)), new Set(["baseline/design.spv", "naive/design.spv", "tuned/design.spv"]));
     await page.goto(page.url() + link);
     assert.match(await text(page, ".module:has(.detail) h2"), /^tuned\/design\.spv/);

@@ -23,8 +23,8 @@ import { loopName, loopsOf } from "./timing.js";
 
 export const PAGE_OF_SUBJECTS = 5;
 
-/** The weightiest first. */
-export const subjectsOf = once((/** @type {Entry[]} */ entries) => {
+/** @param {Entry[]} entries Those of one module. */
+function subjectsIn(entries) {
   /** @type {Map<object, Subject>} */
   const subjects = new Map();
   for (const entry of entries) {
@@ -45,8 +45,13 @@ export const subjectsOf = once((/** @type {Entry[]} */ entries) => {
       add(each, () => ({ label: shortName(nameOf(each)), path, concerns: each.findings.map(findingConcern), weight: 0 }));
     }
   }
-  return [...subjects.values()].sort((a, b) => b.weight - a.weight);
-});
+  return [...subjects.values()];
+}
+
+/** The weightiest first. Modules share none, however alike they are. */
+export const subjectsOf = once((/** @type {Entry[]} */ entries) =>
+  [...Map.groupBy(entries, (entry) => entry.chapter).values()].flatMap(subjectsIn).sort((a, b) => b.weight - a.weight),
+);
 
 /** @param {Subject} subject */
 export function subjectView({ label, path, entry, sharers, isKernel }) {

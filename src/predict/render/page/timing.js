@@ -12,7 +12,7 @@ export const stagesOf = (kernel) => (kernel.stages.length > 0 ? kernel.stages : 
 export const loopsOf = (kernel) => (kernel.measured ? [] : kernel.loops);
 
 /** Whether something that nobody asked for holds it up. @param {Loop} loop */
-export const isSlow = (loop) => (loop.ii ?? 1) > 1 && loop.cause !== "user";
+export const isSlow = (loop) => ((loop.ii ?? 1) > 1 && loop.cause !== "user") || loop.limit?.kind === "recurrence";
 
 /** The user's line. @param {Loop} loop */
 export const loopPlace = (loop) => loop.called_at ?? loop.location;
@@ -52,15 +52,16 @@ export function untimedText(untimed) {
 
 /** @param {Limit} limit */
 export function limitText({ kind, pace, name }) {
-  const memory = name ? `\`${name}\`` : "a memory";
+  const named = name ? `\`${name}\`` : "a memory";
   /** @type {Record<string, string>} */
   const causes = {
     "inner-loop": "an inner loop",
+    recurrence: `what it carries in ${name ? named : "a variable"}`,
     "serial-region": "a serial region",
     "not-pipelined": "running one iteration at a time",
     concurrency: "how many iterations may overlap",
-    arbitration: `the ports of ${memory}`,
-    copy: `a long copy to or from ${memory}`,
+    arbitration: `the ports of ${named}`,
+    copy: `a long copy to or from ${named}`,
     pipe: "one packet a cycle through a pipe",
     "off-chip-bandwidth": "off-chip bandwidth",
   };
