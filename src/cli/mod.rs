@@ -77,15 +77,16 @@ Examples:
 
   spirv-annotate build --keep out -- make fpga_emu
   spirv-annotate report out
-  spirv-annotate advise out --format rules -o tuning.toml
+  spirv-annotate explore out --max-m20k 500 --max-dsp 256 -o tuning.toml
   spirv-annotate build --rules tuning.toml --check -- make report
+  spirv-annotate compare out fir.report.prj
 
   spirv-annotate build --profile -- make fpga_emu
   ./fir.fpga_emu && spirv-annotate profile *.profile
 
 `spirv-annotate help COMMAND` tells more. `-` is standard input or output.
 `@FILE` stands for the arguments in FILE, one a line.
-Exit status: 0 done, 1 `check` found an error or `diff` or `snapshot` a difference, 2 failure.";
+Exit status: 0 done; 1 an error found, a difference, or no design that fits; 2 failure.";
 
 #[derive(Subcommand)]
 enum Command {
