@@ -16,19 +16,21 @@ pub fn write(sheet: &mut Sheet, kernel: &Summary) {
     }
     let stages = ShortNames::of(kernel.stages.iter().filter_map(|stage| stage.name.as_deref()), short_name);
     let is_timed = kernel.loops.iter().any(|it| it.time.trips_from.is_some());
-    let cells = |it: &Loop| {
+    let cells = |(position, it): (usize, &Loop)| {
+        // The loops inside it set its pace.
+        let is_outer = kernel.loops.get(position + 1).is_some_and(|next| next.depth > it.depth);
         let unknown = if is_timed { "?" } else { "" };
         [
             "  ".repeat(DEEPEST_INDENT.min(it.depth as usize)) + &place(it),
             it.stage.as_deref().map_or("", |name| stages.get(name)).to_owned(),
-            interval(it),
+            if is_outer && it.ii == Some(1) { "≥1".to_owned() } else { interval(it) },
             it.time.trips.map_or(unknown.to_owned(), figure),
             it.latency.map(figure).unwrap_or_default(),
             it.time.cycles.map(figure).unwrap_or_default(),
             it.time.share.map(|share| format!("{share}%")).unwrap_or_default(),
         ]
     };
-    let rows: Vec<_> = kernel.loops.iter().map(cells).collect();
+    let rows: Vec<_> = kernel.loops.iter().enumerate().map(cells).collect();
     let columns = sheet.headings(["loop", "stage", "II", "trips", "latency", "cycles", "share"], 2, &rows);
     for (it, row) in kernel.loops.iter().zip(&rows) {
         sheet.row(&columns, row);
