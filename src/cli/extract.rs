@@ -32,7 +32,7 @@ impl Args {
             "`extract` writes into a directory, not to standard output"
         );
         let input = Input::open_translated(&self.file)?;
-        let own_name = self.file.file_name().filter(|_| !output::is_standard_stream(&self.file));
+        let own_name = if output::is_standard_stream(&self.file) { None } else { self.file.file_name() };
         let own_name = own_name.unwrap_or("stdin".as_ref()).to_string_lossy();
         let mut taken = HashSet::new();
         let mut written = Vec::new();

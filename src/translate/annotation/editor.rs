@@ -121,7 +121,7 @@ impl<'m> Editor<'m> {
         let mut inserts = inserts.into_iter().peekable();
         let mut insert = |editor: &mut Self, up_to: (usize, bool), at: Offset| {
             while let Some((_, body)) = inserts.next_if(|&(slot, _)| place(slot) <= up_to) {
-                let family = body.key.filter(|_| !body.is_text()).map(Key::family);
+                let family = if body.is_text() { None } else { body.key.map(Key::family) };
                 editor.requirements.add(editor.module, target.id, family);
                 editor.put(at..at, target, body.is_text() && editor.takes_string_form(target), &body)?;
             }

@@ -25,10 +25,10 @@ fn runs<'m>(annotated: &Annotated<'m>) -> Vec<Run<'m>> {
             open = false;
             continue;
         };
-        match runs.last_mut().filter(|_| open) {
+        match runs.last_mut() {
             // Linking repeats each text.
-            Some(run) if run.pieces.last() == Some(&piece) => run.sources.push(index),
-            Some(run) if run.pieces.last().is_some_and(|last| last.key < piece.key) => {
+            Some(run) if open && run.pieces.last() == Some(&piece) => run.sources.push(index),
+            Some(run) if open && run.pieces.last().is_some_and(|last| last.key < piece.key) => {
                 run.pieces.push(piece);
                 run.sources.push(index);
             }

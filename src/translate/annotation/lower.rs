@@ -78,7 +78,8 @@ impl<'m> Annotated<'m> {
 
     /// The family of the first known key in an attribute string.
     pub fn family(&self, string: &Lowered) -> Option<Family> {
-        let first = Group::first(&string.text).filter(|_| string.joined).and_then(|group| group.family());
+        let first =
+            if string.joined { Group::first(&string.text).and_then(|group| group.family()) } else { None };
         first.or_else(|| self.attributes(string)?.iter().find_map(Group::family))
     }
 
@@ -150,8 +151,10 @@ impl<'m> Annotated<'m> {
         let mut sources: Sources = natives.iter().map(|native| native.index).collect();
         let mut stored = None;
         for (index, text) in self.texts() {
-            let Some(value) = text::stored_sizeinfo(text).filter(|_| self.holds_memory()) else { continue };
-            if *stored.get_or_insert(value) == value {
+            if let Some(value) = text::stored_sizeinfo(text)
+                && self.holds_memory()
+                && *stored.get_or_insert(value) == value
+            {
                 sources.push(index);
             }
         }

@@ -113,9 +113,11 @@ pub fn encode(key: Key, group: &Group) -> Option<Operands> {
         return (whole && parts.len() == 1 + usize::from(shape == Value::TextPair)).then_some(operands);
     }
     for digits in parts.iter().flat_map(|part| part.split_str(",")) {
-        operands.push(match digits.strip_prefix(b"-").filter(|_| key.family().is_signed()) {
-            Some(digits) => i32::try_from(-text::decimal::<i64>(digits)?).ok()?.to_le_bytes(),
-            None => text::decimal::<u32>(digits)?.to_le_bytes(),
+        operands.push(match digits.strip_prefix(b"-") {
+            Some(digits) if key.family().is_signed() => {
+                i32::try_from(-text::decimal::<i64>(digits)?).ok()?.to_le_bytes()
+            }
+            _ => text::decimal::<u32>(digits)?.to_le_bytes(),
         });
     }
     (shape == Value::List || shape == Value::Numbers(operands.len())).then_some(operands)
@@ -187,9 +189,11 @@ pub fn tidy(text: &[u8]) -> Cow<'_, [u8]> {
         });
         let trimmed = Group { name: &name, value: value.as_deref(), ..*group };
         // `{5900:8}` is a whole decoration, where `{cache-size:8}` is only its operand.
-        match encode(key, &trimmed).filter(|_| !(numeric && key.family() == Family::LoadStore)) {
-            Some(operands) => spell(&mut out, key, &operands),
-            None => text::push_group(&mut out, &name, trimmed.value),
+        match encode(key, &trimmed) {
+            Some(operands) if !(numeric && key.family() == Family::LoadStore) => {
+                spell(&mut out, key, &operands)
+            }
+            _ => text::push_group(&mut out, &name, trimmed.value),
         }
     }
     if out == text { text.into() } else { out.into() }

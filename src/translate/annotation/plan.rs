@@ -201,7 +201,7 @@ impl<'m> Plan<'m> {
     }
 
     fn encode(&mut self, wanted: &Wanted, takes_attributes: bool, form: Form) -> Result<Bodies> {
-        let groups = text::groups(&wanted.text).filter(|_| takes_attributes && !wanted.as_text);
+        let groups = if takes_attributes && !wanted.as_text { text::groups(&wanted.text) } else { None };
         let Some(groups) = groups else { return Ok(smallvec![Body::text(&wanted.text)?]) };
         let (mut attributes, mut texts) = (Vec::new(), Bodies::new());
         for group in &groups {

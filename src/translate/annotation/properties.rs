@@ -78,5 +78,5 @@ pub fn asked_for(group: &Group) -> Option<Decoration> {
     const FIRST_OF_EXTENSIONS: u32 = 4096;
     let number = group.number()?;
     let is_meant = group.value.is_some() || number >= FIRST_OF_EXTENSIONS;
-    Decoration::from_u32(number).filter(|_| is_meant && !table::is_annotation(number))
+    if is_meant && !table::is_annotation(number) { Decoration::from_u32(number) } else { None }
 }

@@ -40,8 +40,10 @@ pub struct Membership {
 pub fn memberships(subject: &Subject) -> impl Iterator<Item = Membership> {
     let (target, place) = (subject.annotated.target, subject.place);
     subject.each(Key::Merge).filter_map(Merge::of).map(move |Merge { name, direction }| {
-        let function =
-            subject.module().function_index_of(target.id).filter(|_| !matches!(place, Place::Member(_)));
+        let function = match place {
+            Place::Member(_) => None,
+            _ => subject.module().function_index_of(target.id),
+        };
         Membership { name, direction, function, place, target }
     })
 }

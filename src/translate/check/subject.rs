@@ -57,7 +57,7 @@ impl<'a> Subject<'a> {
         let holds_memory = annotated.holds_memory();
         let judged = |text| Judged {
             text,
-            groups: in_effect(text::groups(text).filter(|_| holds_memory)),
+            groups: in_effect(if holds_memory { text::groups(text) } else { None }),
             is_native: false,
         };
         let place = annotated.module.place(annotated.target);

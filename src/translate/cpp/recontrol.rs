@@ -86,7 +86,10 @@ pub fn in_source(control: &Control) -> String {
 
 impl<'t> Written<'t> {
     fn of_pragma(pragma: &'t Pragma<'t>) -> Option<Self> {
-        let (name, count) = pragma.words.split_first().filter(|_| pragma.is_about_unrolling())?;
+        if !pragma.is_about_unrolling() {
+            return None;
+        }
+        let (name, count) = pragma.words.split_first()?;
         let value = match count {
             [] => Some(String::new()),
             [count] | [_, count, _] if count.number() == Some(0) => None,

@@ -104,7 +104,7 @@ pub fn is_annotate(attribute: &Attribute) -> bool {
 
 /// The key that the compiler takes an attribute in the source for.
 pub fn key(attribute: &Attribute) -> Option<Key> {
-    Key::in_cpp(attribute.name).filter(|_| has_vendors_namespace(attribute))
+    if has_vendors_namespace(attribute) { Key::in_cpp(attribute.name) } else { None }
 }
 
 /// The group that an attribute gives; `None` unless its arguments are literals.

@@ -40,7 +40,10 @@ impl Token<'_> {
 
     /// The value of an integer literal.
     pub fn number(&self) -> Option<u64> {
-        let text = str::from_utf8(self.text).ok().filter(|_| self.kind == Kind::Number)?;
+        if self.kind != Kind::Number {
+            return None;
+        }
+        let text = str::from_utf8(self.text).ok()?;
         let literal = text.to_ascii_lowercase().replace('\'', "");
         let digits = literal.trim_end_matches(['u', 'l', 'z']);
         let (radix, digits) = match digits.as_bytes() {

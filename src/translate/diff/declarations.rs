@@ -104,7 +104,8 @@ impl<'i> Namesakes<'i> {
         }
         let any = self.by_location.values().next().ok_or("the old build has no such declaration")?;
         // A target that had no annotation is known by its new line, which holds only within one build.
-        let by_line = self.by_location.get(&change.location()).filter(|_| !change.stands_for_namesakes);
+        let by_line =
+            if change.stands_for_namesakes { None } else { self.by_location.get(&change.location()) };
         let instance: &'i Instance =
             match change.old.and_then(|target| self.by_target.get(&target)).or(by_line) {
                 Some(instance) => instance,

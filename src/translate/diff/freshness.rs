@@ -17,7 +17,7 @@ pub fn variables(module: &Module) -> impl Iterator<Item = (Location, Compiled)> 
     ids.filter(|&id| !module.may_be_compiler_generated(id)).filter_map(|id| {
         let (place, location) = (Place::Variable(id), module.declared_at(id)?);
         // An array that is a parameter is a pointer.
-        let shape = module.declared_shape(id).filter(|_| module.kind(place) == TargetKind::Variable);
+        let shape = if module.kind(place) == TargetKind::Variable { module.declared_shape(id) } else { None };
         let compiled = compiled(module, place, &module.variable_name(id)?, location.line(), shape);
         Some((location, compiled))
     })

@@ -35,7 +35,7 @@ impl Record {
     fn name(&self) -> Name<'_> {
         let Description { kind, name, function, .. } = &self.description;
         // A member belongs to its class, not to the function that happens to access it first.
-        let function = function.as_deref().filter(|_| *kind != TargetKind::Member);
+        let function = if *kind == TargetKind::Member { None } else { function.as_deref() };
         Name { kernel: self.kernel.as_deref(), function, kind: *kind, own: name.as_deref() }
     }
 

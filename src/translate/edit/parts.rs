@@ -77,7 +77,10 @@ fn position(requests: &[Request], module: &Module, identity: u64, is_alone: bool
     }
     let only = |is_kept: &dyn Fn(usize) -> bool| {
         let mut kept = fitting.iter().copied().filter(|&position| is_kept(position));
-        kept.next().filter(|_| kept.next().is_none())
+        match (kept.next(), kept.next()) {
+            (only, None) => only,
+            _ => None,
+        }
     };
     let found = only(&|position| source(position) == Some(module.source())).or_else(|| only(&has_its_place));
     found.map(Some).ok_or_else(|| {

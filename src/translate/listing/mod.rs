@@ -113,9 +113,11 @@ impl Entry {
         let (strings, hides_words) = known.strings.get(annotated, place, || {
             let listed = annotated.lower(options).into_iter().map(|string| Listed {
                 as_text: annotated.needs_text_mark(&string, form),
-                bare: escape::as_plain(&string.text)
-                    .filter(|_| string.joined || text::is_groups(&string.text))
-                    .map(Box::from),
+                bare: if string.joined || text::is_groups(&string.text) {
+                    escape::as_plain(&string.text).map(Box::from)
+                } else {
+                    None
+                },
                 is_load_store: annotated.family(&string) == Some(Family::LoadStore),
                 text: string.text.into_owned(),
             });

@@ -50,10 +50,10 @@ pub(super) fn check_format(version: u64) -> Result<()> {
 }
 
 pub(super) fn identity(digits: &str) -> Result<u64> {
-    let parsed = u64::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 16);
-    parsed.ok_or_else(|| {
-        error!(Syntax, "a module's identity is the 16 hexadecimal digits that `lower` printed")
-    })
+    match u64::from_str_radix(digits, 16) {
+        Ok(identity) if digits.len() == 16 => Ok(identity),
+        _ => Err(error!(Syntax, "a module's identity is the 16 hexadecimal digits that `lower` printed")),
+    }
 }
 
 /// What a text or JSON listing asks of each of its modules.

@@ -25,7 +25,7 @@ impl From<Id> for Target {
 impl Target {
     /// Reads `42` or `42.1`.
     pub fn numbered(digits: &str) -> Option<Self> {
-        let number = |digits: &str| digits.parse().ok().filter(|_| !digits.starts_with('+'));
+        let number = |digits: &str| if digits.starts_with('+') { None } else { digits.parse().ok() };
         Some(match digits.split_once('.') {
             Some((id, member)) => Self { id: Id(number(id)?), member: Some(number(member)?) },
             None => Id(number(digits)?).into(),
@@ -88,11 +88,12 @@ pub fn group_targets(user: Instruction<'_>) -> impl Iterator<Item = (GroupUse, T
 /// The decoration that an instruction states; `None` for the instructions about groups.
 pub fn stated(instruction: Instruction) -> Option<Decoration> {
     let is_any = |ops: &[Op]| ops.iter().any(|&op| instruction.is(op));
-    let member = match is_any(&[Op::Decorate, Op::DecorateString, Op::DecorateId]) {
-        true => None,
-        false => {
-            Some(instruction.operand(1).filter(|_| is_any(&[Op::MemberDecorate, Op::MemberDecorateString]))?)
-        }
+    let member = if is_any(&[Op::Decorate, Op::DecorateString, Op::DecorateId]) {
+        None
+    } else if is_any(&[Op::MemberDecorate, Op::MemberDecorateString]) {
+        Some(instruction.operand(1)?)
+    } else {
+        return None;
     };
     let number_at = 1 + usize::from(member.is_some());
     Some(Decoration {

@@ -161,7 +161,10 @@ impl<'a> Indexed<'a> {
         if definition.is(Op::ConstantNull) {
             return Some(0);
         }
-        let low = definition.operand(2).filter(|_| definition.is(Op::Constant))?;
+        if !definition.is(Op::Constant) {
+            return None;
+        }
+        let low = definition.operand(2)?;
         let high = definition.operand(3).unwrap_or(0);
         let fits = words::numbers(definition.tail(4)).all(|word| word == 0);
         fits.then_some(u64::from(high) << 32 | u64::from(low))

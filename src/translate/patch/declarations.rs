@@ -54,7 +54,9 @@ fn declared_types(module: &Indexed) -> FxHashMap<TypeKey, Id> {
         let is_reusable = |op: Op| {
             op.is_type() && !matches!(op, Op::TypeStruct | Op::TypeStructContinuedINTEL | Op::TypeArray)
         };
-        if let Some(id) = definition.id(0).filter(|_| definition.op().is_some_and(is_reusable)) {
+        if definition.op().is_some_and(is_reusable)
+            && let Some(id) = definition.id(0)
+        {
             let key = [definition.opcode()].into_iter().chain(words::numbers(definition.tail(1)));
             types.entry(key.collect()).or_insert(id);
         }

@@ -161,7 +161,7 @@ fn label(target: Target) -> SmolStr {
 
 fn cells(entry: &Entry) -> [SmolStr; 4] {
     // A function's name is in the heading.
-    let name = entry.name().filter(|_| entry.kind() != TargetKind::Function);
+    let name = if entry.kind() == TargetKind::Function { None } else { entry.name() };
     [
         label(entry.target),
         SmolStr::new_static(entry.kind().word()),

@@ -121,9 +121,9 @@ pub fn function_name(name: &str) -> Cow<'_, str> {
 /// A location for a table: without its folders if they make it too wide.
 pub fn short_location(location: &Location) -> String {
     let path = location.file();
-    let (cut, file) = match path.rfind(['/', '\\']).filter(|_| path.len() > WIDEST_COLUMN) {
-        Some(separator) => ("…", &path[separator..]),
-        None => ("", path),
+    let (cut, file) = match path.rfind(['/', '\\']) {
+        Some(separator) if path.len() > WIDEST_COLUMN => ("…", &path[separator..]),
+        _ => ("", path),
     };
     [cut, &printable(file), ":", itoa::Buffer::new().format(location.line())].concat()
 }

@@ -52,11 +52,7 @@ pub fn find(annotations: &Annotations) -> Members {
     }
     let mut members = FxHashMap::<(Member, Option<Id>), Accesses>::default();
     let mut unknown = FxHashMap::<Id, usize>::default();
-    // Unrelated constants can share the type of their pieces.
-    let key = |member: Member| {
-        let through = member.through.filter(|_| module.is_pieces(member.structure));
-        (member, through.and_then(|pointer| module.folded_address(pointer)).map(|address| address.global))
-    };
+    let key = |member: Member| (member, module.global_in_pieces(member));
     for sighting in sightings(annotations) {
         match sighting {
             Sighting::Pointer(member, pointer) => {
@@ -118,7 +114,7 @@ fn look_at(module: &Module, instruction: Instruction, seen: &mut Vec<Sighting>) 
     let Some(((op, _), id)) = grammar::operation(instruction).zip(instruction.id(1)) else { return };
     let (passed, reached) = if grammar::is_chain(op) {
         let path = module.chain_path(id).unwrap_or_default();
-        let last = path.members.last().copied().filter(|_| path.ends_at_member);
+        let last = if path.ends_at_member { path.members.last().copied() } else { None };
         if last.is_some_and(|last| module.is_base_address(id, last)) {
             return;
         }

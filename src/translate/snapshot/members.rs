@@ -30,8 +30,7 @@ struct Accesses {
 
 impl Members {
     pub fn add(&mut self, module: &Module, member: Member, target: Target, meaning: Meaning) {
-        let pieces = member.through.filter(|_| module.is_pieces(member.structure));
-        let global = pieces.and_then(|pointer| module.folded_address(pointer)).map(|address| address.global);
+        let global = module.global_in_pieces(member);
         let accesses = self.accesses.entry((member, global)).or_default();
         // Casts of one constant can stand for different accesses.
         let is_own_access = target.member.is_some() || module.folded_member(target.id).is_some();

@@ -105,7 +105,10 @@ pub fn outline(symbol: &[u8]) -> u32 {
 /// LLVM tells two things of one name apart as `table` and `table.12`.
 fn without_copy_number(symbol: &[u8]) -> &[u8] {
     let digits = symbol.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-    symbol[..symbol.len() - digits].strip_suffix(b".").filter(|_| digits > 0).unwrap_or(symbol)
+    match &symbol[..symbol.len() - digits] {
+        [stem @ .., b'.'] if digits > 0 => stem,
+        _ => symbol,
+    }
 }
 
 /// A name without the numbers in `{lambda()#2}`, `{unnamed type#2}` and `$_2`.
@@ -129,7 +132,7 @@ impl StableName {
             let (mark, kept) = if name[start..].starts_with("$_") { (2, 2) } else { (1, 0) };
             let rest = name[start + mark..].trim_start_matches(|c: char| c.is_ascii_digit());
             let number = name[start + mark..name.len() - rest.len()].parse().ok();
-            let number = number.filter(|_| kept > 0 || rest.starts_with('}'));
+            let number = if kept > 0 || rest.starts_with('}') { number } else { None };
             stable
                 .text
                 .push_str(&name[..if number.is_some() { start + kept } else { name.len() - rest.len() }]);

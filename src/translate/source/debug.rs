@@ -94,7 +94,7 @@ impl<'m> Node<'m> {
 
     /// The variable that a `DebugDeclare` or `DebugValue` is about.
     pub fn local(self) -> Option<Self> {
-        self.child(0).filter(|_| matches!(self.code, code::DECLARE | code::VALUE))
+        if matches!(self.code, code::DECLARE | code::VALUE) { self.child(0) } else { None }
     }
 
     pub fn is_parameter(self) -> bool {
@@ -109,7 +109,7 @@ impl<'m> Node<'m> {
 
     /// What a function returns.
     pub fn return_type(self) -> Option<Self> {
-        self.child(1).filter(|_| self.code == code::FUNCTION)?.child(1)?.unwrapped()
+        if self.code == code::FUNCTION { self.child(1)?.child(1)?.unwrapped() } else { None }
     }
 
     fn unwrapped(mut self) -> Option<Self> {
@@ -125,7 +125,7 @@ impl<'m> Node<'m> {
 
     /// What a pointer type points at, or an array type holds.
     pub fn inner_type(self) -> Option<Self> {
-        self.child(0).filter(|_| matches!(self.code, code::POINTER | code::ARRAY))?.unwrapped()
+        if matches!(self.code, code::POINTER | code::ARRAY) { self.child(0)?.unwrapped() } else { None }
     }
 
     pub fn is_reference(self) -> bool {

@@ -138,7 +138,15 @@ impl Module<'_> {
     pub(crate) fn type_in_unknown_pieces(&self, cast: Id) -> Option<Id> {
         let global = self.folded_address(cast)?.global;
         let is_pieced = self.leading_types(self.pointee(global)?).any(|inner| self.is_pieces(inner));
-        self.type_given_by_cast(cast).filter(|_| is_pieced && !self.is_declared(global))
+        if is_pieced && !self.is_declared(global) { self.type_given_by_cast(cast) } else { None }
+    }
+
+    /// The constant that `member` is a piece of. Unrelated constants can share the type of their pieces.
+    pub(crate) fn global_in_pieces(&self, member: Member) -> Option<Id> {
+        if !self.is_pieces(member.structure) {
+            return None;
+        }
+        Some(self.folded_address(member.through?)?.global)
     }
 
     /// Failing other evidence, an annotated cast of a global in a function stands for its first member:

@@ -34,7 +34,7 @@ fn bare(class: &str) -> &str {
 }
 
 fn class_name(class: Node<'_>) -> Option<Cow<'_, str>> {
-    class.name().filter(|_| class.code == code::COMPOSITE).map(names::shown)
+    if class.code == code::COMPOSITE { class.name().map(names::shown) } else { None }
 }
 
 /// A closure or an unnamed struct has a mangled name or none, and people do not use it.

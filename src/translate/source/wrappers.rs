@@ -22,7 +22,11 @@ impl Module<'_> {
         }
         let symbol = self.symbol(wrapper.id)?;
         let callee = self.body(wrapper).find(|instruction| instruction.is(Op::FunctionCall))?.id(2)?;
-        self.function_of(callee).filter(|_| callee != wrapper.id && self.symbol(callee) == Some(symbol))
+        if callee != wrapper.id && self.symbol(callee) == Some(symbol) {
+            self.function_of(callee)
+        } else {
+            None
+        }
     }
 
     /// The function that holds the code of a kernel as the user wrote it: its call operator.

@@ -69,7 +69,7 @@ pub fn witness<'a>(claim: &Claim<'a, '_>) -> Option<Witness<'a>> {
         trip: 0,
         stored: Stored::Nothing,
         words: FxHashMap::default(),
-        reach: i64::MAX..i64::MIN,
+        reach: None,
     };
     replay.run(&body, if let [only] = script.strides[..] { Some(only) } else { None }).break_value().flatten()
 }
@@ -186,7 +186,7 @@ struct Replay<'a, 'p> {
     /// By family and address.
     words: FxHashMap<(usize, i64), Word<'a>>,
     /// The addresses that the first iteration touches.
-    reach: Range<i64>,
+    reach: Option<Range<i64>>,
 }
 
 /// Stops with a witness, or with none when there is no point in going on.
@@ -206,7 +206,7 @@ impl<'a> Replay<'a, '_> {
                 steps.iter().try_for_each(|it| self.step(&it.step))?;
             }
             self.spend()?;
-            let reach = self.reach.end.saturating_sub(self.reach.start).max(0).unsigned_abs();
+            let reach = self.reach.as_ref().map_or(0, |reach| reach.end.abs_diff(reach.start));
             if common_step.is_some_and(|step| iteration > reach.checked_div(step.unsigned_abs()).unwrap_or(0))
             {
                 break;
@@ -240,7 +240,8 @@ impl<'a> Replay<'a, '_> {
         let start = moved.fold(touch.access.address.constant, i64::wrapping_add);
         let end = start.saturating_add_unsigned(touch.size);
         if self.counters[0] == 0 {
-            self.reach = self.reach.start.min(start)..self.reach.end.max(end);
+            self.reach =
+                Some(self.reach.take().map_or(start..end, |it| it.start.min(start)..it.end.max(end)));
         }
         for address in (start..end).step_by(self.word as usize) {
             self.spend()?;

@@ -32,8 +32,9 @@ pub fn write(sheet: &mut Sheet, kernel: &Kernel, is_stated: bool) {
         let columns = sheet.headings(HEADINGS, HEADINGS.len(), &rows);
         let mut namesakes = FxHashMap::<_, usize>::default();
         rows.iter().for_each(|row| *namesakes.entry(&row[..2]).or_default() += 1);
-        let owner =
-            |(memory, row): (_, &[String; 7])| instantiation(memory).filter(|_| namesakes[&row[..2]] > 1);
+        let owner = |(memory, row): (_, &[String; 7])| {
+            if namesakes[&row[..2]] > 1 { instantiation(memory) } else { None }
+        };
         let owners: Vec<_> = memories.iter().zip(&rows).map(owner).collect();
         let short_owners = ShortNames::of(owners.iter().flatten().copied(), short_owner);
         for ((memory, row), owner) in memories.iter().zip(&rows).zip(&owners) {

@@ -127,8 +127,10 @@ impl Decoder<'_> {
         let part = |(index, id): (usize, Id)| {
             let Typed { operand, value_type } = self.typed(Some(id));
             let is_short_vector = result.component.is_some() && value_type.numeric.components == 3;
-            let (offset, size) =
-                (members.get(index).copied().unwrap_or(end), value_type.size.filter(|_| !is_short_vector)?);
+            if is_short_vector {
+                return None;
+            }
+            let (offset, size) = (members.get(index).copied().unwrap_or(end), value_type.size?);
             end = offset.checked_add(size)?;
             Some(Part { value: operand, offset, size })
         };

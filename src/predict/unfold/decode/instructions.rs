@@ -49,7 +49,8 @@ impl Decoder<'_> {
 
     /// What the decorations of its result mean.
     fn meaning(&self, instruction: Instruction) -> Option<Meaning> {
-        self.program.decorations.meaning(instruction.id(1)).filter(|_| self.has_result(instruction))
+        let meaning = self.program.decorations.meaning(instruction.id(1))?;
+        self.has_result(instruction).then_some(meaning)
     }
 
     fn has_result(&self, instruction: Instruction) -> bool {

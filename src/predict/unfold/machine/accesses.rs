@@ -70,7 +70,10 @@ impl Machine<'_> {
                 if let Some(original) = allocated.original {
                     return self.memory_behind(original, pointer);
                 }
-                let variable = allocated.local.variable.filter(|_| allocated.local.may_be_memory)?;
+                if !allocated.local.may_be_memory {
+                    return None;
+                }
+                let variable = allocated.local.variable?;
                 *allocated.instance.get_or_insert_with(|| self.builder.instance(variable, allocated.birth))
             }
             Object::Global(variable) => self.global(variable).instance?,

@@ -169,10 +169,10 @@ impl<'a> Machine<'a> {
                 ending.is_irregular || ending.tests.iter().any(|it| it.condition.value().is_none());
             match back {
                 None => {
-                    let last = ending.tests.last().filter(|_| !has_early_exit);
-                    let trips =
-                        last.map_or(Trips::Unknown, |test| Trips::Constant(u64::from(copy) + test.begun));
-                    self.close_loop(instance).trips = trips;
+                    self.close_loop(instance).trips = match ending.tests.last() {
+                        Some(test) if !has_early_exit => Trips::Constant(u64::from(copy) + test.begun),
+                        _ => Trips::Unknown,
+                    };
                     return Ok(exits);
                 }
                 Some(back) if ending.is_counted => path = back,
@@ -371,9 +371,10 @@ impl<'a> Machine<'a> {
         let (when, fused) = (&mut self.here.when, self.here.fused_phase);
         when.region = self.values.symbols.new_name();
         if !when.is_pipelined {
-            when.phase = fused
-                .filter(|_| entered.is_some_and(|it| !it.controls.forbids_fusion))
-                .unwrap_or(when.region);
+            when.phase = match (fused, entered) {
+                (Some(phase), Some(it)) if !it.controls.forbids_fusion => phase,
+                _ => when.region,
+            };
         }
         if let Some(it) = entered {
             let overlaps = it.controls.allow_overlap();

@@ -74,7 +74,10 @@ impl Machine<'_> {
         let only = || {
             let mut alike =
                 (0..tasks.len()).filter(|&task| function.is_none_or(|it| it == tasks[task].function));
-            alike.next().filter(|_| alike.next().is_none())
+            match (alike.next(), alike.next()) {
+                (only, None) => only,
+                _ => None,
+            }
         };
         tasks.iter().rposition(is_this).or_else(only)
     }

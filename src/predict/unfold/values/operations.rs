@@ -90,7 +90,9 @@ impl Values<'_> {
 
     /// `(i + 1) + 1` is `i + 2`, so a counter takes one addition however often its loop is unrolled.
     fn joined_steps(&self, sum: Datum, operation: Operation, step: i128) -> Option<[Datum; 2]> {
-        sum.node.position().filter(|_| self.nodes[sum.node].operation == operation)?;
+        if sum.node.position().is_none() || self.nodes[sum.node].operation != operation {
+            return None;
+        }
         let both = self.nodes.constant(sum.node, 1)?.checked_add(step.try_into().ok()?)?;
         let first = Value::UNKNOWN.from(self.nodes.inputs(sum.node)[0]);
         Some([first, Datum::constant(Value::Int(Int::constant(both)))])

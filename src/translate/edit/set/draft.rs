@@ -126,7 +126,8 @@ impl<'m> Draft<'m> {
         };
         let (unwanted, rest) = text::leading_groups(wrapped.as_bytes());
         let unwanted = operands::tidy(&unwanted);
-        let mut unwanted = text::groups(&unwanted).filter(|_| rest.is_empty()).unwrap_or_default();
+        let mut unwanted =
+            if rest.is_empty() { text::groups(&unwanted).unwrap_or_default() } else { Default::default() };
         let texts: Vec<_> = unwanted.iter().filter_map(operands::user_semantic).collect();
         unwanted.retain(|_| self.holds_memory());
         let is_unwanted = |group: &Group| {
@@ -295,7 +296,7 @@ impl<'m> Draft<'m> {
         // A numbanks beside old bank bits followed from them. One that stands alone is the user's.
         let is_free = text::find(new, Key::Numbanks).is_none()
             && (text::find(old, Key::BankBits).is_some() || !has(Key::Numbanks));
-        let bits = text::find(new, Key::BankBits).filter(|_| is_free).and_then(Group::integers);
+        let bits = if is_free { text::find(new, Key::BankBits).and_then(Group::integers) } else { None };
         let banks = bits.and_then(|bits| 1u64.checked_shl(bits.len().try_into().ok()?));
         implied.extend(banks.into_iter().flat_map(|banks| text::group(Key::Numbanks, banks)));
         implied

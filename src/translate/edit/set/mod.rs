@@ -105,9 +105,11 @@ fn annotate<'r>(
     };
     let selection = || found.direct.iter().chain(&found.handles).chain(&found.memories);
     for unwanted in &rule.remove {
-        judge.hear(
-            lookalike::in_removal(unwanted).filter(|_| !selection().any(|it| drafts.holds(it, unwanted))),
-        )?;
+        if let Some(slip) = lookalike::in_removal(unwanted)
+            && !selection().any(|it| drafts.holds(it, unwanted))
+        {
+            judge.hear(Some(slip))?;
+        }
     }
     let added: Vec<_> = rule.add.iter().map(|typed| Added::new(typed)).collect();
     let (attributes, others) = added.iter().partition(|added| added.is_memory());
@@ -118,16 +120,19 @@ fn annotate<'r>(
 
     let has_strays = LazyCell::new(|| reach::has_stray_sizeinfo(annotations));
     let partial = |selected| {
-        reach::partial_member(annotations, selected, || *has_strays).filter(|_| drafts.has_changed(selected))
+        let objection = reach::partial_member(annotations, selected, || *has_strays)?;
+        drafts.has_changed(selected).then_some(objection)
     };
     judge.hear(found.direct.iter().chain(&found.handles).find_map(partial))?;
     let mut holders: Vec<_> =
         edited.iter().filter_map(|it| annotations.module.function_index_of(it.id)).collect();
     holders.sort_unstable();
     holders.dedup();
-    judge.hear(
-        reach::unreached(selector, rule, &holders).filter(|_| selection().any(|it| drafts.has_changed(it))),
-    )?;
+    if let Some(objection) = reach::unreached(selector, rule, &holders)
+        && selection().any(|it| drafts.has_changed(it))
+    {
+        judge.hear(Some(objection))?;
+    }
     if let Some(kernels) = &rule.kernel {
         let users: Vec<_> = edited.iter().flat_map(|target| selector.functions_with(target.id)).collect();
         judge.warnings.extend(reach::sharing(selector, kernels, &users));

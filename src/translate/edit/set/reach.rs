@@ -106,14 +106,16 @@ pub fn unreached(selector: &Selector, rule: &Rule, edited: &[usize]) -> Option<O
         };
         return if edited.iter().any(is_whole) { None } else { object(fault(), UNOPTIMISED) };
     }
-    for &function in edited.iter().filter(|_| is_optimised) {
-        let mut hosts = selector.inlined().hosts_of(&module.functions()[function]).iter();
-        if let Some(&host) = hosts.find(|&&host| runs(host) && edited.binary_search(&host).is_err()) {
-            let [function, host] = [function, host].map(|function| name(module, function));
-            let fault = format!(
-                "the optimiser has inlined `{function}` into `{host}`, and that copy would stay as it is"
-            );
-            return object(fault, UNOPTIMISED);
+    if is_optimised {
+        for &function in edited {
+            let mut hosts = selector.inlined().hosts_of(&module.functions()[function]).iter();
+            if let Some(&host) = hosts.find(|&&host| runs(host) && edited.binary_search(&host).is_err()) {
+                let [function, host] = [function, host].map(|function| name(module, function));
+                let fault = format!(
+                    "the optimiser has inlined `{function}` into `{host}`, and that copy would stay as it is"
+                );
+                return object(fault, UNOPTIMISED);
+            }
         }
     }
     let is_exported = |function: usize| module.linkage_name(module.functions()[function].id).is_some();

@@ -126,12 +126,12 @@ impl Rule {
     /// One rule for each name in a list of variables such as `left, right`, and else the rule itself.
     /// Where several files share the rules, this lets each name match in a different one.
     pub fn per_name(self) -> Vec<Self> {
-        match self.name.listed().filter(|_| self.selects == Selects::Variables) {
-            Some(names) => {
+        match self.name.listed() {
+            Some(names) if self.selects == Selects::Variables => {
                 let unnamed = Self { name: Pattern::new(""), ..self };
                 names.into_iter().map(|name| Self { name, ..unnamed.clone() }).collect()
             }
-            None => vec![self],
+            _ => vec![self],
         }
     }
 

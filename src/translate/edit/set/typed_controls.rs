@@ -58,7 +58,8 @@ pub fn read(texts: &[String], holder: Holder) -> Result<Vec<Control>> {
     for text in texts {
         let braced = statements(text).iter().map(|it| braced(it)).collect::<Result<String>>()?;
         let (joined, rest) = text::leading_groups(braced.as_bytes());
-        let groups = text::groups(&joined).filter(|_| rest.is_empty()).ok_or_else(|| {
+        let groups = if rest.is_empty() { text::groups(&joined) } else { None };
+        let groups = groups.ok_or_else(|| {
             error!(Syntax, "`{}` is not a control; one is written as in '{{unroll:4}}' or '{{scheduler_target_fmax_mhz:480}}'", printable(text))
         })?;
         for group in &groups {
