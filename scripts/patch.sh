@@ -48,6 +48,7 @@ prove_advice() {
   compile "$source" old.spv
   fails "$program" "${gate[@]}" old.spv
   said arbitrated-memory
+  rm -f advice.toml
   succeeds "$program" advise old.spv --format rules -o advice.toml
   succeeds "$program" set old.spv --rules advice.toml -o tuned.spv
   succeeds "$program" advise old.spv --format patch -o change.patch

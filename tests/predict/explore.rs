@@ -256,12 +256,12 @@ fn unrolling_that_frees_blocks_is_found_from_a_design_over_the_budget() {
     assert!(exploration.points().iter().any(|point| is_as_good(figures(point), by_hand)));
 }
 
-/// Both inner loops have to be unrolled fully, one of them past the limit on copies, before a result comes in each cycle.
+/// Three loops have to be unrolled fully, two of them past the limit on copies, before a result comes in each cycle.
 #[test]
 fn a_body_with_a_long_shift_register_is_unrolled_whole() {
     let module = read("explore/shifts.hw.spv");
-    let exploration = explore(&module, |it| (it.max_unroll, it.is_for_fastest) = (Some(17), true));
-    assert!(exploration.today().cycles() > 4096 * 1026);
+    let exploration = explore(&module, |it| (it.max_unroll, it.is_for_fastest) = (Some(5), true));
+    assert!(exploration.today().cycles() > 4096 * 258);
     assert!(exploration.points()[0].cycles() < 2 * 4096, "{}", exploration.points()[0].cycles());
 }
 

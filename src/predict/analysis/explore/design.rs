@@ -21,7 +21,7 @@ pub struct Design {
     pub busy: Vec<usize>,
     /// For each loop that the time goes to, even one that is left alone, the loops inside it, the innermost first.
     pub bodies: Vec<Vec<usize>>,
-    /// For each array that only loop counters index, those loops. Without them it would be registers.
+    /// For each array whose indexes only change with loops, those loops. Without them it may be registers.
     pub indexing: Vec<Vec<usize>>,
     pub reliances: Vec<Reliance>,
 }

@@ -79,8 +79,10 @@ impl<'a> Explorer<'a> {
 
         let designs = outcome.front(budget);
         let found = designs.len();
-        let designs =
-            front::thinned(designs, if is_in_haste { limits::POINTS_IN_HASTE } else { limits::POINTS });
+        let designs = front::thinned(
+            designs,
+            if is_in_haste { limits::POINTS_IN_HASTE } else { outcome.most_points(budget) },
+        );
         let points = self.proven(&designs, &today);
         let loops = &self.subject.loops;
         self.notes.extend(points.first().and_then(|fastest| remarks::untouched_bottleneck(fastest, loops)));

@@ -17,7 +17,7 @@ pub struct Instance {
     pub is_rolled: bool,
     pub has_pipe: bool,
     pub sums_floats: bool,
-    /// Whether it only moves elements within one array, as the loop of a shift register does.
+    /// Whether it only shifts the elements of an array, or fills one that another loop shifts.
     pub only_shifts: bool,
 }
 
@@ -42,6 +42,9 @@ pub fn of(graph: &Graph) -> Vec<Instance> {
         }
     }
     pipes.sort_unstable();
+    let moves: Vec<_> = graph.loops.iter().map(|it| moves(nodes, it)).collect();
+    let shifts = moves.iter().filter(|of_loop| of_loop.iter().all(|it| it.is_from_itself));
+    let shift_registers: FxHashSet<_> = shifts.flatten().map(|it| it.array).collect();
     let (mut all, mut seen, mut around) = (Vec::new(), FxHashSet::default(), Vec::<usize>::new());
     for (position, it) in graph.loops.iter().enumerate() {
         while around.pop_if(|&mut outer| graph.loops[outer].nodes.end <= it.nodes.start).is_some() {}
@@ -51,7 +54,7 @@ pub fn of(graph: &Graph) -> Vec<Instance> {
             trips: if let Trips::Constant(trips) = it.trips { Some(trips) } else { None },
             is_rolled: it.copies.is_some(),
             sums_floats: summing.contains(&position),
-            only_shifts: only_shifts(nodes, it),
+            only_shifts: moves[position].iter().any(|it| shift_registers.contains(&it.array)),
             has_pipe: pipes
                 .get(pipes.partition_point(|&node| node < it.nodes.start))
                 .is_some_and(|&node| node < it.nodes.end),
@@ -61,25 +64,31 @@ pub fn of(graph: &Graph) -> Vec<Instance> {
     all
 }
 
-fn only_shifts(nodes: &Nodes, it: &Loop) -> bool {
-    let mut has_store = false;
+/// A store in a loop that only moves data on the chip.
+struct Move {
+    array: u32,
+    is_from_itself: bool,
+}
+
+/// Empty if the loop does more than that.
+fn moves(nodes: &Nodes, it: &Loop) -> Vec<Move> {
+    let mut moves = Vec::new();
     for node in Nodes::between(&it.nodes) {
         match nodes[node].operation {
-            Operation::Access(Direction::Store, array @ Target::Memory(_)) => {
-                let is_its_element = |&value: &NodeId| {
-                    value != NodeId::CONSTANT
-                        && nodes[value].operation == Operation::Access(Direction::Load, array)
-                };
-                if !nodes.inputs(node).iter().skip(1).any(is_its_element) {
-                    return false;
-                }
-                has_store = true;
+            Operation::Access(Direction::Store, Target::Memory(array)) => {
+                let load = Operation::Access(Direction::Load, Target::Memory(array));
+                let mut values =
+                    nodes.inputs(node).iter().skip(1).filter(|&&value| value != NodeId::CONSTANT);
+                moves.push(Move {
+                    array,
+                    is_from_itself: values.any(|&value| nodes[value].operation == load),
+                });
             }
             Operation::Access(Direction::Load, Target::Memory(_)) => {}
-            Operation::Access(..) => return false,
-            Operation::Compute(_, numeric) if numeric.is_float => return false,
+            Operation::Access(..) => return Vec::new(),
+            Operation::Compute(_, numeric) if numeric.is_float => return Vec::new(),
             _ => {}
         }
     }
-    has_store
+    moves
 }

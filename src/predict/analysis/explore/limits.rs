@@ -33,5 +33,9 @@ pub const TRADE_OFFS: usize = 32;
 /// The points of one module. Each takes an edit and a report.
 pub const POINTS: usize = 100;
 
-/// The same once the search was stopped.
+/// More groups have points for each mix of their designs. They get only as many as one of them has by itself, so
+/// that the time stays linear.
+pub const GROUPS_WITH_ALL_POINTS: usize = 3;
+
+/// The points once the search was stopped.
 pub const POINTS_IN_HASTE: usize = 10;

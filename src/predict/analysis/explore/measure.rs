@@ -28,7 +28,7 @@ pub struct Measure {
     pub may_alias: bool,
     /// The outermost first.
     pub busy: Vec<BusyLoop>,
-    /// For each memory that only loop counters index, the headers of those loops.
+    /// For each memory whose indexes only change with loops, the headers of those loops.
     pub indexing: Vec<Vec<Offset>>,
     pub reliances: Vec<Reliance>,
 }
@@ -145,8 +145,8 @@ fn indexing_loops(graph: &Graph, memory: &BuiltMemory) -> Option<Vec<Offset>> {
     }
     let mut headers = BTreeSet::new();
     for term in memory.accesses.iter().flat_map(|access| access.address.terms.iter()) {
-        let counter = graph.variables.get(&term.symbol).filter(|variable| variable.step.is_some())?;
-        headers.insert(graph.loops[counter.within as usize].header);
+        let variable = graph.variables.get(&term.symbol)?;
+        headers.insert(graph.loops[variable.within as usize].header);
     }
     Some(headers.into_iter().collect())
 }

@@ -3,6 +3,7 @@
 use super::design::Design;
 use super::exploration::Coverage;
 use super::front::{self, Candidate, Combination, Cost, Figures};
+use super::limits;
 use super::search::Search;
 use crate::predict::banking::tuning::LEAST_SAVING;
 use crate::translate::ram::blocks::Blocks;
@@ -47,6 +48,18 @@ impl Outcome<'_> {
         }
         let all = front::unbeaten(all, |it| (it.figures, it.effort));
         if self.coverage() == Coverage::Exhaustive { all } else { front::worthwhile(all) }
+    }
+
+    /// How many points are worth an edit and a report of the whole module each.
+    pub fn most_points(&self, budget: Cost) -> usize {
+        if self.searches.len() <= limits::GROUPS_WITH_ALL_POINTS {
+            return limits::POINTS;
+        }
+        let own_points = |search: &Search| {
+            let candidates = search.candidates(|design| !design.spends_clock);
+            front::worthwhile(front::combined(&[candidates], budget)).len()
+        };
+        self.searches.iter().map(own_points).max().unwrap_or(0).clamp(limits::POINTS_IN_HASTE, limits::POINTS)
     }
 
     /// Of the designs that are clearly faster than `fastest`, the one that is least over the budget.

@@ -123,10 +123,20 @@ impl<'a> Search<'a> {
             all.push(group.raised(now, &innermost));
             for &position in &innermost {
                 all.push(group.raised(now, &[position]));
-                all.push(group.doubled(now, &[position]));
                 all.push(group.unrolled_away(now, &[position]));
             }
-            all.extend(design.bodies.iter().map(|inside| group.unrolled_away(now, inside)));
+            // But copies of a short inner loop can gain more than widening it, since each run of it has an overhead.
+            all.extend(design.busy.iter().map(|&position| group.doubled(now, &[position])));
+            for inside in &design.bodies {
+                let mut steps = group.unrolled_away(now, inside);
+                all.push(steps.clone());
+                // One rolled fill outside the body would keep an array from being registers.
+                for loops in design.indexing.iter().filter(|loops| loops.iter().any(|it| inside.contains(it)))
+                {
+                    steps = group.unrolled_away(&steps, loops);
+                }
+                all.push(steps);
+            }
         }
         // This can save blocks, so it is worth a try even over the budget.
         for loops in &design.indexing {
