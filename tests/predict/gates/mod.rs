@@ -292,3 +292,12 @@ fn advice_that_a_later_rule_for_a_list_undoes_is_given_again() {
         format!("format = 1\n{WINDOW}\n[[rule]]\nvariable = 'window, line'\nadd = '{{numbanks:2}}'\n");
     assert_eq!(merged(undone.as_bytes()), format!("{undone}{WINDOW}").as_bytes());
 }
+
+#[test]
+fn a_task_that_never_ends_does_not_excuse_a_call_that_is_not_followed() {
+    let found = gate("graph/rows_hardware.spv", "--select slow-loop");
+    assert!(
+        matches!(&found[..], [only] if only.starts_with("unknown-cycles") && only.ends_with("::Relayed")),
+        "{found:?}"
+    );
+}

@@ -21,17 +21,22 @@ pub fn findings(case: &Case) -> Vec<Finding> {
         let limit = options.max_cycles.unwrap_or(u64::MAX);
         findings.extend(case.kernels().filter_map(|(id, kernel)| launch(case, id, kernel, limit)));
     } else if options.selects(&SLOW_LOOP) {
-        // Code that is not followed may hide a loop, or lie on its cycle.
-        let is_unfollowed =
-            |(_, kernel): &(_, &Kernel)| matches!(kernel.summary.time.untimed, Some(Untimed::Code { .. }));
-        findings.extend(
-            case.kernels().filter(is_unfollowed).filter_map(|(id, it)| launch(case, id, it, u64::MAX)),
-        );
+        findings.extend(case.kernels().filter_map(|(id, kernel)| unfollowed_code(id, kernel)));
     }
     if options.selects(&SLOW_LOOP) {
         findings.extend(slow_loops(case));
     }
     findings
+}
+
+/// Such code may hide a loop. Each stage is asked, since the time of a kernel that never ends leaves out those that do.
+fn unfollowed_code(id: Id, kernel: &Kernel) -> Option<Finding> {
+    kernel.summary.stages.iter().find_map(|stage| match &stage.time.untimed {
+        Some(why @ Untimed::Code { location }) => {
+            Some(about_kernel(&UNTIMED, id, kernel).at(location.as_ref()).saying(&why.to_string()))
+        }
+        _ => None,
+    })
 }
 
 fn launch(case: &Case, id: Id, kernel: &Kernel, limit: u64) -> Option<Finding> {
