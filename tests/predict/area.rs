@@ -388,3 +388,13 @@ fn each_family_and_each_part_names_its_family() {
         assert_eq!(report["modules"][0]["family"], family);
     }
 }
+
+#[test]
+fn an_array_of_task_objects_is_no_memory() {
+    let design = super::report(&read("graph/rows_hardware.spv"));
+    let rows = kernel(&design, "Rows");
+    let names = |list: &str| items(&rows[list]).iter().map(|it| it["name"].clone()).collect::<Value>();
+    assert_eq!(names("memories"), json!(["kept"]));
+    assert_eq!(names("stages"), json!([null, "row", "row #2", "grid", "grid #2"]));
+    assert_eq!(rows["total"]["register_bits"], 2 * 32);
+}

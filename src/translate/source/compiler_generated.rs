@@ -59,6 +59,13 @@ impl Module<'_> {
         self.stored_name(header).is_some_and(is_for_array) && !self.is_optimised()
     }
 
+    /// Whether the innermost elements of an array are `task_sequence` objects, which are stages and hold no data.
+    pub(crate) fn is_array_of_tasks(&self, array: Id) -> bool {
+        let element = self.leading_types(array).find(|&inner| self.element_type(inner).is_none());
+        let name = element.and_then(|element| self.stored_name(element));
+        name.is_some_and(|name| name.starts_with(b"class.sycl::_V1::ext::intel::experimental::task_sequence"))
+    }
+
     /// Whether a struct type holds what a lambda captured, which the source cannot annotate.
     pub(crate) fn is_closure(&self, structure: Id) -> bool {
         let is_lambda = |name: &str| name.starts_with("_Z") && name.contains("Ul") && name.ends_with('_');

@@ -144,6 +144,9 @@ impl<'a> Catalog<'a> {
             return Some(Holds::AnnotatedMember);
         }
         if definition.is(Op::TypeArray) {
+            if self.module.is_array_of_tasks(id) {
+                return None;
+            }
             let is_small = self.module.size_of(id).is_some_and(|bytes| bytes <= SMALL_BYTES);
             return self.holds(definition.id(1)?).max(Some(if is_small {
                 Holds::SmallArray
