@@ -7,7 +7,7 @@ use super::widths::Widths;
 use super::{Area, Gap, Hardware, Missing, Source, Survey};
 use crate::predict::device::arithmetic::{Circuit, Function, NARROW_BITS};
 use crate::predict::device::resources::Resources;
-use crate::predict::graph::node::{NodeId, Numeric, Opcode, Operation, Operator};
+use crate::predict::graph::node::{NodeId, Numeric, Opcode, Operation, Operator, is_between};
 use crate::predict::graph::number::{Number, low_bits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
@@ -24,8 +24,12 @@ const BITS_IN_LOGIC: u32 = 2;
 /// Circuits, each with how many there are of it.
 type Circuits = SmallVec<[(Circuit, u64); 2]>;
 
-/// A value in one stage.
-type ValueId = (u32, u64);
+/// The same for all the operators of a stage that compute one value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct ValueId {
+    stage: u32,
+    value: u64,
+}
 
 /// An operator that the back end builds.
 struct Built<'g> {
@@ -48,7 +52,7 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) {
         {
             continue;
         }
-        let value = (survey.stage_of(operator.node), operator.value);
+        let value = ValueId { stage: survey.stage_of(operator.node), value: operator.value };
         if is_product(opcode) && !is_trivial(survey, operator.node, opcode, numeric) {
             products.insert(operator.node, value);
         }
@@ -69,7 +73,7 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) {
         let node = it.operator.node;
         let Some(circuits) = circuits(survey, &fusion, it) else {
             let missing = Missing::Operation(it.opcode, nodes[node].position);
-            area.gaps.push(Gap { stage: it.value.0, missing });
+            area.gaps.push(Gap { stage: it.value.stage, missing });
             continue;
         };
         let lanes = if it.operator.varies { survey.lanes() } else { 1 };
@@ -107,8 +111,7 @@ impl Fusion {
         }
         let nodes = &survey.graph.nodes;
         let is_negation = |node: NodeId| {
-            let operation = node.position().map(|_| nodes[node].operation);
-            matches!(operation, Some(Operation::Compute(Opcode::Core(Op::FNegate), _)))
+            matches!(nodes.operation(node), Some(Operation::Compute(Opcode::Core(Op::FNegate), _)))
         };
         let product = |node: NodeId| {
             let unsigned = if is_negation(node) { survey.operands(node).next()? } else { node };
@@ -189,7 +192,7 @@ fn multiplier(survey: &Survey, operator: &Operator, bits: u32) -> Option<Circuit
         widths.iter_mut().zip(operator.operands).zip(survey.operands(operator.node))
     {
         // Nothing is known of a value of more than 64 bits, but what it was widened from.
-        *width = match input.position().map(|_| nodes[input].operation) {
+        *width = match nodes.operation(input) {
             // The back end does not use the sign bits that a shift adds to pick a multiplier of 27 bits.
             Some(Operation::Compute(Opcode::Core(Op::ShiftRightArithmetic), from))
                 if from.bits == 32 && significant_bits(number) > NARROW_BITS =>
@@ -225,7 +228,7 @@ fn has_digits(number: Number, most: u32) -> bool {
 /// `count` is that of the components of the first operand.
 fn core_circuits(op: Op, bits: u32, count: u64) -> Option<Circuits> {
     let float = |function| (Circuit::Float(function, bits), count);
-    let lies_in = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
+    let lies_in = |first, last| is_between(op, first, last);
     Some(match op {
         Op::FDiv => smallvec![float(Function::Divide)],
         Op::FRem | Op::FMod => smallvec![float(Function::Divide), float(Function::MultiplyAdd)],

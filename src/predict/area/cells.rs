@@ -223,7 +223,7 @@ fn covers(graph: &Graph, outer: When, inner: When) -> bool {
 fn without_conversions(graph: &Graph, mut node: NodeId) -> NodeId {
     const MOST_CONVERSIONS: usize = 4;
     for _ in 0..MOST_CONVERSIONS {
-        match node.position().map(|_| graph.nodes[node].operation) {
+        match graph.nodes.operation(node) {
             Some(Operation::Compute(Opcode::Core(Op::SConvert | Op::UConvert), _)) => {
                 node = graph.nodes.inputs(node)[0];
             }

@@ -6,7 +6,7 @@ use crate::predict::banking::system::{Ground, MemoryKind};
 use crate::predict::graph::Graph;
 use crate::predict::graph::access::{Direction, WHOLE_KERNEL};
 use crate::predict::graph::loops::LoopId;
-use crate::predict::graph::node::{NodeId, Nodes, Operation, Target};
+use crate::predict::graph::node::{NodeId, Operation, Target};
 
 /// What becomes of the value that a cell holds.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -78,8 +78,7 @@ fn effects(kernel: &BuiltKernel) -> Vec<NodeId> {
         Operation::Task(..) | Operation::Effect | Operation::Unknown => true,
         _ => false,
     };
-    let mut effects: Vec<_> =
-        graph.stages.iter().flat_map(|it| Nodes::between(&it.nodes)).filter(has_effect).collect();
+    let mut effects: Vec<_> = graph.node_ids().filter(has_effect).collect();
     let off_chip = graph.buffers.iter().flat_map(|buffer| &buffer.accesses);
     effects.extend(off_chip.filter(|access| access.is_ordered).map(|access| access.node));
     for memory in &kernel.memories {

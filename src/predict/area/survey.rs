@@ -8,7 +8,7 @@ use crate::predict::banking::built::BuiltKernel;
 use crate::predict::device::resources::Resources;
 use crate::predict::graph::Graph;
 use crate::predict::graph::loops::LoopId;
-use crate::predict::graph::node::{NodeId, Nodes};
+use crate::predict::graph::node::NodeId;
 use std::cell::OnceCell;
 
 pub struct Survey<'a> {
@@ -40,7 +40,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn stage_of(&self, node: NodeId) -> u32 {
-        self.graph.stages.partition_point(|stage| stage.nodes.end <= node) as u32
+        self.graph.stage_of(node) as u32
     }
 
     pub fn loop_of(&self, node: NodeId) -> Option<LoopId> {
@@ -53,8 +53,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn live_nodes(&self) -> impl Iterator<Item = NodeId> {
-        let all = self.graph.stages.iter().flat_map(|stage| Nodes::between(&stage.nodes));
-        all.filter(|&node| self.liveness.needs(node))
+        self.graph.node_ids().filter(|&node| self.liveness.needs(node))
     }
 
     /// The values that are used though they are no node's operands: those that registers keep for later, and the
@@ -91,5 +90,5 @@ fn innermost_loops(graph: &Graph) -> Vec<Option<LoopId>> {
         while open.pop_if(|(_, end)| *end <= node).is_some() {}
         open.last().map(|&(id, _)| id)
     };
-    graph.stages.iter().flat_map(|stage| Nodes::between(&stage.nodes)).map(innermost).collect()
+    graph.node_ids().map(innermost).collect()
 }

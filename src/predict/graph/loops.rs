@@ -146,6 +146,20 @@ impl Graph {
         std::iter::successors(Some(inner), |&id| self.loops[id as usize].parent)
     }
 
+    /// The rolled loops that hold a node, the innermost first.
+    pub fn loops_around(&self, node: NodeId) -> impl Iterator<Item = LoopId> {
+        let last_begun = self.loops.partition_point(|it| it.nodes.start <= node).checked_sub(1);
+        last_begun.into_iter().flat_map(|last| self.nest(last as LoopId)).filter(move |&id| {
+            let it = &self.loops[id as usize];
+            it.copies.is_some() && it.nodes.contains(&node)
+        })
+    }
+
+    /// Whether each iteration of a loop has an array of its own, and so carries nothing in it.
+    pub fn lives_within(&self, instance: u32, id: LoopId) -> bool {
+        self.instances[instance as usize].declared_in.is_some_and(|home| self.nest(home).any(|it| it == id))
+    }
+
     /// What the `ivdep`s of a loop promise of an access in it. The one for an array covers only the
     /// addresses that are worked out in the loop's own text.
     pub fn safe_length(&self, around: LoopId, access: &Access) -> Option<SafeLength> {

@@ -101,3 +101,15 @@ pub struct Pipe {
     /// The size of one packet.
     pub bytes: Option<u64>,
 }
+
+impl Graph {
+    /// Those of all stages, in the order of the code.
+    pub fn node_ids(&self) -> impl Iterator<Item = NodeId> {
+        self.stages.iter().flat_map(|stage| Nodes::between(&stage.nodes))
+    }
+
+    /// The position of the stage that a node is in.
+    pub fn stage_of(&self, node: NodeId) -> usize {
+        self.stages.partition_point(|stage| stage.nodes.start <= node).saturating_sub(1)
+    }
+}

@@ -38,6 +38,11 @@ impl From<Op> for Opcode {
     }
 }
 
+/// The specification numbers the instructions of one kind in a run.
+pub fn is_between(op: Op, first: Op, last: Op) -> bool {
+    (first as u32..=last as u32).contains(&(op as u32))
+}
+
 /// The type of an operation's first operand.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Numeric {
@@ -110,14 +115,12 @@ pub struct Operator {
     pub varies: bool,
 }
 
-/// The bytes of a variable that a carried value is kept in.
+/// The variable that a carried value is kept in.
 #[derive(Debug, Clone, Copy)]
 pub struct Holder {
     pub node: NodeId,
     /// The variable, or in optimised code the phi.
     pub variable: Id,
-    pub offset: u64,
-    pub size: u64,
 }
 
 /// The lists after the first two are in the order of their nodes.
@@ -129,8 +132,6 @@ pub struct Nodes {
     constants: Vec<(u32, i64)>,
     pub operators: Vec<Operator>,
     pub holders: Vec<Holder>,
-    /// The accesses to [`Target::Unknown`] whose bytes are known.
-    pub unfollowed_sizes: Vec<(NodeId, u64)>,
 }
 
 impl Nodes {
@@ -160,10 +161,14 @@ impl Nodes {
             self.constants.truncate(self.constants.partition_point(|&(input, _)| input < node.inputs.start));
             self.operators.truncate(self.operators.partition_point(|it| it.node < first));
             self.holders.truncate(self.holders.partition_point(|it| it.node < first));
-            self.unfollowed_sizes.truncate(self.unfollowed_sizes.partition_point(|&(it, _)| it < first));
             self.inputs.truncate(node.inputs.start as usize);
             self.nodes.truncate(first.0 as usize);
         }
+    }
+
+    /// `None` for a constant.
+    pub fn operation(&self, node: NodeId) -> Option<Operation> {
+        Some(self.nodes[node.position()?].operation)
     }
 
     pub fn inputs(&self, node: NodeId) -> &[NodeId] {

@@ -19,6 +19,12 @@ impl Module<'_> {
             && self.stored_name(parameter).is_some_and(|name| name.starts_with(PREFIX.as_bytes()))
     }
 
+    /// The name of a kernel's parameter, or of the variable that it is for if a lambda has captured one.
+    pub(crate) fn argument_name(&self, parameter: Id) -> Option<SmolStr> {
+        let name = self.variable_name(parameter)?;
+        Some(name.strip_prefix(PREFIX).unwrap_or(&name).into())
+    }
+
     /// Its source name, and the line of the member. For a lambda that is where it captures the
     /// accessor: the declaration is host code, of which a module holds nothing.
     pub(super) fn local_accessor(&self, parameter: Id) -> (Option<SmolStr>, Option<Location>) {

@@ -30,12 +30,6 @@ impl Module<'_> {
         }
         None
     }
-
-    /// Whether it is of the class that the host can read or write too.
-    pub(crate) fn may_be_host_pipe(&self, storage: Id) -> bool {
-        self.symbol(storage)
-            .is_some_and(|symbol| bstr::ByteSlice::contains_str(symbol, "12experimental4pipeI"))
-    }
 }
 
 /// `a<b, c>` of `a<b, c>, d>`.

@@ -87,9 +87,9 @@ fn memory_name(module: &Module, graph: &Graph, access: &Access) -> String {
             module.variable_name(graph.instances[instance as usize].variable)
         }
         Operation::Access(_, Target::Buffer(buffer)) => {
-            module.variable_name(graph.buffers[buffer as usize].parameter)
+            module.argument_name(graph.buffers[buffer as usize].parameter)
         }
         _ => None,
     };
-    name.map_or("a memory".to_owned(), |name| format!("`{}`", printable(name.trim_start_matches("_arg_"))))
+    name.map_or("a memory".to_owned(), |name| format!("`{}`", printable(&*name)))
 }

@@ -110,15 +110,6 @@ impl<'g> Certainty<'g> {
     }
 }
 
-/// The rolled ones, innermost first.
-pub fn loops_around(graph: &Graph, node: NodeId) -> impl Iterator<Item = LoopId> {
-    let last_begun = graph.loops.partition_point(|it| it.nodes.start <= node).checked_sub(1);
-    last_begun.into_iter().flat_map(|last| graph.nest(last as LoopId)).filter(move |&id| {
-        let it = &graph.loops[id as usize];
-        it.copies.is_some() && it.nodes.contains(&node)
-    })
-}
-
 /// Whether its result can be as large as its operands allow.
 fn is_unclamped(op: Op) -> bool {
     matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::UDiv | Op::SConvert | Op::UConvert)

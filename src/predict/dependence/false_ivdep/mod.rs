@@ -22,7 +22,7 @@ use crate::predict::graph::access::{Access, Direction};
 use crate::predict::graph::address::Base;
 use crate::predict::graph::loops::{Loop, LoopId, SafeLength};
 use crate::predict::graph::node::{Operation, Target};
-use certainty::{Certainty, Length, loops_around};
+use certainty::{Certainty, Length};
 use rustc_hash::FxHashMap;
 
 /// A loop whose bound is the host's to choose is taken to make at least so many trips, or its safe length. A longer
@@ -75,13 +75,13 @@ pub fn violations<'a>(kernel: &BuiltKernel<'a>) -> Vec<Violation<'a>> {
     let mut violations = Vec::new();
     for (all, bytes) in rams.chain(graph.buffers.iter().map(|buffer| (&buffer.accesses[..], None))) {
         let promisers = |access: &'a Access| {
-            let around = loops_around(graph, access.node).filter(|&id| has_ivdep(&graph.loops[id as usize]));
+            let around = graph.loops_around(access.node).filter(|&id| has_ivdep(&graph.loops[id as usize]));
             around.map(move |id| (id, access))
         };
         for inside in grouped(all.iter().flat_map(promisers), |&(id, _)| id) {
-            let (id, accesses) =
-                (inside[0].0, inside.into_iter().map(|(_, access)| access).collect::<Vec<_>>());
-            if !is_declared_in(graph, id, accesses[0]) {
+            let (id, first) = inside[0];
+            if !is_declared_in(graph, id, first) {
+                let accesses = inside.into_iter().map(|(_, access)| access).collect();
                 violations
                     .extend(Claim { graph, certainty: &certainty, id, accesses, trips: 0 }.broken(bytes));
             }
@@ -96,10 +96,8 @@ fn has_ivdep(it: &Loop) -> bool {
 
 /// Whether each iteration has an array of its own.
 fn is_declared_in(graph: &Graph, id: LoopId, access: &Access) -> bool {
-    let Operation::Access(_, Target::Memory(instance)) = graph.nodes[access.node].operation else {
-        return false;
-    };
-    graph.instances[instance as usize].declared_in.is_some_and(|inner| graph.nest(inner).any(|it| it == id))
+    let operation = graph.nodes[access.node].operation;
+    matches!(operation, Operation::Access(_, Target::Memory(array)) if graph.lives_within(array, id))
 }
 
 impl<'a> Claim<'a, '_> {
@@ -140,7 +138,7 @@ impl<'a> Claim<'a, '_> {
     /// A load before any store, and a store to the same address.
     fn pigeonhole(&self, bytes: Option<u64>) -> Option<Witness<'a>> {
         let is_eligible = |it: &&'a Access| {
-            let is_own = loops_around(self.graph, it.node).next() == Some(self.id);
+            let is_own = self.graph.loops_around(it.node).next() == Some(self.id);
             is_own && it.address.base != Base::UNRELATED && self.can_testify(it)
         };
         let place = |it: &Access| (it.address.base, it.address.constant, it.size);

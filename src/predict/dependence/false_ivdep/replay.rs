@@ -3,7 +3,7 @@
 //! An address is a start, a step for each loop, and a sum of values that the loop does not change. Those with the same
 //! sum are a *family*, and a known distance apart. A load is no witness if its own iteration may have stored there first.
 
-use super::certainty::{Length, loops_around};
+use super::certainty::Length;
 use super::{Claim, Distance, Witness};
 use crate::predict::banking::words::greatest_common_divisor;
 use crate::predict::graph::access::{Access, Direction};
@@ -26,7 +26,7 @@ const DEPTH: usize = 8;
 enum Step<'a> {
     Touch(Touch<'a>),
     /// Stores that may go anywhere.
-    Blur,
+    Clobber,
     Repeat {
         iterations: u64,
         body: Vec<Step<'a>>,
@@ -89,7 +89,7 @@ impl<'a> Script<'a, '_> {
         let Claim { graph, id, .. } = *self.claim;
         let nested = |&access: &&'a Access| {
             let mut around: SmallVec<_> =
-                loops_around(graph, access.node).take_while(|&it| it >= id).collect();
+                graph.loops_around(access.node).take_while(|&it| it >= id).collect();
             around.reverse();
             (access, around)
         };
@@ -120,7 +120,7 @@ impl<'a> Script<'a, '_> {
                 }
             };
             if !is_complete && same.iter().any(|(it, _)| it.site.direction == Direction::Store) {
-                steps.push(Step::Blur);
+                steps.push(Step::Clobber);
             }
         }
         steps
@@ -145,7 +145,10 @@ impl<'a> Script<'a, '_> {
         let (graph, address) = (self.claim.graph, &access.address);
         let steps: SmallVec<[i64; 2]> =
             around.iter().map(|&id| graph.step(access, id)).collect::<Option<_>>()?;
-        let size = access.size.filter(|_| address.base != Base::UNRELATED)?;
+        if address.base == Base::UNRELATED {
+            return None;
+        }
+        let size = access.size?;
         let is_fixed = |symbol| graph.variables.get(symbol).is_none_or(|it| !around.contains(&it.within));
         let sum = address.terms.iter().filter(|it| is_fixed(&it.symbol)).map(|it| (it.symbol, it.factor));
         let next = self.families.len();
@@ -223,7 +226,7 @@ impl<'a> Replay<'a, '_> {
     fn step(&mut self, step: &Step<'a>) -> Outcome<'a> {
         match step {
             Step::Touch(touch) => self.touch(touch)?,
-            Step::Blur => self.stored = Stored::Anywhere,
+            Step::Clobber => self.stored = Stored::Anywhere,
             Step::Repeat { iterations, body } => {
                 for iteration in 0..*iterations {
                     self.counters.push(iteration as i64);

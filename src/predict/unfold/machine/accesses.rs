@@ -172,9 +172,6 @@ impl Machine<'_> {
         if let (Some(stored), Some(size @ ..=8)) = (stored, size) {
             self.values.note_constant(node, 1, stored.value, 8 * size as u32);
         }
-        if let (Target::Unknown, Some(size)) = (target, size) {
-            self.values.nodes.unfollowed_sizes.push((node, size));
-        }
         node
     }
 

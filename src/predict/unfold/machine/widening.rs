@@ -162,7 +162,7 @@ impl Machine<'_> {
             (end - start).saturating_mul(8).try_into().unwrap_or(0),
         );
         let Local { variable, phi, .. } = self.stack.locals[local as usize].local;
-        let holder = |variable| Holder { node, variable, offset: start, size: end - start };
+        let holder = |variable| Holder { node, variable };
         self.values.nodes.holders.extend(variable.or(phi).map(holder));
         node
     }
