@@ -12,7 +12,7 @@ const SIGNS: [&str; 4] = ["resources/json", "resources/report_data.js", "lib/jso
 
 /// The `reports` folder that `path` is, holds, or is the page of.
 pub fn folder(path: &Path) -> Option<PathBuf> {
-    let page = path.parent().filter(|_| path.ends_with("report.html"));
+    let page = if path.ends_with("report.html") { path.parent() } else { None };
     let page = page.map(|folder| if folder.as_os_str().is_empty() { Path::new(".") } else { folder });
     let candidates = [page.unwrap_or(path).to_owned(), path.join("reports")];
     let is_report = |folder: &PathBuf| {

@@ -109,7 +109,7 @@ impl<'m> Values<'m> {
     /// Returns the instruction's hash if it has an effect. All others count through those that use them.
     fn add(&mut self, instruction: Instruction) -> Option<u64> {
         let (module, op) = (self.module, instruction.op()?);
-        let callee = instruction.id(2).filter(|_| op == Op::FunctionCall);
+        let callee = if op == Op::FunctionCall { instruction.id(2) } else { None };
         let hash = match op {
             _ if callee.is_some_and(|callee| module.is_instrumentation(callee)) => return None,
             Op::FunctionParameter | Op::Variable | Op::UntypedVariableKHR => {
@@ -188,9 +188,10 @@ impl<'m> Values<'m> {
 
 /// A global variable goes by its initial value.
 fn constant(module: &Module, id: Id, depth: u32) -> u64 {
-    let Some(definition) = module.definition(module.without_casts(id)).filter(|_| depth > 0) else {
+    if depth == 0 {
         return 0;
-    };
+    }
+    let Some(definition) = module.definition(module.without_casts(id)) else { return 0 };
     let parts =
         |first| definition.ids(first).take(TABLE_ELEMENTS).map(|part| constant(module, part, depth - 1));
     match definition.op() {

@@ -51,7 +51,7 @@ fn declared_elements(reported: &design::Memory, bytes: u64) -> Option<Elements> 
 
 fn predicted_banking(reported: &design::Memory) -> Option<Banking> {
     let system = &reported.system;
-    let blocks = system.blocks.as_ref().filter(|_| system.split_into.is_none())?;
+    let (Some(blocks), None) = (&system.blocks, system.split_into) else { return None };
     let banks = system.banks.filter(|banks| (1..=MOST_BANKS).contains(banks))?;
     let shift = match blocks.address_bits.iter().flatten().find(|field| field.role == Role::Bank) {
         Some(field) if field.low < u64::BITS => field.low,

@@ -120,12 +120,17 @@ impl<'m> Objects<'m> {
             };
             let mut views = Vec::new();
             let mut is_copied = false;
-            if let Some(element) = definition.id(1).filter(|_| definition.is(Op::TypeArray)) {
+            if definition.is(Op::TypeArray)
+                && let Some(element) = definition.id(1)
+            {
                 is_copied = self.copied_types.contains(&element);
-                let stride = module.size_of(element).unwrap_or(0);
-                for inner in self.views_in(element).iter().filter(|_| layout.size > 0 && stride > 0) {
+                if layout.size > 0
+                    && let Some(stride @ 1..) = module.size_of(element)
+                {
                     let outer = Repeat { stride, count: layout.size / stride };
-                    views.push(View { repeats: [&[outer], &inner.repeats[..]].concat(), ..*inner });
+                    for inner in self.views_in(element).iter() {
+                        views.push(View { repeats: [&[outer], &inner.repeats[..]].concat(), ..*inner });
+                    }
                 }
             }
             for ((index, part), &start) in (0..).zip(definition.ids(1)).zip(&layout.offsets) {

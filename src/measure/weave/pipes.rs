@@ -52,7 +52,10 @@ impl<'m> Storages<'m> {
     }
 
     fn made_from(&self, instruction: Instruction) -> Option<Id> {
-        let pointer = instruction.id(2).filter(|_| instruction.is(Op::CreatePipeFromPipeStorage))?;
+        if !instruction.is(Op::CreatePipeFromPipeStorage) {
+            return None;
+        }
+        let pointer = instruction.id(2)?;
         Some(super::operands::root(self.module, pointer)).filter(|&id| self.module.function_of(id).is_none())
     }
 

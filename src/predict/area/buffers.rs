@@ -77,7 +77,9 @@ pub fn add(survey: &Survey, roles: &[Role], area: &mut Area) {
         let waiting = if latest.waits > 0 { CONTROL_BLOCKS * u64::from(latest.waits) + held } else { 0 };
         let control = if cycles > CYCLES_IN_MLABS { CONTROL_BLOCKS } else { 0 };
         let blocks = (waiting + control).saturating_add(Habits::of(family).block.count(output_bits, DEPTH));
-        if let Some(first) = first.filter(|_| blocks > 0) {
+        if blocks > 0
+            && let Some(first) = first
+        {
             area.pieces.push(survey.piece(Hardware::Buffers, first, 1, Resources::m20ks(blocks)));
         }
     }

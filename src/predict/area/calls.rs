@@ -41,7 +41,9 @@ pub fn split(
     let mut outer = CallId::default();
     while let Some((_, (call, sum))) = pending.pop_last() {
         outer = call;
-        if let Some((at, caller)) = calls.get(call).filter(|_| !pending.is_empty()) {
+        if !pending.is_empty()
+            && let Some((at, caller)) = calls.get(call)
+        {
             callees.entry(caller).or_default().push((call, at, sum));
             add(&mut pending, caller, sum);
         }

@@ -47,7 +47,9 @@ impl Causes {
                 _ => Cause::OPEN,
             };
             let all = survey.operands(node).map(|input| causes.get(input)).fold(own, Cause::and);
-            node.position().into_iter().for_each(|position| causes.0[position] = all);
+            if let Some(position) = node.position() {
+                causes.0[position] = all;
+            }
         }
         causes
     }

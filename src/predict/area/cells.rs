@@ -200,8 +200,11 @@ impl Cells {
 /// The offsets at which accesses start or end, in order, and between which of them each access lies. `None`
 /// if any has a run-time index.
 fn spans(accesses: &[&Access]) -> Option<(Vec<u64>, Vec<Range<usize>>)> {
+    if !accesses.iter().all(|access| access.address.is_constant()) {
+        return None;
+    }
     let bytes = |access: &&Access| {
-        let start = u64::try_from(access.address.constant).ok().filter(|_| access.address.is_constant())?;
+        let start = u64::try_from(access.address.constant).ok()?;
         Some(start..start.checked_add(access.size?)?)
     };
     let bytes: Vec<_> = accesses.iter().map(bytes).collect::<Option<_>>()?;

@@ -36,7 +36,7 @@ impl<'g> Overlaps<'g> {
 
     /// Each loop in the one that declares an array can work on an iteration of its own, while one more is starting.
     pub fn of_private(&self, instance: &Instance) -> Overlap {
-        let Some(id) = instance.declared_in.filter(|_| self.graph.is_single_task) else {
+        let (true, Some(id)) = (self.graph.is_single_task, instance.declared_in) else {
             return Overlap { expected: instance.is_in_pipeline.then_some(1), cap: None };
         };
         let controls = self.graph.loops[id as usize].controls;

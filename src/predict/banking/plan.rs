@@ -69,7 +69,7 @@ impl<'a> Spread<'a> {
             return filled;
         }
         let used: BTreeSet<_> =
-            self.demands().flat_map(|demand| demand.extra.range(..filled)).map(|it| it.0).collect();
+            self.demands().flat_map(|demand| demand.extra.range(..filled)).map(|(bank, _)| bank).collect();
         used.len() as u64
     }
 

@@ -21,7 +21,7 @@ pub fn bottlenecks(table: Node<'_>) -> Bottlenecks<'_> {
     let mut all = Bottlenecks::default();
     for entry in table.children().filter(|entry| entry.kind().contains("II")) {
         let is_memory = entry.get("brief").as_str().contains("Memory");
-        if let Some(key) = entry.get("loop").as_str().rsplit_once(".B").filter(|_| is_memory) {
+        if is_memory && let Some(key) = entry.get("loop").as_str().rsplit_once(".B") {
             all.entry(key).or_default().push(entry.name());
         }
     }

@@ -44,7 +44,8 @@ impl<'k, 't> Loops<'k, 't> {
                 self.add_inside(row, Some(self.found.len() - 1));
                 continue;
             }
-            if let Some(around) = around.filter(|_| matches!(row.name(), "Fused subloop" | "Coalesced loop"))
+            if let Some(around) = around
+                && matches!(row.name(), "Fused subloop" | "Coalesced loop")
             {
                 self.found[around].fused_lines.extend(row.place().line().map(|line| line.number));
             }
@@ -57,8 +58,9 @@ impl<'k, 't> Loops<'k, 't> {
         let block = self.blocks.get(number).copied().unwrap_or(Node::NONE);
         let named = self.named_blocks.get(&format!("{}.B{number}", self.kernel));
         let (pipelined, ii) = (pipelined(row), interval(row));
-        let explanation = explanation(row).filter(|_| pipelined == Some(false) || ii > Some(1));
-        let blame = explanation.filter(|_| ii > Some(1)).and_then(|it| self.suspects.blame(row, it));
+        let is_slow = ii > Some(1);
+        let explanation = if is_slow || pipelined == Some(false) { explanation(row) } else { None };
+        let blame = if is_slow { explanation.and_then(|it| self.suspects.blame(row, it)) } else { None };
         Loop {
             location: row.place().location().or_else(|| block.place().location()),
             pipelined,
@@ -98,9 +100,11 @@ fn pipelined(row: Node) -> Option<bool> {
 
 /// `~2` may stall, and `>=1` waits for inner loops.
 pub fn interval(row: Node) -> Option<u64> {
+    if pipelined(row) != Some(true) {
+        return None;
+    }
     let stated = row.get("data").at(1);
-    let ii = stated.number().or_else(|| leading_number(stated.as_str().trim_start_matches(['~', '>', '='])));
-    ii.filter(|_| pipelined(row) == Some(true))
+    stated.number().or_else(|| leading_number(stated.as_str().trim_start_matches(['~', '>', '='])))
 }
 
 /// `… due to memory dependency: From: Load Operation (a.cpp:39), To: Store Operation (a.cpp:48)`.

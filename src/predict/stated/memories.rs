@@ -145,7 +145,7 @@ impl<'t> Entries<'t> {
 
     fn blocks(self, geometry: &Geometry, counts: Counts) -> Option<Blocks> {
         let banks = self.viewer.entry("Number of banks").as_str();
-        let unused = number_before(banks, " bank").filter(|_| banks.contains("unused"));
+        let unused = if banks.contains("unused") { number_before(banks, " bank") } else { None };
         Some(Blocks {
             used_banks: geometry.banks?.saturating_sub(unused.unwrap_or(0)),
             depth: geometry.depth,

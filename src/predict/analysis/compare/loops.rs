@@ -40,7 +40,7 @@ fn pair(pairing: &mut LoopPairing) {
 
     // A loop that the other build has, but has unrolled, must not be taken for another.
     let (old_side, new_side) = (pairing.old[0].side, pairing.new[0].side);
-    let open_line = |it: &Item<'_, Loop>| {
+    let is_unmatched = |it: &Item<'_, Loop>| {
         let other = if std::ptr::eq(it.side, new_side) { old_side } else { new_side };
         !source_loop(it).is_some_and(|source_loop| other.has(source_loop))
     };
@@ -49,7 +49,7 @@ fn pair(pairing: &mut LoopPairing) {
     };
     let shared = &files(pairing.old) & &files(pairing.new);
     // The files that only one side has count as one, which has been renamed.
-    let file = |it| Some(shared.get(line(it)?.file)).filter(|_| open_line(it));
+    let file = |it| if is_unmatched(it) { Some(shared.get(line(it)?.file)) } else { None };
     for in_file in pairing.namesakes(file) {
         by_line(pairing, &in_file);
     }
@@ -94,8 +94,9 @@ fn share_fused(rows: &mut [Row<Item<Loop>>], side: usize) {
         fused.extend(it.thing.fused_lines.iter().map(|&number| (Line { number, ..own }, (position, it))));
     }
     for position in 0..rows.len() {
-        let predicted = rows[position].predicted().filter(|_| rows[position].cells[side].is_empty());
-        if let Some(&(home, it)) = predicted.and_then(|it| fused.get(&line(&it)?)) {
+        if rows[position].cells[side].is_empty()
+            && let Some(&(home, it)) = rows[position].predicted().and_then(|it| fused.get(&line(&it)?))
+        {
             rows[position].cells[side].push(it);
             if rows[home].predicted().is_none() {
                 rows[home].cells[side].clear();

@@ -119,9 +119,12 @@ fn gather_instances(rows: &mut Vec<Row<Item<Memory>>>) {
         homes.extend(declarations.map(|declaration| (declaration, position)));
     }
     for position in 0..rows.len() {
+        if rows[position].predicted().is_some() {
+            continue;
+        }
         for side in 0..rows[position].cells.len() {
-            let stray = rows[position].cells[side].first().filter(|_| rows[position].predicted().is_none());
-            if let Some(&home) = stray.and_then(|&memory| homes.get(&declaration(side, memory)?)) {
+            let first = rows[position].cells[side].first();
+            if let Some(&home) = first.and_then(|&memory| homes.get(&declaration(side, memory)?)) {
                 let instances = std::mem::take(&mut rows[position].cells[side]);
                 rows[home].cells[side].extend(instances);
             }

@@ -69,7 +69,9 @@ impl Comparison {
         let total = Sides::of(sides, totals.collect());
         let filter = Filter::of(options);
         let kernels: Vec<_> = rows.iter().map(|row| kernel_row(sides, row, &filter)).collect();
-        if let Some(wanted) = filter.wanted().filter(|_| kernels.iter().all(|it| it.memories.is_empty())) {
+        if let Some(wanted) = filter.wanted()
+            && kernels.iter().all(|it| it.memories.is_empty())
+        {
             return Err(error!(NoMatch, "no memory {wanted} on any side; `report` lists them"));
         }
         Ok(Self { sides: sides.iter().map(Heading::of).collect(), total, kernels })

@@ -214,7 +214,8 @@ impl Case<'_> {
 
     /// The code that no kernel calls, unless no link can give it a caller any more.
     fn unreached(&self) -> Option<&Kernel> {
-        self.report.unreached.as_ref().filter(|_| !self.options.is_linked || self.report.kernels().is_empty())
+        let is_dead = self.options.is_linked && !self.report.kernels().is_empty();
+        if is_dead { None } else { self.report.unreached.as_ref() }
     }
 }
 

@@ -114,9 +114,11 @@ impl Analysis<'_> {
             self.module.variables_of(None).filter(is_on_chip).map(|id| (id, Vec::new())).collect();
         if !functions.is_empty() {
             for (function, used) in self.globals_used().iter().enumerate() {
-                used.iter().for_each(|global| {
-                    functions.get_mut(global).into_iter().for_each(|it| it.push(function))
-                });
+                for global in used {
+                    if let Some(users) = functions.get_mut(global) {
+                        users.push(function);
+                    }
+                }
             }
         }
         let wanted: FxHashSet<_> = kernels.iter().collect();

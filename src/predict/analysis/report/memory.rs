@@ -72,17 +72,20 @@ impl Listed {
         let systems = predictions.iter().map(|prediction: &Arc<Prediction>| &prediction.system);
         let (worst, system) =
             built.iter().zip(systems.clone()).min_by_key(|(_, it)| Reverse(it.gravity()))?;
-        let storage = row.storage(analysis, worst);
+        let storage = analysis.catalog.storage(worst.variable);
         let is_member = matches!(place, Place::Member(_));
         let bank =
             |(bank, Counts { loads, stores })| Bank { loads, stores, pressure: pressure_on(system, bank) };
-        let is_countable = !declaration.has_unknown_properties;
-        let footprints = systems.clone().filter_map(|system| system.footprint);
-        let footprint = footprints.reduce(Footprint::plus).filter(|_| is_countable);
-        let blocks = systems
-            .map(system::System::blocks)
-            .try_fold(blocks::Blocks::default(), |sum, it| Some(sum.plus(it?)));
-        let blocks = blocks.filter(|_| is_countable);
+        let (footprint, blocks) = if declaration.has_unknown_properties {
+            (None, None)
+        } else {
+            let footprints = systems.clone().filter_map(|system| system.footprint);
+            let mut blocks = systems.map(system::System::blocks);
+            (
+                footprints.reduce(Footprint::plus),
+                blocks.try_fold(blocks::Blocks::default(), |sum, it| Some(sum.plus(it?))),
+            )
+        };
         let may_be_copied = system.kind == MemoryKind::Ram
             && system.ground != Ground::NeverRead
             && built.iter().any(|built| built.overlap.is_open(declaration.geometry()));
@@ -100,7 +103,7 @@ impl Listed {
                 m20k: blocks.map(|blocks| blocks.m20k),
                 mlab: blocks.map(|blocks| blocks.mlab),
                 may_be_copied,
-                m20k_range: footprint.filter(|_| may_be_copied).map(|footprint| footprint.m20k_range),
+                m20k_range: if may_be_copied { footprint.map(|it| it.m20k_range) } else { None },
                 ..worded(module, system, worst, declaration, description.location.as_ref())
             },
             description,
@@ -130,7 +133,10 @@ impl Listed {
 
     /// Where the attributes leave the banking open, places the sites in the banks that are predicted.
     pub fn map_predicted_banks(&mut self, module: &Module, row: &Row, unresolved: &[Site]) {
-        let Some(map) = self.predicted_map().filter(|_| self.declaration.map.is_none()) else { return };
+        if self.declaration.map.is_some() {
+            return;
+        }
+        let Some(map) = self.predicted_map() else { return };
         let sites = Sites::of(module, row, Some(map), unresolved, self.memory.description.function.as_ref());
         self.memory.by_predicted_banks =
             sites.banks.map(|banks| Box::new(BankedSites { banks, sites: sites.lines }));

@@ -193,12 +193,9 @@ fn kernel(inventory: Inventory, filter: &Filter, findings: &FindingsByPlace) -> 
     let memories: Vec<_> = shown.map(|it| Memory { findings: findings_on(it.place), ..it.memory }).collect();
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for memory in &memories {
-        memory
-            .declared
-            .geometry
-            .merge
-            .iter()
-            .for_each(|merge| groups.entry(merge).or_default().push(memory.id));
+        if let Some(merge) = &memory.declared.geometry.merge {
+            groups.entry(merge).or_default().push(memory.id);
+        }
     }
     let group = |(merge, memories): (&_, _)| MergeGroup { merge: Clone::clone(merge), memories };
     summary.merge_groups = groups.into_iter().map(group).collect();

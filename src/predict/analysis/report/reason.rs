@@ -100,7 +100,8 @@ fn against_ports(build: &Build, worst: &WorstCycle, lines: &[CycleLine], home: O
         );
     }
     if ports.replicates(demand) == Some(1) {
-        let made = [(demand.loads, "load"), (demand.stores, "store")].into_iter().filter(|it| it.0 > 0);
+        let made =
+            [(demand.loads, "load"), (demand.stores, "store")].into_iter().filter(|&(count, _)| count > 0);
         let made: Vec<_> = made.map(|(count, noun)| counted(count, noun)).collect();
         if made.is_empty() {
             return NOT_ACCESSED.to_owned();

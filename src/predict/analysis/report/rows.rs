@@ -197,8 +197,9 @@ fn within(outer: &[u64], mut shape: Shape) -> Shape {
 impl Row<'_> {
     /// Instances that nothing touches are not built, but one has to stand for the row.
     pub fn built(&self) -> SmallVec<[&Built<'_>; 1]> {
-        let is_used =
-            |built: &&Built| built.uncertainty.is_some() || built.clients().any(|it| !it.1.is_empty());
+        let is_used = |built: &&Built| {
+            built.uncertainty.is_some() || built.clients().any(|(_, accesses)| !accesses.is_empty())
+        };
         let used: SmallVec<_> = self.instances.iter().filter(is_used).collect();
         if used.is_empty() { self.instances.iter().take(1).collect() } else { used }
     }
@@ -214,10 +215,6 @@ impl Row<'_> {
     /// The compiler drops an attribute from a parameter, as a local accessor is.
     pub fn takes_attributes(&self) -> bool {
         !matches!(self.place, Place::Parameter(_))
-    }
-
-    pub fn storage(&self, analysis: &Analysis, built: &Built) -> Storage {
-        analysis.catalog.storage(built.variable)
     }
 
     pub fn predict(&self, analysis: &Analysis, built: &Built) -> Arc<Prediction> {
@@ -236,7 +233,7 @@ impl Row<'_> {
             }
             _ => Vec::new(),
         };
-        let storage = self.storage(analysis, built);
+        let storage = catalog.storage(built.variable);
         let setting = Setting {
             shape,
             members,

@@ -103,7 +103,9 @@ fn missing_rules(modules: &[Advice], written: Option<&Item>) -> Result<Vec<Field
     let mut advised = Vec::new();
     for advice in modules {
         let by_id = advice.edits.iter().find(|edit| edit.selection.variable.starts_with('%'));
-        if let Some(edit) = by_id.filter(|_| modules.len() > 1) {
+        if modules.len() > 1
+            && let Some(edit) = by_id
+        {
             return Err(error!(
                 Refused,
                 "{}: only its id tells the memory {} from others, and that means something else in another \

@@ -39,9 +39,9 @@ pub fn write(sheet: &mut Sheet, kernel: &Kernel, is_stated: bool) {
         let short_owners = ShortNames::of(owners.iter().flatten().copied(), short_owner);
         for ((memory, row), owner) in memories.iter().zip(&rows).zip(&owners) {
             sheet.row(&columns, row);
-            owner
-                .iter()
-                .for_each(|owner| sheet.remark(Tone::Quiet, &format!("in {}", short_owners.get(owner))));
+            if let Some(owner) = owner {
+                sheet.remark(Tone::Quiet, &format!("in {}", short_owners.get(owner)));
+            }
             remarks(sheet, memory);
         }
     }

@@ -27,11 +27,13 @@ pub fn write(sheet: &mut Sheet, report: &Report) {
     pace(sheet, report, &names);
     stalls(sheet, report);
     let total = cost::bounded_total(&report.overview.cost.total, &report.overview.cost.uncounted);
-    total.into_iter().for_each(|total| fact(sheet, "total", Tone::Text, &total));
+    if let Some(total) = total {
+        fact(sheet, "total", Tone::Text, &total);
+    }
     let board = report.overview.stated.as_ref().and_then(|stated| cost::total(stated.board_total.as_ref()?));
-    board
-        .into_iter()
-        .for_each(|board| fact(sheet, "", Tone::Quiet, &format!("of which the board takes {board}")));
+    if let Some(board) = board {
+        fact(sheet, "", Tone::Quiet, &format!("of which the board takes {board}"));
+    }
     sheet.text.push(b'\n');
     if report.kernels.len() > 1 {
         kernels(sheet, report, &names);

@@ -54,7 +54,9 @@ pub fn add(
         }
     }
     for (stage, gap) in wording.gaps(&area.gaps) {
-        summary.stages.get_mut(stage).into_iter().for_each(|stage| stage.cost.uncounted.push(gap.clone()));
+        if let Some(stage) = summary.stages.get_mut(stage) {
+            stage.cost.uncounted.push(gap.clone());
+        }
         summary.cost.uncounted.push(gap);
     }
     Contribution::of(analysis, kernel, memories, &area)
@@ -108,7 +110,7 @@ impl Analysis<'_> {
             Some(UnitControl {
                 coalesces_bursts: has(Key::BurstCoalesce),
                 prefetches: has(Key::Prefetch),
-                cache_bytes: number(Key::CacheSize).filter(|_| has(Key::CacheSize)).map(u64::from),
+                cache_bytes: if has(Key::CacheSize) { number(Key::CacheSize).map(u64::from) } else { None },
                 stays_apart: has(Key::DontCoalesce),
             })
         })
