@@ -251,3 +251,12 @@ fn a_damaged_module_is_woven_or_refused() {
         }
     }
 }
+
+#[test]
+fn pipes_that_share_a_name_are_counted_apart() {
+    let bytes = read("area/namesakes_hardware.spv");
+    let map = Module::parse("test", &bytes).unwrap().weave().unwrap().map();
+    let profile = laws::json(&Profile::parse("p", &laws::profile_of(&map)).unwrap(), Format::Json);
+    let names: Vec<_> = profile["pipes"].as_array().unwrap().iter().map(|pipe| &pipe["name"]).collect();
+    assert_eq!(names, ["StreamId", "StreamId #2"]);
+}

@@ -8,7 +8,7 @@ use crate::measure::profile::map::{self, ExchangeKind, Line};
 use crate::measure::profile::progress::{LoopCount, PipeEnd, PipeUser, Started, Wait};
 use crate::measure::profile::run::{Launches, Run, Stage, Trips};
 use crate::translate::render::namesakes::ShortNames;
-use crate::translate::render::style::{Palette, Tone, column, counted, function_name, line_name};
+use crate::translate::render::style::{Palette, Tone, column, counted, function_name, line_name, short_name};
 use crate::translate::source::file_name;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
@@ -205,7 +205,11 @@ impl Text<'_> {
         }
         all.retain(|(counts, ..)| counts.total() > 0);
         all.sort_by_key(|(counts, ..)| Reverse(counts.total()));
-        let rows = all.into_iter().take(BUSIEST_MEMORIES).map(|(counts, kernel, position)| {
+        all.truncate(BUSIEST_MEMORIES);
+        let names =
+            all.iter().filter_map(|&(_, kernel, memory)| kernel.run.map.memories[memory].name.as_deref());
+        let names = ShortNames::of(names, short_name);
+        let rows = all.into_iter().map(|(counts, kernel, position)| {
             let Kernel { run, .. } = kernel;
             let (memory, heat) =
                 (&run.map.memories[position], run.heat(Stage::own(kernel.position), position));
@@ -214,7 +218,10 @@ impl Text<'_> {
             let only_user = tasks.find(|task| run.heat(task.stage, position).counts() == counts);
             let hottest = memory_text::hottest(memory, heat).unwrap_or_else(|| "-".to_owned());
             [
-                memory_text::name(memory),
+                memory
+                    .name
+                    .as_deref()
+                    .map_or_else(|| memory_text::name(memory), |name| names.get(name).to_owned()),
                 with_task(self.name(kernel), only_user.and_then(|task| task.name).as_deref()),
                 counts.loads.to_string(),
                 counts.stores.to_string(),

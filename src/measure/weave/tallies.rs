@@ -79,6 +79,7 @@ pub fn plan(
         map,
         storages: Storages::new(module),
         pipes: FxHashMap::default(),
+        namesakes: FxHashMap::default(),
         loops: FxHashMap::default(),
     };
     let mut tallies = FxHashMap::default();
@@ -139,6 +140,8 @@ struct Planner<'a, 'm> {
     pipes: FxHashMap<Id, usize>,
     /// The same, by header.
     loops: FxHashMap<Offset, usize>,
+    /// How many pipes have each name so far.
+    namesakes: FxHashMap<String, usize>,
 }
 
 impl Planner<'_, '_> {
@@ -186,15 +189,20 @@ impl Planner<'_, '_> {
         });
     }
 
+    /// Pipes of different packets can share the class that names them, and a profile adds up those of one name.
+    fn add_pipe(&mut self, storage: Id) -> usize {
+        *self.pipes.entry(storage).or_insert_with(|| {
+            let name = self.module.pipe_name(storage);
+            let count = *self.namesakes.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+            self.map.pipes.push(if count == 1 { name } else { format!("{name} #{count}") });
+            self.map.pipes.len() - 1
+        })
+    }
+
     fn add_exchange(&mut self, exchange: &Exchange) {
-        let (module, names) = (self.module, &mut self.map.pipes);
-        let pipe = exchange.pipe.and_then(|pipe| self.storages.of(pipe)).map(|storage| {
-            *self.pipes.entry(storage).or_insert_with(|| {
-                names.push(module.pipe_name(storage).to_string());
-                names.len() - 1
-            })
-        });
-        let location = module.users_line(exchange.instruction.at).as_ref().map(targets::line);
+        let pipe =
+            exchange.pipe.and_then(|pipe| self.storages.of(pipe)).map(|storage| self.add_pipe(storage));
+        let location = self.module.users_line(exchange.instruction.at).as_ref().map(targets::line);
         self.map.exchanges.push(map::Exchange {
             kind: exchange.kind,
             blocks: exchange.status.is_none(),
