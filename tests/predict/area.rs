@@ -398,3 +398,14 @@ fn an_array_of_task_objects_is_no_memory() {
     assert_eq!(names("stages"), json!([null, "row", "row #2", "grid", "grid #2"]));
     assert_eq!(rows["total"]["register_bits"], 2 * 32);
 }
+
+#[test]
+fn the_text_names_the_task_at_each_end_of_a_pipe() {
+    for kernels in ["*", "Analyse"] {
+        let report =
+            crate::support::run(&["report", "page/spectrum_hardware.spv", "--kernel", kernels]).exits(0);
+        let row = report.text().lines().find(|line| line.contains("FilteredId")).unwrap();
+        let words: Vec<_> = row.split_whitespace().collect();
+        assert_eq!(words[1..5], ["Analyse", "(fir)", "Analyse", "(envelope)"]);
+    }
+}

@@ -2,12 +2,14 @@
 
 use super::sheet::{INDENT, Sheet, amount, figure};
 use crate::escape::printable;
+use crate::predict::design::Report;
 use crate::predict::design::cost::{CallCost, Gap, Item, ItemKind, Pipe, Total};
 use crate::predict::design::kernel::Summary;
 use crate::predict::device::resources::Resources;
 use crate::translate::render::namesakes::ShortNames;
 use crate::translate::render::style::{Tone, short_location, short_name};
 use crate::translate::source::{Location, demangle};
+use std::collections::BTreeSet;
 
 /// A longer list of a stage's hardware is cut short. The JSON has all of it.
 const LISTED_ITEMS: usize = 12;
@@ -80,15 +82,30 @@ fn call_row(call: &CallCost, stage: &str, functions: &ShortNames) -> [String; 7]
     [name.to_owned(), stage.to_owned(), at(call.location.as_ref()), m20k, mlab, dsp(call.amounts.dsp), bits]
 }
 
-pub fn pipes(sheet: &mut Sheet, pipes: &[Pipe]) {
+pub fn pipes(sheet: &mut Sheet, report: &Report) {
+    let pipes = &report.overview.cost.pipes;
     let names = ShortNames::of(pipes.iter().map(|pipe| &*pipe.name), short_name);
     let users = pipes.iter().flat_map(|pipe| pipe.writers.iter().chain(&pipe.readers));
     let users = ShortNames::of(users.map(String::as_str), short_name);
-    let list = |ends: &[String]| ends.iter().map(|name| users.get(name)).collect::<Vec<_>>().join(", ");
+    let stage = |(kernel, stage): (usize, usize)| {
+        let kernel = report.kernels.get(kernel)?;
+        let (name, task) = (users.get(kernel.name()), kernel.summary.stages.get(stage)?.name.as_deref());
+        Some(task.map_or(name.to_owned(), |task| format!("{name} ({})", short_name(task))))
+    };
+    let list = |pipe: &Pipe, writes: bool| {
+        let ends = pipe.stages.iter().filter(|it| it.writes == writes);
+        let ends: BTreeSet<_> = ends.map(|it| (it.kernel, it.stage)).collect();
+        if ends.is_empty() {
+            // A stated report names only the kernels.
+            let kernels = if writes { &pipe.writers } else { &pipe.readers };
+            return kernels.iter().map(|name| users.get(name)).collect::<Vec<_>>().join(", ");
+        }
+        ends.into_iter().filter_map(stage).collect::<Vec<_>>().join(", ")
+    };
     let row = |pipe: &Pipe| {
         let [bits, depth] = [pipe.bits, pipe.depth].map(|it| it.map_or("?".to_owned(), figure));
         let name = names.get(&pipe.name).to_owned();
-        [name, list(&pipe.writers), list(&pipe.readers), bits, depth, amount(pipe.m20k), amount(pipe.mlab)]
+        [name, list(pipe, true), list(pipe, false), bits, depth, amount(pipe.m20k), amount(pipe.mlab)]
     };
     if !pipes.is_empty() {
         sheet.line(0, Tone::Heading, "pipes");

@@ -37,7 +37,7 @@ pub fn write(reports: &[Report], palette: Palette, out: &mut dyn Write) -> io::R
         super::write_kernels(&report.kernels, out, section)?;
         text.clear();
         report.unreached.iter().filter(|rest| !rest.is_empty()).for_each(|rest| section(rest, &mut text));
-        cost::pipes(&mut Sheet { palette, text: &mut text }, &report.overview.cost.pipes);
+        cost::pipes(&mut Sheet { palette, text: &mut text }, report);
         out.write_all(&text)?;
     }
     let is_stated = !reports.is_empty() && reports.iter().all(Report::is_stated);
