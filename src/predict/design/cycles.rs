@@ -3,7 +3,7 @@
 use super::RelativePaths;
 use crate::escape::printable;
 use crate::predict::duration::TripSource;
-use crate::translate::source::Location;
+use crate::translate::source::{Location, file_name};
 use crate::translate::words::Offset;
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display, Formatter};
@@ -117,8 +117,9 @@ impl Display for Untimed {
             |location: &Option<Location>| location.as_ref().map(|it| format!(" at {it}")).unwrap_or_default();
         match self {
             Self::Trips { loops } => {
-                let flags: Vec<_> =
-                    loops.iter().flatten().map(|it| format!("--trips {it}=N")).take(NAMED).collect();
+                let flag =
+                    |it: &Location| format!("--trips {}:{}=N", printable(file_name(it.file())), it.line());
+                let flags: Vec<_> = loops.iter().flatten().map(flag).take(NAMED).collect();
                 let subject =
                     if loops.len() == 1 { "a loop".to_owned() } else { format!("{} loops", loops.len()) };
                 write!(f, "only a run decides the trips of {subject}; give ")?;
