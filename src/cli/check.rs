@@ -8,7 +8,7 @@ use super::{output, paths, sources, terminal};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use object::{Object, ObjectKind};
-use spirv_annotate::{Baseline, CheckOptions, CheckedPart, DeviceFamily, Findings, Fit, Format, Module};
+use spirv_annotate::{Baseline, CheckOptions, CheckedPart, Findings, Fit, Format, Module};
 use std::path::{Path, PathBuf};
 
 const NOT_COUNTED: &str = "logic, routing and the board's own share are not counted, so leave room for them";
@@ -56,6 +56,10 @@ pub struct Args {
     /// Make it an error if a design is estimated to take more M20K blocks
     #[arg(long, value_name = "N")]
     max_m20k: Option<u64>,
+
+    /// Make it an error if a design is estimated to take more DSP blocks
+    #[arg(long, value_name = "N")]
+    max_dsp: Option<u64>,
 
     /// Make it an error if a design is estimated not to fit this part, or this share of it
     #[arg(long, value_name = "PART[:PERCENT]")]
@@ -106,7 +110,7 @@ impl Args {
             Some(1) => terminal::note("1 finding passes, since the baseline has it"),
             Some(count) => terminal::note(format_args!("{count} findings pass, since the baseline has them")),
         }
-        if (self.max_m20k.is_some() || self.fit.is_some()) && !modules.is_empty() {
+        if self.has_budget() && !modules.is_empty() {
             terminal::note(NOT_COUNTED);
         }
         let fails =
@@ -123,11 +127,16 @@ impl Args {
         self.files.write(modules, |modules, out| Findings::write(modules, format, out)).map(|()| status)
     }
 
+    fn has_budget(&self) -> bool {
+        self.max_m20k.is_some() || self.max_dsp.is_some() || self.fit.is_some()
+    }
+
     /// A rule that is selected without its limit would judge nothing.
     fn ensure_limits(&self) -> Result<()> {
         for (code, has_limit, flag) in [
             ("m20k-budget", self.max_m20k.is_some(), "--max-m20k N"),
-            ("unknown-size", self.max_m20k.is_some() || self.fit.is_some(), "--max-m20k N"),
+            ("dsp-budget", self.max_dsp.is_some(), "--max-dsp N"),
+            ("unknown-size", self.has_budget(), "--max-m20k N"),
             ("does-not-fit", self.fit.is_some(), "--fit PART"),
             ("cycle-budget", self.max_cycles.is_some(), "--max-cycles N"),
         ] {
@@ -135,23 +144,6 @@ impl Args {
             ensure!(has_limit || !is_selected, "the rule {code} needs a limit; give `{flag}`");
         }
         Ok(())
-    }
-
-    /// The part of `--fit` outranks the target of a link, but must not contradict `--family`.
-    fn family_of(&self, file: &Path) -> Result<DeviceFamily> {
-        let part = self.fit.map(Fit::part);
-        if let (Some(part), false) = (part, self.device.is_given()) {
-            return Ok(part.family());
-        }
-        let family = self.device.family_of(file)?.unwrap_or_default();
-        if let Some(part) = part {
-            ensure!(
-                part.family() == family,
-                "{part} is a part of {}, but --family says {family}",
-                part.family()
-            );
-        }
-        Ok(family)
     }
 
     fn read_baseline(&self, path: &Path) -> Result<Baseline> {
@@ -166,12 +158,13 @@ impl Args {
         let mut options = CheckOptions::default();
         (options.kernel, options.inside) = (self.kernel.clone(), self.inside.clone());
         options.select = self.select.iter().map(|code| code.to_lowercase()).collect();
-        (options.max_m20k, options.fit, options.max_cycles) = (self.max_m20k, self.fit, self.max_cycles);
+        (options.max_m20k, options.max_dsp) = (self.max_m20k, self.max_dsp);
+        (options.fit, options.max_cycles) = (self.fit, self.max_cycles);
         options.trips = trips.counts(module)?;
         options.is_linked =
             origin.is_some() || matches!(kind, Some(ObjectKind::Executable | ObjectKind::Dynamic));
         if options.needs_prediction() {
-            options.family = self.family_of(home.path)?;
+            options.family = self.device.family_to_fit(self.fit, home.path)?;
         }
         if kind == Some(ObjectKind::Relocatable) || home.bytes.starts_with(&object::archive::MAGIC) {
             return Ok(Checked::Object(module.check_part(&options)));

@@ -8,7 +8,7 @@ use super::{paths, sources, terminal};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use spirv_annotate::{
-    Binary, Coverage, Diff, ErrorKind, Exploration, ExploreOptions, Format, Module, Point, Rule,
+    Binary, Coverage, Diff, ErrorKind, Exploration, ExploreOptions, Fit, Format, Module, Point, Rule,
 };
 use std::num::NonZero;
 use std::time::Duration;
@@ -45,6 +45,10 @@ pub struct Args {
     /// The DSP blocks that the whole module may take
     #[arg(long, value_name = "N")]
     max_dsp: Option<u64>,
+
+    /// Take the M20K and DSP blocks of this part, or of this share of it, as the budget
+    #[arg(long, value_name = "PART[:PERCENT]")]
+    fit: Option<Fit>,
 
     /// The most copies of one loop's body [default: 64, or --max-dsp up to 1024]
     #[arg(long, value_name = "N")]
@@ -90,10 +94,11 @@ impl Args {
         let (results, status) = self.files.try_collect(Unreadable::Listing, |module, home| {
             let mut options = ExploreOptions::default();
             (options.kernel, options.is_for_fastest) = (self.kernel.clone(), is_for_fastest);
-            (options.max_m20k, options.max_dsp) = (self.max_m20k, self.max_dsp);
+            options.max_m20k = self.max_m20k.into_iter().chain(self.fit.map(Fit::m20k)).min();
+            options.max_dsp = self.max_dsp.into_iter().chain(self.fit.map(Fit::dsp)).min();
             options.max_unroll = self.max_unroll.map(|most| most.get().into());
             options.is_exhaustive = self.exhaustive;
-            options.family = self.device.family_of(home.path)?.unwrap_or_default();
+            options.family = self.device.family_to_fit(self.fit, home.path)?;
             options.trips = trips.counts(module)?;
             let bytes = if is_for_fastest { module.as_bytes().to_vec() } else { Vec::new() };
             Ok(self.explore(module, &options).map(|exploration| Explored { exploration, bytes }))

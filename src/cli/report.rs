@@ -3,8 +3,8 @@ use super::record::kept::Origin;
 use super::status::Status;
 use super::trips::Trips;
 use super::{paths, terminal};
-use anyhow::{Context, Result};
-use spirv_annotate::{DeviceFamily, Format, Report, ReportOptions};
+use anyhow::{Context, Result, ensure};
+use spirv_annotate::{DeviceFamily, Fit, Format, Report, ReportOptions};
 use std::io::Write;
 use std::path::Path;
 
@@ -109,7 +109,21 @@ impl Device {
         })
     }
 
-    /// The same as it was typed, which may name a part.
+    /// The part of `--fit` outranks the target of a link, but must not contradict `--family`.
+    pub fn family_to_fit(&self, fit: Option<Fit>, file: &Path) -> Result<DeviceFamily> {
+        let Some(part) = fit.map(Fit::part) else { return Ok(self.family_of(file)?.unwrap_or_default()) };
+        if self.is_given() {
+            let family = self.family_of(file)?.unwrap_or_default();
+            ensure!(
+                part.family() == family,
+                "{part} is a part of {}, but --family says {family}",
+                part.family()
+            );
+        }
+        Ok(part.family())
+    }
+
+    /// The target as it was typed, which may name a part.
     fn target_of(&self, file: &Path) -> Result<Option<String>> {
         if self.family.is_some() {
             return Ok(self.family.clone());

@@ -359,3 +359,17 @@ fn what_is_in_the_way_is_named() {
     scratch.run(&["explore", "kinds.spv"]).fails_with("--trips kinds.cpp:12=N --trips kinds.cpp:60=N");
     scratch.run(&["explore", "kinds.spv", "--kernel", "Steam"]).fails_with("no kernel matches");
 }
+
+/// 2% of an Arria 10's 2,713 M20Ks and 1,518 DSPs is 54 and 30.
+#[test]
+fn a_part_gives_the_budget_and_the_family() {
+    let explored = |flags: &str| {
+        let command = ["explore", "explore/dot.hw.spv", "--max-unroll=2"].into_iter().chain(flags.split(' '));
+        crate::support::run(&command.collect::<Vec<_>>())
+    };
+    let text = |flags| explored(flags).exits(0).text().to_owned();
+    assert_eq!(text("--fit 10AX115:2"), text("--family arria10 --max-m20k 54 --max-dsp 30"));
+    assert_eq!(text("--fit 10AX115:2 --max-m20k 99 --max-dsp 9"), text("--fit 10AX115:2 --max-dsp 9"));
+    assert!(text("--fit 10AX115:2 --max-dsp 9").contains("within 54 M20K and 9 DSPs"));
+    explored("--fit 10AX115 --family agilex7").fails_with("a part of arria10");
+}

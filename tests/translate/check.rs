@@ -20,8 +20,14 @@ fn each_rule_has_a_fixture_that_breaks_it_alone_and_an_entry_in_the_manual() {
     for code in Findings::codes() {
         assert!(manual.contains(&format!("| `{code}` |")), "{code}");
         // The tests of the gates have the fixtures of these.
-        let of_memories =
-            ["arbitrated-memory", "unknown-verdict", "m20k-budget", "unknown-size", "does-not-fit"];
+        let of_memories = [
+            "arbitrated-memory",
+            "unknown-verdict",
+            "m20k-budget",
+            "dsp-budget",
+            "unknown-size",
+            "does-not-fit",
+        ];
         let of_loops = ["false-ivdep", "slow-loop", "cycle-budget", "unknown-cycles"];
         if of_memories.contains(&code) || of_loops.contains(&code) || code == "stale-module" {
             continue;

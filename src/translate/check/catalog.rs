@@ -52,6 +52,7 @@ pub const RULES: &[&Rule] = &[
     &speed::SLOW_LOOP,
     &speed::CYCLE_BUDGET,
     &speed::UNTIMED,
+    &room::DSP_BUDGET,
 ];
 
 impl Subject<'_> {

@@ -30,7 +30,7 @@ pub const UNSIZED: Rule = Rule {
     code: "unknown-size",
     severity: Severity::Error,
     summary: "Some of a design's cost cannot be counted.",
-    reason: "The design cannot be shown to meet --max-m20k or --fit.",
+    reason: "The design cannot be shown to meet --max-m20k, --max-dsp or --fit.",
     hint: "leave room for it in the budget, and give `--allow unknown-size`",
     check: Check::Prediction,
 };

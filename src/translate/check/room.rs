@@ -5,6 +5,15 @@ use super::subject::{Memory, Subject, find};
 use crate::translate::annotation::table::Key;
 use crate::translate::annotation::text::Group;
 
+pub const DSP_BUDGET: Rule = Rule {
+    code: "dsp-budget",
+    severity: Severity::Error,
+    summary: "A design is estimated to take more DSP blocks than --max-dsp allows.",
+    reason: "The design may not fit the device, or its share of it.",
+    hint: "`report` gives the blocks of each line, and `explore --max-dsp` the fastest design within the limit",
+    check: Check::Prediction,
+};
+
 pub const DOES_NOT_FIT: Rule = Rule {
     code: "does-not-fit",
     severity: Severity::Error,

@@ -84,6 +84,17 @@ fn blocks_that_cannot_be_counted_fail_a_budget() {
 }
 
 /// The 10AX115 has 2,713 M20Ks, and the array alone takes 64.
+/// Each of three kernels has one product of floats.
+#[test]
+fn dsp_blocks_have_a_budget_too() {
+    let module = "explore/stages.hw.spv";
+    assert_eq!(gate(module, "--max-dsp 3"), [""; 0]);
+    let failure = run(&["check", module, "--max-dsp", "2"]).exits(1);
+    assert!(failure.text().contains("error[dsp-budget]"), "{}", failure.text());
+    assert!(failure.text().contains("of the 3 DSP blocks"), "{}", failure.text());
+    run(&["check", module, "--select", "dsp-budget"]).fails_with("--max-dsp");
+}
+
 #[test]
 fn a_design_must_fit_its_share_of_a_part() {
     let passed = run(&["check", LARGE, "--fit", "10AX115"]).exits(0);

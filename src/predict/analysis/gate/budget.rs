@@ -1,4 +1,4 @@
-//! Holds the total of a design against `--max-m20k` and `--fit`.
+//! Holds the total of a design against `--max-m20k`, `--max-dsp` and `--fit`.
 
 use super::memories::{Built, is_of_mlabs};
 use super::{Case, CheckOptions, about_kernel};
@@ -10,7 +10,7 @@ use crate::predict::device::part::Part;
 use crate::predict::device::resources::Resources;
 use crate::translate::check::costs::{BUDGET, UNKNOWN, UNSIZED};
 use crate::translate::check::finding::Finding;
-use crate::translate::check::room::DOES_NOT_FIT;
+use crate::translate::check::room::{DOES_NOT_FIT, DSP_BUDGET};
 use crate::translate::check::rule::Amount;
 use crate::translate::source::Location;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -197,8 +197,9 @@ pub fn gaps(case: &Case, built: &[Built], known: &[Finding]) -> Vec<Finding> {
             Some(Finding::about_whole_module(&UNSIZED, message).at(location.as_ref()))
         }
     };
-    let matters =
-        |gap: &&Gap| !left_out.contains(gap) && (gap.hides_ram || (gap.hides_dsp && options.fit.is_some()));
+    let is_limited =
+        |gap: &Gap| (gap.hides_ram && options.limits_ram()) || (gap.hides_dsp && options.limits_dsp());
+    let matters = |gap: &&Gap| !left_out.contains(gap) && is_limited(gap);
     case.report.overview.cost.uncounted.iter().filter(matters).filter_map(finding).collect()
 }
 
@@ -239,6 +240,9 @@ pub fn overruns(options: &CheckOptions, accounts: &[&Account]) -> Vec<(usize, Fi
     let mut found = Vec::new();
     if let Some(limit) = options.max_m20k {
         found.extend(overrun(&BUDGET, Kind::M20k, limit, format!("the limit is {limit}")));
+    }
+    if let Some(limit) = options.max_dsp {
+        found.extend(overrun(&DSP_BUDGET, Kind::Dsp, limit, format!("the limit is {limit}")));
     }
     if let Some(fit) = options.fit {
         for kind in KINDS {

@@ -60,7 +60,7 @@ pub fn findings(case: &Case, built: &[Built]) -> Vec<Finding> {
             {
                 (&UNKNOWN, format!("it may be arbitrated on {family}: {reason}"), None)
             }
-            Verdict::Unknown if options.has_budget() && may_take_blocks(memory, options.fit.is_some()) => {
+            Verdict::Unknown if options.limits_ram() && may_take_blocks(memory, options.fit.is_some()) => {
                 (&UNKNOWN, format!("it may take more blocks on {family} than are counted: {reason}"), None)
             }
             _ => continue,

@@ -24,6 +24,8 @@ pub struct CheckOptions {
     pub select: Vec<String>,
     /// The most M20K blocks that the design may be estimated to take.
     pub max_m20k: Option<u64>,
+    /// The same for DSP blocks.
+    pub max_dsp: Option<u64>,
     /// The part that the design must be estimated to fit. Its family is the one to predict for.
     pub fit: Option<Fit>,
     /// The most cycles that a launch of any kernel may be predicted to take.
@@ -45,7 +47,15 @@ impl CheckOptions {
 
     /// Whether they limit what the design takes of the chip.
     pub fn has_budget(&self) -> bool {
+        self.limits_ram() || self.limits_dsp()
+    }
+
+    pub(super) fn limits_ram(&self) -> bool {
         self.max_m20k.is_some() || self.fit.is_some()
+    }
+
+    pub(super) fn limits_dsp(&self) -> bool {
+        self.max_dsp.is_some() || self.fit.is_some()
     }
 
     pub(super) fn has_limit(&self) -> bool {
@@ -89,6 +99,16 @@ impl Fit {
     /// The part.
     pub fn part(self) -> Part {
         self.part
+    }
+
+    /// The M20K blocks that the design may take.
+    pub fn m20k(self) -> u64 {
+        self.share_of(self.part.m20k())
+    }
+
+    /// The DSP blocks that the design may take.
+    pub fn dsp(self) -> u64 {
+        self.share_of(self.part.dsp())
     }
 
     /// What the design may take of something that the part has so much of.
