@@ -15,7 +15,10 @@ pub const EXHAUSTIVE: usize = 512;
 /// The same, if the user asks for that.
 pub const EXHAUSTIVE_IF_ASKED: usize = 1 << 16;
 
-/// In a larger one, less than one part in so many of the cycles is not worth looking for, nor any block.
+/// Up to this many, a loop is also unrolled around others that could still grow. That takes ten times as long.
+pub const OUTER_LOOPS_TOO: usize = 2048;
+
+/// In a local search, less than one part in so many of the cycles is not worth looking for, nor any block.
 pub const NEGLIGIBLE: u64 = 100;
 
 /// The ways to build a group's memories that are tried with one choice of unrolling.

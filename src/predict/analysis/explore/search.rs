@@ -6,6 +6,7 @@
 
 use super::design::Design;
 use super::front::{self, Candidate, Cost};
+use super::limits;
 use super::model::Model;
 use super::premise::Premise;
 use super::space::{Group, Steps};
@@ -30,6 +31,7 @@ pub struct Search<'a> {
     /// What the group may cost if all others cost nothing.
     allowance: Cost,
     pub is_exhaustive: bool,
+    unrolls_outer_loops: bool,
     /// The last is next.
     pending: Vec<Steps>,
     /// Every choice, if they are all to be tried.
@@ -45,6 +47,7 @@ impl<'a> Search<'a> {
     /// It is exhaustive if the group has at most `most_choices`.
     pub fn for_front(group: &'a Group, allowance: Cost, today: Design, most_choices: usize) -> Self {
         let mut search = Self::new(group, Goal::Front, allowance);
+        search.unrolls_outer_loops = group.all_steps(limits::OUTER_LOOPS_TOO).is_some();
         if let Some(all) = group.all_steps(most_choices) {
             (search.is_exhaustive, search.rest) = (true, all);
         }
@@ -66,7 +69,19 @@ impl<'a> Search<'a> {
 
     fn new(group: &'a Group, goal: Goal, allowance: Cost) -> Self {
         let (pending, rest, seen, designs, front, expanded) = Default::default();
-        Self { group, goal, allowance, is_exhaustive: false, pending, rest, seen, designs, front, expanded }
+        Self {
+            group,
+            goal,
+            allowance,
+            is_exhaustive: false,
+            unrolls_outer_loops: false,
+            pending,
+            rest,
+            seen,
+            designs,
+            front,
+            expanded,
+        }
     }
 
     fn propose(&mut self, choices: impl Iterator<Item = Steps>) {
@@ -126,7 +141,8 @@ impl<'a> Search<'a> {
                 all.push(group.unrolled_away(now, &[position]));
             }
             // But copies of a short inner loop can gain more than widening it, since each run of it has an overhead.
-            all.extend(design.busy.iter().map(|&position| group.doubled(now, &[position])));
+            let doubled = if self.unrolls_outer_loops { &design.busy } else { &innermost };
+            all.extend(doubled.iter().map(|&position| group.doubled(now, &[position])));
             for inside in &design.bodies {
                 let mut steps = group.unrolled_away(now, inside);
                 all.push(steps.clone());
