@@ -12,7 +12,7 @@ template <int Id> void layer(const float *in, float *out) {
   float weights[kSize][kSize], inputs[kSize][kSize], results[kSize * kSize + kTaps], taps[kTaps];
   for (int at = 0; at < kSize * kSize; at++) {
     weights[at / kSize][at % kSize] = in[at];
-    inputs[at / kSize][at % kSize] = in[at] + Id;
+    inputs[at / kSize][at % kSize] = in[at] + (Id + 1);
     taps[at % kTaps] = in[at];
   }
   for (int i = 0; i < kSize; i++)
