@@ -17,7 +17,7 @@ fn report_on(module: &[u8]) -> Report {
     Module::parse("test", module).unwrap().report(&ReportOptions::default())
 }
 
-/// Its share of a chip, as docs/advice.md gives it.
+/// Its share of a chip, as docs/explore.md gives it.
 fn price(memory: &Memory) -> Option<u64> {
     Some(3 * memory.predicted_m20k()? + memory.predicted_mlab()?)
 }

@@ -66,7 +66,7 @@ struct Advised {
 
 impl Module<'_> {
     /// Looks for attributes for each memory that is predicted to be arbitrated, or to take clearly more
-    /// blocks than it needs. `docs/advice.md` says how.
+    /// blocks than it needs. `docs/explore.md` says how.
     ///
     /// ```
     /// use spirv_annotate::{Binary, Module, ReportOptions};
