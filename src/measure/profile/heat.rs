@@ -77,14 +77,14 @@ pub struct LineHeat<'a> {
 }
 
 /// The accesses of one line that did not.
-pub struct Stray<'a> {
+pub struct OutOfBoundsLine<'a> {
     pub location: Option<&'a Line>,
     pub access: Access,
     pub outside: Outside,
 }
 
 /// Bytes that were each loaded and stored equally often.
-pub struct Stretch {
+pub struct ByteRun {
     pub bytes: Range<u64>,
     pub counts: Counts,
 }
@@ -142,13 +142,16 @@ impl Heat {
         lines.into_iter().map(line).collect()
     }
 
-    pub fn strays<'a>(&self, map: &'a Map) -> Vec<Stray<'a>> {
+    pub fn out_of_bounds_lines<'a>(&self, map: &'a Map) -> Vec<OutOfBoundsLine<'a>> {
         let mut lines = BTreeMap::<_, Outside>::new();
         for (&site, &outside) in &self.outside {
             let probe = &map.probes[site.position];
             lines.entry((map.line(site, &probe.location), probe.access)).or_default().add(outside);
         }
-        lines.into_iter().map(|((location, access), outside)| Stray { location, access, outside }).collect()
+        lines
+            .into_iter()
+            .map(|((location, access), outside)| OutOfBoundsLine { location, access, outside })
+            .collect()
     }
 
     /// Whether every access was counted. Only then is a byte without a count untouched.
@@ -156,19 +159,19 @@ impl Heat {
         !self.is_cut_short && memory.unmeasured_sites == 0
     }
 
-    /// The memory in address order, with the stretches that are known to be untouched. One of unknown
+    /// The memory in address order, with the runs that are known to be untouched. One of unknown
     /// size ends with its last touched byte.
-    pub fn stretches(&self, memory: &Memory) -> Vec<Stretch> {
+    pub fn byte_runs(&self, memory: &Memory) -> Vec<ByteRun> {
         let mut edges: Vec<_> = self.edges.iter().map(|(&offset, &edge)| (offset, edge)).collect();
         edges.sort_unstable_by_key(|&(offset, _)| offset);
         edges.extend(memory.bytes.map(|end| (end, Edge::default())));
-        let mut stretches = Vec::<Stretch>::new();
+        let mut runs = Vec::<ByteRun>::new();
         let (mut start, mut counts) = (0, Counts::default());
         for (offset, Edge { starting, ending }) in edges {
-            match stretches.last_mut() {
+            match runs.last_mut() {
                 _ if offset == start => {}
                 Some(last) if last.counts == counts => last.bytes.end = offset,
-                _ => stretches.push(Stretch { bytes: start..offset, counts }),
+                _ => runs.push(ByteRun { bytes: start..offset, counts }),
             }
             start = offset;
             counts.loads = counts.loads.saturating_sub(ending.loads);
@@ -176,9 +179,9 @@ impl Heat {
             counts.add(starting);
         }
         if !self.is_whole(memory) {
-            stretches.retain(|stretch| stretch.counts != Counts::default());
+            runs.retain(|run| run.counts != Counts::default());
         }
-        stretches
+        runs
     }
 }
 

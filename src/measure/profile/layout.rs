@@ -1,6 +1,6 @@
 //! A memory's bytes as the elements of the source, and as the banks that the report predicts.
 
-use super::heat::{Counts, Heat, Stretch};
+use super::heat::{ByteRun, Counts, Heat};
 use super::map::{Banking, Elements, MOST_BANKS, Map, Memory};
 use crate::predict::design::{self, Report};
 use crate::translate::ram::geometry::Role;
@@ -88,13 +88,13 @@ impl Elements {
 }
 
 impl Heat {
-    /// Like [`Heat::stretches`], by elements. Empty for a memory that is no array.
+    /// Like [`Heat::byte_runs`], by elements. Empty for a memory that is no array.
     pub fn element_runs(&self, memory: &Memory) -> Vec<ElementRun> {
         let Some(size) = memory.elements.as_ref().map(|elements| elements.bytes) else { return Vec::new() };
         let mut runs = Vec::<ElementRun>::new();
-        for Stretch { bytes, counts } in self.stretches(memory) {
+        for ByteRun { bytes, counts } in self.byte_runs(memory) {
             let mut elements = bytes.start / size..bytes.end.div_ceil(size);
-            // The stretch before may end inside this one's first element.
+            // The run before may end inside this one's first element.
             if let Some(last) = runs.last_mut().filter(|last| last.elements.end > elements.start) {
                 let Counts { loads, stores } = last.counts;
                 let most = Counts { loads: loads.max(counts.loads), stores: stores.max(counts.stores) };

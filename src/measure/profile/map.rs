@@ -188,16 +188,16 @@ pub struct Probe {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<usize>,
     #[serde(skip)]
-    pub aim: Aim,
+    pub points_to: PointsTo,
 }
 
 /// What the host part needs in order to find the object of an access.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Aim {
+pub struct PointsTo {
     pub candidates: SmallVec<[u32; 2]>,
     /// The code names the one candidate, and passes an offset into it.
     pub is_direct: bool,
-    /// The pointer aims at nothing else, so an address in no candidate is out of bounds.
+    /// The pointer points at nothing else, so an address in no candidate is out of bounds.
     pub is_exclusive: bool,
 }
 
@@ -367,12 +367,12 @@ impl Map {
     pub fn write(&self, id: u64, tables: &[u8], report: &[u8], out: &mut dyn Write) -> io::Result<()> {
         let mut words = vec![0; HEAD_WORDS];
         let mut candidates_at = (HEAD_WORDS + 4 * self.probes.len()) as u64 * 8;
-        for Probe { aim, .. } in &self.probes {
-            let count = aim.candidates.len() as u64;
-            words.extend([aim.is_direct.into(), aim.is_exclusive.into(), candidates_at, count]);
+        for Probe { points_to, .. } in &self.probes {
+            let count = points_to.candidates.len() as u64;
+            words.extend([points_to.is_direct.into(), points_to.is_exclusive.into(), candidates_at, count]);
             candidates_at += count * 3 * 8;
         }
-        for &candidate in self.probes.iter().flat_map(|probe| &probe.aim.candidates) {
+        for &candidate in self.probes.iter().flat_map(|probe| &probe.points_to.candidates) {
             let Object { slot, bytes, .. } = self.objects[candidate as usize];
             words.extend([candidate.into(), slot.unwrap_or(0).into(), bytes.unwrap_or(0)]);
         }

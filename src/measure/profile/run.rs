@@ -10,7 +10,7 @@ use serde::Serialize;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// What the host part writes for the offset of a stray access once it has met too many.
+/// What the host part writes for the offset of an access out of bounds once it has met too many.
 const OFFSET_NOT_KEPT: i64 = i64::MAX;
 
 #[derive(Debug, Clone)]

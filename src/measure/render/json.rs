@@ -2,7 +2,7 @@
 
 use super::builds::Build;
 use crate::measure::profile::Profile;
-use crate::measure::profile::heat::{Counts, Heat, Outside, Stretch};
+use crate::measure::profile::heat::{ByteRun, Counts, Heat, Outside};
 use crate::measure::profile::layout::{self, ElementRun};
 use crate::measure::profile::map::{Access, Banking, Elements, Line, Map, Memory};
 use crate::measure::profile::progress::{LoopCount, PipeEnd, PipeTraffic, Started, Wait};
@@ -100,9 +100,9 @@ pub struct MemoryMeasured<'a> {
     banks: Option<Vec<Counts>>,
     predicted_banks: Option<Vec<Counts>>,
     lines: Vec<LineView<'a>>,
-    addresses: Vec<StretchView>,
-    untouched: Vec<StretchView>,
-    out_of_bounds_accesses: Vec<StrayView<'a>>,
+    addresses: Vec<ByteRunView>,
+    untouched: Vec<ByteRunView>,
+    out_of_bounds_accesses: Vec<OutOfBoundsView<'a>>,
     unmeasured_sites: u64,
     elements: Option<ElementsView<'a>>,
 }
@@ -143,7 +143,7 @@ struct LineView<'a> {
 }
 
 #[derive(Serialize)]
-struct StretchView {
+struct ByteRunView {
     offset: u64,
     bytes: u64,
     #[serde(flatten)]
@@ -151,7 +151,7 @@ struct StretchView {
 }
 
 #[derive(Serialize)]
-struct StrayView<'a> {
+struct OutOfBoundsView<'a> {
     location: Option<&'a Line>,
     access: Access,
     #[serde(flatten)]
@@ -259,12 +259,12 @@ fn memory_view(run: &Run, stage: Stage, position: usize) -> MemoryView<'_> {
 }
 
 pub fn memory_measured<'a>(map: &'a Map, memory: &'a Memory, heat: &Heat) -> MemoryMeasured<'a> {
-    let stretches = heat.stretches(memory).into_iter().map(|Stretch { bytes, counts }| StretchView {
+    let runs = heat.byte_runs(memory).into_iter().map(|ByteRun { bytes, counts }| ByteRunView {
         offset: bytes.start,
         bytes: bytes.end - bytes.start,
         counts: (counts != Counts::default()).then_some(counts),
     });
-    let (addresses, untouched) = stretches.partition(|stretch| stretch.counts.is_some());
+    let (addresses, untouched) = runs.partition(|run| run.counts.is_some());
     let lines = heat.lines(map).into_iter().map(|line| LineView {
         location: line.location,
         counts: line.counts,
@@ -273,12 +273,12 @@ pub fn memory_measured<'a>(map: &'a Map, memory: &'a Memory, heat: &Heat) -> Mem
     });
     let index = |offset: Option<i64>| Some(memory.elements.as_ref()?.subscripts_at(offset?));
     let banks = |banking: Option<Banking>| Some(heat.banks(banking?));
-    let strays = heat.strays(map).into_iter().map(|stray| StrayView {
-        location: stray.location,
-        access: stray.access,
-        outside: stray.outside,
-        lowest_index: index(stray.outside.lowest_offset),
-        highest_index: index(stray.outside.highest_offset),
+    let outside = heat.out_of_bounds_lines(map).into_iter().map(|line| OutOfBoundsView {
+        location: line.location,
+        access: line.access,
+        outside: line.outside,
+        lowest_index: index(line.outside.lowest_offset),
+        highest_index: index(line.outside.highest_offset),
     });
     MemoryMeasured {
         counts: heat.counts(),
@@ -288,7 +288,7 @@ pub fn memory_measured<'a>(map: &'a Map, memory: &'a Memory, heat: &Heat) -> Mem
         lines: lines.collect(),
         addresses,
         untouched,
-        out_of_bounds_accesses: strays.collect(),
+        out_of_bounds_accesses: outside.collect(),
         unmeasured_sites: memory.unmeasured_sites,
         elements: memory.elements.as_ref().map(|shape| elements_view(shape, heat.element_runs(memory))),
     }

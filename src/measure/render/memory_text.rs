@@ -1,7 +1,7 @@
 //! The heat map of one memory, as text.
 
 use super::text::{Text, place};
-use crate::measure::profile::heat::{Counts, Heat, Stray};
+use crate::measure::profile::heat::{Counts, Heat, OutOfBoundsLine};
 use crate::measure::profile::layout;
 use crate::measure::profile::map::{Access, Elements, Map, Memory};
 use crate::translate::render::style::{Tone, counted, line_name};
@@ -36,7 +36,9 @@ impl Text<'_> {
             &[name(memory), format!("  {}  {total}", place(memory.location.as_ref()))],
             &[],
         );
-        heat.strays(map).iter().for_each(|stray| self.line(6, Tone::Bad, &describe_stray(stray, memory)));
+        heat.out_of_bounds_lines(map)
+            .iter()
+            .for_each(|line| self.line(6, Tone::Bad, &describe_out_of_bounds(line, memory)));
         if memory.unmeasured_sites > 0 {
             let sites =
                 counted(memory.unmeasured_sites, "site that may touch it is", "sites that may touch it are");
@@ -116,7 +118,7 @@ fn spans(memory: &Memory, heat: &Heat) -> Vec<Span> {
     let Some(elements) = &memory.elements else {
         let bytes = |bytes: Range<u64>| format!("bytes {}", first_to_last(bytes.start, "-", bytes.end - 1));
         return heat
-            .stretches(memory)
+            .byte_runs(memory)
             .into_iter()
             .map(|it| Span { name: bytes(it.bytes), counts: it.counts })
             .collect();
@@ -136,12 +138,12 @@ fn element_span(span: Range<u64>, elements: &Elements) -> String {
     }
 }
 
-fn describe_stray(stray: &Stray, memory: &Memory) -> String {
-    let accesses = match stray.access {
-        Access::Load => counted(stray.outside.count, "load", "loads"),
-        Access::Store => counted(stray.outside.count, "store", "stores"),
+fn describe_out_of_bounds(line: &OutOfBoundsLine, memory: &Memory) -> String {
+    let accesses = match line.access {
+        Access::Load => counted(line.outside.count, "load", "loads"),
+        Access::Store => counted(line.outside.count, "store", "stores"),
     };
-    let offsets = stray.outside.lowest_offset.zip(stray.outside.highest_offset).map(<[i64; 2]>::from);
+    let offsets = line.outside.lowest_offset.zip(line.outside.highest_offset).map(<[i64; 2]>::from);
     let (at, size) = match &memory.elements {
         Some(elements) => {
             let ends = offsets.map(|ends| ends.map(|offset| brackets(elements.subscripts_at(offset))));
@@ -156,5 +158,5 @@ fn describe_stray(stray: &Stray, memory: &Memory) -> String {
     };
     let at = at.map_or(String::new(), |at| format!(", at {at}"));
     let size = size.map_or(String::new(), |size| format!(" ({size})"));
-    format!("out of bounds: {accesses} from {}{at}{size}", place(stray.location))
+    format!("out of bounds: {accesses} from {}{at}{size}", place(line.location))
 }

@@ -87,7 +87,7 @@ impl<'a> Counters<'a> {
     }
 
     pub fn count(&mut self, hooks: &mut Hooks, frame: Frame, count: &Count) {
-        let (b, aim) = (&mut hooks.builder, &self.map.probes[count.probe as usize].aim);
+        let (b, points_to) = (&mut hooks.builder, &self.map.probes[count.probe as usize].points_to);
         let &Count { root, takes_caller, .. } = count;
         let (probe, pointer) = (b.number(count.probe.into()), count.operands.pointer);
         let size = match count.operands.size {
@@ -96,20 +96,21 @@ impl<'a> Counters<'a> {
             Size::Computed(size) => {
                 let (size, zero) = (self.widened(b, size), b.number(0));
                 let (root, address) = (b.address_of(root), b.address_of(pointer));
-                let address = if aim.is_direct { b.compute(Op::ISub, &[address, root]) } else { address };
+                let address =
+                    if points_to.is_direct { b.compute(Op::ISub, &[address, root]) } else { address };
                 let site = site_of(b, probe, takes_caller.then_some(frame.caller));
                 hooks.call_host(Request::Count, &[frame.seat, site, root, address, size, zero]);
                 return;
             }
         };
-        let only = match aim.candidates[..] {
-            [only] if !aim.is_direct => Some(&self.map.objects[only as usize]),
+        let only = match points_to.candidates[..] {
+            [only] if !points_to.is_direct => Some(&self.map.objects[only as usize]),
             _ => None,
         };
         let given = only.and_then(|only| Some([b.number(only.slot?.into()), b.number(only.bytes?)]));
         let object = match given {
             Some(_) => Object::Given,
-            None if aim.is_direct => Object::Root,
+            None if points_to.is_direct => Object::Root,
             None => Object::Latest,
         };
         let type_of = |value| self.module.definition(value).and_then(|it| it.id(0)).unwrap_or(b.long);

@@ -232,7 +232,7 @@ impl<'m> Objects<'m> {
         });
     }
 
-    /// Whether a pointer that the analysis follows into this variable may aim at what no work-item
+    /// Whether a pointer that the analysis follows into this variable may point at what no work-item
     /// keeps: a copy that a call has made, or the place of a result after its function has returned.
     pub fn may_be_elsewhere(&self, variable: Id) -> bool {
         self.module.is_return_slot(variable)

@@ -5,7 +5,7 @@ use super::objects::{MOST_VIEWS, Objects};
 use super::operands::{self, Operands, Size};
 use super::roles;
 use super::targets::{self, Home, Site};
-use crate::measure::profile::map::{self, Access, Aim, Map};
+use crate::measure::profile::map::{self, Access, Map, PointsTo};
 use crate::parallel;
 use crate::predict::analysis::Analysis;
 use crate::predict::analysis::report::inventory::Inventory;
@@ -61,7 +61,7 @@ struct ProbeKey {
     access: Access,
     size: Size,
     members: Vec<usize>,
-    aim: Aim,
+    points_to: PointsTo,
 }
 
 struct Planner<'m> {
@@ -134,9 +134,9 @@ impl Planner<'_> {
         for Direct { mut counts, probes } in found {
             let first = self.probes.map.probes.len() as u32;
             for Alike { variable, access, location, .. } in probes {
-                let (location, aim) =
-                    (location.as_ref().map(targets::line), self.aim(variable, &[variable], true));
-                self.probes.map.probes.push(map::Probe { location, access, members: Vec::new(), aim });
+                let (location, points_to) =
+                    (location.as_ref().map(targets::line), self.points_to(variable, &[variable], true));
+                self.probes.map.probes.push(map::Probe { location, access, members: Vec::new(), points_to });
             }
             counts.iter_mut().for_each(|count| count.probe += first);
             self.probes.counts.push(counts);
@@ -217,10 +217,10 @@ impl Planner<'_> {
             && reaches.chunk_by(|a, b| a.kernel == b.kernel).count() == self.kernel_counts[function];
         let root = operands::root(module, operands.pointer);
         let members = self.members_entered(operands.pointer, reaches);
-        let aim = self.aim(root, &variables, is_exclusive);
+        let points_to = self.points_to(root, &variables, is_exclusive);
         let location = module.users_line(at);
         let takes_caller = direct::takes_caller(module, &module.functions()[function], location.as_ref());
-        let probe = self.probe(ProbeKey { location, access, size: operands.size, members, aim });
+        let probe = self.probe(ProbeKey { location, access, size: operands.size, members, points_to });
         self.indirect.push((function, Count { at, probe, operands, root, takes_caller }));
     }
 
@@ -233,17 +233,17 @@ impl Planner<'_> {
         }
     }
 
-    fn aim(&mut self, root: Id, variables: &[Id], is_exclusive: bool) -> Aim {
+    fn points_to(&mut self, root: Id, variables: &[Id], is_exclusive: bool) -> PointsTo {
         if variables.contains(&root) {
             let candidates = SmallVec::from_slice(&[self.objects.position(root)]);
-            return Aim { candidates, is_direct: true, is_exclusive: true };
+            return PointsTo { candidates, is_direct: true, is_exclusive: true };
         }
         let candidates: SmallVec<_> =
             variables.iter().map(|&variable| self.objects.position(variable)).collect();
         candidates.iter().for_each(|&object| self.objects.give_slot(object));
         let is_exclusive =
             is_exclusive && !variables.iter().any(|&variable| self.objects.may_be_elsewhere(variable));
-        Aim { candidates, is_direct: false, is_exclusive }
+        PointsTo { candidates, is_direct: false, is_exclusive }
     }
 
     /// Those of a site's memories that are the innermost such member on the way to its pointer.
@@ -273,7 +273,7 @@ impl Planner<'_> {
                 location,
                 access: key.access,
                 members: key.members.clone(),
-                aim: key.aim.clone(),
+                points_to: key.points_to.clone(),
             });
             probes.len() as u32 - 1
         })

@@ -112,7 +112,7 @@ fn counted_loops<'a>(
 fn tables(module: &Module, function: &Function, counts: &[Count], map: &Map) -> Vec<Table> {
     let table = |count: &Count| {
         let (&[object], Size::Fixed(size)) =
-            (&map.probes[count.probe as usize].aim.candidates[..], count.operands.size)
+            (&map.probes[count.probe as usize].points_to.candidates[..], count.operands.size)
         else {
             return None;
         };

@@ -34,7 +34,7 @@ impl Home {
 pub struct Site {
     pub at: Offset,
     pub access: Access,
-    /// Whether its pointer aims at listed memories alone.
+    /// Whether its pointer points at listed memories alone.
     pub is_exclusive: bool,
 }
 

@@ -4,7 +4,7 @@
 use crate::measure::profile::map::{Map, Memory};
 use rustc_hash::FxHashMap;
 
-/// Sets `stands_for`, and aims the counts of each twin's memories at the original's. A twin whose
+/// Sets `stands_for`, and sends the counts of each twin's memories to the original's. A twin whose
 /// memories are not like the original's stays a kernel of its own.
 pub fn fold(map: &mut Map) {
     let by_name: FxHashMap<_, _> =
