@@ -109,18 +109,14 @@ impl<'g> Nest<'g> {
     }
 
     pub fn around(&self, id: LoopId) -> Scope {
-        self.get(id).parent.map_or_else(|| Scope::Stage(self.stage_of(self.get(id).nodes.start)), Scope::Loop)
-    }
-
-    pub fn stage_of(&self, node: NodeId) -> usize {
-        self.graph.stages.partition_point(|stage| stage.nodes.start <= node).saturating_sub(1)
+        self.get(id)
+            .parent
+            .map_or_else(|| Scope::Stage(self.graph.stage_of(self.get(id).nodes.start)), Scope::Loop)
     }
 
     pub fn scope_of(&self, node: NodeId) -> Scope {
-        let begun = &self.rolled[..self.rolled.partition_point(|&id| self.get(id).nodes.start <= node)];
-        let holds_it = |&id: &LoopId| self.get(id).nodes.contains(&node);
-        let innermost = begun.last().and_then(|&last| self.graph.nest(last).find(holds_it));
-        innermost.map_or_else(|| Scope::Stage(self.stage_of(node)), Scope::Loop)
+        let innermost = self.graph.loops_around(node).next();
+        innermost.map_or_else(|| Scope::Stage(self.graph.stage_of(node)), Scope::Loop)
     }
 
     /// Adds up amounts that lie in arms of branches. Of the arms of one branch, only the greatest counts.

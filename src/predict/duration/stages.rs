@@ -72,7 +72,7 @@ impl Launch<'_> {
         for (position, calls) in nest.calls.iter().enumerate() {
             let calls = calls.starts.iter().map(|&node| passes[nest.scope_of(node)]);
             passes[Scope::Stage(position)] = calls.reduce(|a, b| Some(a?.plus(b?))).unwrap_or(Some(once));
-            while let Some(&id) = loops.next_if(|&&id| nest.stage_of(nest.get(id).nodes.start) <= position) {
+            while let Some(&id) = loops.next_if(|&&id| graph.stage_of(nest.get(id).nodes.start) <= position) {
                 let Count { source, iterations, frequency, .. } = self.counts[id as usize];
                 passes[Scope::Loop(id)] = match source {
                     TripSource::Endless => Some(Passes { count: 1.0, per: Per::Iteration }),
@@ -138,7 +138,7 @@ impl Launch<'_> {
     ) -> LoopDuration {
         let (it, pace) = (self.nest.get(id), self.paces[id as usize]);
         let Count { source, trips, frequency, .. } = self.counts[id as usize];
-        let stage = self.nest.stage_of(it.nodes.start);
+        let stage = self.nest.graph.stage_of(it.nodes.start);
         let outer_schedule = it.parent.and_then(|parent| self.schedules.loops[parent as usize].as_ref());
         let is_overlapped =
             !self.nest.graph.is_single_task || outer_schedule.is_some_and(|it| pace::overlaps(it, id));
@@ -234,10 +234,10 @@ impl Launch<'_> {
             let loops = nest.inner(Scope::Stage(task)).iter();
             events[task].extend(loops.map(|&id| (nest.get(id).nodes.start, Event::Loop(id))));
             for &node in &calls.starts {
-                events[nest.stage_of(node)].push((extent(node).start, Event::Start { task, node }));
+                events[graph.stage_of(node)].push((extent(node).start, Event::Start { task, node }));
             }
             for &node in &calls.waits {
-                events[nest.stage_of(node)].push((extent(node).end, Event::Wait { task }));
+                events[graph.stage_of(node)].push((extent(node).end, Event::Wait { task }));
             }
         }
         events.iter_mut().for_each(|events| events.sort_unstable());

@@ -101,8 +101,10 @@ impl Traffic {
 
     fn add_pipes(&mut self, nest: &Nest) {
         let graph = nest.graph;
-        let stages = if graph.pipes.is_empty() { &[] } else { &graph.stages[..] };
-        for id in stages.iter().flat_map(|stage| Nodes::between(&stage.nodes)) {
+        if graph.pipes.is_empty() {
+            return;
+        }
+        for id in graph.node_ids() {
             let node = &graph.nodes[id];
             if let Operation::Access(direction, Target::Pipe(pipe)) = node.operation {
                 self.add(nest.scope_of(id), node.position.arm, Resource::Pipe(pipe, direction), 1.0);
@@ -149,9 +151,9 @@ impl Traffic {
 /// packet moves all at once.
 fn is_packet(nest: &Nest, access: NodeId) -> bool {
     let nodes = &nest.graph.nodes;
-    let is_port = |node: NodeId| match node.position().map(|_| nodes[node].operation) {
+    let is_port = |node: NodeId| match nodes.operation(node) {
         Some(Operation::Access(_, Target::Pipe(_))) => true,
-        Some(Operation::Input) => nest.stage_of(node) > 0,
+        Some(Operation::Input) => nest.graph.stage_of(node) > 0,
         _ => false,
     };
     let next = Nodes::between(&(access..nodes.next())).nth(1);

@@ -34,7 +34,7 @@ pub fn of(graph: &Graph) -> Vec<Instance> {
         node != NodeId::CONSTANT
             && matches!(nodes[node].operation, Operation::Compute(Opcode::Core(Op::FAdd | Op::FSub), _))
     };
-    for node in graph.stages.iter().flat_map(|stage| Nodes::between(&stage.nodes)) {
+    for node in graph.node_ids() {
         match nodes[node].operation {
             Operation::Access(_, Target::Pipe(_)) => pipes.push(node),
             Operation::Carried(id) if is_sum(nodes.inputs(node)[1]) => _ = summing.insert(id as usize),

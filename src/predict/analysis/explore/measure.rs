@@ -12,7 +12,6 @@ use crate::predict::duration::trip_counts::TripCounts;
 use crate::predict::duration::{self, Durations};
 use crate::predict::graph::Graph;
 use crate::predict::timing;
-use crate::predict::timing::schedule::Limit;
 use crate::translate::words::Offset;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -63,8 +62,7 @@ impl Measure {
         let (durations, area) = (duration::durations(&kernel, &schedules, trips), analysis.area(&kernel));
 
         let unknown = kernel.memories.iter().filter(|it| it.prediction.system.verdict == Verdict::Unknown);
-        let is_contested = |limit: &Option<Limit>| matches!(limit, Some(Limit::Contested { .. }));
-        let contested = schedules.loops.iter().flatten().filter(|it| is_contested(&it.limit));
+        let contested = schedules.loops.iter().flatten().filter(|it| it.is_contested());
         let mut rolling = 0u64;
         for (built, memory) in kernel.memories.iter().zip(memories) {
             for &sweep in memory.rolled_sweeps {

@@ -58,11 +58,7 @@ impl<'n> Names<'n> {
             Storage::OnChip(memory) => {
                 self.memories[self.kernel.memories[memory as usize].row].memory.name().map(SmolStr::new)
             }
-            Storage::Buffer(buffer) => {
-                // The compiler names the argument for a captured variable after that.
-                let name = self.module.variable_name(graph.buffers[buffer as usize].parameter)?;
-                Some(name.strip_prefix("_arg_").unwrap_or(&name).into())
-            }
+            Storage::Buffer(buffer) => self.module.argument_name(graph.buffers[buffer as usize].parameter),
             Storage::Pipe(pipe) => {
                 Some(short_name(&self.module.pipe_name(graph.pipes[pipe as usize].storage)).into())
             }

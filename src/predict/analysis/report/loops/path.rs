@@ -3,7 +3,7 @@
 use super::names::Names;
 use crate::predict::design::loops::RecurrenceLine;
 use crate::predict::graph::access::Direction;
-use crate::predict::graph::node::{Opcode, Operation, Target};
+use crate::predict::graph::node::{Opcode, Operation, Target, is_between};
 use crate::predict::timing::delay::{CYCLE, Delay};
 use crate::predict::timing::schedule::Timed;
 use crate::translate::source::Location;
@@ -34,7 +34,7 @@ fn noun(operation: Operation) -> &'static str {
         Op::ConvertFToS | Op::ConvertFToU | Op::ConvertSToF | Op::ConvertUToF | Op::FConvert => "conversion",
         Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => "shift",
         Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => "logical operation",
-        _ if (Op::IEqual as u32..=Op::FUnordGreaterThanEqual as u32).contains(&(op as u32)) => "comparison",
+        _ if is_between(op, Op::IEqual, Op::FUnordGreaterThanEqual) => "comparison",
         _ => "other operation",
     }
 }
