@@ -15,3 +15,10 @@ pub fn grouped<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn
     }
     groups
 }
+
+/// Each item where it is first seen.
+#[cfg(feature = "predict")]
+pub fn distinct<T: Hash + Eq + Clone>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+}

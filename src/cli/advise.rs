@@ -1,5 +1,4 @@
 use super::output::{self, Content};
-use super::paths::Target;
 use super::reading::{Files, Unreadable};
 use super::report::Choice;
 use super::status::Status;
@@ -73,11 +72,7 @@ impl Args {
 
     fn write_rules(&self, advice: &[Advice], modules: &[Vec<u8>]) -> Result<()> {
         let path = &self.files.output;
-        // What a descriptor leads to is appended to, or has been emptied.
-        let is_file = !paths::is_standard_stream(path)
-            && matches!(paths::target(path)?, Target::File(file) if file.is_file());
-        let existing = if is_file { std::fs::read(path) } else { Ok(Vec::new()) };
-        let existing = existing.with_context(|| format!("{}: cannot read", path.display()))?;
+        let existing = output::present_contents(path)?;
         let merged = Advice::merged_rules(advice, &existing).map_err(|error| match error.kind() {
             ErrorKind::Syntax => anyhow!("{}: cannot add advice to it: {error}", path.display()),
             _ => error.into(),

@@ -1,5 +1,4 @@
 use super::output::{self, Content};
-use super::paths::Target;
 use super::reading::{Files, Unreadable};
 use super::report::Device;
 use super::status::Status;
@@ -184,11 +183,7 @@ impl Args {
 
     fn write_rules(&self, source: &str, bytes: &[u8], fastest: &Point) -> Result<()> {
         let path = &self.files.output;
-        // What a descriptor leads to is appended to, or has been emptied.
-        let is_file = !paths::is_standard_stream(path)
-            && matches!(paths::target(path)?, Target::File(file) if file.is_file());
-        let existing = if is_file { std::fs::read(path) } else { Ok(Vec::new()) };
-        let existing = existing.with_context(|| format!("{}: cannot read", path.display()))?;
+        let existing = output::present_contents(path)?;
         let cannot_add = || format!("{}: cannot add rules to it", path.display());
         let merged = fastest.merged_rules(&existing).with_context(cannot_add)?;
 

@@ -23,6 +23,15 @@ pub fn ensure_not_an_input<'a>(output: &Path, inputs: impl IntoIterator<Item = &
     Ok(())
 }
 
+/// Those of an output that is to be added to. What a descriptor leads to is appended to, or has been emptied, and
+/// so counts as empty.
+pub fn present_contents(path: &Path) -> Result<Vec<u8>> {
+    if is_standard_stream(path) || !matches!(paths::target(path)?, Target::File(file) if file.is_file()) {
+        return Ok(Vec::new());
+    }
+    fs::read(path).with_context(|| format!("{}: cannot read", path.display()))
+}
+
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).with_context(|| format!("{}: cannot create", path.display()))
 }

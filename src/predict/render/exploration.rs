@@ -1,6 +1,7 @@
 //! An exploration as text, JSON or a rule file.
 
 use super::advice::rule_file::{self, Fields, field};
+use super::figure;
 use crate::error::Result;
 use crate::escape::printable;
 use crate::predict::analysis::explore::rules::{Kind, LoopRule, Setting};
@@ -41,7 +42,7 @@ impl Exploration {
     }
 
     fn budget(&self) -> Option<String> {
-        let m20k = self.options.max_m20k.map(|most| format!("{} M20K", grouped_digits(most)));
+        let m20k = self.options.max_m20k.map(|most| format!("{} M20K", figure(most)));
         let limits: Vec<_> = m20k.into_iter().chain(self.options.max_dsp.map(dsps)).collect();
         (!limits.is_empty()).then(|| limits.join(" and "))
     }
@@ -62,14 +63,14 @@ impl Exploration {
                 write_settings(fastest, palette, out)?;
             }
             if let Some(it) = self.thrifty() {
-                let (cycles, cost) = (grouped_digits(it.cycles()), blocks(it.m20k(), it.dsp()));
+                let (cycles, cost) = (figure(it.cycles()), blocks(it.m20k(), it.dsp()));
                 writeln!(
                     out,
                     "\nNearly as fast: {cycles} cycles in {cost}. Give that as the budget to take it."
                 )?;
             }
             if let Some(next) = self.beyond_budget {
-                let (cycles, cost) = (grouped_digits(next.cycles), blocks(next.cost.m20k, next.cost.dsp));
+                let (cycles, cost) = (figure(next.cycles), blocks(next.cost.m20k, next.cost.dsp));
                 writeln!(out, "\nThe budget is in the way: {cycles} cycles would take {cost}.")?;
             }
         }
@@ -77,8 +78,7 @@ impl Exploration {
             writeln!(out, "\n{}", palette.paint(Tone::Heading, "With a change to the source"))?;
         }
         for change in &self.source_changes {
-            let figures =
-                format!("{} cycles in {}", grouped_digits(change.cycles), blocks(change.m20k, change.dsp));
+            let figures = format!("{} cycles in {}", figure(change.cycles), blocks(change.m20k, change.dsp));
             writeln!(out, "  {}: {}.", palette.paint(Tone::Name, figures), change.message)?;
         }
         writeln!(out)?;
@@ -92,7 +92,7 @@ impl Exploration {
 
     fn footnote(&self) -> String {
         let (tried, copies) =
-            (grouped_digits(self.tried as u64), counted(self.options.most_copies(), "copy", "copies"));
+            (figure(self.tried as u64), counted(self.options.most_copies(), "copy", "copies"));
         let coverage = match self.coverage {
             Coverage::Exhaustive => "Every choice of unrolling was tried".to_owned(),
             Coverage::Local => format!("A local search tried {tried} choices of unrolling"),
@@ -117,7 +117,7 @@ impl Exploration {
         let cells = |point: &&Point| {
             let gain = format!("{:.1}x", self.today.cycles() as f64 / point.cycles().max(1) as f64);
             let [cycles, m20k, mlab, dsp] =
-                [point.cycles(), point.m20k(), point.mlab, point.dsp()].map(grouped_digits);
+                [point.cycles(), point.m20k(), point.mlab, point.dsp()].map(figure);
             [cycles, gain, m20k, dsp, mlab, self.summary(point), point.limit.clone()]
         };
         let header = [cycles, "gain", "M20K", "DSP", "MLAB", "design", "limited by"].map(str::to_owned);
@@ -205,20 +205,12 @@ fn write_settings(point: &Point, palette: Palette, out: &mut dyn Write) -> io::R
     point.cautions().try_for_each(|caution| writeln!(out, "  {}", palette.paint(Tone::Caution, caution)))
 }
 
-/// `1,048,576`
-fn grouped_digits(count: u64) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped_digits(count / 1000), count % 1000),
-    }
-}
-
 fn dsps(count: u64) -> String {
-    format!("{} DSP{}", grouped_digits(count), if count == 1 { "" } else { "s" })
+    format!("{} DSP{}", figure(count), if count == 1 { "" } else { "s" })
 }
 
 fn blocks(m20k: u64, dsp: u64) -> String {
-    format!("{} M20K and {}", grouped_digits(m20k), dsps(dsp))
+    format!("{} M20K and {}", figure(m20k), dsps(dsp))
 }
 
 impl Point {

@@ -61,6 +61,14 @@ impl Advice {
     }
 }
 
+/// `1,048,576`
+fn figure(count: u64) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", figure(count / 1000), count % 1000),
+    }
+}
+
 /// Like [`batches::write_each`], for a report's kernels: they are few, but each is much text.
 fn write_kernels<'k>(
     kernels: &'k [Kernel],

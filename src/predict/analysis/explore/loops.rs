@@ -5,7 +5,7 @@
 
 use super::instances::{self, Instance};
 use super::rules::LoopRule;
-use crate::grouping::grouped;
+use crate::grouping::{distinct, grouped};
 use crate::predict::analysis::Analysis;
 use crate::predict::analysis::advise::trial;
 use crate::predict::analysis::report::inventory::Inventory;
@@ -170,7 +170,7 @@ impl SourceLoop {
             only_shifts: uses.iter().all(|(_, it)| it.only_shifts),
             todays_cycles: 0,
             today,
-            trips: trips.map(|trips| grouped(trips, |&it| it).iter().map(|same| same[0]).collect()),
+            trips: trips.map(distinct),
         })
     }
 

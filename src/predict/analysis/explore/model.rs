@@ -11,7 +11,7 @@ use super::loops::Loops;
 use super::measure::{Measure, Memory};
 use super::premise::{Premise, Reliance};
 use super::space::{Group, Member, Steps};
-use crate::grouping::grouped;
+use crate::grouping::distinct;
 use crate::predict::analysis::Analysis;
 use crate::predict::analysis::report::rows::{Row, Rows, Shared};
 use crate::predict::banking::cache::Prediction;
@@ -277,7 +277,7 @@ impl<'a> Model<'a> {
                 copies: group.all_copies(steps),
             },
             spends_clock: builds.iter().any(|(_, build)| build.spends_clock),
-            busy: grouped(busy, |&position| position).iter().map(|same| same[0]).collect(),
+            busy: distinct(busy),
             bodies: bodies.collect(),
             indexing: indexing.collect(),
             reliances,

@@ -4,7 +4,7 @@ use super::front::{Cost, Figures};
 use super::rules::Edits;
 use crate::error::{Error, Result, error};
 use crate::escape::printable;
-use crate::grouping::grouped;
+use crate::grouping::distinct;
 use crate::predict::analysis::report::inventory::Inventory;
 use crate::predict::design::Report;
 use crate::predict::design::cycles::{LimitKind, Time, Untimed};
@@ -137,7 +137,7 @@ fn unknown_cycles(kernels: &[&Summary]) -> Option<Error> {
         }
     }
     let subject = if names.len() > 1 { format!("{} kernels", names.len()) } else { names.pop()? };
-    let loops = grouped(missing, |&location| location).iter().map(|same| same[0].clone()).collect();
+    let loops = distinct(missing.into_iter().cloned());
     Some(refusal(&subject, &Untimed::Trips { loops }))
 }
 

@@ -7,7 +7,7 @@ use super::model::Subject;
 use super::rules::{Edits, Setting};
 use super::space::Group;
 use crate::escape::printable;
-use crate::grouping::grouped;
+use crate::grouping::distinct;
 use crate::predict::analysis::advise::wording;
 use crate::predict::banking::tuning::Plan;
 use crate::predict::graph::Graph;
@@ -134,9 +134,8 @@ impl SourceChange {
         best: &Combination<&Design>,
     ) -> Self {
         let steps = best.design.iter().flat_map(|it| &it.reliances).filter_map(|it| it.step(subject));
-        let steps = grouped(steps, String::clone);
-        let mut message =
-            steps.iter().take(NAMED).map(|same| same[0].as_str()).collect::<Vec<_>>().join("; ");
+        let steps = distinct(steps);
+        let mut message = steps[..steps.len().min(NAMED)].join("; ");
         if steps.len() > NAMED {
             message += &format!("; and the like in {} more places", steps.len() - NAMED);
         }

@@ -4,7 +4,7 @@
 use super::arrays::Arrays;
 use super::factors::{self, Factor};
 use super::loops::Loops;
-use crate::grouping::grouped;
+use crate::grouping::{distinct, grouped};
 use crate::predict::graph::loops::Unroll;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
@@ -65,8 +65,8 @@ impl Group {
         let mut nests: Vec<_> = kernels.iter().flat_map(|&kernel| &loops.nests[kernel]).collect();
         nests.sort_unstable();
         nests.dedup();
-        let ids = grouped(nests.iter().copied().flatten().copied(), |&id| id);
-        let positions: FxHashMap<usize, usize> = ids.iter().map(|same| same[0]).zip(0..).collect();
+        let ids = distinct(nests.iter().copied().flatten().copied());
+        let positions: FxHashMap<usize, usize> = ids.iter().copied().zip(0..).collect();
         let choice = |id: usize| {
             let (factors, today) = factors::of(&loops.all[id], most_copies);
             Choice { id, factors, today }
@@ -79,7 +79,7 @@ impl Group {
         };
         let mut group = Self {
             kernels: kernels.iter().map(member).collect(),
-            loops: ids.iter().map(|same| choice(same[0])).collect(),
+            loops: ids.into_iter().map(choice).collect(),
             nests: Vec::new(),
             positions,
         };

@@ -1,5 +1,6 @@
 //! A kernel's cycles as the report has them.
 
+use crate::grouping::distinct;
 use crate::predict::analysis::Analysis;
 use crate::predict::banking::built::BuiltKernel;
 use crate::predict::design::cycles::{self as design, LimitKind, LoopTime, Origin, Slowest, Time, Untimed};
@@ -10,7 +11,6 @@ use crate::predict::duration::{self, Duration, Durations, Limit, LoopDuration, P
 use crate::predict::graph::loops::LoopId;
 use crate::predict::timing::schedule::{Schedule, Schedules};
 use crate::translate::source::Location;
-use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 /// Fills in the time of the kernel, of its stages and of its loops.
@@ -142,12 +142,8 @@ impl<'a> Timing<'a> {
             return Untimed::Interval { location: users_line(it).cloned() };
         }
         let missing = |loops: &[TimedLoop]| {
-            let mut seen = FxHashSet::default();
             let missing = loops.iter().filter(|it| it.duration.source == TripSource::Missing);
-            missing
-                .map(|it| users_line(it.listed).cloned())
-                .filter(|it| seen.insert(it.clone()))
-                .collect::<Vec<_>>()
+            distinct(missing.map(|it| users_line(it.listed).cloned()))
         };
         // A task with none of its own is called by such a loop.
         let own = missing(&self.loops[loops]);

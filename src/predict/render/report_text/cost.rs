@@ -1,11 +1,12 @@
 //! What a kernel takes beside its arrays, which of its calls takes what, and the pipes.
 
-use super::sheet::{INDENT, Sheet, amount, figure};
+use super::sheet::{INDENT, Sheet, amount};
 use crate::escape::printable;
 use crate::predict::design::Report;
 use crate::predict::design::cost::{CallCost, Gap, Item, ItemKind, Pipe, Total};
 use crate::predict::design::kernel::Summary;
 use crate::predict::device::resources::Resources;
+use crate::predict::render::figure;
 use crate::translate::render::namesakes::ShortNames;
 use crate::translate::render::style::{Tone, short_location, short_name};
 use crate::translate::source::{Location, demangle};

@@ -1,9 +1,10 @@
 //! A kernel's loops, each with its interval, its share of the cycles, and what holds it up.
 
-use super::sheet::{Sheet, figure};
+use super::sheet::Sheet;
 use crate::predict::design::cycles::Time;
 use crate::predict::design::kernel::Summary;
 use crate::predict::design::loops::Loop;
+use crate::predict::render::figure;
 use crate::translate::render::namesakes::ShortNames;
 use crate::translate::render::style::{Tone, short_location, short_name};
 

@@ -1,6 +1,6 @@
 //! A kernel's memories, as a table with remarks under each row.
 
-use super::sheet::{INDENT, Sheet, figure};
+use super::sheet::{INDENT, Sheet};
 use super::{name_or_id, write_findings};
 use crate::escape::printable;
 use crate::predict::banking::ports::Pressure;
@@ -8,6 +8,7 @@ use crate::predict::banking::system::{BankRun, MemoryKind, Verdict};
 use crate::predict::design::kernel::MergeGroup;
 use crate::predict::design::system::System;
 use crate::predict::design::{Kernel, Memory};
+use crate::predict::render::figure;
 use crate::translate::ram::geometry::Resource;
 use crate::translate::render::namesakes::ShortNames;
 use crate::translate::render::style::{Tone, counted, short_location, short_name};

@@ -3,6 +3,7 @@
 use super::sheet::{INDENT, Sheet, amount};
 use super::{cost, loops, name_or_id};
 use crate::escape::printable;
+use crate::grouping::distinct;
 use crate::predict::banking::system::Verdict;
 use crate::predict::design::cost::Total;
 use crate::predict::design::cycles::{Time, Untimed};
@@ -10,7 +11,6 @@ use crate::predict::design::loops::Loop;
 use crate::predict::design::{Kernel, Report};
 use crate::translate::render::namesakes::ShortNames;
 use crate::translate::render::style::{Tone, counted, short_name};
-use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 
 /// Stands for the stage that is no task.
@@ -90,8 +90,7 @@ fn untimed(report: &Report) -> Option<Untimed> {
         Untimed::Trips { loops } => &loops[..],
         _ => &[],
     });
-    let mut seen = FxHashSet::default();
-    let loops: Vec<_> = missing.filter(|&location| seen.insert(location)).cloned().collect();
+    let loops = distinct(missing.cloned());
     if loops.is_empty() { all.next().cloned() } else { Some(Untimed::Trips { loops }) }
 }
 

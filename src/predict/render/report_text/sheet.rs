@@ -1,5 +1,6 @@
 //! Lines and tables of text.
 
+use crate::predict::render::figure;
 use crate::translate::render::style::{Palette, Tone, column};
 
 /// Tables are indented by this, and what is said of a row by three times as much.
@@ -76,13 +77,6 @@ impl Sheet<'_> {
         self.text.truncate(self.text.trim_ascii_end().len());
         self.text.push(b'\n');
     }
-}
-
-/// `1,056,768`.
-pub fn figure(number: u64) -> String {
-    let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
 }
 
 /// An empty cell for 0, and for what is not known.

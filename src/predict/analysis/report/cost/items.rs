@@ -1,5 +1,6 @@
 //! Names the pieces of an area, and sums those of one line.
 
+use crate::grouping::distinct;
 use crate::predict::analysis::report::memory::Listed;
 use crate::predict::area::{self, Hardware, Missing, Piece, calls};
 use crate::predict::banking::built::BuiltKernel;
@@ -12,7 +13,7 @@ use crate::predict::graph::node::{Opcode, Position};
 use crate::translate::flow;
 use crate::translate::source::{Location, Module, demangle};
 use crate::translate::words::Offset;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 
 pub struct Wording<'a> {
@@ -93,9 +94,7 @@ impl Wording<'_> {
 
     /// Each once, with its stage.
     pub fn gaps(&self, gaps: &[area::Gap]) -> Vec<(usize, Gap)> {
-        let mut seen = FxHashSet::default();
-        let worded = gaps.iter().map(|gap| (gap.stage as usize, self.gap(gap)));
-        worded.filter(|gap| seen.insert(gap.clone())).collect()
+        distinct(gaps.iter().map(|gap| (gap.stage as usize, self.gap(gap))))
     }
 
     fn gap(&self, gap: &area::Gap) -> Gap {

@@ -1,5 +1,6 @@
 //! The total of a module: each kernel's own cost, and once each what kernels share.
 
+use crate::grouping::distinct;
 use crate::predict::analysis::Analysis;
 use crate::predict::analysis::report::memory::Listed;
 use crate::predict::area::{Area, Piece, Source, fifo};
@@ -136,9 +137,7 @@ pub fn of_module<'k>(
         books.cost.uncounted.extend(pipe.m20k.is_none().then(|| unsized_pipe(&pipe)));
         books.cost.pipes.push(pipe);
     }
-    let mut seen = FxHashSet::default();
-    books.cost.uncounted.retain(|gap| seen.insert(gap.clone()));
-    ModuleCost { total: books.total.into(), ..books.cost }
+    ModuleCost { total: books.total.into(), uncounted: distinct(books.cost.uncounted), ..books.cost }
 }
 
 /// Another object's kernel may call it. But the optimiser also leaves functions behind that it has inlined into

@@ -1,13 +1,12 @@
 //! The operations on a recurrence, counted by kind and by line.
 
 use super::names::Names;
+use crate::grouping::grouped;
 use crate::predict::design::loops::RecurrenceLine;
 use crate::predict::graph::access::Direction;
 use crate::predict::graph::node::{Opcode, Operation, Target, is_between};
 use crate::predict::timing::delay::{CYCLE, Delay};
 use crate::predict::timing::schedule::Timed;
-use crate::translate::source::Location;
-use rustc_hash::FxHashMap;
 use spirv::Op;
 
 /// Those that hold up the next.
@@ -49,37 +48,22 @@ pub fn listed(items: &[String]) -> String {
 
 /// `a load, 2 additions and a store`
 pub fn operations<'p>(path: impl Iterator<Item = &'p Timed>) -> String {
-    let mut counts = Vec::<(&str, usize)>::new();
-    for noun in path.map(|it| noun(it.operation)) {
-        match counts.iter_mut().find(|(known, _)| *known == noun) {
-            Some((_, count)) => *count += 1,
-            None => counts.push((noun, 1)),
-        }
-    }
-    let counted = |(noun, count): (&str, usize)| match count {
-        1 if noun.starts_with(['a', 'o']) => format!("an {noun}"),
-        1 => format!("a {noun}"),
-        _ => format!("{count} {noun}s"),
+    let counted = |alike: Vec<&str>| match alike[..] {
+        [noun] if noun.starts_with(['a', 'o']) => format!("an {noun}"),
+        [noun] => format!("a {noun}"),
+        _ => format!("{} {}s", alike.len(), alike[0]),
     };
-    listed(&counts.into_iter().map(counted).collect::<Vec<_>>())
+    let nouns = grouped(path.map(|it| noun(it.operation)), |&noun| noun);
+    listed(&nouns.into_iter().map(counted).collect::<Vec<_>>())
 }
 
 pub fn by_line(names: &Names, path: &[Timed]) -> Vec<RecurrenceLine> {
-    let (mut lines, mut positions) = (Vec::<(Option<Location>, Vec<&Timed>)>::new(), FxHashMap::default());
-    for timed in slow(path) {
-        let location = names.line(timed.node);
-        let position = *positions.entry(location.clone()).or_insert(lines.len());
-        if position == lines.len() {
-            lines.push((location, Vec::new()));
-        }
-        lines[position].1.push(timed);
-    }
-    let line = |(location, own): (Option<Location>, Vec<&Timed>)| RecurrenceLine {
-        location,
+    let line = |own: Vec<&Timed>| RecurrenceLine {
+        location: names.line(own[0].node),
         cycles: own.iter().map(|it| it.delay.total()).sum::<u64>() as f64 / CYCLE as f64,
         operations: operations(own.into_iter()),
     };
-    lines.into_iter().map(line).collect()
+    grouped(slow(path), |timed| names.line(timed.node)).into_iter().map(line).collect()
 }
 
 /// A recurrence whose arithmetic is of one associative kind, so that it can be done in parts.
