@@ -103,7 +103,7 @@ impl Args {
             Ok(self.explore(module, &options).map(|exploration| Explored { exploration, bytes }))
         })?;
         trips.finish()?;
-        let Some(explored) = without_misses(results).filter(|_| status == Status::Done) else {
+        let (Some(explored), Status::Done) = (without_misses(results), status) else {
             return Ok(Status::Failed);
         };
         let explorations: Vec<_> = explored.iter().map(|it| it.exploration.clone()).collect();

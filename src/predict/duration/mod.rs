@@ -88,9 +88,9 @@ pub enum Limit {
 }
 
 impl Duration {
-    /// The cycles of a whole launch, which an endless loop or an NDRange kernel does not have.
-    pub fn of_launch(self) -> Option<u64> {
-        self.cycles.filter(|_| self.per == Per::Launch)
+    /// Its cycles, if they are for that. An endless loop or an NDRange kernel has none for a launch.
+    pub fn cycles_per(self, per: Per) -> Option<u64> {
+        if self.per == per { self.cycles } else { None }
     }
 }
 

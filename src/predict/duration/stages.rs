@@ -182,7 +182,8 @@ impl Launch<'_> {
         let per = if is_endless { Per::Iteration } else { stages.first().map_or(Per::Launch, |own| own.per) };
         let counted = || stages.iter().filter(|stage| stage.per == per);
         let slowest = counted().rev().max_by_key(|stage| stage.cycles);
-        let Some(slowest) = slowest.filter(|_| counted().all(|stage| stage.cycles.is_some())) else {
+        let are_timed = counted().all(|stage| stage.cycles.is_some());
+        let (Some(slowest), true) = (slowest, are_timed) else {
             return Duration { cycles: None, per, bottleneck: None };
         };
         if per != Per::Launch || stages.len() == 1 {

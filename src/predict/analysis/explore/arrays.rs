@@ -53,9 +53,12 @@ impl<'a> Arrays<'a> {
         let is_partial =
             |member: &Selected| partial_member(analysis.annotations, member, || *has_strays).is_some();
         let declared = |&(kernel, listed): &(usize, &'a Listed)| {
+            if !listed.takes_attributes() {
+                return None;
+            }
             Some(Declared {
                 place: listed.declared_place(),
-                id: carrier(selector, is_partial, listed).filter(|_| listed.takes_attributes())?,
+                id: carrier(selector, is_partial, listed)?,
                 known_as: listed.memory.known_as.as_deref(),
                 kernel: kernels[kernel].summary.name.as_deref()?,
             })

@@ -79,7 +79,7 @@ impl Exploration {
         let (fastest, others) = self.points.split_first()?;
         let near = others.iter().take_while(|it| front::is_nearly_as_fast(it.cycles(), fastest.cycles()));
         near.filter(|it| it.figures.cost.is_within(fastest.figures.cost))
-            .min_by_key(|it| it.m20k() + it.dsp())
+            .min_by_key(|it| it.m20k().saturating_add(it.dsp()))
     }
 
     /// At most `most` points. The one that is nearest in cycles to the one before it goes first.

@@ -120,11 +120,10 @@ impl<'a> Timing<'a> {
 
     /// That of these stages, which have these loops.
     fn time(&self, duration: Duration, stages: Range<usize>, loops: Range<usize>) -> Time {
-        let per = |per: Per| duration.cycles.filter(|_| duration.per == per);
         Time {
-            cycles: duration.of_launch(),
-            cycles_per_iteration: per(Per::Iteration),
-            cycles_per_work_item: per(Per::WorkItem),
+            cycles: duration.cycles_per(Per::Launch),
+            cycles_per_iteration: duration.cycles_per(Per::Iteration),
+            cycles_per_work_item: duration.cycles_per(Per::WorkItem),
             bottleneck: duration
                 .bottleneck
                 .and_then(|id| self.loops.binary_search_by_key(&id, |it| it.id).ok()),
