@@ -1,6 +1,6 @@
 use super::output::{self, Content};
 use super::reading::{Files, Home, UNREADABLE_CODE, Unreadable, stated};
-use super::report::{Choice, Device};
+use super::report::{CLOCKS, Choice, Device};
 use super::status::Status;
 use super::trips::Trips;
 use super::{input, paths, terminal};
@@ -27,6 +27,10 @@ pub struct Args {
 
     #[command(flatten)]
     trips: Trips,
+
+    /// The clock that the back end is to aim for, as with -Xsclock [default: what a report was asked for]
+    #[arg(long, value_name = "MHZ", value_parser = clap::value_parser!(u32).range(CLOCKS))]
+    clock: Option<u32>,
 
     /// With unreadable-code, leave out the device code that cannot be read
     #[arg(long, value_name = "CODE", ignore_case = true, value_parser = [UNREADABLE_CODE])]
@@ -62,10 +66,11 @@ impl Args {
         let reports = self.sides.iter().map(|path| Ok(read(path)?.map(|stated| stated.report)));
         let reports: Vec<_> = reports.collect::<Result<_>>()?;
         let family = self.shared_family(&reports)?;
+        let clock = self.clock.or_else(|| reports.iter().flatten().next()?.stated_clock_mhz());
         let trips = self.trips.open(&self.output)?;
         let predict = |module: &Module, home: &Home| {
             let mut options = self.choice.names.options();
-            options.trips = trips.counts(module)?;
+            (options.trips, options.clock_mhz) = (trips.counts(module)?, clock);
             options.family = family.of(&self.choice.device, home.path)?;
             Ok(module.to_compare(&options))
         };

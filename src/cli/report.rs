@@ -22,7 +22,7 @@ pub struct Args {
     files: Files,
 
     /// Show what the back end's own report states: each FILE is its `reports` folder, or one that holds that
-    #[arg(long, conflicts_with_all = ["family", "Trips"])]
+    #[arg(long, conflicts_with_all = ["family", "clock", "Trips"])]
     stated: bool,
 
     /// How to write the report [default: what the name of OUT says, or text]
@@ -38,7 +38,14 @@ pub struct Args {
 
     #[command(flatten)]
     trips: Trips,
+
+    /// The clock that the back end is to aim for, as with -Xsclock [default: its own choice]
+    #[arg(long, value_name = "MHZ", value_parser = clap::value_parser!(u32).range(CLOCKS))]
+    clock: Option<u32>,
 }
+
+/// In MHz.
+pub const CLOCKS: std::ops::RangeInclusive<i64> = 1..=2000;
 
 /// What to predict, and for which devices.
 #[derive(clap::Args)]
@@ -184,7 +191,7 @@ impl Args {
         let reports = self.files.results_and_failures(Unreadable::Listing, |module, home| {
             let mut options = self.choice.options(home.path)?;
             (options.min_bytes, options.skips_rules) = (self.min_bytes, true);
-            options.trips = trips.counts(module)?;
+            (options.trips, options.clock_mhz) = (trips.counts(module)?, self.clock);
             Ok(match asked {
                 FormatName::Html => {
                     let mut report = module.advise(&options).into_report();

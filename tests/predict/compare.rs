@@ -228,3 +228,22 @@ fn the_command_fails_rather_than_leave_something_out() {
     scratch.run(&["compare", "good", "old.prj", "--family", "arria10", "-o", "out.md"]).exits(1);
     assert!(scratch.read("out.md").starts_with(b"### total\n"));
 }
+
+#[test]
+fn a_build_is_predicted_at_the_clock_that_the_report_was_asked_for() {
+    let scratch = Scratch::with(&[("timing/clock_hardware.spv", "a.spv")]);
+    for (is_asked, expected) in [("Yes", 2), ("No", 1)] {
+        let mut tables = histogram();
+        for kernel in tables.get_mut("loop_attr").unwrap()["nodes"].as_array_mut().unwrap() {
+            (kernel["clk"], kernel["fmax"]) = (json!(is_asked), json!("360.00"));
+        }
+        for (path, text) in as_json(&tables, "lib") {
+            scratch.write(&format!("a.prj/reports/{path}"), text);
+        }
+        let arguments = ["compare", "a.spv", "a.prj", "--family", "arria10", "--format", "json"];
+        let comparison = scratch.run(&arguments).exits(1).json();
+        let is_nest = |kernel: &&Value| kernel["name"].as_str().unwrap().ends_with("OpenNest");
+        let nest = items(&comparison["kernels"]).iter().find(is_nest).unwrap();
+        assert_eq!(nest["loops"][0]["sides"][0]["ii"], expected);
+    }
+}

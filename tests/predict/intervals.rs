@@ -1,12 +1,13 @@
 //! Each loop's initiation interval, with its cause and its cure.
 
 use super::items;
-use crate::support::{fixture, read};
+use crate::support::{fixture, read, run};
 use serde_json::{Value, json};
 use spirv_annotate::DeviceFamily::{self, Agilex7, Arria10, Stratix10};
 use spirv_annotate::{Format, Module, Report, ReportOptions};
 
 const STATED: &str = "timing/stated_hardware.spv";
+const CLOCK: &str = "timing/clock_hardware.spv";
 const RULES: &str = "timing/rules_hardware.spv";
 
 fn kernels(fixture: &str, family: DeviceFamily, glob: &str) -> Value {
@@ -264,4 +265,38 @@ fn the_loops_of_work_items_are_not_pipelined() {
     let it = loops("cycles/stages_hardware.spv", Agilex7, "Items").remove(0);
     assert_eq!(verdict(&it), "not pipelined");
     assert!(it["reason"].as_str().unwrap().contains("NDRange"), "{it}");
+}
+
+/// Those of a kernel whose loops turn on the clock.
+fn intervals(kernel: &str, premises: &[&str]) -> Value {
+    let report =
+        run(&[&["report", CLOCK, "--format", "json", "--kernel", kernel], premises].concat()).exits(0).json();
+    items(&report["modules"][0]["kernels"][0]["loops"]).iter().map(|it| it["ii"].clone()).collect()
+}
+
+#[test]
+fn counting_open_trips_slows_an_outer_loop_at_a_fast_clock() {
+    assert_eq!(intervals("OpenNest", &["--family", "stratix10"]), json!([3, 1]));
+    assert_eq!(intervals("FixedNest", &["--family", "stratix10"]), json!([1, 1]));
+    assert_eq!(intervals("OpenNest", &["--family", "arria10"]), json!([1, 1]));
+    assert_eq!(intervals("OpenNest", &["--family", "arria10", "--clock", "360"]), json!([2, 1]));
+    assert_eq!(verdict(&loops(CLOCK, Stratix10, "OpenNest")[0]), "data");
+    run(&["check", CLOCK, "--family", "stratix10", "--select", "slow-loop"]).exits(0);
+}
+
+#[test]
+fn a_fixed_clock_is_not_lowered_for_a_wide_counter_or_for_logic() {
+    for (kernel, family, clock) in [("WideCounter", "arria10", "360"), ("Mixer", "cyclonev", "200")] {
+        assert_eq!(intervals(kernel, &["--family", family]), json!([1]));
+        assert_eq!(intervals(kernel, &["--family", family, "--clock", clock]), json!([2]));
+    }
+    assert_eq!(intervals("FixedNest", &["--family", "cyclonev", "--clock", "200"])[1], 2);
+    assert_eq!(intervals("Mixer", &["--family", "arria10", "--clock", "200"]), json!([1]));
+    run(&["report", CLOCK, "--clock", "0"]).exits(2);
+}
+
+#[test]
+fn a_nest_in_opencl_c_has_a_fast_counter_and_an_unused_local_pointer_leaves_it_a_single_task() {
+    let verdicts: Vec<_> = loops("timing/opencl.spv", Stratix10, "nest").iter().map(verdict).collect();
+    assert_eq!(verdicts, ["1", "1"]);
 }

@@ -18,6 +18,8 @@ use std::sync::OnceLock;
 pub struct Analysis<'a> {
     pub module: &'a Module<'a>,
     pub family: DeviceFamily,
+    /// The clock of each kernel that asks for none, if that is fixed.
+    clock_mhz: Option<u32>,
     pub annotations: &'a Annotations<'a>,
     pub calls: &'a CallGraph<'a>,
     pub catalog: &'a Catalog<'a>,
@@ -31,6 +33,15 @@ pub struct Analysis<'a> {
 impl Analysis<'_> {
     /// The parts borrow from each other, so the analysis lives only while `ask` runs.
     pub fn of<T>(module: &Module, family: DeviceFamily, ask: impl FnOnce(&Analysis) -> T) -> T {
+        Self::at_clock(module, family, None, ask)
+    }
+
+    pub fn at_clock<T>(
+        module: &Module,
+        family: DeviceFamily,
+        clock_mhz: Option<u32>,
+        ask: impl FnOnce(&Analysis) -> T,
+    ) -> T {
         let size = module.as_bytes().len();
         let annotations = Annotations::of(module);
         let targets = annotations.targets();
@@ -39,6 +50,7 @@ impl Analysis<'_> {
         ask(&Analysis {
             module,
             family,
+            clock_mhz,
             annotations: &annotations,
             calls: &calls,
             catalog: &catalog,
@@ -53,7 +65,9 @@ impl Analysis<'_> {
     /// The graph of the code that starts at these functions. It is not kept: those of a whole module
     /// would take several times its size.
     pub fn graph(&self, entries: &[usize]) -> Graph {
-        self.functions(entries).graph(&Factors::default())
+        let mut graph = self.functions(entries).graph(&Factors::default());
+        graph.attributes.target_mhz = graph.attributes.target_mhz.or(self.clock_mhz);
+        graph
     }
 
     /// The same code, from which graphs with any unroll factors can be built. It is decoded only once.

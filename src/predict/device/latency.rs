@@ -4,7 +4,7 @@
 use super::family::DeviceFamily;
 use std::ops::RangeInclusive;
 
-/// In whole cycles, but for the last.
+/// In whole cycles, unless a field says otherwise.
 pub struct Latencies {
     /// The clock that they hold at.
     pub megahertz: u64,
@@ -24,6 +24,16 @@ pub struct Latencies {
     pub speculated: u64,
     /// How many cycles' worth of logic the back end fits into one by lowering the clock.
     pub stretch: u64,
+    /// The logic that fits into one cycle of a fixed clock, in hundredths of a cycle.
+    pub unstretched: u64,
+    pub slow_counter: Option<SlowCounter>,
+}
+
+/// From this clock on, the addition and the choice that count a loop's run-time trips take several cycles.
+#[derive(Clone, Copy)]
+pub struct SlowCounter {
+    pub megahertz: u64,
+    pub cycles: u64,
 }
 
 pub struct FloatLatencies {
@@ -64,6 +74,8 @@ const ARRIA_10: Latencies = Latencies {
     off_chip_range: AccessLatency { load: 32, store: 26 }..=AccessLatency { load: 320, store: 154 },
     speculated: 1,
     stretch: 5,
+    unstretched: 200,
+    slow_counter: Some(SlowCounter { megahertz: 360, cycles: 2 }),
 };
 
 const AGILEX: Latencies = Latencies {
@@ -77,19 +89,23 @@ const AGILEX: Latencies = Latencies {
     off_chip_range: AccessLatency { load: 50, store: 11 }..=AccessLatency { load: 700, store: 160 },
     speculated: 5,
     stretch: 7,
+    unstretched: 200,
+    slow_counter: None,
 };
 
 const STRATIX_10: Latencies = Latencies {
     single: FloatLatencies { multiply: 4, ..AGILEX.single },
     off_chip: AccessLatency { load: 205, store: 120 },
     speculated: 4,
+    slow_counter: Some(SlowCounter { megahertz: 480, cycles: 3 }),
     ..AGILEX
 };
 
-/// Its DSP blocks know no floats, so it adds them in logic.
+/// Its DSP blocks know no floats, so it adds them in logic. That is about half as fast as Arria 10's.
 const CYCLONE_V: Latencies = Latencies {
     single: FloatLatencies { add: 7, multiply: 5, ..ARRIA_10.single },
     has_accumulator: false,
+    unstretched: 60,
     ..ARRIA_10
 };
 

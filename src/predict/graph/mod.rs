@@ -54,6 +54,8 @@ pub struct Graph {
     /// The sites that go through a pointer, and may touch something that is no memory on the chip.
     pub mixed_sites: FxHashSet<Site>,
     pub is_single_task: bool,
+    /// Only the older releases of the back end take that language.
+    pub is_opencl_c: bool,
     pub attributes: Attributes,
 }
 

@@ -100,7 +100,11 @@ impl StatedReport {
         let overview = Overview {
             source: folder.to_owned(),
             family: target.family(),
-            stated: Some(Stated { board_total: columns.board(area), ..target.stated() }),
+            stated: Some(Stated {
+                board_total: columns.board(area),
+                clock_mhz: target::asked_clock(&sections),
+                ..target.stated()
+            }),
             cost: ModuleCost { total: columns.total(area.get("total")), pipes, ..ModuleCost::default() },
             ..Overview::default()
         };

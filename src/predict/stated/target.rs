@@ -1,6 +1,7 @@
 //! The device and the release that a report is of.
 
 use super::node::Node;
+use super::tables::Sections;
 use crate::predict::design::stated::Stated;
 use crate::predict::device::family::DeviceFamily;
 
@@ -34,7 +35,17 @@ impl<'t> Target<'t> {
             release: self.version.split_whitespace().next().map(Into::into),
             part: field(1).map(Into::into),
             board: field(2).map(Into::into),
-            board_total: None,
+            ..Stated::default()
         }
     }
+}
+
+/// The clock that all kernels were told to aim for. It is what the user asked, and not what was reached.
+pub fn asked_clock(kernels: &[Sections]) -> Option<u32> {
+    let asked = |kernel: &Sections| {
+        kernel.blocks.get("fmax").number().filter(|_| kernel.blocks.get("clk").as_str() == "Yes")
+    };
+    let mut all = kernels.iter().filter(|kernel| kernel.blocks.exists()).map(asked);
+    let first = all.next()??;
+    u32::try_from(first).ok().filter(|&it| it > 0 && all.all(|other| other == Some(first)))
 }

@@ -4,11 +4,13 @@
 //! |---|---|
 //! | `delay`, `chains`, `timed_body` | How long each step of a loop takes, and when it can start |
 //! | `ratio`, `recurrences` | The cycles of dependences, and the interval that they allow |
+//! | `counter` | When a loop's own counter is too slow |
 //! | `refusal` | Which loops are not pipelined |
 //! | `straight` | The latency of the code outside all loops |
 //! | `schedule` | The result |
 
 mod chains;
+mod counter;
 pub mod delay;
 mod ratio;
 mod recurrences;
@@ -77,7 +79,12 @@ fn schedule(timed: &TimedBody, id: LoopId, around: Option<&Schedule>) -> Schedul
     if let Some(node) = found.slowest.as_ref().and_then(unfollowed) {
         return Schedule { limit: Some(Limit::Unknown(Doubt::Unfollowed(node))), ..it };
     }
-    let (interval, limit) = pace(timed, &controls, &starts, found.slowest);
+    let counted = counter::interval(timed, id).filter(|_| controls.interval.is_none());
+    it.has_slow_counter = counted.is_some();
+    let (interval, limit) = match (pace(timed, &controls, &starts, found.slowest), counted) {
+        ((interval, _), Some(counted)) if counted > interval => (counted, Some(Limit::Counter)),
+        (paced, _) => paced,
+    };
     // Once a nest is one loop, what it carries in variables passes from each iteration straight to the next.
     let is_merged =
         |it: &&Recurrence| matches!(it.carrier, Carrier::Value(_)) && is_coalesced(timed.body.flow, id);

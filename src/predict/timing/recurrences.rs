@@ -11,7 +11,7 @@ use super::timed_body::{TimedBody, access_delay};
 use crate::predict::dependence::body::{Edge, Link, Step, StepId};
 use crate::predict::dependence::touch::Storage;
 use crate::predict::dependence::values::Value;
-use crate::predict::device::latency::CUT_SHORT;
+use crate::predict::device::latency::{CUT_SHORT, Latencies};
 use crate::predict::graph::address::Base;
 use crate::predict::graph::loops::LoopId;
 use crate::predict::graph::node::{Opcode, Operation};
@@ -27,9 +27,6 @@ const FARTHEST: u64 = 1 << 20;
 
 /// The delay, in hundredths of a cycle, that the back end fits into an interval of 2 by lowering the clock.
 const STRETCHED_PAIR: u64 = 450;
-
-/// The logic that fits into one cycle without lowering the clock, such as an addition, a comparison and a choice.
-const UNSTRETCHED: u64 = 200;
 
 #[derive(Default)]
 pub struct Recurrences {
@@ -90,6 +87,10 @@ fn components(timed: &TimedBody) -> Vec<Vec<StepId>> {
     let body = &timed.body;
     let graph =
         DiGraph::<(), ()>::from_edges(body.edges.iter().map(|edge| (edge.from as u32, edge.to as u32)));
+    let Latencies { unstretched, megahertz, .. } = *timed.device.latencies;
+    let target = body.flow.kernel.graph.attributes.target_mhz;
+    let harmless =
+        target.map_or(CYCLE, |target| CYCLE.min(unstretched * megahertz / u64::from(target.max(1))));
     let matters = |steps: &Vec<NodeIndex>| {
         let is_logic = |step: &NodeIndex| {
             timed.delays[step.index()].registered == 0
@@ -97,7 +98,7 @@ fn components(timed: &TimedBody) -> Vec<Vec<StepId>> {
         };
         let logic: u64 = steps.iter().map(|step| timed.delays[step.index()].logic).sum();
         (steps.len() > 1 || graph.contains_edge(steps[0], steps[0]))
-            && (logic > CYCLE || !steps.iter().all(is_logic))
+            && (logic > harmless || !steps.iter().all(is_logic))
     };
     let in_order = |steps: Vec<NodeIndex>| {
         let mut steps: Vec<_> = steps.into_iter().map(NodeIndex::index).collect();
@@ -148,15 +149,20 @@ impl<'c> Component<'c> {
     }
 
     /// A sum of `float`s that starts at 0, and that each iteration adds to, stays inside a DSP block. It may
-    /// start anew at any time.
+    /// start anew at any time, at 0 or at its term.
     fn is_accumulator(&self) -> bool {
         const ZERO: Value = Value::Constant(Some(0));
         let (body, values) = (&self.timed.body, &self.timed.body.flow.values);
         let [carried, others @ ..] = &self.steps[..] else { return false };
+        let is_term_of =
+            |term: Value, sum: Value| sum.vertex().is_some_and(|it| values.inputs(it).contains(&term));
         let is_reset = |step: StepId| {
             let choice =
                 body.vertex(step).filter(|_| matches!(body.operation(step), Some(Operation::Select(_))));
-            choice.is_some_and(|it| matches!(values.inputs(it), [_, ZERO, _] | [_, _, ZERO]))
+            choice.is_some_and(|it| match *values.inputs(it) {
+                [_, a, b] => a == ZERO || b == ZERO || is_term_of(a, b) || is_term_of(b, a),
+                _ => false,
+            })
         };
         // The graph keeps no bits of what `= {}` stores.
         let starts_at_zero = |carried| matches!(values.inputs(carried)[0], ZERO | Value::Constant(None));
@@ -208,7 +214,8 @@ impl<'c> Component<'c> {
         let whole = self.critical(|lag| lag.registered * CYCLE + lag.logic * megahertz / usual)?;
         let registered = self.critical(|lag| lag.registered)?;
         let delay = whole.weight / whole.distance;
-        let fits = registered.weight <= registered.distance && delay <= UNSTRETCHED;
+        let fits =
+            registered.weight <= registered.distance && delay <= self.timed.device.latencies.unstretched;
         Some((whole, if fits { 1 } else { delay.div_ceil(CYCLE).max(2) }))
     }
 

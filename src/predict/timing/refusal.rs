@@ -2,6 +2,7 @@
 
 use super::schedule::Refusal;
 use crate::predict::dependence::body::{Body, Link, Step, StepId};
+use crate::predict::dependence::flow::Flow;
 use crate::predict::dependence::touch::Storage;
 use crate::predict::dependence::values::VertexId;
 use crate::predict::graph::loops::{LoopId, Trips};
@@ -46,13 +47,28 @@ fn is_late(body: &Body, step: StepId) -> bool {
     false
 }
 
+/// Whether constants decide a loop's first test, as in `done = false; while (!done)`.
+fn always_starts(flow: &Flow, id: LoopId) -> bool {
+    let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(flow.loops[id as usize].exit));
+    while let Some(vertex) = pending.pop() {
+        let inputs = match flow.values.vertices[vertex].operation {
+            Operation::Carried(within) if within == id => &flow.values.inputs(vertex)[..1],
+            Operation::Compute(..) | Operation::Select(_) | Operation::Merge => flow.values.inputs(vertex),
+            _ => return false,
+        };
+        pending.extend(inputs.iter().filter_map(|it| it.vertex()).filter(|&it| seen.insert(it)));
+    }
+    true
+}
+
 /// Whether a short run of a middle loop could end before a long one that started earlier. It takes a loop inside
 /// that one which may be skipped, as one of unknown trips may.
 fn can_overtake(body: &Body, middle: LoopId) -> bool {
     let (flow, graph) = (body.flow, body.flow.kernel.graph);
     let region = &flow.loops[middle as usize];
     let is_counted = |id: LoopId| matches!(graph.loops[id as usize].trips, Trips::Constant(_));
-    if is_counted(middle) || region.inner.iter().all(|&inner| is_counted(inner)) {
+    if is_counted(middle) || region.inner.iter().all(|&inner| is_counted(inner) || always_starts(flow, inner))
+    {
         return false;
     }
     let (mut seen, mut pending) = (FxHashSet::<VertexId>::default(), Vec::from_iter(region.exit));

@@ -20,6 +20,8 @@ pub struct Schedule {
     pub is_pipelined: bool,
     /// Whether there are rolled loops inside it.
     pub is_outer: bool,
+    /// Whether its counter alone would raise its interval.
+    pub has_slow_counter: bool,
     /// The cycles from the start of one iteration to that of the next; `None` if not pipelined or not known.
     /// The loops inside it, and stalls at run time, do not count.
     pub interval: Option<u64>,
@@ -54,6 +56,8 @@ pub enum Limit {
         cycles: u64,
         path: Vec<Timed>,
     },
+    /// Its own counter, at a fast clock.
+    Counter,
     /// `initiation_interval`.
     User,
     /// A recurrence takes longer than `initiation_interval` allows. Unless a slower clock can make up for that,
@@ -134,11 +138,11 @@ impl Schedule {
         matches!(self.limit, Some(Limit::Contested { .. }))
     }
 
-    /// The II as the back end states it. That of an outer loop is "at least 1" unless the user asks for another,
-    /// since its inner loops set the pace as a rule.
+    /// The II as the back end states it. That of an outer loop is "at least 1", since its inner loops set the pace as
+    /// a rule, unless the user asks for another or its counter is slow.
     pub fn stated_interval(&self) -> Option<u64> {
         let is_unasked = matches!(self.limit, Some(Limit::Recurrence(_) | Limit::Exit { .. }));
-        if self.is_outer && is_unasked { Some(1) } else { self.interval }
+        if self.is_outer && is_unasked && !self.has_slow_counter { Some(1) } else { self.interval }
     }
 }
 

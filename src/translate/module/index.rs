@@ -36,6 +36,7 @@ pub struct Index {
     pub entry_points: Vec<Offset>,
     pub(super) conditional_entry_points: Vec<Offset>,
     pub execution_modes: Vec<Offset>,
+    pub source: Option<Offset>,
     /// `OpName` and `OpMemberName`.
     pub names: Vec<Offset>,
     /// The whole annotation section: decorations, groups and their uses.
@@ -121,6 +122,7 @@ impl Index {
         extend!(execution_modes, conditional_declarations, conditional_entry_points, loop_markers);
         self.definitions.sparse.extend(later.definitions.sparse);
         self.memory_model = later.memory_model.or(self.memory_model);
+        self.source = later.source.or(self.source);
         self
     }
 
@@ -140,6 +142,7 @@ impl Index {
             Role::ConditionalEntryPoint => self.conditional_entry_points.push(at),
             Role::ConditionalDeclaration => self.conditional_declarations.push(at),
             Role::ExecutionMode => self.execution_modes.push(at),
+            Role::Source => self.source = Some(at),
             Role::Name => self.names.push(at),
             Role::Decoration => self.decorations.push(at),
             Role::Group => {

@@ -18,6 +18,7 @@ pub enum Role {
     /// A capability or extension that only some variants of the module have.
     ConditionalDeclaration,
     ExecutionMode,
+    Source,
     Name,
     Decoration,
     Group,
@@ -68,6 +69,7 @@ fn role_of(op: Op) -> (Role, u8) {
         Op::ConditionalEntryPointINTEL => (Role::ConditionalEntryPoint, 4),
         Op::ConditionalCapabilityINTEL | Op::ConditionalExtensionINTEL => (Role::ConditionalDeclaration, 2),
         Op::ExecutionMode => (Role::ExecutionMode, 0),
+        Op::Source => (Role::Source, 0),
         Op::Name | Op::MemberName => (Role::Name, 2),
         Op::DecorationGroup => (Role::Group, 1),
         Op::GroupDecorate | Op::GroupMemberDecorate => (Role::Decoration, 1),

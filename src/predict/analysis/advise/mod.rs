@@ -81,7 +81,7 @@ impl Module<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn advise(&self, options: &ReportOptions) -> Advice {
-        Analysis::of(self, options.family, |analysis| analysis.advise(options))
+        Analysis::at_clock(self, options.family, options.clock_mhz, |analysis| analysis.advise(options))
     }
 }
 

@@ -97,7 +97,13 @@ fn slow_loops(case: &Case) -> Vec<Finding> {
     kernels.sort_by_key(|kernel| kernel.name());
     let (mut slow, mut seen) = (Vec::new(), FxHashSet::default());
     for kernel in kernels.into_iter().chain(case.unreached()) {
-        for it in &kernel.summary.loops {
+        let loops = &kernel.summary.loops;
+        for (position, it) in loops.iter().enumerate() {
+            // Its inner loops set the pace of an outer one, whatever its counter takes.
+            let is_outer = loops.get(position + 1).is_some_and(|next| next.depth > it.depth);
+            if is_outer && it.cause == Some(Cause::Data) && it.variable.is_none() {
+                continue;
+            }
             if let Some(Origin { header, should_overlap: true, .. }) = it.time.origin
                 && let Some(fault) = fault(case, it)
                 && seen.insert((header, fault.message.clone()))

@@ -48,6 +48,8 @@ pub struct ReportOptions {
     pub inside: Option<String>,
     /// The devices to predict for.
     pub family: DeviceFamily,
+    /// The clock that the back end is told to aim for, as by `-Xsclock`. A kernel's own target outranks it.
+    pub clock_mhz: Option<u32>,
     /// Leave out the memories of fewer bytes. A kernel's totals still count them.
     pub min_bytes: u64,
     /// The trips of loops that only a run decides.
@@ -82,7 +84,7 @@ impl Module<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn report(&self, options: &ReportOptions) -> Report {
-        Analysis::of(self, options.family, |analysis| analysis.report(options))
+        Analysis::at_clock(self, options.family, options.clock_mhz, |analysis| analysis.report(options))
     }
 }
 

@@ -1,7 +1,7 @@
 //! A whole run: from the host's arguments to the graph.
 
 use super::{Here, Machine};
-use crate::predict::graph::access::{Cause, Direction, Doubt, SMALL_BYTES, Site, When};
+use crate::predict::graph::access::{Cause, Direction, Doubt, Instance, SMALL_BYTES, Site, When};
 use crate::predict::graph::loops::Loop;
 use crate::predict::graph::node::{Nodes, Operation};
 use crate::predict::graph::{Graph, Stage};
@@ -13,7 +13,7 @@ use crate::predict::unfold::values::{Datum, Kind, Object, Pointer, Reach, Source
 use crate::translate::words::{Id, Offset};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use spirv::StorageClass;
+use spirv::{SourceLanguage, StorageClass};
 
 /// What a run finds that counts only at its end.
 #[derive(Default)]
@@ -102,7 +102,6 @@ impl Machine<'_> {
             (module.pointee(parameter), self.program.decorations.is_by_value(parameter));
         let object = match (kind, class, types.get(type_id).size) {
             (Kind::Pointer, Some(StorageClass::Workgroup), _) if is_entry => {
-                self.findings.has_work_items = true;
                 self.builder.only_instance(parameter);
                 Object::Global(parameter)
             }
@@ -196,12 +195,15 @@ impl Machine<'_> {
         let (module, attributes, graph) =
             (self.program.module, self.values.attributes, &mut self.builder.graph);
         let is_shared =
-            |id| module.variable(id).is_some_and(|it| it.operand(2) == Some(StorageClass::Workgroup as u32));
-        let shares_memory = graph.instances.iter().any(|instance| is_shared(instance.variable));
+            |id| module.type_of(id).is_some_and(|it| it.operand(1) == Some(StorageClass::Workgroup as u32));
+        let is_used = |it: &&Instance| !it.accesses.is_empty() || it.escape.is_some();
+        let shares_memory = graph.instances.iter().filter(is_used).any(|it| is_shared(it.variable));
         let has_work_items = self.findings.has_work_items || shares_memory || attributes.simd_lanes.is_some();
         graph.is_single_task =
             attributes.max_work_dimensions.map_or(!has_work_items, |dimensions| dimensions == 0);
         graph.attributes = attributes;
+        let language = module.index.source.and_then(|at| module.instruction(at).operand(0));
+        graph.is_opencl_c = language == Some(SourceLanguage::OpenCL_C as u32);
         self.builder.finish(self.values, self.branches)
     }
 }

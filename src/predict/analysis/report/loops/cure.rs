@@ -22,7 +22,15 @@ impl Wording<'_> {
             }
             Some(Limit::Unpipelined(refusal)) => restructure(*refusal).map(String::from),
             Some(Limit::Unknown(_)) => None,
-            Some(Limit::User) | None => self.schedule.serialised_by.as_ref().map(|it| self.overlap(it)),
+            Some(Limit::Counter) if !self.schedule.is_outer => {
+                Some("count in 32 bits, or aim for a lower clock".into())
+            }
+            Some(Limit::Counter) if !self.schedule.is_serial => {
+                Some("give it fixed trips, if its inner loops are too short to hide that".into())
+            }
+            Some(Limit::Counter | Limit::User) | None => {
+                self.schedule.serialised_by.as_ref().map(|it| self.overlap(it))
+            }
         }
     }
 

@@ -74,6 +74,7 @@ fn cause(limit: &Limit) -> Option<Cause> {
         Limit::Unpipelined(_) | Limit::Unknown(_) => return None,
         Limit::User | Limit::Contested { can_be_met: true, .. } => Cause::User,
         Limit::Exit { .. } => Cause::Exit,
+        Limit::Counter => Cause::Data,
         Limit::Recurrence(recurrence) | Limit::Contested { recurrence, .. } => match recurrence.carrier {
             Carrier::Value(_) => Cause::Data,
             Carrier::Exit => Cause::Exit,

@@ -51,6 +51,12 @@ impl Wording<'_> {
             Limit::Unknown(Doubt::PastLimit) => {
                 "it could not be unrolled or followed as the back end would".into()
             }
+            Limit::Counter => {
+                let hidden = if self.schedule.is_outer { ", which its inner loops may hide" } else { "" };
+                format!(
+                    "only a run decides its trips, and counting them takes more than a cycle at this clock{hidden}"
+                )
+            }
             Limit::User => "`initiation_interval` asks for it".into(),
             Limit::Exit { path, .. } => {
                 let count = self.schedule.speculated;
