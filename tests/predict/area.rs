@@ -126,7 +126,7 @@ fn a_shift_register_that_starts_as_zeros_leaves_its_loop_known() {
     for name in ["Tapped", "EveryTap", "Ring"] {
         assert!(items(&kernel(&module, name)["loops"])[0]["ii"].is_u64(), "{name}");
     }
-    assert_eq!(units(kernel(&module, "Tapped")), [LOAD, STORE]);
+    assert_eq!(units(kernel(&module, "Tapped")), [LOAD, ACKNOWLEDGED]);
 }
 
 #[test]
@@ -221,6 +221,7 @@ fn items_add_up_to_their_stage_and_stages_to_their_kernel() {
 
 const LOAD: &str = "burst-coalesced load";
 const STORE: &str = "burst-coalesced store";
+const ACKNOWLEDGED: &str = "write-acknowledged store";
 const CACHED: &str = "cached load";
 const PREFETCHING: &str = "prefetching load";
 
@@ -229,7 +230,7 @@ fn neighbours_share_a_unit_unless_a_store_may_come_between() {
     let module = design("units", Arria10);
     // 128 bytes are two words.
     assert_eq!(units(kernel(&module, "Neighbours")), [LOAD, LOAD, STORE, STORE]);
-    assert_eq!(units(kernel(&module, "MayOverlap")), [[LOAD; 4], [STORE; 4]].concat());
+    assert_eq!(units(kernel(&module, "MayOverlap")), [[LOAD; 4], [ACKNOWLEDGED; 4]].concat());
     assert_eq!(units(kernel(&module, "Gaps")), [LOAD, LOAD, STORE]);
     assert_eq!(units(kernel(&module, "Unused")), [LOAD, STORE]);
 }
@@ -240,7 +241,7 @@ fn the_pattern_of_a_load_picks_its_unit() {
     assert_eq!(units(kernel(&module, "Stream")), [STORE, PREFETCHING]);
     assert_eq!(units(kernel(&module, "Gather")), [LOAD, STORE, PREFETCHING]);
     assert_eq!(units(kernel(&module, "Rows")), [STORE, CACHED, PREFETCHING]);
-    assert_eq!(units(kernel(&module, "InPlace")), [LOAD, STORE, PREFETCHING]);
+    assert_eq!(units(kernel(&module, "InPlace")), [LOAD, PREFETCHING, ACKNOWLEDGED]);
     assert_eq!(units(kernel(&design("units", Agilex7), "Stream")), [LOAD, STORE]);
 }
 
@@ -254,7 +255,8 @@ fn a_unit_takes_the_blocks_of_its_family() {
     assert_eq!([Arria10, Stratix10, Agilex7].map(|family| blocks(family, "Unused", LOAD)), [15, 9, 4]);
     assert_eq!([Arria10, Stratix10, Agilex7].map(|family| blocks(family, "Unused", STORE)), [0, 10, 0]);
     assert_eq!(blocks(Arria10, "Stream", PREFETCHING), 13);
-    assert_eq!(blocks(Arria10, "Rows", CACHED), 42);
+    assert_eq!([Arria10, Stratix10].map(|family| blocks(family, "Rows", CACHED)), [42, 42]);
+    assert_eq!([Arria10, Stratix10].map(|family| blocks(family, "InPlace", ACKNOWLEDGED)), [1, 11]);
 }
 
 #[test]
@@ -272,6 +274,42 @@ fn a_work_item_loads_through_a_cache_in_a_loop_and_brings_its_own_values() {
     assert_eq!(units(sums), [STORE, CACHED]);
     // Beside the two for the wait, one each for `row` and `sum`.
     assert!(sum(sums, "buffers", "m20k") >= 2 + 2);
+}
+
+#[test]
+fn work_items_load_through_a_cache_what_their_group_shares() {
+    let module = design("work_items", Arria10);
+    assert_eq!(units(kernel(&module, "Own")), [LOAD, STORE]);
+    assert_eq!(units(kernel(&module, "OfGroup")), [STORE, CACHED]);
+}
+
+#[test]
+fn neighbours_that_may_lie_in_two_words_take_two_units_or_two_caches() {
+    let module = design("work_items", Arria10);
+    assert_eq!(units(kernel(&module, "Difference")), [LOAD, LOAD, STORE]);
+    let rows = kernel(&module, "RowLength");
+    assert_eq!(units(rows), [LOAD, STORE, "non-aligned cached load"]);
+    assert_eq!(sum(rows, "load-store-unit", "m20k"), 15 + 69);
+}
+
+#[test]
+fn each_barrier_keeps_the_values_of_three_groups() {
+    // Two for control, and two for 768 ids.
+    assert_eq!(sum(kernel(&design("work_items", Arria10), "Waits"), "buffers", "m20k"), 2 * (2 + 2));
+}
+
+#[test]
+fn a_few_barriers_more_add_no_copies_and_a_few_pairs_widen_no_word() {
+    let module = design("work_items", Arria10);
+    let system = &kernel(&module, "Scattered")["memories"][0]["system"];
+    let found = ["verdict", "private_copies", "banks", "bank_width", "m20k"].map(|field| &system[field]);
+    assert_eq!(json!(found), json!(["arbitrated", 3, 4, 4, 8]));
+}
+
+#[test]
+fn each_loop_goes_beside_a_divider_that_a_load_waits_for() {
+    // The wait and the address of the store, then two loops.
+    assert_eq!(sum(kernel(&design("units", Arria10), "Wrapped"), "buffers", "m20k"), 2 + 2 + 2 * 5);
 }
 
 #[test]
@@ -319,6 +357,22 @@ fn an_integer_product_is_tiled_by_the_bits_that_count() {
 }
 
 #[test]
+fn hyperflex_builds_all_of_a_long_product() {
+    assert_dsps(&design("arithmetic", Stratix10), &[("Int", 1.5), ("Widened", 2.0), ("Long", 8.0)]);
+}
+
+#[test]
+fn no_table_loop_or_size_of_a_group_narrows_a_factor() {
+    assert_dsps(&design("arithmetic", Arria10), &[("FromTable", 1.5), ("ByCounter", 1.5)]);
+    assert_dsps(&design("work_items", Arria10), &[("ById", 1.5)]);
+}
+
+#[test]
+fn a_constant_factor_takes_a_block_from_its_sixth_one() {
+    assert_dsps(&design("arithmetic", Arria10), &[("FiveOnes", 0.0), ("SixOnes", 0.5)]);
+}
+
+#[test]
 fn what_is_repeated_dead_or_a_few_shifts_takes_no_block() {
     let module = design("arithmetic", Arria10);
     assert_dsps(
@@ -331,7 +385,7 @@ fn what_is_repeated_dead_or_a_few_shifts_takes_no_block() {
 fn an_adder_of_floats_takes_in_a_product_that_nothing_else_uses() {
     let module = design("arithmetic", Arria10);
     assert_dsps(&module, &[("Apart", 2.0), ("Fused", 1.0), ("AlsoStored", 2.0), ("DotProduct", 8.0)]);
-    assert_dsps(&module, &[("Divided", 2.5), ("Double", 4.0), ("DoubleRoot", 13.0)]);
+    assert_dsps(&module, &[("Complex", 2.0), ("Divided", 2.5), ("Double", 4.0), ("DoubleRoot", 13.0)]);
     // It has no adders of floats.
     assert_dsps(&design("arithmetic", CycloneV), &[("Apart", 1.0)]);
 }

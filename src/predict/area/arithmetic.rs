@@ -18,6 +18,9 @@ use std::collections::hash_map::Entry;
 /// A product with a constant of at most this many signed digits is one adder, and takes no DSP block.
 const DIGITS_IN_LOGIC: u32 = 2;
 
+/// Nor does one with a constant of at most this many ones, each of which is a shift.
+const ONES_IN_LOGIC: u32 = 5;
+
 /// Nor does one with a factor of so few bits.
 const BITS_IN_LOGIC: u32 = 2;
 
@@ -39,6 +42,8 @@ struct Built<'g> {
     numeric: Numeric,
     /// Those of an integer product that any of its uses needs.
     used_bits: u32,
+    /// For each factor of one, whether the back end cannot see its bounds.
+    is_veiled: [bool; 2],
 }
 
 pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) {
@@ -47,9 +52,7 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) {
         (Vec::<Built>::new(), FxHashMap::default(), FxHashMap::default());
     for operator in nodes.operators.iter().filter(|it| survey.liveness.needs(it.node)) {
         let Operation::Compute(opcode, numeric) = nodes[operator.node].operation else { continue };
-        if opcode == Op::IMul.into()
-            && operator.operands.into_iter().any(|it| has_digits(it, DIGITS_IN_LOGIC))
-        {
+        if opcode == Op::IMul.into() && operator.operands.into_iter().any(is_a_few_shifts) {
             continue;
         }
         let value = ValueId { stage: survey.stage_of(operator.node), value: operator.value };
@@ -60,7 +63,11 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) {
         match positions.entry((value, opcode)) {
             Entry::Vacant(new) => {
                 new.insert(built.len());
-                built.push(Built { operator, value, opcode, numeric, used_bits });
+                let is_veiled = [0, 1].map(|input| {
+                    opcode == Op::IMul.into()
+                        && survey.operands(operator.node).nth(input).is_some_and(|it| widths.is_veiled(it))
+                });
+                built.push(Built { operator, value, opcode, numeric, used_bits, is_veiled });
             }
             Entry::Occupied(known) => {
                 let first = &mut built[*known.get()];
@@ -120,22 +127,27 @@ impl Fusion {
         let is_adder =
             |node: NodeId| matches!(nodes[node].operation, Operation::Compute(opcode, _) if is_sum(opcode));
         let others = survey.live_nodes().filter(|&node| !is_adder(node) && !is_negation(node));
-        let mut apart: FxHashSet<_> = others
+        let apart: FxHashSet<_> = others
             .flat_map(|node| survey.operands(node))
             .chain(survey.kept_values())
             .filter_map(product)
             .collect();
+        // A sum of two products takes in one. The other goes into the next sum after it that has none of its own.
+        let mut spare = FxHashMap::<NodeId, SmallVec<[ValueId; 2]>>::default();
         for sum in built.iter().filter(|it| is_sum(it.opcode)) {
-            let mut terms =
-                survey.operands(sum.operator.node).filter_map(product).collect::<SmallVec<[_; 2]>>();
-            if let Some(position) = terms.iter().position(|term| !apart.contains(term)) {
-                *fusion.taken.entry(terms.remove(position)).or_default() += u64::from(sum.numeric.components);
-                fusion.adders.insert(sum.operator.node);
+            let node = sum.operator.node;
+            let mut terms: SmallVec<[_; 2]> =
+                survey.operands(node).filter_map(|input| spare.remove(&input)).flatten().collect();
+            terms.extend(survey.operands(node).filter_map(product).filter(|term| !apart.contains(term)));
+            if let Some(term) = terms.pop() {
+                *fusion.taken.entry(term).or_default() += u64::from(sum.numeric.components);
+                fusion.adders.insert(node);
             }
-            // Two components of one vector are no reason to build all of it apart.
-            apart.extend(terms.into_iter().filter(|term| !fusion.taken.contains_key(term)));
+            if !terms.is_empty() {
+                spare.insert(node, terms);
+            }
         }
-        fusion.taken.retain(|value, _| !apart.contains(value));
+
         fusion
     }
 }
@@ -172,10 +184,9 @@ fn circuits(survey: &Survey, fusion: &Fusion, built: &Built) -> Option<Circuits>
             let taken = fusion.taken.get(&built.value).copied().unwrap_or(0);
             smallvec![float(Function::Multiply, count.saturating_sub(taken))]
         }
-        Opcode::Core(Op::IMul) => multiplier(survey, operator, bits.min(built.used_bits))
-            .map(|it| (it, count))
-            .into_iter()
-            .collect(),
+        Opcode::Core(Op::IMul) => {
+            multiplier(survey, built, bits.min(built.used_bits)).map(|it| (it, count)).into_iter().collect()
+        }
         Opcode::Core(Op::SDiv | Op::UDiv) if has_constant_divisor() => smallvec![],
         Opcode::Core(Op::SDiv | Op::UDiv) => smallvec![(Circuit::Divider(bits), count)],
         Opcode::Core(Op::FDiv) if has_constant_divisor() => smallvec![float(Function::Multiply, count)],
@@ -185,8 +196,8 @@ fn circuits(survey: &Survey, fusion: &Fusion, built: &Built) -> Option<Circuits>
 }
 
 /// That for the lowest `bits` of a product. `None` if it is made of logic.
-fn multiplier(survey: &Survey, operator: &Operator, bits: u32) -> Option<Circuit> {
-    let nodes = &survey.graph.nodes;
+fn multiplier(survey: &Survey, built: &Built, bits: u32) -> Option<Circuit> {
+    let (nodes, operator) = (&survey.graph.nodes, built.operator);
     let mut widths = [bits; 2];
     for ((width, number), input) in
         widths.iter_mut().zip(operator.operands).zip(survey.operands(operator.node))
@@ -204,6 +215,8 @@ fn multiplier(survey: &Survey, operator: &Operator, bits: u32) -> Option<Circuit
             _ => bits,
         };
     }
+    let at_least = |width: u32, is_veiled| if is_veiled { width.max(u32::BITS) } else { width };
+    let widths = [0, 1].map(|input| at_least(widths[input], built.is_veiled[input]));
     let [narrow, wide] = [widths[0].min(widths[1]), widths[0].max(widths[1])].map(|width| width.min(bits));
     // A second adder is cheaper than the two halves of a block that a wide factor needs.
     let is_two_adders =
@@ -216,6 +229,11 @@ fn multiplier(survey: &Survey, operator: &Operator, bits: u32) -> Option<Circuit
 fn significant_bits(number: Number) -> u32 {
     let magnitude = number.max.max(!number.min).max(0);
     i64::BITS - magnitude.leading_zeros() + u32::from(number.min < 0)
+}
+
+fn is_a_few_shifts(factor: Number) -> bool {
+    has_digits(factor, DIGITS_IN_LOGIC)
+        || factor.value().is_some_and(|it| it.unsigned_abs().count_ones() <= ONES_IN_LOGIC)
 }
 
 /// Whether it is a constant that `most` powers of two add or subtract to, as 60 is 64 - 4. The fewest that do are

@@ -10,6 +10,7 @@ use super::{Area, Hardware, Survey};
 use crate::predict::banking::habits::Habits;
 use crate::predict::device::latency::{Latencies, STALL_FREE};
 use crate::predict::device::resources::Resources;
+use crate::predict::device::units::Language;
 use crate::predict::graph::access::Direction;
 use crate::predict::graph::node::{NodeId, Nodes, Numeric, Opcode, Operation, Target};
 use spirv::{Op, OpenclStd100Op as ClOp};
@@ -18,7 +19,10 @@ use spirv::{Op, OpenclStd100Op as ClOp};
 const DEPTH: u64 = 512;
 
 /// The blocks for what lasts through any wait: whether an iteration is valid, and whether it is the last.
-const CONTROL_BLOCKS: u64 = 2;
+pub const CONTROL_BLOCKS: u64 = 2;
+
+/// The blocks for the counter and the tests of one loop, while they go beside a divider and then out of it.
+const BLOCKS_BESIDE_DIVIDER: u64 = 5;
 
 /// The FIFO after arithmetic of up to this many cycles fits MLABs, with its slack. Hyperflex needs more slack
 /// than they hold.
@@ -40,6 +44,8 @@ struct Pipeline {
     cycles: u64,
     /// What it writes to pipes and off the chip after arithmetic that is too long for MLABs.
     output_bits: u64,
+    /// How many loops go beside a divider whose result a wait needs.
+    loops_beside_divider: u64,
 }
 
 /// When the result of a node is ready, within its own pipeline.
@@ -57,9 +63,11 @@ struct Walk<'a> {
     roles: &'a [Role],
     ready: Vec<Ready>,
     is_held: Vec<bool>,
+    /// Whether it comes from a divider in its own pipeline, with no wait between.
+    is_divided: Vec<bool>,
 }
 
-pub fn add(survey: &Survey, roles: &[Role], area: &mut Area) {
+pub fn add(survey: &Survey, language: Language, roles: &[Role], area: &mut Area) {
     let (graph, family) = (survey.graph, survey.kernel.family);
     let mut walk = Walk::new(survey, roles);
     // One for each loop, and then for each stage.
@@ -73,10 +81,13 @@ pub fn add(survey: &Survey, roles: &[Role], area: &mut Area) {
             }
         }
     }
-    for Pipeline { first, latest, held, cycles, output_bits } in pipelines {
+    for Pipeline { first, latest, held, cycles, output_bits, loops_beside_divider } in pipelines {
         let waiting = if latest.waits > 0 { CONTROL_BLOCKS * u64::from(latest.waits) + held } else { 0 };
         let control = if cycles > CYCLES_IN_MLABS { CONTROL_BLOCKS } else { 0 };
-        let blocks = (waiting + control).saturating_add(Habits::of(family).block.count(output_bits, DEPTH));
+        let dividing =
+            if language == Language::Sycl { BLOCKS_BESIDE_DIVIDER * loops_beside_divider } else { 0 };
+        let blocks =
+            (waiting + control + dividing).saturating_add(Habits::of(family).block.count(output_bits, DEPTH));
         if blocks > 0
             && let Some(first) = first
         {
@@ -94,7 +105,14 @@ impl<'a> Walk<'a> {
                 bytes[position] = size.min(WIDEST_VALUE) as u16;
             }
         }
-        Self { survey, bytes, roles, ready: vec![Ready::default(); count], is_held: vec![false; count] }
+        Self {
+            survey,
+            bytes,
+            roles,
+            ready: vec![Ready::default(); count],
+            is_held: vec![false; count],
+            is_divided: vec![false; count],
+        }
     }
 
     fn visit(&mut self, node: NodeId, pipeline: &mut Pipeline) {
@@ -107,8 +125,13 @@ impl<'a> Walk<'a> {
         // An access also waits for the condition that it is under.
         let condition = is_slow.then(|| graph.selectors[graph.nodes[node].position.arm as usize]);
         let inputs = || survey.operands(node).chain(condition).filter(|&input| input < node);
-        let own = inputs().filter(|&input| survey.loop_of(input) == around);
-        let start = own.map(|input| self.ready_of(input)).max().unwrap_or_default();
+        let own = || inputs().filter(|&input| survey.loop_of(input) == around);
+        let start = own().map(|input| self.ready_of(input)).max().unwrap_or_default();
+        let is_divided = own().any(|input| input.position().is_some_and(|it| self.is_divided[it]));
+        self.is_divided[position] = !is_slow && (is_divided || self.is_divider(node));
+        if is_slow && is_divided {
+            pipeline.loops_beside_divider = around.map_or(0, |inner| graph.nest(inner).count() as u64);
+        }
         if start.waits > 0 || !graph.is_single_task {
             inputs().for_each(|input| pipeline.held += self.hold(input, node, start));
         }
@@ -125,6 +148,13 @@ impl<'a> Walk<'a> {
         if is_output && u64::from(before.cycles) > cycles_in_mlabs {
             pipeline.output_bits = pipeline.output_bits.saturating_add(self.bits(node));
         }
+    }
+
+    fn is_divider(&self, node: NodeId) -> bool {
+        use Op::{SDiv, SMod, SRem, UDiv, UMod};
+        let operation = self.survey.graph.nodes[node].operation;
+        matches!(operation, Operation::Compute(Opcode::Core(SDiv | UDiv | SRem | SMod | UMod), _))
+            && self.survey.operands(node).nth(1) != Some(NodeId::CONSTANT)
     }
 
     fn ready_of(&self, node: NodeId) -> Ready {

@@ -10,18 +10,21 @@ use crate::predict::graph::node::{NodeId, Operation};
 struct Cause {
     /// What is read from a memory or a pipe.
     is_data: bool,
-    /// That, an argument, or anything else that no counter decides.
+    /// A work-item's own id.
+    is_own_id: bool,
+    /// Those, an argument, or anything else that no counter decides.
     is_open: bool,
     /// A bit for each level of the nest whose counter it follows, the outermost lowest.
     levels: u32,
 }
 
 impl Cause {
-    const OPEN: Self = Self { is_data: false, is_open: true, levels: 0 };
+    const OPEN: Self = Self { is_data: false, is_own_id: false, is_open: true, levels: 0 };
 
     fn and(self, other: Self) -> Self {
         Self {
             is_data: self.is_data | other.is_data,
+            is_own_id: self.is_own_id | other.is_own_id,
             is_open: self.is_open | other.is_open,
             levels: self.levels | other.levels,
         }
@@ -44,7 +47,9 @@ impl Causes {
                 Operation::Access(..) => {
                     Cause { is_data: survey.cells.origins(node).is_empty(), ..Cause::OPEN }
                 }
-                _ => Cause::OPEN,
+                _ => {
+                    Cause { is_own_id: graph.own_ids.contains(&graph.nodes[node].position.at), ..Cause::OPEN }
+                }
             };
             let all = survey.operands(node).map(|input| causes.get(input)).fold(own, Cause::and);
             if let Some(position) = node.position() {
@@ -65,6 +70,17 @@ impl Causes {
     /// Whether the address of an access depends on data.
     pub fn is_indirect(&self, survey: &Survey, access: NodeId) -> bool {
         self.of_address(survey, access).is_data
+    }
+
+    /// Whether the address of an access follows a work-item's own id.
+    pub fn follows_own_id(&self, survey: &Survey, access: NodeId) -> bool {
+        self.of_address(survey, access).is_own_id
+    }
+
+    /// Whether a value is the same for all work-items of a group, wherever they are in their loops.
+    pub fn is_uniform(&self, node: NodeId) -> bool {
+        let cause = self.get(node);
+        !cause.is_data && !cause.is_own_id && cause.levels == 0
     }
 
     /// The most addresses that an access can have, if only counters with known trips move it.

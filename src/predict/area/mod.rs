@@ -1,10 +1,12 @@
 //! What a kernel takes of the chip: RAM blocks, DSP blocks and registers. `docs/cost.md` has the rules.
 //!
 //! The back end builds only what leads to an effect. So a `survey` follows values through the `cells` of arrays in
-//! registers, and finds their `liveness`. Each of `arrays`, `arithmetic`, `units` and `buffers` then adds its pieces.
+//! registers, and finds their `liveness`. Each of `arrays`, `arithmetic`, `units`, `buffers` and `barriers` then adds
+//! its pieces.
 
 mod arithmetic;
 mod arrays;
+mod barriers;
 mod buffers;
 pub mod calls;
 mod causes;
@@ -36,6 +38,8 @@ pub trait Source {
 
     /// Those of the integer that the instruction at `at` gives, or of each of its components.
     fn result_bits(&self, at: Offset) -> Option<u32>;
+
+    fn is_barrier(&self, at: Offset) -> bool;
 
     /// Whether a variable outlives a launch, so that the host or another kernel may read it.
     fn is_global(&self, variable: Id) -> bool;
@@ -117,7 +121,8 @@ impl Area {
         arrays::add(&survey, &mut area);
         arithmetic::add(&survey, source, &mut area);
         let roles = units::add(&survey, source, &mut area);
-        buffers::add(&survey, &roles, &mut area);
+        buffers::add(&survey, source.language(), &roles, &mut area);
+        barriers::add(&survey, source, &mut area);
         area.add_unknown_code(graph);
         area
     }

@@ -62,6 +62,12 @@ impl Request<'_> {
         let size = self.access.size.filter(|&size| size <= WIDEST_COPY).unwrap_or(WORD_BYTES);
         self.access.address.constant.saturating_add(size as i64)
     }
+
+    /// Whether `bytes` from here are sure to start a word that holds them, or one of the widest.
+    fn is_aligned(&self, bytes: u64) -> bool {
+        let (number, mask) = (self.access.address.number, bytes.min(WORD_BYTES).next_power_of_two() - 1);
+        number.known & mask == mask && number.ones & mask == 0
+    }
 }
 
 /// What a node is to the units.
@@ -91,9 +97,14 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> Vec<Role> 
         let unit =
             first.control.map_or_else(|| chooser.unit(first, bytes), |control| control.unit(direction));
         let lanes = if survey.lanes() > 1 && chooser.is_indirect(first.access) { survey.lanes() } else { 1 };
-        add(unit, first.access.node, bytes.div_ceil(WORD_BYTES).max(1) * lanes);
-        let is_slow = unit.is_slow_load()
-            || (unit == Unit::BurstStore && chooser.conflicts.meets(first, Direction::Load));
+        // Work-items stream through `x[id]` and `x[id + 1]` apart.
+        let is_two_streams = unit == Unit::BurstLoad
+            && !graph.is_single_task
+            && first.access.size < Some(bytes)
+            && !first.is_aligned(bytes);
+        add(unit, first.access.node, bytes.div_ceil(WORD_BYTES).max(1 + u64::from(is_two_streams)) * lanes);
+        let is_slow =
+            unit.is_slow() || (unit == Unit::BurstStore && chooser.conflicts.meets(first, Direction::Load));
         for (position, request) in group.iter().enumerate() {
             assign(request.access.node, Role { is_first: position == 0, is_slow });
         }
@@ -116,7 +127,7 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> Vec<Role> 
         if is_first {
             add(unit, node, 1);
         }
-        assign(node, Role { is_first, is_slow: unit.is_slow_load() });
+        assign(node, Role { is_first, is_slow: unit.is_slow() });
     }
     roles
 }
@@ -233,7 +244,11 @@ impl Chooser<'_> {
     fn unit(&self, request: &Request, bytes: u64) -> Unit {
         let (graph, access) = (self.survey.graph, request.access);
         if access.site.direction == Direction::Store {
-            return Unit::BurstStore;
+            return if self.conflicts.meets(request, Direction::Load) {
+                Unit::AcknowledgedStore
+            } else {
+                Unit::BurstStore
+            };
         } else if access.is_ordered || self.conflicts.meets(request, Direction::Store) {
             return Unit::BurstLoad;
         }
@@ -242,9 +257,16 @@ impl Chooser<'_> {
         let steps: Vec<_> =
             nest.map(|around| graph.step(access, around)).skip_while(|&step| step == Some(0)).collect();
         let can_prefetch = self.language == Language::Sycl && !self.survey.kernel.family.is_hyperflex();
-        let cached = Unit::CachedLoad(DEFAULT_CACHE_BYTES);
+        let cached = if request.is_aligned(bytes) {
+            Unit::CachedLoad(DEFAULT_CACHE_BYTES)
+        } else {
+            Unit::NonAlignedCachedLoad
+        };
+        let is_shared = || !self.survey.causes().follows_own_id(self.survey, access.node);
         match steps[..] {
-            _ if !graph.is_single_task && (!steps.is_empty() || self.is_indirect(access)) => cached,
+            _ if !graph.is_single_task && (!steps.is_empty() || self.is_indirect(access) || is_shared()) => {
+                cached
+            }
             [_, _, ..] if self.is_indirect(access) => cached,
             [Some(step), ..] if can_prefetch && step == bytes as i64 => Unit::PrefetchingLoad,
             _ if steps.contains(&Some(0)) => cached,

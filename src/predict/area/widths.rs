@@ -9,12 +9,16 @@ use spirv::Op;
 
 const ALL: u32 = u32::MAX;
 
-pub struct Widths(Vec<u32>);
+pub struct Widths {
+    used: Vec<u32>,
+    /// Whether only a work-group's size, a loop's trips or a table's contents can make it narrower than its type.
+    is_veiled: Vec<bool>,
+}
 
 impl Widths {
     pub fn of(survey: &Survey, source: &impl Source) -> Self {
         let nodes = &survey.graph.nodes;
-        let mut widths = Self(vec![0; nodes.len()]);
+        let mut widths = Self { used: vec![0; nodes.len()], is_veiled: veiled(survey) };
         survey.kept_values().for_each(|value| widths.demand(value, ALL));
         let exits = survey.graph.loops.iter().flat_map(|it| &it.exits);
         exits.chain(&survey.graph.selectors).for_each(|&test| widths.demand(test, ALL));
@@ -57,12 +61,44 @@ impl Widths {
 
     fn demand(&mut self, node: NodeId, bits: u32) {
         if let Some(position) = node.position() {
-            self.0[position] = self.0[position].max(bits);
+            self.used[position] = self.used[position].max(bits);
         }
     }
 
     /// It may be more than the node has.
     pub fn used(&self, node: NodeId) -> u32 {
-        node.position().map_or(ALL, |position| self.0[position])
+        node.position().map_or(ALL, |position| self.used[position])
     }
+
+    /// Whether the back end picks a multiplier without knowing the bounds of this factor.
+    pub fn is_veiled(&self, node: NodeId) -> bool {
+        node.position().is_some_and(|position| self.is_veiled[position])
+    }
+}
+
+/// A narrow type, a mask, a quotient or a right shift shows the back end a bound. Sums and products do not.
+fn veiled(survey: &Survey) -> Vec<bool> {
+    let nodes = &survey.graph.nodes;
+    let mut is_veiled = vec![false; nodes.len()];
+    for (node, position) in survey.live_nodes().filter_map(|node| Some((node, node.position()?))) {
+        let any_from =
+            |first| survey.operands(node).skip(first).any(|it| it.position().is_some_and(|it| is_veiled[it]));
+        is_veiled[position] = match nodes[node].operation {
+            Operation::Input | Operation::Access(..) | Operation::Carried(_) => true,
+            Operation::Compute(Opcode::Core(op), from) if from.bits >= 32 => match op {
+                Op::IAdd
+                | Op::ISub
+                | Op::IMul
+                | Op::SNegate
+                | Op::ShiftLeftLogical
+                | Op::SConvert
+                | Op::UConvert => any_from(0),
+                _ => false,
+            },
+            Operation::Select(_) => any_from(1),
+            Operation::Merge => any_from(0),
+            _ => false,
+        };
+    }
+    is_veiled
 }

@@ -12,6 +12,9 @@ use std::ops::RangeInclusive;
 /// The most that the back end has been seen to add unasked.
 const MOST_UNASKED: u64 = 16;
 
+/// The most work-groups that are expected to overlap. More barriers than two have not meant more copies.
+pub const GROUPS_UNDER_WAY: u64 = 3;
+
 /// How many users of a memory can be under way at once.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Overlap {
@@ -56,7 +59,7 @@ impl<'g> Overlaps<'g> {
             all.filter(|node| node.operation == Operation::Effect && is_barrier(node.position.at)).count()
                 as u64
         };
-        Overlap::of(self.barriers.get_or_init(count) + 1)
+        Overlap::of(GROUPS_UNDER_WAY.min(self.barriers.get_or_init(count) + 1))
     }
 
     fn inner_loops(&self) -> &[u64] {

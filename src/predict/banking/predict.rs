@@ -198,8 +198,13 @@ fn ram(workload: &Workload, geometry: &Geometry, habits: Habits) -> System {
         return built(spread, geometry, ports, Verdict::StallFree, Ground::Ports);
     }
     let ports = habits.most_ports(geometry);
-    // Neighbours fuse whether or not that ends the stalls, but banks that are asked for hold one access each.
-    let (width, words) = &widths[if geometry.banks.is_some() { 0 } else { widths.len() - 1 }];
+    // Neighbours fuse though that ends no stall, if half the accesses then fill a word. Banks that are asked for
+    // hold one access each.
+    let is_well_filled = |(width, words): &&(u64, Vec<Word>)| {
+        geometry.banks.is_none()
+            && 2 * words.iter().filter(|word| word.bytes >= *width).count() >= words.len()
+    };
+    let (width, words) = widths.iter().rfind(is_well_filled).unwrap_or(&widths[0]);
     let banks = geometry.banks.unwrap_or_else(|| banks_to_spread(workload, words, *width, ports));
     let Some(banking) = Banking::new(banks, *width, geometry.stripe) else {
         return predict(workload, &Geometry { is_irregular: true, ..geometry.clone() }, habits);

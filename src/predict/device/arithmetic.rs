@@ -38,6 +38,9 @@ impl Circuit {
     pub fn cost(self, family: DeviceFamily) -> Resources {
         match self {
             Self::Multiplier { wide, narrow, product } => {
+                // Hyperflex builds all of a long product, and drops the upper half.
+                let product =
+                    if family.is_hyperflex() && product > u32::BITS { wide + narrow } else { product };
                 let tiles = |bits| partial_products(wide, narrow, product, bits) as f64;
                 Resources::dsps((tiles(NARROW_BITS) / 2.0).min(tiles(WIDE_BITS)))
             }

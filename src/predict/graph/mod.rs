@@ -24,7 +24,7 @@ pub mod loops;
 pub mod node;
 pub mod number;
 
-use crate::translate::words::Id;
+use crate::translate::words::{Id, Offset};
 use access::{Access, Arm, Calls, Doubt, Instance, Site};
 use address::Symbol;
 use loops::{Loop, Variable};
@@ -53,6 +53,8 @@ pub struct Graph {
     pub unresolved: Vec<Site>,
     /// The sites that go through a pointer, and may touch something that is no memory on the chip.
     pub mixed_sites: FxHashSet<Site>,
+    /// The instructions that read a work-item's own id, and not one that its group shares.
+    pub own_ids: FxHashSet<Offset>,
     pub is_single_task: bool,
     /// Only the older releases of the back end take that language.
     pub is_opencl_c: bool,

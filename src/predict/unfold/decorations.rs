@@ -94,6 +94,15 @@ impl Decorations {
     pub fn built_in(&self, variable: Id) -> Option<BuiltIn> {
         self.built_ins.get(&variable).copied()
     }
+
+    /// Whether a variable differs between the work-items of a group.
+    pub fn is_own_id(&self, variable: Id) -> bool {
+        use BuiltIn::*;
+        matches!(
+            self.built_in(variable),
+            Some(GlobalInvocationId | GlobalLinearId | LocalInvocationId | LocalInvocationIndex)
+        )
+    }
 }
 
 /// Whether a decoration leaves alone what is computed and what is accessed, or is read elsewhere.

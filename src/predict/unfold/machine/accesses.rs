@@ -118,8 +118,11 @@ impl Machine<'_> {
                 Some(node)
             }
             Object::Global(variable) => match self.global(variable).source {
-                Some(Source::BuiltIn(_)) => {
+                Some(Source::BuiltIn(variable)) => {
                     self.findings.has_work_items = true;
+                    if self.program.decorations.is_own_id(variable) {
+                        self.builder.graph.own_ids.insert(self.here.at);
+                    }
                     Some(self.values.nodes.add(self.here.position(), Operation::Input, &[]))
                 }
                 Some(_) => None,

@@ -151,8 +151,10 @@ fn unit_name(unit: Unit) -> &'static str {
         Unit::PipelinedStore => "pipelined store",
         Unit::BurstLoad => "burst-coalesced load",
         Unit::BurstStore => "burst-coalesced store",
+        Unit::AcknowledgedStore => "write-acknowledged store",
         Unit::PrefetchingLoad => "prefetching load",
         Unit::CachedLoad(_) => "cached load",
+        Unit::NonAlignedCachedLoad => "non-aligned cached load",
     }
 }
 

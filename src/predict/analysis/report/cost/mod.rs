@@ -90,6 +90,10 @@ impl Source for Analysis<'_> {
         self.module.definition_as(scalar, Op::TypeInt)?.operand(1)
     }
 
+    fn is_barrier(&self, at: Offset) -> bool {
+        self.module.instruction(at).is(Op::ControlBarrier)
+    }
+
     fn is_global(&self, variable: Id) -> bool {
         self.module.variable(variable).is_some()
             && matches!(self.module.storage(variable), Storage::DeviceGlobal | Storage::Global)
