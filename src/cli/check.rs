@@ -1,9 +1,9 @@
 use super::input::Input;
+use super::premises::{Premises, TripSources};
 use super::reading::{Files, Home, UNREADABLE_CODE, Unreadable};
 use super::record::kept::Origin;
 use super::report::Device;
 use super::status::Status;
-use super::trips::{TripSources, Trips};
 use super::{output, paths, sources, terminal};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
@@ -77,7 +77,7 @@ pub struct Args {
     device: Device,
 
     #[command(flatten)]
-    trips: Trips,
+    premises: Premises,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -92,7 +92,8 @@ impl Args {
         let asked = paths::format_for(self.format, &self.files.output)?;
         self.ensure_limits()?;
         let baseline = self.baseline.as_deref().map(|path| self.read_baseline(path)).transpose()?;
-        let (unreadable, trips) = (Unreadable::for_gate(&self.allow), self.trips.open(&self.files.output)?);
+        let (unreadable, trips) =
+            (Unreadable::for_gate(&self.allow), self.premises.open(&self.files.output)?);
         let (checked, status) =
             self.files.try_collect(unreadable, |module, home| self.check(module, home, &trips))?;
         trips.finish()?;
@@ -160,7 +161,7 @@ impl Args {
         options.select = self.select.iter().map(|code| code.to_lowercase()).collect();
         (options.max_m20k, options.max_dsp) = (self.max_m20k, self.max_dsp);
         (options.fit, options.max_cycles) = (self.fit, self.max_cycles);
-        options.trips = trips.counts(module)?;
+        (options.trips, options.clock_mhz) = (trips.counts(module)?, self.premises.clock);
         options.is_linked =
             origin.is_some() || matches!(kind, Some(ObjectKind::Executable | ObjectKind::Dynamic));
         if options.needs_prediction() {

@@ -1,8 +1,8 @@
 use super::output::{self, Content};
+use super::premises::Premises;
 use super::reading::{Files, Home, UNREADABLE_CODE, Unreadable, stated};
-use super::report::{CLOCKS, Choice, Device};
+use super::report::{Choice, Device};
 use super::status::Status;
-use super::trips::Trips;
 use super::{input, paths, terminal};
 use anyhow::{Result, bail};
 use spirv_annotate::{ComparedSide, Comparison, DeviceFamily, Format, Module, Report};
@@ -26,11 +26,7 @@ pub struct Args {
     choice: Choice,
 
     #[command(flatten)]
-    trips: Trips,
-
-    /// The clock that the back end is to aim for, as with -Xsclock [default: what a report was asked for]
-    #[arg(long, value_name = "MHZ", value_parser = clap::value_parser!(u32).range(CLOCKS))]
-    clock: Option<u32>,
+    premises: Premises,
 
     /// With unreadable-code, leave out the device code that cannot be read
     #[arg(long, value_name = "CODE", ignore_case = true, value_parser = [UNREADABLE_CODE])]
@@ -66,8 +62,8 @@ impl Args {
         let reports = self.sides.iter().map(|path| Ok(read(path)?.map(|stated| stated.report)));
         let reports: Vec<_> = reports.collect::<Result<_>>()?;
         let family = self.shared_family(&reports)?;
-        let clock = self.clock.or_else(|| reports.iter().flatten().next()?.stated_clock_mhz());
-        let trips = self.trips.open(&self.output)?;
+        let clock = self.premises.clock.or_else(|| reports.iter().flatten().next()?.stated_clock_mhz());
+        let trips = self.premises.open(&self.output)?;
         let predict = |module: &Module, home: &Home| {
             let mut options = self.choice.names.options();
             (options.trips, options.clock_mhz) = (trips.counts(module)?, clock);

@@ -1,8 +1,8 @@
 use super::output::{self, Content};
+use super::premises::Premises;
 use super::reading::{Files, Unreadable};
 use super::report::Device;
 use super::status::Status;
-use super::trips::Trips;
 use super::{paths, sources, terminal};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -62,7 +62,7 @@ pub struct Args {
     time_limit: u64,
 
     #[command(flatten)]
-    trips: Trips,
+    premises: Premises,
 
     #[command(flatten)]
     device: Device,
@@ -89,7 +89,7 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let asked = paths::format_for(self.format, &self.files.output)?;
         let is_for_fastest = matches!(asked, FormatName::Rules | FormatName::Patch);
-        let trips = self.trips.open(&self.files.output)?;
+        let trips = self.premises.open(&self.files.output)?;
         let (results, status) = self.files.try_collect(Unreadable::Listing, |module, home| {
             let mut options = ExploreOptions::default();
             (options.kernel, options.is_for_fastest) = (self.kernel.clone(), is_for_fastest);
@@ -98,7 +98,7 @@ impl Args {
             options.max_unroll = self.max_unroll.map(|most| most.get().into());
             options.is_exhaustive = self.exhaustive;
             options.family = self.device.family_to_fit(self.fit, home.path)?;
-            options.trips = trips.counts(module)?;
+            (options.trips, options.clock_mhz) = (trips.counts(module)?, self.premises.clock);
             let bytes = if is_for_fastest { module.as_bytes().to_vec() } else { Vec::new() };
             Ok(self.explore(module, &options).map(|exploration| Explored { exploration, bytes }))
         })?;

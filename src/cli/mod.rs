@@ -29,6 +29,7 @@ mod mapping;
 mod operands;
 mod output;
 mod paths;
+mod premises;
 mod profile;
 mod reading;
 mod record;
@@ -42,7 +43,6 @@ mod strip;
 mod temporary;
 mod terminal;
 mod threads;
-mod trips;
 mod turn;
 mod vendor;
 

@@ -1,7 +1,7 @@
+use super::premises::Premises;
 use super::reading::{Files, Unreadable, status_after};
 use super::record::kept::Origin;
 use super::status::Status;
-use super::trips::Trips;
 use super::{paths, terminal};
 use anyhow::{Context, Result, ensure};
 use spirv_annotate::{DeviceFamily, Fit, Format, Report, ReportOptions};
@@ -22,7 +22,7 @@ pub struct Args {
     files: Files,
 
     /// Show what the back end's own report states: each FILE is its `reports` folder, or one that holds that
-    #[arg(long, conflicts_with_all = ["family", "clock", "Trips"])]
+    #[arg(long, conflicts_with_all = ["family", "Premises"])]
     stated: bool,
 
     /// How to write the report [default: what the name of OUT says, or text]
@@ -37,15 +37,8 @@ pub struct Args {
     choice: Choice,
 
     #[command(flatten)]
-    trips: Trips,
-
-    /// The clock that the back end is to aim for, as with -Xsclock [default: its own choice]
-    #[arg(long, value_name = "MHZ", value_parser = clap::value_parser!(u32).range(CLOCKS))]
-    clock: Option<u32>,
+    premises: Premises,
 }
-
-/// In MHz.
-pub const CLOCKS: std::ops::RangeInclusive<i64> = 1..=2000;
 
 /// What to predict, and for which devices.
 #[derive(clap::Args)]
@@ -187,11 +180,11 @@ impl Args {
     }
 
     fn predictions(&self, asked: FormatName) -> Result<(Vec<Report>, Vec<anyhow::Error>)> {
-        let trips = self.trips.open(&self.files.output)?;
+        let trips = self.premises.open(&self.files.output)?;
         let reports = self.files.results_and_failures(Unreadable::Listing, |module, home| {
             let mut options = self.choice.options(home.path)?;
             (options.min_bytes, options.skips_rules) = (self.min_bytes, true);
-            (options.trips, options.clock_mhz) = (trips.counts(module)?, self.clock);
+            (options.trips, options.clock_mhz) = (trips.counts(module)?, self.premises.clock);
             Ok(match asked {
                 FormatName::Html => {
                     let mut report = module.advise(&options).into_report();

@@ -296,6 +296,21 @@ fn a_fixed_clock_is_not_lowered_for_a_wide_counter_or_for_logic() {
 }
 
 #[test]
+fn gates_and_searches_are_for_the_same_clock_as_the_report() {
+    let mixer = [CLOCK, "--kernel", "Mixer", "--family", "cyclonev"];
+    let at = |command: &[&str], clock: &[&str]| run(&[command, &mixer, clock].concat());
+    at(&["check", "--select", "slow-loop"], &[]).exits(0);
+    at(&["check", "--select", "slow-loop"], &["--clock", "200"]).exits(1);
+    let today = |clock| {
+        let explored = at(&["explore", "--max-unroll", "1", "--format", "json"], clock).exits(0).json();
+        explored["modules"][0]["today"]["cycles"].as_u64().unwrap()
+    };
+    let report = at(&["report", "--format", "json"], &["--clock", "200"]).exits(0).json();
+    assert_eq!(report["modules"][0]["kernels"][0]["cycles"], today(&["--clock", "200"]));
+    assert!(today(&[]) < today(&["--clock", "200"]));
+}
+
+#[test]
 fn a_nest_in_opencl_c_has_a_fast_counter_and_an_unused_local_pointer_leaves_it_a_single_task() {
     let verdicts: Vec<_> = loops("timing/opencl.spv", Stratix10, "nest").iter().map(verdict).collect();
     assert_eq!(verdicts, ["1", "1"]);

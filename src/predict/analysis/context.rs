@@ -65,7 +65,12 @@ impl Analysis<'_> {
     /// The graph of the code that starts at these functions. It is not kept: those of a whole module
     /// would take several times its size.
     pub fn graph(&self, entries: &[usize]) -> Graph {
-        let mut graph = self.functions(entries).graph(&Factors::default());
+        self.unrolled(&self.functions(entries), &Factors::default())
+    }
+
+    /// The same for code that is decoded already, with other unroll factors.
+    pub fn unrolled(&self, code: &Functions, factors: &Factors) -> Graph {
+        let mut graph = code.graph(factors);
         graph.attributes.target_mhz = graph.attributes.target_mhz.or(self.clock_mhz);
         graph
     }

@@ -102,7 +102,7 @@ fn schedule(timed: &TimedBody, id: LoopId, around: Option<&Schedule>) -> Schedul
         controls.speculated_iterations.map_or_else(|| speculated(timed, &starts, interval), u64::from);
     if graph.loops[id as usize].parent.is_some_and(|parent| is_coalesced(timed.body.flow, parent)) {
         it.speculated = 0;
-    } else if around.is_some_and(|around| around.is_pipelined && !around.serial.contains(&id))
+    } else if around.is_some_and(|around| around.is_pipelined && around.serial.binary_search(&id).is_err())
         && controls.max_interleaving != Some(1)
     {
         it.interleaved = interval;

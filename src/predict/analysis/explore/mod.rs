@@ -52,6 +52,8 @@ pub struct ExploreOptions {
     pub family: DeviceFamily,
     /// The trips of loops that only a run decides.
     pub trips: TripCounts,
+    /// As [`ReportOptions::clock_mhz`].
+    pub clock_mhz: Option<u32>,
     /// The M20K blocks that the whole module may take.
     pub max_m20k: Option<u64>,
     /// The same for DSP blocks.
@@ -77,7 +79,7 @@ impl ExploreOptions {
 
     /// For all the kernels, since the budget is for them all.
     fn for_report(&self, trips: TripCounts) -> ReportOptions {
-        ReportOptions { family: self.family, trips, ..ReportOptions::default() }
+        ReportOptions { family: self.family, clock_mhz: self.clock_mhz, trips, ..ReportOptions::default() }
     }
 }
 
@@ -117,7 +119,9 @@ impl Module<'_> {
         options: &ExploreOptions,
         mut goes_on: impl FnMut(usize) -> bool,
     ) -> Result<Exploration> {
-        Analysis::of(self, options.family, |analysis| explorer::explore(analysis, options, &mut goes_on))
-            .map_err(|error| error.at(printable(self.source())))
+        Analysis::at_clock(self, options.family, options.clock_mhz, |analysis| {
+            explorer::explore(analysis, options, &mut goes_on)
+        })
+        .map_err(|error| error.at(printable(self.source())))
     }
 }

@@ -123,7 +123,7 @@ impl<'a> Model<'a> {
     fn todays_measure(&self, member: &Member) -> Arc<Measure> {
         let Subject { analysis, code, trips, .. } = self.subject;
         self.todays.get(member.kernel, || {
-            let graph = code[member.kernel].graph(&Factors::default());
+            let graph = analysis.unrolled(&code[member.kernel], &Factors::default());
             let rows = Rows::of(analysis, &graph, &Shared::default()).all;
             let demands = self.demands(&rows);
             let memories: Vec<_> = demands.iter().map(Demand::unchanged).collect();
@@ -173,14 +173,14 @@ impl<'a> Model<'a> {
     }
 
     fn graph(&self, group: &Group, member: &Member, steps: &Steps) -> Graph {
-        let Subject { code, loops, .. } = self.subject;
+        let Subject { analysis, code, loops, .. } = self.subject;
         let mut factors = Factors::default();
         for &position in member.loops.iter().filter(|&&it| steps[it] != group.loops[it].today) {
             let choice = &group.loops[position];
             let (source, unroll) = (&loops.all[choice.id], choice.factors[steps[position]].unroll);
             factors.extend(source.headers_in(member.kernel).map(|header| (header, unroll)));
         }
-        let mut graph = code[member.kernel].graph(&factors);
+        let mut graph = analysis.unrolled(&code[member.kernel], &factors);
         if let Some(premise) = self.premise {
             premise.adjust_graph(&mut graph);
         }

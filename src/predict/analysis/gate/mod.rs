@@ -77,7 +77,7 @@ impl Module<'_> {
         if promisers.is_empty() && !options.needs_prediction() && !options.is_narrowed() {
             return CheckedPart::new(self.check(), options);
         }
-        Analysis::of(self, options.predicted_family(), |analysis| {
+        Analysis::at_clock(self, options.predicted_family(), options.clock_mhz, |analysis| {
             let mut part = CheckedPart::new(Findings::of(self, Vec::new()), options);
             match Focus::of(analysis, options) {
                 Ok(focus) => part.examine(analysis, &focus, &promisers, options),

@@ -32,6 +32,8 @@ pub struct CheckOptions {
     pub max_cycles: Option<u64>,
     /// The trips of loops that only a run decides.
     pub trips: TripCounts,
+    /// As [`ReportOptions::clock_mhz`].
+    pub clock_mhz: Option<u32>,
     /// The devices to predict for.
     pub family: DeviceFamily,
     /// Whether the module is known to be linked, so that what none of its kernels calls is not built.

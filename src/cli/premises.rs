@@ -1,4 +1,4 @@
-//! The flags that give trip counts.
+//! The flags for what decides a design's timing, and a module does not say: trip counts, and the clock.
 
 use super::input::Input;
 use super::terminal;
@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 #[derive(clap::Args)]
-pub struct Trips {
+pub struct Premises {
     /// The trips of a loop that only a run decides, as in fir.cpp:23=1024
     #[arg(long, value_name = "SOURCE:LINE=N", value_delimiter = ',')]
     trips: Vec<GivenTrips>,
@@ -17,11 +17,15 @@ pub struct Trips {
     /// Take such trips from a run of the same code, made by `build --profile`
     #[arg(long, value_name = "PROFILE")]
     profile: Option<PathBuf>,
+
+    /// The clock that the back end is to aim for, as with -Xsclock [default: its own choice, or that of a report]
+    #[arg(long, value_name = "MHZ", value_parser = clap::value_parser!(u32).range(1..=2000))]
+    pub clock: Option<u32>,
 }
 
 /// The flags while modules are read. A loop or a kernel needs to be in only one of them.
 pub struct TripSources<'a> {
-    flags: &'a Trips,
+    flags: &'a Premises,
     profile: Option<Profile>,
     /// For each entry.
     searches: Mutex<Vec<Search>>,
@@ -34,7 +38,7 @@ enum Search {
     Found,
 }
 
-impl Trips {
+impl Premises {
     /// `output` is where the command will write.
     pub fn open(&self, output: &Path) -> Result<TripSources<'_>> {
         super::output::ensure_not_an_input(output, self.profile.iter().map(PathBuf::as_path))?;
