@@ -31,7 +31,7 @@ test("what attributes fix is told from what is predicted, and figures have units
     const figures = (name) => texts(page, `.memory[id$="/${name}"] :is(.by-banks, .by-width, .by-depth)`);
     assert.deepEqual(await figures("tile"), ["4", "4 B", "32 words"]);
     assert.deepEqual(await figures("plain"), ["~1", "~4 B", "~128 words"]);
-    assert.match(await text(page, "body > .note"), /No back end was run/);
+    assert.match(await text(page, "body > .note"), /figures are predictions/);
   }));
 
 test("invalid banking is called invalid, and errors look unlike warnings", () =>

@@ -217,3 +217,17 @@ fn an_entry_must_name_a_loop_of_some_module() {
     report("other.cpp:12=5").fails_with("no loop is from that file");
     assert!(report("nests_hardware.cpp:15=5").exits(0).stderr.contains("the code fixes the trips"));
 }
+
+#[test]
+fn the_head_names_the_slowest_of_each_kind_of_stage() {
+    let head = |arguments: &[&str]| {
+        let report = run(&[&["report"], arguments].concat()).exits(0);
+        let slowest = report.text().lines().filter_map(|line| line.strip_prefix("  slowest"));
+        slowest.map(|line| line.rsplit("::").next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    let mixed = head(&[STAGES, "--trips", "stages_hardware.cpp:41=10"]);
+    assert!(mixed.len() == 2 && mixed[0].starts_with("Repeated"), "{mixed:?}");
+    assert_eq!(mixed[1], "Items: 50 cycles a work-item");
+    assert_eq!(head(&[NESTS, "--kernel", "Endless"]), ["Endless: 200 cycles an iteration"]);
+    assert_eq!(head(&[STAGES]), [""; 0]);
+}

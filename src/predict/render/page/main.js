@@ -32,9 +32,9 @@ const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 
 function legendView() {
   if (report.modules.every((module) => module.stated)) return ["Every figure here is stated by the back end's own report. None is a prediction."];
-  const predicted = report.measured ? "verdicts and" : "verdicts, intervals, cycles, costs and";
+  const predicted = report.measured ? "Verdicts and" : "Verdicts, intervals, cycles, costs and";
   const run = report.measured ? "Counts and times are measured. " : "";
-  return [`${run}No back end was run: ${predicted} `, make("span.predicted", "~marked"), " figures are predictions. Unmarked banks, widths and depths are fixed by attributes."];
+  return [`${run}${predicted} `, make("span.predicted", "~marked"), " figures are predictions. Unmarked banks, widths and depths are fixed by attributes."];
 }
 
 /** What the page lacks. */

@@ -7,6 +7,7 @@ use crate::grouping::distinct;
 use crate::predict::banking::system::Verdict;
 use crate::predict::design::cost::Total;
 use crate::predict::design::cycles::{Time, Untimed};
+use crate::predict::design::kernel::Stage;
 use crate::predict::design::loops::Loop;
 use crate::predict::design::{Kernel, Report};
 use crate::translate::render::namesakes::ShortNames;
@@ -57,30 +58,41 @@ fn fact(sheet: &mut Sheet, label: &str, tone: Tone, text: &str) {
 
 /// The slowest stage and its busiest loop. Without cycles, the longest interval stands in for those.
 fn pace(sheet: &mut Sheet, report: &Report, names: &ShortNames) {
-    let slowest = report.overview.slowest.as_ref().and_then(|slowest| {
-        let kernel = report.kernels.iter().find(|kernel| kernel.name() == slowest.kernel)?;
-        Some((
-            kernel,
-            kernel.summary.stages.iter().find(|stage| stage.name.as_deref() == slowest.stage.as_deref())?,
-        ))
-    });
-    let mut bottleneck = None;
-    if let Some((kernel, stage)) = slowest {
+    let untimed = untimed(report);
+    let slowest = if untimed.is_none() { slowest_stages(report) } else { Vec::new() };
+    if let Some(untimed) = untimed {
+        fact(sheet, "cycles", Tone::Caution, &format!("unknown: {untimed}"));
+    }
+    for &(kernel, stage) in &slowest {
         let task =
             stage.name.as_ref().map(|name| format!(", stage {}", short_name(name))).unwrap_or_default();
         let duration = loops::duration(&stage.time).unwrap_or_default();
         fact(sheet, "slowest", Tone::Text, &format!("{}{task}: {duration}", names.get(kernel.name())));
-        bottleneck = stage.time.bottleneck.and_then(|position| kernel.summary.loops.get(position));
-    } else if let Some(untimed) = untimed(report) {
-        fact(sheet, "cycles", Tone::Caution, &format!("unknown: {untimed}"));
+        if let Some(bottleneck) = stage.time.bottleneck.and_then(|at| kernel.summary.loops.get(at)) {
+            describe_loop(sheet, "bottleneck", bottleneck);
+        }
     }
     let all = report.kernels.iter().flat_map(|kernel| &kernel.summary.loops);
-    let longest = all.filter(|it| it.ii > Some(1)).min_by_key(|it| Reverse(it.ii));
-    match (bottleneck, longest) {
-        (Some(bottleneck), _) => describe_loop(sheet, "bottleneck", bottleneck),
-        (None, Some(longest)) => describe_loop(sheet, "longest II", longest),
-        (None, None) => {}
+    if slowest.iter().all(|(_, stage)| stage.time.bottleneck.is_none())
+        && let Some(longest) = all.filter(|it| it.ii > Some(1)).min_by_key(|it| Reverse(it.ii))
+    {
+        describe_loop(sheet, "longest II", longest);
     }
+}
+
+/// One among those that end, one among the endless and one among NDRange kernels: their cycles do not compare.
+fn slowest_stages(report: &Report) -> Vec<(&Kernel, &Stage)> {
+    let stages = report.kernels.iter().flat_map(|it| it.summary.stages.iter().map(move |stage| (it, stage)));
+    let slowest_by = |cycles: fn(&Time) -> Option<u64>| {
+        let timed = stages.clone().filter(|(_, stage)| cycles(&stage.time).is_some());
+        timed.min_by_key(|(_, stage)| Reverse(cycles(&stage.time)))
+    };
+    let slowest = [
+        slowest_by(|time| time.cycles),
+        slowest_by(|time| time.cycles_per_iteration),
+        slowest_by(|time| time.cycles_per_work_item),
+    ];
+    slowest.into_iter().flatten().collect()
 }
 
 /// All the trips that are missing, so that one more run can give them; or else the first other obstacle.
@@ -107,8 +119,9 @@ fn stalls(sheet: &mut Sheet, report: &Report) {
         [(Verdict::Arbitrated, "arbitrated", Tone::Bad), (Verdict::Unknown, "may stall", Tone::Caution)]
     {
         let those = memories.clone().filter(|memory| memory.verdict() == verdict);
-        let named: Vec<_> =
-            those.clone().take(NAMED_MEMORIES).map(|it| name_or_id(it.name(), it.id)).collect();
+        let mut seen = FxHashSet::default();
+        let distinct = those.clone().filter(|it| it.name().is_none_or(|name| seen.insert(name)));
+        let named: Vec<_> = distinct.take(NAMED_MEMORIES).map(|it| name_or_id(it.name(), it.id)).collect();
         match those.count() - named.len() {
             _ if named.is_empty() => {}
             0 => fact(sheet, label, tone, &named.join(", ")),
