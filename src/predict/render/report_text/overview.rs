@@ -12,6 +12,7 @@ use crate::predict::design::loops::Loop;
 use crate::predict::design::{Kernel, Report};
 use crate::translate::render::namesakes::ShortNames;
 use crate::translate::render::style::{Tone, counted, short_name};
+use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 
 /// Stands for the stage that is no task.
