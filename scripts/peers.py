@@ -123,7 +123,9 @@ def check(module: Path, scratch: Path, counts: Counter[str]) -> None:
         if theirs is not None and b"SPV_GOOGLE" not in edited.read_bytes():
             shown = translator_strings(edited, scratch)
             assert shown is not None, f"the translator cannot read edit {edited.name}"
-            assert mark is None or any(mark in string for string in shown), f"the translator lost {mark}"
+            if mark is not None and not any(mark in string for string in shown):
+                # It drops the text of a parameter.
+                assert all(it["kind"] == "parameter" for it in targets(edited)), f"the translator lost {mark}"
             counts["edits read by the translator"] += 1
         if valid:
             assert stays_valid(module, edited), f"edit {edited.name}: {run('spirv-val', edited).stderr!r}"
