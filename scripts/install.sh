@@ -8,8 +8,8 @@ need_debian git
 root=$PWD
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 export CARGO_TARGET_DIR
-# Room for the source, which takes 600 kB, but not for the fixtures.
-largest_package=$((768 * 1024))
+# Room for the source, which takes 900 kB, but not for the fixtures.
+largest_package=$((1152 * 1024))
 
 manifest_field() { sed -n "s/^$1 = \"\(.*\)\"/\1/p" "$root/Cargo.toml"; }
 

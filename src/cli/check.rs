@@ -148,7 +148,7 @@ impl Args {
     }
 
     fn read_baseline(&self, path: &Path) -> Result<Baseline> {
-        output::ensure_not_an_input(&self.files.output, [path].into_iter())?;
+        output::ensure_not_an_input(&self.files.output, [path])?;
         let input = Input::open(path)?;
         Ok(Baseline::parse(&input.name, input.bytes())?)
     }
@@ -168,7 +168,7 @@ impl Args {
             options.family = self.device.family_to_fit(self.fit, home.path)?;
         }
         if kind == Some(ObjectKind::Relocatable) || home.bytes.starts_with(&object::archive::MAGIC) {
-            return Ok(Checked::Object(module.check_part(&options)));
+            return Ok(Checked::Object(Box::new(module.check_part(&options))));
         }
         let mut findings = module.check_with(&options);
         if let Some(why) = origin.as_ref().and_then(Origin::staleness) {
@@ -181,7 +181,7 @@ impl Args {
 enum Checked {
     /// A module that is built by itself, as each image of a program is.
     Design(Findings),
-    Object(CheckedPart),
+    Object(Box<CheckedPart>),
 }
 
 /// All the objects are taken for parts of one design. The order stays.
@@ -192,7 +192,7 @@ fn with_objects_linked(checked: Vec<Checked>) -> Vec<Findings> {
             Checked::Design(findings) => designs.push(Some(findings)),
             Checked::Object(part) => {
                 designs.push(None);
-                parts.push(part);
+                parts.push(*part);
             }
         }
     }

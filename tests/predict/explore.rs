@@ -106,7 +106,7 @@ fn all_unrollings(module: &[u8]) -> Vec<Vec<Rule>> {
         own.extend([rule.clone().with("{unroll}"), rule.without("unroll")]);
         all = all
             .iter()
-            .flat_map(|rules| own.iter().map(|rule| [&rules[..], &[rule.clone()]].concat()))
+            .flat_map(|rules| own.iter().map(|rule| [&rules[..], std::slice::from_ref(rule)].concat()))
             .collect();
     }
     all

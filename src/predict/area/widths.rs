@@ -85,16 +85,18 @@ fn veiled(survey: &Survey) -> Vec<bool> {
             |first| survey.operands(node).skip(first).any(|it| it.position().is_some_and(|it| is_veiled[it]));
         is_veiled[position] = match nodes[node].operation {
             Operation::Input | Operation::Access(..) | Operation::Carried(_) => true,
-            Operation::Compute(Opcode::Core(op), from) if from.bits >= 32 => match op {
-                Op::IAdd
-                | Op::ISub
-                | Op::IMul
-                | Op::SNegate
-                | Op::ShiftLeftLogical
-                | Op::SConvert
-                | Op::UConvert => any_from(0),
-                _ => false,
-            },
+            Operation::Compute(
+                Opcode::Core(
+                    Op::IAdd
+                    | Op::ISub
+                    | Op::IMul
+                    | Op::SNegate
+                    | Op::ShiftLeftLogical
+                    | Op::SConvert
+                    | Op::UConvert,
+                ),
+                from,
+            ) if from.bits >= 32 => any_from(0),
             Operation::Select(_) => any_from(1),
             Operation::Merge => any_from(0),
             _ => false,

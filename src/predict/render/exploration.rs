@@ -116,7 +116,7 @@ impl Exploration {
         };
         let cells = |point: &&Point| {
             let gain = self.today.cycles() as f64 / point.cycles().max(1) as f64;
-let gain = if gain < 0.1 { "<0.1x".to_owned() } else { format!("{gain:.1}x") };
+            let gain = if gain < 0.1 { "<0.1x".to_owned() } else { format!("{gain:.1}x") };
             let [cycles, m20k, mlab, dsp] =
                 [point.cycles(), point.m20k(), point.mlab, point.dsp()].map(figure);
             [cycles, gain, m20k, dsp, mlab, self.summary(point), point.limit.clone()]

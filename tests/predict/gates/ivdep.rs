@@ -100,7 +100,11 @@ impl Nest {
             if it.is_conditional {
                 let values = [b.unknown(), b.unknown()];
                 let condition = b.compare(Op::SLessThan, values[0], values[1]);
-                b.branch(condition, |b, holds| holds.then(|| touch(b)).unwrap_or_default());
+                b.branch(condition, |b, holds| {
+                    if holds {
+                        touch(b)
+                    }
+                });
             } else {
                 touch(b);
             }
