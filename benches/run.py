@@ -189,7 +189,12 @@ def partial_and_hostile_work() -> None:
     report, advise = (f"{OURS} {command} compiled.spv --format json -o out" for command in ("report", "advise"))
     one_kernel = "--kernel 'dsp::Pipeline<float, 7>'"
     search = {keys: f"{OURS} report search{keys}.spv -o out" for keys in (3200, 32000)}
+    rule = '[[rule]]\nvariable = "{}"\nin = "stage<*,7>"\nadd = "{{numbanks:8}}"\noptional = true\n'
+    (FOLDER / "one.toml").write_text(rule.format("taps"))
+    (FOLDER / "many.toml").write_text("".join(rule.format(f"absent{index}") for index in range(200)))
+    one_rule, many_rules = (f"{OURS} set g100.spv --rules {name}.toml -q -o out" for name in ("one", "many"))
     pairs = {
+        "200 optional rules that match nothing, against one that does, at 100 MB": (one_rule, many_rules),
         "`report` of one of 280 kernels, against all": (report, f"{report} {one_kernel}"),
         "`advise` of one, against all": (advise, f"{advise} {one_kernel}"),
         "`report` of a search with two exits, unrolled 32,000 times against 3,200": (search[3200], search[32000]),
