@@ -41,11 +41,9 @@ fn run_blocks(page: &Path, fence: &str, folder: &Path) -> usize {
         let output =
             Command::new("sh").args(["-c", &script]).env("PATH", &path).current_dir(folder).output().unwrap();
         let printed = String::from_utf8(output.stdout).unwrap().replace(&own_path, "/home/you/histogram");
-        assert!(
-            matches(&lines[length..], &printed.lines().collect::<Vec<_>>()),
-            "{}: `{command}` printed:\n{printed}",
-            page.display()
-        );
+        // The emulator warns of processors that are newer than it is.
+        let found: Vec<_> = printed.lines().filter(|line| !line.starts_with("SYCL CPU RT Warning")).collect();
+        assert!(matches(&lines[length..], &found), "{}: `{command}` printed:\n{printed}", page.display());
         commands += 1;
     }
     commands
