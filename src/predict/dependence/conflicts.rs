@@ -6,7 +6,6 @@
 
 use super::arms::ArmTree;
 use super::footprint::{Footprint, gcd, last_iteration};
-use super::registers::lives_within;
 use super::touch::{Storage, Touch};
 use crate::predict::graph::Graph;
 use crate::predict::graph::address::Base;
@@ -190,7 +189,7 @@ impl Finder<'_> {
     fn promised(&self, touch: &Touch) -> u64 {
         let (graph, it) = (self.graph, &self.graph.loops[self.id as usize]);
         let length = match (graph.nodes[touch.node].operation, touch.access) {
-            (Operation::Access(_, Target::Memory(array)), _) if lives_within(graph, array, self.id) => {
+            (Operation::Access(_, Target::Memory(array)), _) if graph.lives_within(array, self.id) => {
                 Some(SafeLength::Any)
             }
             _ if touch.is_ordered() => None,

@@ -9,7 +9,6 @@
 //! of SSA form on structured code (Brandis and Mössenböck, 1994), with choices made only where they are read.
 
 use super::values::{Inputs, Value, Values, VertexId};
-use crate::predict::graph::Graph;
 use crate::predict::graph::access::{Access, ArmId, Direction};
 use crate::predict::graph::address::Base;
 use crate::predict::graph::loops::LoopId;
@@ -61,11 +60,6 @@ pub struct Registers<'a> {
     uses: Vec<Use<'a>>,
     /// For a copy that has loaded several registers, each one's bytes within the copy, and its value.
     copied: FxHashMap<NodeId, Vec<(Range<i64>, Value)>>,
-}
-
-/// Whether an array is made anew in each iteration of a loop, which so carries nothing in it.
-pub fn lives_within(graph: &Graph, instance: u32, id: LoopId) -> bool {
-    graph.instances[instance as usize].declared_in.is_some_and(|home| graph.nest(home).any(|it| it == id))
 }
 
 /// The bytes that an access may touch.
@@ -128,7 +122,7 @@ impl<'a> Registers<'a> {
         let (nodes, arm) = (&graph.loops[id as usize].nodes, graph.loops[id as usize].entry);
         for position in self.uses_from(nodes.start)..self.uses_from(nodes.end) {
             let Use { access, instance, ref registers, .. } = self.uses[position];
-            if access.site.direction == Direction::Load || lives_within(graph, instance, id) {
+            if access.site.direction == Direction::Load || graph.lives_within(instance, id) {
                 continue;
             }
             for register in registers.clone() {

@@ -2,7 +2,7 @@
 
 use crate::predict::dependence::values::Value;
 use crate::predict::device::latency::{FloatLatencies, Latencies};
-use crate::predict::graph::node::{NodeId, Nodes, Numeric, Opcode, Operation};
+use crate::predict::graph::node::{NodeId, Nodes, Numeric, Opcode, Operation, is_between};
 use spirv::{Op, OpenclStd100Op as ClOp};
 use std::ops::{Add, Mul};
 
@@ -160,11 +160,6 @@ fn on_integers(op: Op, Numeric { bits, .. }: Numeric, operands: Operands, latenc
         }
         _ => SHIFT,
     }
-}
-
-/// The specification numbers instructions of one kind in a run.
-fn is_between(op: Op, first: Op, last: Op) -> bool {
-    (first as u32..=last as u32).contains(&(op as u32))
 }
 
 fn on_floats(op: Op, numeric: Numeric, floats: &FloatLatencies) -> Delay {
