@@ -38,6 +38,8 @@ struct Array {
     load: u64,
     /// When the latest store to it has ended.
     stored: u64,
+    /// How many of its accesses come before the present node.
+    passed: usize,
 }
 
 struct Pass<'a> {
@@ -120,9 +122,11 @@ impl Pass<'_> {
 
     fn on_chip(&mut self, node: NodeId, direction: Direction, array: u32, start: u64) -> Ready {
         let accesses = &self.graph.instances[array as usize].accesses;
-        let access = accesses.get(accesses.partition_point(|it| it.node < node));
+        let passed = &mut self.arrays[array as usize].passed;
+        *passed += accesses[*passed..].iter().take_while(|it| it.node < node).count();
+        let access = accesses.get(*passed);
         let element = access.filter(|it| it.address.is_constant()).map(|it| (array, it.address.constant));
-        let Array { load, stored } = self.arrays[array as usize];
+        let Array { load, stored, .. } = self.arrays[array as usize];
         if direction == Direction::Load {
             let forwarded = element.and_then(|it| self.elements.get(&it)).filter(|it| it.at >= self.floor);
             return forwarded.copied().unwrap_or(Ready { at: start.max(stored) + load, chain: None });

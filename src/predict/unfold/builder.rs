@@ -218,6 +218,11 @@ impl Builder {
             (substitution, if lane == 0 { Vec::new() } else { branches.for_another_lane(arms) })
         };
         let mut lanes: Vec<_> = (0..count).map(in_lane).collect();
+        let mut counts = vec![0; self.graph.instances.len()];
+        self.on_chip.iter().for_each(|access| counts[access.target as usize] += 1);
+        for (instance, count) in self.graph.instances.iter_mut().zip(counts) {
+            instance.accesses.reserve_exact(count);
+        }
         for access in &self.on_chip {
             let (mut when, offset) = (access.when, access.pointer.offset);
             if !self.graph.is_single_task {
