@@ -65,6 +65,8 @@ fn pair(pairing: &mut Pairing<Item<Memory>>) {
     pairing.by(|it| Some((plain(it.thing.name())?, bytes(it))), is_alike);
     pairing.by(|it| plain(it.thing.name()), is_alike);
     if !rows::has_stated(pairing) {
+        // A stripped module has no names, so sizes and order must do.
+        pairing.by(|it| it.thing.name().is_none().then(|| bytes(it)), is_alike);
         return;
     }
     pairing.by(|it| Some((variable(it.thing)?, member(it.thing)?)), is_alike);
