@@ -2,7 +2,8 @@
 
 use super::items;
 use super::reports::{Tables, array, as_json, histogram, of_kernels, row, stated};
-use crate::support::{Scratch, run};
+use crate::support::raw::Raw;
+use crate::support::{Scratch, read, run};
 use serde_json::{Value, json};
 use spirv_annotate::{ComparedSide, Comparison, Format, Report, ReportOptions};
 
@@ -246,4 +247,35 @@ fn a_build_is_predicted_at_the_clock_that_the_report_was_asked_for() {
         let nest = items(&comparison["kernels"]).iter().find(is_nest).unwrap();
         assert_eq!(nest["loops"][0]["sides"][0]["ii"], expected);
     }
+}
+
+#[test]
+fn memories_without_names_are_paired() {
+    let (scratch, mut module) = (Scratch::with(&[]), Raw::parse(&read("report/unusual.spv")));
+    module.instructions.retain(|(opcode, _)| *opcode != spirv::Op::Name as u32);
+    scratch.write("stripped.spv", module.bytes());
+    let comparison =
+        scratch.run(&["compare", "stripped.spv", "stripped.spv", "--format", "json"]).exits(0).json();
+    assert!(items(&comparison["kernels"][0]["memories"]).iter().any(|it| it["name"].is_null()));
+}
+
+#[test]
+fn a_total_that_leaves_something_out_is_a_lower_bound() {
+    let partly = "compiled/every_attribute.hw.spv";
+    let sides = compared(&[partly, BUILD], 1)["total"]["sides"].take();
+    assert_eq!(each(&sides, "at_least"), json!([true, null]));
+    let output = run(&["compare", partly, BUILD]).exits(1);
+    let blocks = output.text().lines().find(|line| line.trim_start().starts_with("M20K")).unwrap();
+    assert_eq!(blocks.matches("at least").count(), 1, "{blocks}");
+}
+
+#[test]
+fn what_two_objects_share_counts_once() {
+    let pipes = "area/pipes_hardware.spv";
+    let scratch = Scratch::with(&[(pipes, "one.spv"), (pipes, "two/a.spv"), (pipes, "two/b.spv")]);
+    let comparison = scratch.run(&["compare", "one.spv", "two", "--format=json"]).json();
+    let alone =
+        scratch.run(&["report", "one.spv", "--format=json"]).json()["modules"][0]["total"]["m20k"].take();
+    assert!(alone.as_u64() > Some(0));
+    assert_eq!(each(&comparison["total"]["sides"], "m20k"), json!([alone, alone]));
 }

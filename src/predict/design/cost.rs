@@ -3,6 +3,7 @@
 use super::RelativePaths;
 use crate::predict::device::resources::Resources;
 use crate::translate::source::Location;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
@@ -181,4 +182,21 @@ impl Gap {
         self.name.iter_mut().for_each(|name| paths.text(name));
         paths.location(&mut self.location);
     }
+}
+
+/// Adds up the ledgers of several modules, given as identities with counts. What several of them have is built once.
+pub fn built_once<'a>(ledgers: impl Iterator<Item = impl Iterator<Item = (Option<&'a str>, u64)>>) -> u64 {
+    let (mut private, mut shared) = (0u64, FxHashMap::<_, u64>::default());
+    for ledger in ledgers {
+        let mut own = FxHashMap::<_, u64>::default();
+        for (identity, count) in ledger {
+            let sum = identity.map_or(&mut private, |identity| own.entry(identity).or_default());
+            *sum = sum.saturating_add(count);
+        }
+        for (identity, count) in own {
+            let known = shared.entry(identity).or_default();
+            *known = count.max(*known);
+        }
+    }
+    shared.into_values().fold(private, u64::saturating_add)
 }

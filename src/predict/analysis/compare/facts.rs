@@ -25,6 +25,8 @@ pub enum Weight {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value {
     Count(u64),
+    /// Of a total that leaves something out.
+    AtLeast(u64),
     /// One of our own.
     Word(String),
     /// One from the source.
@@ -61,6 +63,9 @@ fn word(word: impl ToString) -> Value {
 pub struct Sum {
     #[serde(flatten)]
     pub total: Total,
+    /// Whether something could not be counted in it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub at_least: bool,
     /// Those of the slowest kernel.
     pub cycles: Option<u64>,
     /// The most among those that never end.
@@ -76,12 +81,13 @@ pub struct Sum {
 
 impl Sum {
     /// Kernels run side by side, so the slowest gives the cycles. None is the slowest while one is untimed.
-    pub fn new(total: Total, times: &[&Time]) -> Self {
+    pub fn new(total: Total, at_least: bool, times: &[&Time]) -> Self {
         let are_timed = times.iter().all(|time| time.untimed.is_none());
         let most = |cycles: fn(&Time) -> Option<u64>| times.iter().filter_map(|time| cycles(time)).max();
         let all_end = times.iter().all(|time| time.cycles.is_some());
         Self {
             total,
+            at_least,
             cycles: if all_end { most(|time| time.cycles) } else { None },
             cycles_per_iteration: if are_timed { most(|time| time.cycles_per_iteration) } else { None },
             cycles_per_work_item: if are_timed { most(|time| time.cycles_per_work_item) } else { None },
@@ -95,7 +101,8 @@ impl Compared for Sum {
     fn facts(&self) -> Vec<Fact> {
         let own = |figure: fn(Total) -> Option<u64>| {
             let board = self.board.and_then(figure).unwrap_or(0);
-            count(figure(self.total).map(|all| all.saturating_sub(board)))
+            let value = if self.at_least { Value::AtLeast } else { Value::Count };
+            figure(self.total).map_or(Value::Unknown, |all| value(all.saturating_sub(board)))
         };
         let board = self.board.and_then(|board| board.m20k);
         let has_no_launch = self.cycles_per_iteration.or(self.cycles_per_work_item).is_some();

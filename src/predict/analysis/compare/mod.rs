@@ -63,7 +63,12 @@ impl Comparison {
             let selected = kernel_sum(rows.iter().flat_map(|row| &row.cells[at]));
             Some(match kernel {
                 Some(_) => selected,
-                None => Sum { total: side.total(), board: side.board_total(), ..selected },
+                None => Sum {
+                    total: side.total(),
+                    at_least: side.has_gaps(),
+                    board: side.board_total(),
+                    ..selected
+                },
             })
         });
         let total = Sides::of(sides, totals.collect());
@@ -79,9 +84,10 @@ impl Comparison {
 }
 
 fn kernel_sum<'a, 's: 'a>(kernels: impl Iterator<Item = &'a Item<'s, Kernel>>) -> Sum {
-    let (totals, times): (Vec<_>, Vec<_>) =
-        kernels.map(|kernel| (kernel.thing.summary.cost.total, &kernel.thing.summary.time)).unzip();
-    Sum::new(sum(totals.into_iter()).unwrap_or_default(), &times)
+    let (costs, times): (Vec<_>, Vec<_>) =
+        kernels.map(|kernel| (&kernel.thing.summary.cost, &kernel.thing.summary.time)).unzip();
+    let has_gaps = costs.iter().any(|cost| !cost.uncounted.is_empty());
+    Sum::new(sum(costs.iter().map(|cost| cost.total)).unwrap_or_default(), has_gaps, &times)
 }
 
 fn kernel_row<'s>(sides: &'s [ComparedSide], row: &Row<Item<'s, Kernel>>, filter: &Filter) -> KernelRow {
@@ -111,7 +117,10 @@ fn stage_rows<'s>(sides: &'s [ComparedSide], kernel: &Row<Item<'s, Kernel>>) -> 
     let stages = kernel.parts(|kernel| &kernel.summary.stages);
     let rows = rows::aligned(stages, |pairing| pairing.by(|it| Some(&it.thing.name), |_, _| false));
     let stage_row = |row: &Row<Item<Stage>>| {
-        let sums = row.map(|stages| Sum::new(stages[0].thing.cost.total, &[&stages[0].thing.time]));
+        let sums = row.map(|stages| {
+            let Stage { cost, time, .. } = stages[0].thing;
+            Sum::new(cost.total, !cost.uncounted.is_empty(), &[time])
+        });
         let name = row.foremost().and_then(|stage| stage.thing.name.clone());
         StageRow { name, sides: Sides::unless_stated(sides, sums) }
     };

@@ -2,8 +2,9 @@
 
 use crate::predict::analysis::report::ReportOptions;
 use crate::predict::design::Report;
-use crate::predict::design::cost::Total;
+use crate::predict::design::cost::{Total, built_once};
 use crate::predict::design::stated::Stated;
+use crate::predict::device::resources::Resources;
 use crate::translate::controls::read;
 use crate::translate::source::{Location, Module, demangle};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -79,8 +80,28 @@ impl ComparedSide {
         self.reports.first()?.overview.stated.as_ref()
     }
 
+    /// A pipe or a global that several objects use counts once. Only a prediction has the ledger that tells.
     pub(super) fn total(&self) -> Total {
-        sum(self.reports.iter().map(|report| report.overview.cost.total)).unwrap_or_default()
+        let costs = || self.reports.iter().map(|report| &report.overview.cost);
+        if costs().any(|cost| cost.ledger.is_empty() && cost.total != Resources::NONE.into()) {
+            return sum(costs().map(|cost| cost.total)).unwrap_or_default();
+        }
+        let all = |figure: fn(Total) -> Option<u64>| {
+            let ledgers = costs().map(|cost| cost.ledger.iter());
+            Some(built_once(ledgers.map(|entries| {
+                entries.map(move |it| (it.identity.as_deref(), figure(it.total).unwrap_or(0)))
+            })))
+        };
+        Total {
+            m20k: all(|it| it.m20k),
+            mlab: all(|it| it.mlab),
+            dsp: all(|it| it.dsp),
+            register_bits: all(|it| it.register_bits),
+        }
+    }
+
+    pub(super) fn has_gaps(&self) -> bool {
+        self.reports.iter().any(|report| !report.overview.cost.uncounted.is_empty())
     }
 
     pub(super) fn board_total(&self) -> Option<Total> {

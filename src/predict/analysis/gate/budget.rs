@@ -4,7 +4,7 @@ use super::memories::{Built, is_of_mlabs};
 use super::{Case, CheckOptions, about_kernel};
 use crate::escape::printable;
 use crate::grouping::grouped;
-use crate::predict::design::cost::{Gap, Total};
+use crate::predict::design::cost::{Gap, Total, built_once};
 use crate::predict::device::family::DeviceFamily;
 use crate::predict::device::part::Part;
 use crate::predict::device::resources::Resources;
@@ -253,19 +253,7 @@ pub fn overruns(options: &CheckOptions, accounts: &[&Account]) -> Vec<(usize, Fi
     found
 }
 
-/// What several modules have is built once.
 fn total(accounts: &[&Account], kind: Kind) -> u64 {
-    let (mut private, mut shared) = (0u64, FxHashMap::<_, u64>::default());
-    for account in accounts {
-        let mut own = FxHashMap::<_, u64>::default();
-        for Entry { identity, amounts } in &account.entries {
-            let sum = identity.as_ref().map_or(&mut private, |identity| own.entry(identity).or_default());
-            *sum = sum.saturating_add(kind.of(*amounts));
-        }
-        for (identity, count) in own {
-            let known = shared.entry(identity).or_default();
-            *known = count.max(*known);
-        }
-    }
-    shared.into_values().fold(private, u64::saturating_add)
+    let ledgers = accounts.iter().map(|account| account.entries.iter());
+    built_once(ledgers.map(|entries| entries.map(|it| (it.identity.as_deref(), kind.of(it.amounts)))))
 }

@@ -119,6 +119,7 @@ fn is_said(fact: &FactRow) -> bool {
 fn line(fact: &FactRow, is_nested: bool) -> Line {
     let cell = |value: &Option<Value>| match value {
         Some(Value::Count(count)) => ours(count.to_string()),
+        Some(Value::AtLeast(count)) => ours(format!("at least {count}")),
         Some(Value::Word(word)) => ours(word),
         Some(Value::Name(name)) => foreign(name),
         Some(Value::Unknown) => ours("?"),
