@@ -11,11 +11,11 @@ seed() {
   local corpus=fuzz/corpus/$1 line table count=0
   mkdir -p "$corpus" "fuzz/artifacts/$1"
   case $1 in
-    reader | editor) find fixtures -name '*.spv' -size -16k -exec cp -t "$corpus" {} + ;;
-    analysis) find fixtures/{report,rules,compiled,cycles,gates,stated} -name '*.spv' ! -name '*.emu.spv' -size -32k -exec cp -t "$corpus" {} + ;;
-    explore) find fixtures/{explore,cycles,gates} -name '*.spv' ! -name '*.emu.spv' -size -24k -exec cp -t "$corpus" {} + ;;
-    controls) find fixtures/{controls,report} -name '*.spv' -size -32k -exec cp -t "$corpus" {} + ;;
-    weaving) find fixtures -name '*.spv' ! -name '*.hw.spv' -size -32k -exec cp -t "$corpus" {} + ;;
+    reader | editor) find fixtures -name '*.spv' -size -16k -exec cp --backup=numbered -t "$corpus" {} + ;;
+    analysis) find fixtures/{report,rules,compiled,cycles,gates,stated} -name '*.spv' ! -name '*.emu.spv' -size -32k -exec cp --backup=numbered -t "$corpus" {} + ;;
+    explore) find fixtures/{explore,cycles,gates} -name '*.spv' ! -name '*.emu.spv' -size -24k -exec cp --backup=numbered -t "$corpus" {} + ;;
+    controls) find fixtures/{controls,report} -name '*.spv' -size -32k -exec cp --backup=numbered -t "$corpus" {} + ;;
+    weaving) find fixtures -name '*.spv' ! -name '*.hw.spv' -size -32k -exec cp --backup=numbered -t "$corpus" {} + ;;
     profiles) cp fixtures/profile/stored/*.profile "$corpus" ;;
     reports)
       for table in fixtures/stated/histogram/reports/resources/json/*.json; do
@@ -26,7 +26,7 @@ seed() {
         printf '\0%s' "$(cat "fixtures/stated/histogram/reports/resources/json/$table.json")"
       done >"$corpus/rows"
       ;;
-    containers) find fixtures/containers -type f -size -128k -exec cp -t "$corpus" {} + ;;
+    containers) find fixtures/containers -type f -size -128k -exec cp --backup=numbered -t "$corpus" {} + ;;
     listings) cp tests/format-1/{*.*,snapshots/*} fixtures/{retune/retune.toml,controls/*.toml,gates/accepted.json} "$corpus" ;;
     strings)
       while read -r line; do
