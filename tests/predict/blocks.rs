@@ -90,6 +90,14 @@ fn true_dual_ports_are_taken_only_where_they_save_blocks() {
     assert_eq!(system("ThreeLoads", Stratix10, &fields), json!(["simple-dual", 3, 3]));
 }
 
+/// One replicate is 256 M10Ks or 128 M20Ks, and the loads need three of them.
+#[test]
+fn a_memory_is_not_replicated_past_the_size_of_the_chip() {
+    let figures = |family| system("NoRoom", family, &["verdict", "replicates", "m20k"]);
+    assert_eq!(figures(Arria10), json!(["stall-free", 3, 384]));
+    assert_eq!(figures(CycloneV), json!(["arbitrated", 1, 256]));
+}
+
 #[test]
 fn accesses_fuse_in_an_arbitrated_memory_too() {
     assert_eq!(

@@ -3,12 +3,15 @@
 use super::plan::Cost;
 use super::ports::Ports;
 use crate::predict::device::family::DeviceFamily;
+use crate::predict::device::part::Part;
 use crate::translate::ram::blocks::BlockKind;
 use crate::translate::ram::geometry::{Geometry, PortMode};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Habits {
     pub block: BlockKind,
+    /// The blocks of the family's largest part. It does not replicate a memory past those.
+    pub room: u64,
     /// Whether it double-pumps in place of replicates, or of arbitration.
     doubles_pump: bool,
     /// Whether it takes true dual ports only where no number of replicates makes simple ones do.
@@ -24,6 +27,7 @@ impl Habits {
                 Stratix10 | Agilex3 | Agilex5 | Agilex7 => BlockKind::ShallowM20k,
                 CycloneV => BlockKind::M10k,
             },
+            room: Part::all().filter(|part| part.family() == family).map(Part::m20k).fold(0, u64::max),
             doubles_pump: matches!(family, Arria10 | Cyclone10Gx | CycloneV),
             prefers_simple_ports: matches!(family, Agilex3 | Agilex5 | Agilex7),
         }

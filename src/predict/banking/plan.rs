@@ -8,7 +8,6 @@ use super::system::{BankRun, Build, WorstCycle};
 use super::words::Word;
 use super::workload::Workload;
 use crate::limits::report as limits;
-use crate::translate::ram::blocks::BlockKind;
 use crate::translate::ram::estimate::Rams;
 use crate::translate::ram::geometry::{Banking, Geometry};
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +18,7 @@ pub struct Spread<'a> {
     words: &'a [Word],
     pub banking: Banking,
     cycles: Vec<Cycle<'a>>,
-    block: BlockKind,
+    habits: Habits,
 }
 
 /// What a choice comes to. The back end takes the least.
@@ -38,7 +37,7 @@ impl<'a> Spread<'a> {
     /// `words` are those of the banking's width.
     pub fn new(workload: &'a Workload, words: &'a [Word], banking: Banking, habits: Habits) -> Self {
         let cycles = Cycle::all(words, banking, &workload.arms);
-        Self { workload, words, banking, cycles, block: habits.block }
+        Self { workload, words, banking, cycles, habits }
     }
 
     fn demands(&self) -> impl Iterator<Item = &Demand> {
@@ -82,7 +81,7 @@ impl<'a> Spread<'a> {
             replicates: replicates.unwrap_or(1),
             is_true_dual: !ports.is_simple,
             has_byte_enables: self.words.iter().any(|word| word.is_store() && word.bytes < width),
-            ..Rams::single(self.block, width, self.banking.depth(self.workload.bytes()?))
+            ..Rams::single(self.habits.block, width, self.banking.depth(self.workload.bytes()?))
         })
     }
 
@@ -93,14 +92,15 @@ impl<'a> Spread<'a> {
         Some(Footprint::new(rams, geometry, self.workload.setting.overlap))
     }
 
-    /// `None` unless it is stall-free.
+    /// `None` unless it is stall-free, with replicates that the chip has room for.
     pub fn cost(&self, geometry: &Geometry, ports: Ports) -> Option<Cost> {
         let (replicates, banks) = (self.replicates(ports)?, self.banking.banks);
         let rams = self.rams(geometry, ports, Some(replicates));
         let size =
             rams.map_or(replicates * banks, |rams| Rams { has_byte_enables: false, ..rams }.m20ks(geometry));
         let price = rams.map_or(size, |rams| rams.blocks(geometry).price());
-        Some(Cost { size, replicates, pump: ports.pump, banks, price })
+        let has_room = replicates == 1 || size <= self.habits.room;
+        has_room.then_some(Cost { size, replicates, pump: ports.pump, banks, price })
     }
 
     pub fn build(&self, geometry: &Geometry, ports: Ports) -> Build {

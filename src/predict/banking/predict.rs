@@ -197,7 +197,10 @@ fn ram(workload: &Workload, geometry: &Geometry, habits: Habits) -> System {
     if let Some((_, (spread, ports))) = habits.choose_ports(geometry, cheapest) {
         return built(spread, geometry, ports, Verdict::StallFree, Ground::Ports);
     }
-    let ports = habits.most_ports(geometry);
+    let (mut ports, mut ground) = (habits.most_ports(geometry), Ground::Ports);
+    if spreads.iter().any(|spread| spread.replicates(ports).is_some()) {
+        (ports.max_replicates, ground) = (Some(1), Ground::NoRoom);
+    }
     // Neighbours fuse though that ends no stall, if half the accesses then fill a word. Banks that are asked for
     // hold one access each.
     let is_well_filled = |(width, words): &&(u64, Vec<Word>)| {
@@ -213,7 +216,7 @@ fn ram(workload: &Workload, geometry: &Geometry, habits: Habits) -> System {
     if spreads.iter().any(|spread| spread.fits_over_intervals(ports)) {
         return built(&spread, geometry, ports, Verdict::Unknown, Ground::SlowLoop);
     }
-    built(&spread, geometry, ports, Verdict::Arbitrated, Ground::Ports)
+    built(&spread, geometry, ports, Verdict::Arbitrated, ground)
 }
 
 /// An arbitrated memory gets banks enough for its accesses to have a port each, if they spread evenly.

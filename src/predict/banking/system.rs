@@ -65,6 +65,8 @@ pub enum Ground {
     ReadOnly,
     /// The worst cycle against the ports decides.
     Ports,
+    /// Replicates would give the worst cycle its ports, but no part of the family holds them.
+    NoRoom,
     /// The worst cycle has too few ports, but its loop leaves cycles to spare.
     SlowLoop,
     IrregularBanking,

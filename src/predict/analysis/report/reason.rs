@@ -52,6 +52,7 @@ pub fn sentence(module: &Module, system: &System, evidence: &Evidence) -> String
         }
         Ground::ReadOnly => "it is never written, so each read gets a copy of its own".to_owned(),
         Ground::Ports => ports(),
+        Ground::NoRoom => format!("{}, since no part of the family has room for that", ports()),
         Ground::SlowLoop => {
             format!(
                 "{}; but its loop does not start an iteration every cycle, so they may take turns",
