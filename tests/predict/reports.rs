@@ -202,6 +202,8 @@ fn a_missing_cut_or_foreign_file_is_named() {
     let mut files = as_script(&histogram(), "lib", "'");
     files.values_mut().for_each(|script| script.truncate(400));
     assert_refused(&files, "lib/report_data.js", "cut short");
+    files.values_mut().for_each(|script| *script = "var loopsJSON={\n}\n;var areaJSON={\n}\n;".to_owned());
+    assert_refused(&files, "lib/report_data.js", "before release 17");
     assert!(stated(&Files::new()).unwrap_err().to_string().contains("no report of the back end"));
 }
 
@@ -321,6 +323,13 @@ fn an_old_release_tells_copies_from_replicates_in_words() {
         ),
         json!([["stall-free", 3, 2, null], ["unknown", 2, 3, null]])
     );
+}
+
+#[test]
+fn a_loop_that_work_items_fill_has_no_interval() {
+    let rows = json!([row(5, "4294967295", json!([{"type": "text", "text": "Thread capacity = 64"}]))]);
+    let design = design(&as_json(&of_kernels(&[("k", json!([]), rows)]), "lib"));
+    assert_eq!(fields(&design["kernels"][0]["loops"], &["/pipelined", "/ii"]), json!([[false, null]]));
 }
 
 #[test]

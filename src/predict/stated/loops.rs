@@ -92,6 +92,8 @@ fn is_invocation(row: Node) -> bool {
 
 fn pipelined(row: Node) -> Option<bool> {
     match row.get("data").at(0).as_str() {
+        // Work-items fill such a loop. Release 18.1 may say "Yes" all the same, with any number for its interval.
+        "Yes" if row.details().any(|it| it.text().starts_with("Thread capacity")) => Some(false),
         "Yes" => Some(true),
         "No" => Some(false),
         _ => None,

@@ -12,6 +12,12 @@ pub fn assigned(script: &str, variable: &str) -> Result<Option<String>> {
     });
     let Some(value) = value else { return Ok(None) };
     let value = value.strip_suffix(';').unwrap_or(value).trim();
+    if value == "{" {
+        return Err(error!(
+            Malformed,
+            "it is spread over lines, as before release 17, which is the oldest that is read"
+        ));
+    }
     let bare = match value.strip_prefix('\'') {
         Some(open) => open.strip_suffix('\''),
         None => Some(value),
