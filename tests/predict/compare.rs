@@ -141,6 +141,15 @@ fn kernels_are_paired_by_the_ends_of_their_names_or_else_by_their_lines() {
 }
 
 #[test]
+fn the_first_compute_unit_stands_for_its_kernel() {
+    let design = |names: &[&'static str]| {
+        of_kernels(&names.iter().map(|&name| (name, json!([]), json!([]))).collect::<Vec<_>>())
+    };
+    let sides = vec![prediction(&design(&["feed"]), |_| {}), report(&design(&["feed_1_0_0", "feed_0_0_0"]))];
+    assert!(items(&each(&kernels(sides), "names")).contains(&json!(["feed", "feed_0_0_0"])));
+}
+
+#[test]
 fn a_task_that_is_listed_as_a_kernel_counts_in_its_own() {
     let ours = prediction(&of_kernels(&[("Top", json!([]), loops_at(&[5, 20]))]), |design| {
         design["kernels"][0]["stages"] = json!([{"name": null}, {"name": "layer"}]);
@@ -184,6 +193,17 @@ fn repeated_fused_and_lineless_loops_are_paired() {
     let loops = &kernels(vec![ours, report(&design(rows))])[0]["loops"];
     assert_eq!(across(loops, "/location/line"), json!([[7, 7], [7, 7], [32, 40], [40, 40], [50, null]]));
     assert_eq!(across(loops, "/ii"), json!([[1, 1], [1, 9], [1, 1], [1, 1], [1, 1]]));
+}
+
+#[test]
+fn an_endless_loop_is_paired_with_the_line_where_it_ends() {
+    let design = |lines: &[u32]| of_kernels(&[("k", json!([]), loops_at(lines))]);
+    let paired = |ours, theirs| {
+        let sides = vec![prediction(&design(ours), |_| {}), report(&design(theirs))];
+        across(&kernels(sides)[0]["loops"], "/location/line")
+    };
+    assert_eq!(paired(&[3, 5, 9], &[5, 9, 80]), json!([[3, 80], [5, 5], [9, 9]]));
+    assert_eq!(items(&paired(&[5, 9, 80], &[3, 5, 9])).len(), 4);
 }
 
 #[test]

@@ -81,7 +81,9 @@ impl<'s> ShortName<'s> {
         let last = scopes::parts(kernel.name()).pop()?;
         let is_identifier = last.name.starts_with(|c: char| c.is_alphabetic() || c == '_')
             && last.name.chars().all(|c| c.is_alphanumeric() || c == '_');
-        is_identifier.then(|| Self { name: last.name, arguments: last.arguments.replace(' ', "") })
+        // The first compute unit of an OpenCL kernel stands for it.
+        let name = last.name.strip_suffix("_0_0_0").unwrap_or(last.name);
+        is_identifier.then(|| Self { name, arguments: last.arguments.replace(' ', "") })
     }
 }
 

@@ -54,6 +54,9 @@ fn pair(pairing: &mut LoopPairing) {
         by_line(pairing, &in_file);
     }
     without_lines(pairing);
+    if rows::has_stated(pairing) {
+        by_last_line(pairing);
+    }
 }
 
 fn by_line(pairing: &mut LoopPairing, in_file: &Namesakes) {
@@ -83,6 +86,18 @@ fn without_lines(pairing: &mut LoopPairing) {
             rest.old.retain(|&at| lacks_line(&pairing.old[at]));
         }
         pairing.join_in_order(&rest, is_alike);
+    }
+}
+
+/// Release 17 puts a `while (1)` at the line where it ends. That is the only outermost loop that each side has left.
+fn by_last_line(pairing: &mut LoopPairing) {
+    for rest in pairing.namesakes(|it| (it.thing.depth == 0).then_some(line(it)?.file)) {
+        let (&[old], &[new]) = (&rest.old[..], &rest.new[..]) else { continue };
+        let (a, b) = (&pairing.old[old], &pairing.new[new]);
+        let (ours, theirs) = if a.is_stated() { (b, a) } else { (a, b) };
+        if line(ours).zip(line(theirs)).is_some_and(|(start, end)| start.number < end.number) {
+            pairing.join_in_order(&rest, is_alike);
+        }
     }
 }
 
