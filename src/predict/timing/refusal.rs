@@ -27,7 +27,7 @@ pub fn find(body: &Body, id: LoopId) -> Option<Refusal> {
     } else if body.exit.is_some_and(|exit| is_late(body, exit)) {
         Some(Refusal::LateExit)
     } else {
-        inner.iter().copied().find(|&inner| can_overtake(body, inner)).map(Refusal::OutOfOrder)
+        overtaking(body, id).map(Refusal::OutOfOrder)
     }
 }
 
@@ -61,22 +61,39 @@ fn always_starts(flow: &Flow, id: LoopId) -> bool {
     true
 }
 
-/// Whether a short run of a middle loop could end before a long one that started earlier. It takes a loop inside
-/// that one which may be skipped, as one of unknown trips may.
-fn can_overtake(body: &Body, middle: LoopId) -> bool {
+/// A loop inside, of which a short run could end before a long one that started earlier. Its trips must vary with
+/// the outer loop, and it, or a loop inside it, is two deep and may be skipped, as one of unknown trips may.
+fn overtaking(body: &Body, outer: LoopId) -> Option<LoopId> {
     let (flow, graph) = (body.flow, body.flow.kernel.graph);
-    let region = &flow.loops[middle as usize];
     let is_counted = |id: LoopId| matches!(graph.loops[id as usize].trips, Trips::Constant(_));
-    if is_counted(middle) || region.inner.iter().all(|&inner| is_counted(inner) || always_starts(flow, inner))
-    {
-        return false;
+    let may_be_skipped = |&id: &LoopId| !is_counted(id) && !always_starts(flow, id);
+    let inner = |id: LoopId| flow.loops[id as usize].inner.iter().copied();
+    for middle in inner(outer).filter(|&id| !is_counted(id)) {
+        let mut below: Vec<_> = inner(middle).collect();
+        if below.iter().any(may_be_skipped) && !tested_steps(body, middle).is_empty() {
+            return Some(middle);
+        }
+        while let Some(id) = below.pop() {
+            // What a loop in between computes does not count.
+            if may_be_skipped(&id)
+                && tested_steps(body, id).into_iter().any(|step| body.vertex(step).is_some())
+            {
+                return Some(id);
+            }
+            below.extend(inner(id));
+        }
     }
+    None
+}
+
+/// The steps of the outer loop that decide when a loop inside it ends.
+fn tested_steps(body: &Body, inner: LoopId) -> Vec<StepId> {
+    let (flow, region) = (body.flow, &body.flow.loops[inner as usize]);
     let (mut seen, mut pending) = (FxHashSet::<VertexId>::default(), Vec::from_iter(region.exit));
+    let mut steps = Vec::new();
     while let Some(vertex) = pending.pop() {
         if !region.vertices.contains(&vertex) {
-            if body.step(vertex).is_some() {
-                return true;
-            }
+            steps.extend(body.step(vertex));
         } else if seen.insert(vertex) {
             // Whether a load is made at all does not change the trips.
             let inputs = flow.values.inputs(vertex);
@@ -85,5 +102,5 @@ fn can_overtake(body: &Body, middle: LoopId) -> bool {
                 .extend(inputs[..inputs.len() - usize::from(is_access)].iter().filter_map(|it| it.vertex()));
         }
     }
-    false
+    steps
 }
