@@ -131,3 +131,13 @@ fn a_baseline_is_refused_if_it_is_none_and_is_never_overwritten() {
         check(&[file]).fails_with(file).fails_with(cause);
     }
 }
+
+#[test]
+fn code_that_no_kernel_calls_may_share_a_helper_with_one() {
+    let report = run(&["report", "gates/uncalled_hardware.spv", "--format=json"]).exits(0).json();
+    let unreached = &report["modules"][0]["unreached"];
+    let [memory] = &unreached["memories"].as_array().unwrap()[..] else { panic!("{unreached}") };
+    assert_eq!((&memory["name"], &unreached["bytes"]), (&json!("own"), &json!(1024)));
+    let loops = unreached["loops"].as_array().unwrap();
+    assert_eq!(loops.iter().map(|it| it["variable"].as_str()).collect::<Vec<_>>(), [None, Some("own")]);
+}

@@ -81,22 +81,24 @@ impl Analysis<'_> {
         let functions: Vec<_> = (0..is_reached.len()).filter(|&function| !is_reached[function]).collect();
         let entries = self.calls.unreached_entries();
 
-        let mut graph = self.graph(&entries);
-        let named: FxHashSet<_> = graph.instances.iter().map(|instance| instance.variable).collect();
-        let unused =
-            module.variables_of(None).filter(|id| self.catalog.may_be_memory(*id) && !named.contains(id));
-        graph.instances.extend(unused.map(|variable| Instance::new(variable, false)));
         let memories = kernels.iter().flat_map(|kernel| &kernel.memories).map(|listed| &listed.memory);
         let listed = memories.filter(|memory| memory.storage != Some(Storage::Local));
         let listed: FxHashSet<_> =
             listed.flat_map(|it| it.holders.iter().map(|holder| holder.id).chain([it.id])).map(Id).collect();
-        graph.instances.retain(|instance| match module.function_index_of(instance.variable) {
+        let is_own = |variable: Id| match module.function_index_of(variable) {
             Some(function) => !is_reached[function],
-            None => !listed.contains(&instance.variable),
-        });
+            None => !listed.contains(&variable),
+        };
+
+        let mut graph = self.graph(&entries);
+        let named: FxHashSet<_> = graph.instances.iter().map(|instance| instance.variable).collect();
+        let is_unused = |&id: &Id| self.catalog.may_be_memory(id) && !named.contains(&id) && is_own(id);
+        let unused = module.variables_of(None).filter(is_unused);
+        graph.instances.extend(unused.map(|variable| Instance::new(variable, false)));
         graph.unresolved.retain(|site| module.function_index(site.at).is_some_and(|it| !is_reached[it]));
 
-        let mut inventory = self.inventory(&graph, &Shared::default(), Scope::Whole(&TripCounts::default()));
+        let trips = TripCounts::default();
+        let mut inventory = self.inventory_of(&graph, &Shared::default(), Scope::Whole(&trips), is_own);
         let calls = Calls::new(self.catalog, self.calls);
         let (_, call_tree) =
             calls.walk(&[entries, functions.clone()].concat(), |function| !is_reached[function]);
@@ -134,10 +136,21 @@ impl Analysis<'_> {
     }
 
     pub fn inventory<'g>(&self, graph: &'g Graph, shared: &Shared<'g>, scope: Scope) -> Inventory {
+        self.inventory_of(graph, shared, scope, |_| true)
+    }
+
+    /// The variables that are not its own are listed elsewhere, but its loops still wait for them.
+    fn inventory_of<'g>(
+        &self,
+        graph: &'g Graph,
+        shared: &Shared<'g>,
+        scope: Scope,
+        is_own: impl Fn(Id) -> bool,
+    ) -> Inventory {
         let Rows { all: rows, unlisted, retyped, .. } = Rows::of(self, graph, shared);
         let (listed_rows, mut memories) = self.listed(graph, &rows);
         let mut summary = Summary {
-            bytes: self.declared_bytes(&rows),
+            bytes: self.declared_bytes(&rows, &is_own),
             unresolved_sites: sites::unresolved_lines(self.module, &graph.unresolved),
             ..Summary::default()
         };
@@ -155,6 +168,8 @@ impl Analysis<'_> {
             cycles::add(self, &kernel, &schedules, trips, &mut summary);
             contribution = cost::add(self, &kernel, &mut memories, &mut summary);
         }
+        let mut are_own = listed_rows.iter().map(|row| row.instances.iter().any(|it| is_own(it.variable)));
+        memories.retain(|_| are_own.next() == Some(true));
         summary.m20k =
             memories.iter().filter_map(|listed| listed.memory.system.m20k).fold(0, u64::saturating_add);
         let mixed_sites = graph.mixed_sites.iter().copied().chain(unlisted).collect();
@@ -209,13 +224,17 @@ impl Analysis<'_> {
     }
 
     /// Each variable once: a member is counted in the variables that hold it.
-    fn declared_bytes(&self, rows: &[Row]) -> u64 {
+    fn declared_bytes(&self, rows: &[Row], is_own: impl Fn(Id) -> bool) -> u64 {
         let (module, catalog) = (self.module, self.catalog);
         // The type of a parameter does not tell the size of a local accessor.
         let (parameters, others): (Vec<_>, Vec<_>) =
             rows.iter().partition(|row| matches!(row.place, Place::Parameter(_)));
-        let variables: FxHashSet<_> =
-            others.iter().flat_map(|row| &row.instances).map(|it| it.variable).collect();
+        let variables: FxHashSet<_> = others
+            .iter()
+            .flat_map(|row| &row.instances)
+            .map(|it| it.variable)
+            .filter(|&id| is_own(id))
+            .collect();
         let is_declared = |&id: &Id| {
             (catalog.has_attributes(Place::Variable(id)) || !catalog.is_compiler_generated(id))
                 && (module.variable(id).is_some() || module.is_return_slot(id))
