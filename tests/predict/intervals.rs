@@ -159,7 +159,8 @@ fn an_interval_is_a_latency_over_a_distance() {
 fn a_reason_names_the_variable_and_the_lines() {
     let (load, store) = (line_of("int seen = bins"), line_of("= seen + 1"));
     let expected = format!(
-        "`bins` carries a sum from one iteration to the next: a load, an addition and a store on lines {load} and {store} take about 3 cycles"
+        "`bins` carries a sum from one iteration to the next: a load, an addition and a store on lines {load} and {store} take about 3 cycles, \
+        or 2 once the back end has lowered the clock"
     );
     assert_eq!(last("Histogram")["reason"], expected);
 

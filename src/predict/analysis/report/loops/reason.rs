@@ -28,6 +28,11 @@ pub fn quoted(name: Option<SmolStr>, otherwise: &str) -> String {
     name.map_or_else(|| otherwise.to_owned(), |name| format!("`{}`", printable(&*name)))
 }
 
+/// To the nearest, and a half is none.
+fn cycles(path: &[Timed]) -> u64 {
+    (path.iter().map(|it| it.delay.total()).sum::<u64>() + CYCLE / 2 - 1) / CYCLE
+}
+
 impl Wording<'_> {
     /// `None` for a loop that nothing holds up.
     pub fn reason(&self) -> Option<String> {
@@ -69,7 +74,14 @@ impl Wording<'_> {
             Limit::Recurrence(it) if self.schedule.is_outer => {
                 format!("{}, which its inner loops may hide: {}", self.claim(it), self.takes(&it.path))
             }
-            Limit::Recurrence(it) => format!("{}: {}", self.claim(it), self.takes(&it.path)),
+            Limit::Recurrence(it) => {
+                let allowed = it.interval.saturating_mul(it.distance);
+                let lowered = match cycles(&it.path) > allowed {
+                    true => format!(", or {allowed} once the back end has lowered the clock"),
+                    false => String::new(),
+                };
+                format!("{}: {}{lowered}", self.claim(it), self.takes(&it.path))
+            }
             Limit::Contested { asked, recurrence, can_be_met } => {
                 let outcome = match can_be_met {
                     true => "The back end has to lower the clock, or fail",
@@ -132,9 +144,8 @@ impl Wording<'_> {
     fn takes(&self, path: &[Timed]) -> String {
         let lines = self.on(path::slow(path).map(|it| self.names.line(it.node)));
         let verb = if path::slow(path).count() == 1 { "takes" } else { "take" };
-        let cycles = (path.iter().map(|it| it.delay.total()).sum::<u64>() + CYCLE / 2) / CYCLE;
         let board = if self.schedule.range.is_some() { " on a usual board" } else { "" };
-        format!("{}{lines} {verb} about {cycles} cycles{board}", path::operations(path::slow(path)))
+        format!("{}{lines} {verb} about {} cycles{board}", path::operations(path::slow(path)), cycles(path))
     }
 
     fn loops(&self, ids: &[LoopId]) -> String {
