@@ -391,6 +391,30 @@ fn an_adder_of_floats_takes_in_a_product_that_nothing_else_uses() {
 }
 
 #[test]
+fn a_sum_multiplies_once_by_a_common_factor() {
+    let expected = [("Index", 3.0), ("Unrelated", 3.0), ("Nested", 4.5), ("UsedTwice", 3.0)];
+    let module = design("factors", Arria10);
+    assert_dsps(&module, &expected);
+    assert_dsps(&module, &[("OneMember", 1.5), ("TwoMembers", 3.0)]);
+}
+
+#[test]
+fn rounding_takes_two_adders() {
+    assert_dsps(&design("floats", Arria10), &[("Rounded", 2.0)]);
+}
+
+#[test]
+fn a_double_between_floats_is_a_float() {
+    let expected = [("Narrowed", 1.0), ("ExactFactor", 1.0), ("InexactFactor", 4.0), ("KeptWide", 4.0)];
+    assert_dsps(&design("floats", Arria10), &expected);
+}
+
+#[test]
+fn an_accumulator_of_several_products_takes_a_block_of_its_own() {
+    assert_dsps(&design("floats", Arria10), &[("OneProduct", 1.0), ("FourProducts", 5.0)]);
+}
+
+#[test]
 fn lanes_share_what_they_all_compute_alike() {
     assert_dsps(&design("shared", Agilex7), &[("Lanes", 1.5 + 4.0 * 1.5)]);
 }

@@ -3,9 +3,11 @@
 //! A value that is computed twice is built once. An adder of floats takes in a product that only adders use, so
 //! `a*b + c*d + e` is a multiply-add after a multiply-add: two blocks for four operations.
 
+use super::factoring::saved_products;
 use super::widths::Widths;
 use super::{Area, Gap, Hardware, Missing, Source, Survey};
 use crate::predict::device::arithmetic::{Circuit, Function, NARROW_BITS};
+use crate::predict::device::latency::Latencies;
 use crate::predict::device::resources::Resources;
 use crate::predict::graph::node::{NodeId, Numeric, Opcode, Operation, Operator, is_between};
 use crate::predict::graph::number::{Number, low_bits};
@@ -48,16 +50,23 @@ struct Built<'g> {
 
 pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) {
     let (nodes, widths) = (&survey.graph.nodes, LazyCell::new(|| Widths::of(survey, source)));
+    let saved = LazyCell::new(|| saved_products(survey, source));
+    let doubles = LazyCell::new(|| used_as_they_are(survey));
     let (mut built, mut products, mut positions) =
         (Vec::<Built>::new(), FxHashMap::default(), FxHashMap::default());
     for operator in nodes.operators.iter().filter(|it| survey.liveness.needs(it.node)) {
-        let Operation::Compute(opcode, numeric) = nodes[operator.node].operation else { continue };
-        if opcode == Op::IMul.into() && operator.operands.into_iter().any(is_a_few_shifts) {
+        let Operation::Compute(opcode, mut numeric) = nodes[operator.node].operation else { continue };
+        if opcode == Op::IMul.into()
+            && (operator.operands.into_iter().any(is_a_few_shifts) || saved.contains(&operator.node))
+        {
             continue;
         }
         let value = ValueId { stage: survey.stage_of(operator.node), value: operator.value };
-        if is_product(opcode) && !is_trivial(survey, operator.node, opcode, numeric) {
+        if is_product(opcode) && !is_trivial(survey, operator.node) {
             products.insert(operator.node, value);
+        }
+        if has_widened_floats(survey, operator.node, opcode, numeric) && !doubles.contains(&operator.node) {
+            numeric.bits = 32;
         }
         let used_bits = if opcode == Op::IMul.into() { widths.used(operator.node) } else { 0 };
         match positions.entry((value, opcode)) {
@@ -76,6 +85,10 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) {
         }
     }
     let fusion = Fusion::of(survey, &built, products);
+    for sum in accumulators(survey, &fusion) {
+        let adder = Circuit::Float(Function::Add, 32);
+        area.pieces.push(survey.piece(Hardware::Circuit(adder), sum, 1, adder.cost(survey.kernel.family)));
+    }
     for it in &built {
         let node = it.operator.node;
         let Some(circuits) = circuits(survey, &fusion, it) else {
@@ -99,6 +112,60 @@ fn is_product(opcode: Opcode) -> bool {
 
 fn is_sum(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::Core(Op::FAdd | Op::FSub))
+}
+
+/// Whether it is an operation on `double`s that both fit a `float`, as in `x * 2.5`. If its result becomes a `float`
+/// too, an operation on `float`s gives the same bits.
+fn has_widened_floats(survey: &Survey, node: NodeId, opcode: Opcode, numeric: Numeric) -> bool {
+    let nodes = &survey.graph.nodes;
+    let fits = |(position, input)| match nodes.constant(node, position) {
+        Some(bits) => {
+            let value = f64::from_bits(bits as u64);
+            f64::from(value as f32) == value
+        }
+        None => matches!(nodes.operation(input), Some(Operation::Compute(Opcode::Core(Op::FConvert), _))),
+    };
+    numeric.bits == 64
+        && matches!(opcode, Opcode::Core(Op::FAdd | Op::FSub | Op::FMul | Op::FDiv))
+        && survey.operands(node).enumerate().all(fits)
+}
+
+/// The values that have another use than a conversion to another type of float.
+fn used_as_they_are(survey: &Survey) -> FxHashSet<NodeId> {
+    let converts = |node| {
+        matches!(survey.graph.nodes.operation(node), Some(Operation::Compute(Opcode::Core(Op::FConvert), _)))
+    };
+    let others = survey.live_nodes().filter(|&node| !converts(node));
+    others.flat_map(|node| survey.operands(node)).chain(survey.kept_values()).collect()
+}
+
+/// The last sum of each loop that adds several products to a `float` from 0. The products make a dot product, and
+/// the accumulator takes a block after that. One product alone shares the accumulator's block.
+fn accumulators(survey: &Survey, fusion: &Fusion) -> Vec<NodeId> {
+    let nodes = &survey.graph.nodes;
+    if fusion.adders.is_empty()
+        || !survey.graph.is_single_task
+        || !Latencies::of(survey.kernel.family).has_accumulator
+    {
+        return Vec::new();
+    }
+    let is_link = |node: &NodeId| {
+        fusion.adders.contains(node)
+            && matches!(
+                nodes[*node].operation,
+                Operation::Compute(_, Numeric { bits: 32, keeps_order: false, .. })
+            )
+    };
+    let last_sum = |carried: NodeId| {
+        let last = survey.operands(carried).nth(1).filter(is_link)?;
+        let mut earlier =
+            std::iter::successors(Some(last), |&sum| survey.operands(sum).find(is_link)).skip(1);
+        earlier.any(|sum| survey.operands(sum).any(|it| it == carried)).then_some(last)
+    };
+    let starts_at_zero = |&node: &NodeId| {
+        matches!(nodes[node].operation, Operation::Carried(_)) && nodes.constant(node, 0) == Some(0)
+    };
+    survey.live_nodes().filter(starts_at_zero).filter_map(last_sum).collect()
 }
 
 /// Which products of floats go into adders.
@@ -153,7 +220,8 @@ impl Fusion {
 }
 
 /// Adding 0 takes nothing, and scaling by a power of two only changes the exponent.
-fn is_trivial(survey: &Survey, node: NodeId, opcode: Opcode, numeric: Numeric) -> bool {
+fn is_trivial(survey: &Survey, node: NodeId) -> bool {
+    let Operation::Compute(opcode, numeric) = survey.graph.nodes[node].operation else { return false };
     let (bits, mantissa) = match numeric.bits {
         16 => (16, 10),
         32 => (32, 23),
@@ -178,7 +246,7 @@ fn circuits(survey: &Survey, fusion: &Fusion, built: &Built) -> Option<Circuits>
     let has_constant_divisor = || survey.operands(node).nth(1) == Some(NodeId::CONSTANT);
     Some(match opcode {
         _ if fusion.adders.contains(&node) => smallvec![float(Function::MultiplyAdd, count)],
-        _ if numeric.is_float && is_trivial(survey, node, opcode, numeric) => smallvec![],
+        _ if numeric.is_float && is_trivial(survey, node) => smallvec![],
         _ if is_sum(opcode) => smallvec![float(Function::Add, count)],
         _ if is_product(opcode) => {
             let taken = fusion.taken.get(&built.value).copied().unwrap_or(0);
@@ -269,7 +337,7 @@ fn full_multiplier(bits: u32) -> Circuit {
     Circuit::Multiplier { wide: bits, narrow: bits, product: 2 * bits }
 }
 
-/// Those that are not named compare, round, or move bits.
+/// Those that are not named compare, truncate, or move bits.
 fn built_in_circuits(op: ClOp, bits: u32, count: u64) -> Circuits {
     use {ClOp::*, Function::*};
     let each = |function| (Circuit::Float(function, bits), count);
@@ -278,6 +346,8 @@ fn built_in_circuits(op: ClOp, bits: u32, count: u64) -> Circuits {
         mad | fma => smallvec![each(MultiplyAdd)],
         degrees | radians => smallvec![each(Multiply)],
         fdim | fract | modf => smallvec![each(Add)],
+        // It adds and takes off a constant so large that no fraction is left.
+        round => smallvec![each(Add), each(Add)],
         mix => smallvec![each(Add), each(MultiplyAdd)],
         cross => smallvec![each(Multiply), each(MultiplyAdd)],
         half_divide | half_recip | native_divide | native_recip => smallvec![each(Divide)],

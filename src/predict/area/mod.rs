@@ -11,6 +11,7 @@ mod buffers;
 pub mod calls;
 mod causes;
 mod cells;
+mod factoring;
 pub mod fifo;
 mod liveness;
 mod survey;
@@ -38,6 +39,9 @@ pub trait Source {
 
     /// Those of the integer that the instruction at `at` gives, or of each of its components.
     fn result_bits(&self, at: Offset) -> Option<u32>;
+
+    /// For each operand of the product at `at`: the member or the variable that it is loaded from, or else itself.
+    fn factor_names(&self, at: Offset) -> [Option<Id>; 2];
 
     fn is_barrier(&self, at: Offset) -> bool;
 

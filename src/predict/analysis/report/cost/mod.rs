@@ -90,6 +90,16 @@ impl Source for Analysis<'_> {
         self.module.definition_as(scalar, Op::TypeInt)?.operand(1)
     }
 
+    fn factor_names(&self, at: Offset) -> [Option<Id>; 2] {
+        [2, 3].map(|position| {
+            let factor = self.module.instruction(at).id(position)?;
+            let Some(load) = self.module.definition_as(factor, Op::Load) else { return Some(factor) };
+            let pointer = load.id(2)?;
+            let member = self.module.definition_as(pointer, Op::InBoundsPtrAccessChain);
+            member.and_then(|chain| (3..).map_while(|index| chain.id(index)).last()).or(Some(pointer))
+        })
+    }
+
     fn is_barrier(&self, at: Offset) -> bool {
         self.module.instruction(at).is(Op::ControlBarrier)
     }
