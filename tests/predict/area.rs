@@ -252,11 +252,49 @@ fn a_unit_takes_the_blocks_of_its_family() {
         let found = pieces(kernel(&module, name), "load-store-unit").find(|it| it["name"] == unit).cloned();
         found.unwrap()["m20k"].as_u64().unwrap_or(0)
     };
-    assert_eq!([Arria10, Stratix10, Agilex7].map(|family| blocks(family, "Unused", LOAD)), [15, 9, 4]);
-    assert_eq!([Arria10, Stratix10, Agilex7].map(|family| blocks(family, "Unused", STORE)), [0, 10, 0]);
+    assert_eq!([Arria10, Stratix10, Agilex7].map(|family| blocks(family, "Unused", LOAD)), [15, 29, 4]);
+    assert_eq!([Arria10, Stratix10, Agilex7].map(|family| blocks(family, "Unused", STORE)), [0, 17, 0]);
+    assert_eq!(
+        [Arria10, Stratix10, Agilex7].map(|family| blocks(family, "InPlace", ACKNOWLEDGED)),
+        [1, 18, 1]
+    );
+    assert_eq!(blocks(Stratix10, "MayOverlap", LOAD), 4 * 15);
     assert_eq!(blocks(Arria10, "Stream", PREFETCHING), 13);
     assert_eq!([Arria10, Stratix10].map(|family| blocks(family, "Rows", CACHED)), [42, 42]);
-    assert_eq!([Arria10, Stratix10].map(|family| blocks(family, "InPlace", ACKNOWLEDGED)), [1, 11]);
+}
+
+#[test]
+fn a_buffer_location_on_stratix_10_picks_the_units_of_hbm() {
+    assert_eq!(sum(kernel(&design("boards", Stratix10), "OnHbm"), "load-store-unit", "m20k"), 9 + 11);
+}
+
+#[test]
+fn a_load_of_what_was_just_stored_has_no_unit() {
+    let module = design("boards", Arria10);
+    let loads = |name| units(kernel(&module, name)).iter().filter(|&&unit| unit == LOAD).count();
+    assert_eq!(["Forwarded", "Overwritten"].map(loads), [1, 2]);
+}
+
+#[test]
+fn work_items_that_all_read_in_order_prefetch() {
+    let module = design("boards", Arria10);
+    assert_eq!(units(kernel(&module, "EachItem")), [STORE, PREFETCHING]);
+    assert_eq!(units(kernel(&module, "EveryOther")), [LOAD, STORE]);
+    assert_eq!(units(kernel(&module, "SomeItems")), [LOAD, STORE]);
+}
+
+#[test]
+fn opencl_for_cyclone_v_has_the_figures_of_the_standard_edition() {
+    let report =
+        run(&["report", "area/standard.typed.spv", "--family=cyclonev", "--format=json"]).exits(0).json();
+    let total = |name: &str| {
+        let found = items(&report["modules"][0]["kernels"]).iter().find(|it| it["name"] == name).unwrap();
+        ["m20k", "dsp"].map(|figure| found["total"][figure].as_u64().unwrap())
+    };
+    assert_eq!(total("scale"), [13 + 16, 2]);
+    // Each has two waits.
+    assert_eq!(total("gather"), [13 + 43 + 16 + 2 * 2, 0]);
+    assert_eq!(total("pairs"), [13 + 13 + 16 + 2 * 2, 0]);
 }
 
 #[test]
@@ -279,7 +317,7 @@ fn a_work_item_loads_through_a_cache_in_a_loop_and_brings_its_own_values() {
 #[test]
 fn work_items_load_through_a_cache_what_their_group_shares() {
     let module = design("work_items", Arria10);
-    assert_eq!(units(kernel(&module, "Own")), [LOAD, STORE]);
+    assert_eq!(units(kernel(&module, "Own")), [STORE, PREFETCHING]);
     assert_eq!(units(kernel(&module, "OfGroup")), [STORE, CACHED]);
 }
 
@@ -288,8 +326,8 @@ fn neighbours_that_may_lie_in_two_words_take_two_units_or_two_caches() {
     let module = design("work_items", Arria10);
     assert_eq!(units(kernel(&module, "Difference")), [LOAD, LOAD, STORE]);
     let rows = kernel(&module, "RowLength");
-    assert_eq!(units(rows), [LOAD, STORE, "non-aligned cached load"]);
-    assert_eq!(sum(rows, "load-store-unit", "m20k"), 15 + 69);
+    assert_eq!(units(rows), [STORE, "non-aligned cached load", PREFETCHING]);
+    assert_eq!(sum(rows, "load-store-unit", "m20k"), 13 + 69);
 }
 
 #[test]

@@ -284,12 +284,14 @@ fn multiplier(survey: &Survey, built: &Built, bits: u32) -> Option<Circuit> {
         };
     }
     let at_least = |width: u32, is_veiled| if is_veiled { width.max(u32::BITS) } else { width };
-    let widths = [0, 1].map(|input| at_least(widths[input], built.is_veiled[input]));
+    // The Standard edition sees no bounds, and builds all of a product.
+    let is_whole = survey.platform.is_standard_edition();
+    let widths = [0, 1].map(|input| at_least(widths[input], is_whole || built.is_veiled[input]));
     let [narrow, wide] = [widths[0].min(widths[1]), widths[0].max(widths[1])].map(|width| width.min(bits));
     // A second adder is cheaper than the two halves of a block that a wide factor needs.
     let is_two_adders =
         wide > NARROW_BITS && operator.operands.into_iter().any(|it| has_digits(it, DIGITS_IN_LOGIC + 1));
-    let product = bits.min(wide + narrow);
+    let product = if is_whole { wide + narrow } else { bits.min(wide + narrow) };
     (narrow > BITS_IN_LOGIC && !is_two_adders).then_some(Circuit::Multiplier { wide, narrow, product })
 }
 

@@ -67,7 +67,7 @@ struct Walk<'a> {
     is_divided: Vec<bool>,
 }
 
-pub fn add(survey: &Survey, language: Language, roles: &[Role], area: &mut Area) {
+pub fn add(survey: &Survey, roles: &[Role], area: &mut Area) {
     let (graph, family) = (survey.graph, survey.kernel.family);
     let mut walk = Walk::new(survey, roles);
     // One for each loop, and then for each stage.
@@ -82,10 +82,14 @@ pub fn add(survey: &Survey, language: Language, roles: &[Role], area: &mut Area)
         }
     }
     for Pipeline { first, latest, held, cycles, output_bits, loops_beside_divider } in pipelines {
+        let held = if survey.platform.is_standard_edition() { 0 } else { held };
         let waiting = if latest.waits > 0 { CONTROL_BLOCKS * u64::from(latest.waits) + held } else { 0 };
         let control = if cycles > CYCLES_IN_MLABS { CONTROL_BLOCKS } else { 0 };
-        let dividing =
-            if language == Language::Sycl { BLOCKS_BESIDE_DIVIDER * loops_beside_divider } else { 0 };
+        let dividing = if survey.platform.language == Language::Sycl {
+            BLOCKS_BESIDE_DIVIDER * loops_beside_divider
+        } else {
+            0
+        };
         let blocks =
             (waiting + control + dividing).saturating_add(Habits::of(family).block.count(output_bits, DEPTH));
         if blocks > 0

@@ -4,7 +4,8 @@
 
 use super::Survey;
 use crate::predict::graph::loops::Trips;
-use crate::predict::graph::node::{NodeId, Operation};
+use crate::predict::graph::node::{NodeId, Opcode, Operation};
+use spirv::Op;
 
 #[derive(Clone, Copy, Default)]
 struct Cause {
@@ -12,6 +13,8 @@ struct Cause {
     is_data: bool,
     /// A work-item's own id.
     is_own_id: bool,
+    /// That id, after more than sums and conversions.
+    is_scaled_id: bool,
     /// Those, an argument, or anything else that no counter decides.
     is_open: bool,
     /// A bit for each level of the nest whose counter it follows, the outermost lowest.
@@ -19,15 +22,28 @@ struct Cause {
 }
 
 impl Cause {
-    const OPEN: Self = Self { is_data: false, is_own_id: false, is_open: true, levels: 0 };
+    const OPEN: Self =
+        Self { is_data: false, is_own_id: false, is_scaled_id: false, is_open: true, levels: 0 };
 
     fn and(self, other: Self) -> Self {
         Self {
             is_data: self.is_data | other.is_data,
             is_own_id: self.is_own_id | other.is_own_id,
+            is_scaled_id: self.is_scaled_id | other.is_scaled_id,
             is_open: self.is_open | other.is_open,
             levels: self.levels | other.levels,
         }
+    }
+}
+
+/// Whether it may turn consecutive values into others.
+fn scales(operation: Operation) -> bool {
+    match operation {
+        Operation::Compute(opcode, _) => {
+            !matches!(opcode, Opcode::Core(Op::IAdd | Op::SConvert | Op::UConvert))
+        }
+        Operation::Select(_) => true,
+        _ => false,
     }
 }
 
@@ -51,7 +67,8 @@ impl Causes {
                     Cause { is_own_id: graph.own_ids.contains(&graph.nodes[node].position.at), ..Cause::OPEN }
                 }
             };
-            let all = survey.operands(node).map(|input| causes.get(input)).fold(own, Cause::and);
+            let mut all = survey.operands(node).map(|input| causes.get(input)).fold(own, Cause::and);
+            all.is_scaled_id |= all.is_own_id && scales(graph.nodes[node].operation);
             if let Some(position) = node.position() {
                 causes.0[position] = all;
             }
@@ -75,6 +92,12 @@ impl Causes {
     /// Whether the address of an access follows a work-item's own id.
     pub fn follows_own_id(&self, survey: &Survey, access: NodeId) -> bool {
         self.of_address(survey, access).is_own_id
+    }
+
+    /// Whether the address of an access is a work-item's own id, with nothing but other values added.
+    pub fn is_own_id(&self, survey: &Survey, access: NodeId) -> bool {
+        let cause = self.of_address(survey, access);
+        cause.is_own_id && !cause.is_scaled_id && !cause.is_data
     }
 
     /// Whether a value is the same for all work-items of a group, wherever they are in their loops.

@@ -218,7 +218,7 @@ fn spans(accesses: &[&Access]) -> Option<(Vec<u64>, Vec<Range<usize>>)> {
 }
 
 /// Whether `outer` happens whenever `inner` does, with no rolled loop between them.
-fn covers(graph: &Graph, outer: When, inner: When) -> bool {
+pub fn covers(graph: &Graph, outer: When, inner: When) -> bool {
     outer.region == inner.region && encloses(&graph.arms, outer.arm, inner.arm)
 }
 

@@ -34,6 +34,9 @@ use survey::Survey;
 pub trait Source {
     fn language(&self) -> Language;
 
+    /// Whether a pointer says which of the board's memories it points into.
+    fn has_buffer_location(&self, parameter: Id) -> bool;
+
     /// That on the load or store at `at`.
     fn unit_control(&self, at: Offset) -> Option<UnitControl>;
 
@@ -125,7 +128,7 @@ impl Area {
         arrays::add(&survey, &mut area);
         arithmetic::add(&survey, source, &mut area);
         let roles = units::add(&survey, source, &mut area);
-        buffers::add(&survey, source.language(), &roles, &mut area);
+        buffers::add(&survey, &roles, &mut area);
         barriers::add(&survey, source, &mut area);
         area.add_unknown_code(graph);
         area

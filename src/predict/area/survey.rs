@@ -6,6 +6,7 @@ use super::liveness::{Liveness, Use};
 use super::{Hardware, Piece, Source};
 use crate::predict::banking::built::BuiltKernel;
 use crate::predict::device::resources::Resources;
+use crate::predict::device::units::Platform;
 use crate::predict::graph::Graph;
 use crate::predict::graph::loops::LoopId;
 use crate::predict::graph::node::NodeId;
@@ -14,6 +15,7 @@ use std::cell::OnceCell;
 pub struct Survey<'a> {
     pub kernel: &'a BuiltKernel<'a>,
     pub graph: &'a Graph,
+    pub platform: Platform,
     pub cells: Cells,
     pub liveness: Liveness,
     /// For each node, the innermost rolled loop around it.
@@ -28,6 +30,11 @@ impl<'a> Survey<'a> {
         Self {
             kernel,
             graph,
+            platform: Platform {
+                family: kernel.family,
+                language: source.language(),
+                names_memories: graph.buffers.iter().any(|it| source.has_buffer_location(it.parameter)),
+            },
             liveness: Liveness::of(kernel, &cells, &loops),
             cells,
             loops,

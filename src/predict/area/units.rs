@@ -3,10 +3,11 @@
 //! Accesses to neighbouring bytes share a unit, unless another that may overlap them lies between. So an unrolled
 //! `y[i] = a * x[i]` has two units if the pointers are `restrict`, and else two for each copy.
 
+use super::cells::covers;
 use super::{Area, Hardware, Source, Survey};
 use crate::predict::banking::habits::Habits;
 use crate::predict::device::units::{DEFAULT_CACHE_BYTES, Language, Unit, WORD_BYTES};
-use crate::predict::graph::access::{Access, Direction};
+use crate::predict::graph::access::{Access, Direction, WHOLE_KERNEL};
 use crate::predict::graph::address::Base;
 use crate::predict::graph::loops::LoopId;
 use crate::predict::graph::node::{NodeId, Operation, Target};
@@ -81,15 +82,15 @@ pub struct Role {
 
 /// Gives the role of each node.
 pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> Vec<Role> {
-    let (graph, family, language) = (survey.graph, survey.kernel.family, source.language());
+    let (graph, family) = (survey.graph, survey.kernel.family);
     let mut roles = vec![Role::default(); graph.nodes.len()];
     let mut assign = |node: NodeId, role| node.position().into_iter().for_each(|it| roles[it] = role);
     let mut add = |unit: Unit, first: NodeId, count| {
-        let each = unit.cost(family, language, Habits::of(family).block);
+        let each = unit.cost(survey.platform, Habits::of(family).block);
         area.pieces.push(survey.piece(Hardware::Unit(unit), first, count, each));
     };
-    let chooser = Chooser { survey, language, conflicts: Conflicts::of(survey) };
     let requests = requests(survey, source);
+    let chooser = Chooser { survey, conflicts: Conflicts::of(survey, &requests) };
     let mut rest = &requests[..];
     while let [first, ..] = rest {
         let (group, bytes) = neighbours(rest);
@@ -98,8 +99,9 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) -> Vec<Role> 
             first.control.map_or_else(|| chooser.unit(first, bytes), |control| control.unit(direction));
         let lanes = if survey.lanes() > 1 && chooser.is_indirect(first.access) { survey.lanes() } else { 1 };
         // Work-items stream through `x[id]` and `x[id + 1]` apart.
-        let is_two_streams = unit == Unit::BurstLoad
+        let is_two_streams = matches!(unit, Unit::BurstLoad | Unit::DependentLoad)
             && !graph.is_single_task
+            && !survey.platform.is_standard_edition()
             && first.access.size < Some(bytes)
             && !first.is_aligned(bytes);
         add(unit, first.access.node, bytes.div_ceil(WORD_BYTES).max(1 + u64::from(is_two_streams)) * lanes);
@@ -141,6 +143,7 @@ fn requests<'g>(survey: &Survey<'g>, source: &impl Source) -> Vec<Request<'g>> {
         .flat_map(|(buffer, it)| it.accesses.iter().map(move |access| (buffer, access)));
     let mut live: Vec<_> = all.filter(|(_, access)| survey.liveness.needs(access.node)).collect();
     live.sort_by_key(|(_, access)| access.node);
+    drop_forwarded_loads(survey, &mut live);
 
     // The buffers that are not `restrict` may all overlap. Accesses with one base are a known distance apart.
     let mut may_overlap = FxHashMap::<Option<usize>, Tally>::default();
@@ -159,6 +162,27 @@ fn requests<'g>(survey: &Survey<'g>, source: &impl Source) -> Vec<Request<'g>> {
     let mut requests: Vec<_> = live.into_iter().map(request).collect();
     requests.sort_by_key(|request| (request.company, request.access.address.constant));
     requests
+}
+
+/// In `y[0] = a; y[0] *= b;` the load gets its value from the store, and needs no unit.
+fn drop_forwarded_loads(survey: &Survey, accesses: &mut Vec<(usize, &Access)>) {
+    let graph = survey.graph;
+    let place = |buffer, access: &Access| (buffer, access.address.base, access.address.constant, access.size);
+    let mut last_stores = FxHashMap::default();
+    accesses.retain(|&(buffer, access)| {
+        let class = graph.buffers[buffer].is_restrict.then_some(buffer);
+        if access.site.direction == Direction::Store {
+            last_stores.insert(class, (buffer, access));
+            return true;
+        }
+        let is_plain = |it: &Access| it.is_certain && !it.is_ordered && it.address.base != Base::UNRELATED;
+        !last_stores.get(&class).is_some_and(|&(stored, store)| {
+            place(stored, store) == place(buffer, access)
+                && is_plain(store)
+                && is_plain(access)
+                && covers(graph, store.when, access.when)
+        })
+    });
 }
 
 #[derive(Default)]
@@ -201,16 +225,14 @@ struct Conflicts<'a> {
 }
 
 impl<'a> Conflicts<'a> {
-    fn of(survey: &'a Survey<'a>) -> Self {
+    fn of(survey: &'a Survey<'a>, requests: &[Request]) -> Self {
         let mut conflicts = Self { survey, present: FxHashSet::default() };
-        for (buffer, it) in survey.graph.buffers.iter().enumerate() {
-            for access in it.accesses.iter().filter(|access| survey.liveness.needs(access.node)) {
-                conflicts.present.insert((
-                    conflicts.class(buffer),
-                    access.site.direction,
-                    conflicts.outermost(access),
-                ));
-            }
+        for Request { company, access, .. } in requests {
+            conflicts.present.insert((
+                conflicts.class(company.buffer),
+                company.direction,
+                conflicts.outermost(access),
+            ));
         }
         conflicts
     }
@@ -236,7 +258,6 @@ impl<'a> Conflicts<'a> {
 /// Picks the kind of unit where no control does.
 struct Chooser<'a> {
     survey: &'a Survey<'a>,
-    language: Language,
     conflicts: Conflicts<'a>,
 }
 
@@ -249,16 +270,21 @@ impl Chooser<'_> {
             } else {
                 Unit::BurstStore
             };
-        } else if access.is_ordered || self.conflicts.meets(request, Direction::Store) {
+        } else if self.conflicts.meets(request, Direction::Store) {
+            return Unit::DependentLoad;
+        } else if access.is_ordered {
             return Unit::BurstLoad;
         }
         // A load is hoisted out of the loops in which it stands still.
         let nest = self.survey.loop_of(access.node).into_iter().flat_map(|inner| graph.nest(inner));
         let steps: Vec<_> =
             nest.map(|around| graph.step(access, around)).skip_while(|&step| step == Some(0)).collect();
-        let can_prefetch = self.language == Language::Sycl && !self.survey.kernel.family.is_hyperflex();
+        let can_prefetch =
+            self.survey.platform.language == Language::Sycl && !self.survey.kernel.family.is_hyperflex();
         let cached = if request.is_aligned(bytes) {
             Unit::CachedLoad(DEFAULT_CACHE_BYTES)
+        } else if self.survey.platform.is_standard_edition() {
+            Unit::BurstLoad
         } else {
             Unit::NonAlignedCachedLoad
         };
@@ -267,11 +293,19 @@ impl Chooser<'_> {
             _ if !graph.is_single_task && (!steps.is_empty() || self.is_indirect(access) || is_shared()) => {
                 cached
             }
+            [] if can_prefetch && self.follows_work_items(access, bytes) => Unit::PrefetchingLoad,
             [_, _, ..] if self.is_indirect(access) => cached,
             [Some(step), ..] if can_prefetch && step == bytes as i64 => Unit::PrefetchingLoad,
             _ if steps.contains(&Some(0)) => cached,
             _ => Unit::BurstLoad,
         }
+    }
+
+    /// Whether each work-item reads the `bytes` after those of the one before.
+    fn follows_work_items(&self, access: &Access, bytes: u64) -> bool {
+        access.when.arm == WHOLE_KERNEL
+            && access.address.terms.iter().all(|term| term.factor == bytes as i64)
+            && self.survey.causes().is_own_id(self.survey, access.node)
     }
 
     fn is_indirect(&self, access: &Access) -> bool {

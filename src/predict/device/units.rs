@@ -20,6 +20,22 @@ pub enum Language {
     OpenCl,
 }
 
+/// What a kernel is built for, and by which back end.
+#[derive(Debug, Clone, Copy)]
+pub struct Platform {
+    pub family: DeviceFamily,
+    pub language: Language,
+    /// Whether pointers have a `buffer_location`, as they need on a board with HBM.
+    pub names_memories: bool,
+}
+
+impl Platform {
+    /// Only that edition builds OpenCL for Cyclone V, and its back end is older than the Pro edition's.
+    pub fn is_standard_edition(self) -> bool {
+        self.family == CycloneV && self.language == Language::OpenCl
+    }
+}
+
 /// The way in which a unit reaches memory off the chip.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Unit {
@@ -29,6 +45,8 @@ pub enum Unit {
     /// It gathers requests into bursts.
     BurstLoad,
     BurstStore,
+    /// A burst-coalesced one whose bytes a store may change.
+    DependentLoad,
     /// A burst-coalesced one that tells when its bytes have arrived, since a load waits for them.
     AcknowledgedStore,
     /// It reads ahead, so that the pipeline does not wait for it.
@@ -39,33 +57,36 @@ pub enum Unit {
     NonAlignedCachedLoad,
 }
 
-/// The units that gather bursts in one family. Where releases differ, the latest counts.
+/// The units that gather bursts on one platform. Where releases differ, the latest counts.
 struct Bursts {
     load: Resources,
+    /// A load with few requests under way, since it has a cache or waits for stores. The cache is not counted.
+    short_load: Resources,
     store: Resources,
-    /// A load with a cache, without the blocks of that.
-    behind_cache: Resources,
 }
 
-fn bursts(family: DeviceFamily, language: Language) -> Bursts {
-    let (m20ks, mlabs) = (Resources::m20ks, Resources::mlabs);
-    match (family, language) {
-        (Arria10 | Cyclone10Gx, _) => Bursts { load: m20ks(15), store: mlabs(31), behind_cache: m20ks(15) },
-        // Its blocks are half the size.
-        (CycloneV, _) => Bursts { load: m20ks(30), store: mlabs(31), behind_cache: m20ks(30) },
-        (Stratix10, Language::OpenCl) => {
-            Bursts { load: m20ks(29), store: m20ks(17), behind_cache: m20ks(15) }
-        }
-        (Stratix10, Language::Sycl) => Bursts { load: m20ks(9), store: m20ks(10), behind_cache: m20ks(15) },
-        (Agilex7 | Agilex5 | Agilex3, _) => {
-            Bursts { load: m20ks(4), store: mlabs(7), behind_cache: m20ks(4) }
+impl Bursts {
+    fn of(platform: Platform) -> Self {
+        let (m20ks, mlabs) = (Resources::m20ks, Resources::mlabs);
+        let bursts =
+            |load, short_load, store| Self { load: m20ks(load), short_load: m20ks(short_load), store };
+        match platform.family {
+            Arria10 | Cyclone10Gx => bursts(15, 15, mlabs(31)),
+            CycloneV if platform.is_standard_edition() => bursts(13, 13, m20ks(16)),
+            // Its blocks are half the size.
+            CycloneV => bursts(30, 30, mlabs(31)),
+            // The words of HBM are half as wide.
+            Stratix10 if platform.names_memories => bursts(9, 15, m20ks(10)),
+            Stratix10 => bursts(29, 15, m20ks(17)),
+            Agilex7 | Agilex5 | Agilex3 => bursts(4, 4, mlabs(7)),
         }
     }
 }
 
 impl Unit {
-    pub fn cost(self, family: DeviceFamily, language: Language, block: BlockKind) -> Resources {
-        let (Bursts { load, store, behind_cache }, word_bits) = (bursts(family, language), 8 * WORD_BYTES);
+    pub fn cost(self, platform: Platform, block: BlockKind) -> Resources {
+        let Bursts { load, short_load, store } = Bursts::of(platform);
+        let word_bits = 8 * WORD_BYTES;
         let cache = |bytes: u64| {
             Resources::m20ks(block.count(word_bits, bytes.div_ceil(WORD_BYTES)).saturating_add(CACHE_CONTROL))
         };
@@ -73,11 +94,13 @@ impl Unit {
             Self::PipelinedLoad | Self::PipelinedStore => Resources::mlabs(4),
             Self::BurstLoad => load,
             Self::BurstStore => store,
+            Self::DependentLoad => Resources::m20ks(short_load.m20k.min(load.m20k)),
             Self::AcknowledgedStore => store.plus(Resources::m20ks(1)),
             // It is one FIFO of words, without the others in which a burst's requests wait.
             Self::PrefetchingLoad => Resources::m20ks(block.count(word_bits, 512).min(load.m20k)),
-            Self::CachedLoad(bytes) => behind_cache.plus(cache(bytes)),
-            Self::NonAlignedCachedLoad => behind_cache.plus(cache(DEFAULT_CACHE_BYTES).times(2)),
+            Self::CachedLoad(_) if platform.is_standard_edition() => Resources::m20ks(43),
+            Self::CachedLoad(bytes) => short_load.plus(cache(bytes)),
+            Self::NonAlignedCachedLoad => short_load.plus(cache(DEFAULT_CACHE_BYTES).times(2)),
         }
     }
 
@@ -85,7 +108,11 @@ impl Unit {
     pub fn is_slow(self) -> bool {
         matches!(
             self,
-            Self::BurstLoad | Self::CachedLoad(_) | Self::NonAlignedCachedLoad | Self::AcknowledgedStore
+            Self::BurstLoad
+                | Self::DependentLoad
+                | Self::CachedLoad(_)
+                | Self::NonAlignedCachedLoad
+                | Self::AcknowledgedStore
         )
     }
 }

@@ -149,7 +149,7 @@ fn unit_name(unit: Unit) -> &'static str {
     match unit {
         Unit::PipelinedLoad => "pipelined load",
         Unit::PipelinedStore => "pipelined store",
-        Unit::BurstLoad => "burst-coalesced load",
+        Unit::BurstLoad | Unit::DependentLoad => "burst-coalesced load",
         Unit::BurstStore => "burst-coalesced store",
         Unit::AcknowledgedStore => "write-acknowledged store",
         Unit::PrefetchingLoad => "prefetching load",

@@ -73,6 +73,12 @@ impl Source for Analysis<'_> {
         }
     }
 
+    fn has_buffer_location(&self, parameter: Id) -> bool {
+        let texts = self.catalog.texts(Place::Parameter(parameter));
+        let mut groups = texts.iter().filter_map(|string| text::groups(&string.bytes));
+        groups.any(|groups| text::find(&groups, Key::BufferLocation).is_some())
+    }
+
     fn unit_control(&self, at: Offset) -> Option<UnitControl> {
         let access = self.module.instruction(at);
         let pointers = match access.op()? {
