@@ -183,6 +183,13 @@ fn instances_pieces_and_nameless_memories_find_their_declarations() {
 }
 
 #[test]
+fn a_local_accessor_is_paired_with_its_argument() {
+    let design = |name, line| of_kernels(&[("k", json!([array(name, line, 8, "")]), json!([]))]);
+    let sides = vec![prediction(&design("tile", 3), |_| {}), report(&design("arg_tile", 9))];
+    assert_eq!(across(&kernels(sides)[0]["memories"], "/m20k"), json!([[8, 8]]));
+}
+
+#[test]
 fn repeated_fused_and_lineless_loops_are_paired() {
     let mut rows = loops_at(&[7, 7, 40, 0]);
     rows[1]["data"][1] = json!("9");

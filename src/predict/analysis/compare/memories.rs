@@ -69,6 +69,8 @@ fn pair(pairing: &mut Pairing<Item<Memory>>) {
         pairing.by(|it| it.thing.name().is_none().then(|| bytes(it)), is_alike);
         return;
     }
+    // The back end calls a local accessor after the kernel's argument.
+    pairing.by(|it| it.thing.name().map(|name| name.strip_prefix("arg_").unwrap_or(name)), is_alike);
     pairing.by(|it| Some((variable(it.thing)?, member(it.thing)?)), is_alike);
     pairing.by(|it| Some((variable(it.thing)?, bytes(it)?)), is_alike);
     pairing.by(|it| Some((line(it)?, bytes(it)?)), is_alike);
