@@ -114,6 +114,13 @@ fn private_copies_serve_each_inner_loop_or_barrier_and_one_more() {
     assert_eq!(system("Tile", Stratix10, &["private_copies"]), json!([3]));
 }
 
+/// Two groups of 512 or of 4 have 256 words each, and 2,048 words take 4 blocks.
+#[test]
+fn each_work_item_has_a_copy_of_a_private_array() {
+    let figures = |kernel| system(kernel, Agilex7, &["private_copies", "m20k"]);
+    assert_eq!(["OwnArrays", "FewOwnArrays"].map(figures), [json!([1024, 512]), json!([8, 4])]);
+}
+
 #[test]
 fn private_copies_are_not_rounded_and_are_free_within_one_shape() {
     assert_eq!(a("ThreeCopies", Stratix10)["estimate"]["implemented_bytes"], 3 * 16384);

@@ -28,9 +28,7 @@ pub fn add(survey: &Survey, source: &impl Source, area: &mut Area) {
     let barriers: Vec<_> = survey.live_nodes().filter(is_barrier).collect();
     let Some(&first) = barriers.first() else { return };
 
-    let size = graph.attributes.work_group_size.or(graph.attributes.max_work_group_size);
-    let items =
-        size.map_or(DEFAULT_GROUP_SIZE, |size| size.map(u64::from).into_iter().fold(1, u64::saturating_mul));
+    let items = graph.attributes.work_items().unwrap_or(DEFAULT_GROUP_SIZE);
     let depth = items.div_ceil(survey.lanes()).saturating_mul(GROUPS_UNDER_WAY);
     let (block, before) =
         (Habits::of(survey.kernel.family).block, |node| barriers.partition_point(|&it| it < node));

@@ -1,5 +1,6 @@
 //! Private copies. An array that a pipelined loop declares needs one for each iteration that is under way,
-//! and a work-group's memory one for each group. They lie above each other in the same RAM, and add no ports.
+//! a work-group's memory one for each group, and a work-item's own array one for each work-item of those.
+//! They lie above each other in the same RAM, and add no ports.
 
 use crate::predict::graph::Graph;
 use crate::predict::graph::access::Instance;
@@ -15,6 +16,10 @@ const MOST_UNASKED: u64 = 16;
 /// The most work-groups that are expected to overlap. More barriers than two have not meant more copies.
 pub const GROUPS_UNDER_WAY: u64 = 3;
 
+/// The work-items of a group that get copies of a private array if the kernel does not say, and how many groups do.
+const DEFAULT_WORK_ITEMS: u64 = 512;
+const GROUPS_WITH_OWN_ARRAYS: u64 = 2;
+
 /// How many users of a memory can be under way at once.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Overlap {
@@ -22,6 +27,8 @@ pub struct Overlap {
     pub expected: Option<u64>,
     /// The `max_concurrency` of the loop that declares it.
     pub cap: Option<u64>,
+    /// Those of a group, if each has its own array in every copy.
+    pub work_items: Option<u64>,
 }
 
 /// The overlaps in one kernel.
@@ -39,8 +46,12 @@ impl<'g> Overlaps<'g> {
 
     /// Each loop in the one that declares an array can work on an iteration of its own, while one more is starting.
     pub fn of_private(&self, instance: &Instance) -> Overlap {
-        let (true, Some(id)) = (self.graph.is_single_task, instance.declared_in) else {
-            return Overlap { expected: instance.is_in_pipeline.then_some(1), cap: None };
+        if !self.graph.is_single_task {
+            let work_items = self.graph.attributes.work_items().unwrap_or(DEFAULT_WORK_ITEMS);
+            return Overlap { work_items: Some(work_items.max(1)), ..Overlap::of(GROUPS_WITH_OWN_ARRAYS) };
+        }
+        let Some(id) = instance.declared_in else {
+            return Overlap { expected: instance.is_in_pipeline.then_some(1), ..Overlap::default() };
         };
         let controls = self.graph.loops[id as usize].controls;
         let cap =
@@ -75,24 +86,28 @@ impl<'g> Overlaps<'g> {
 impl Overlap {
     /// That of a memory for which the back end is free to choose.
     pub fn of(expected: u64) -> Self {
-        Self { expected: Some(expected.min(MOST_UNASKED)), cap: None }
+        Self { expected: Some(expected.min(MOST_UNASKED)), ..Self::default() }
     }
 
     pub fn copies(self, geometry: &Geometry) -> u64 {
-        self.capped(geometry.private_copies.or(self.expected).unwrap_or(1))
+        self.built(geometry.private_copies.or(self.expected).unwrap_or(1))
     }
 
     /// The numbers that the back end is free to choose from.
     pub fn range(self, geometry: &Geometry) -> RangeInclusive<u64> {
         let copies = self.copies(geometry);
-        if self.is_open(geometry) { 1..=self.capped(MOST_UNASKED).max(copies) } else { copies..=copies }
+        if self.is_open(geometry) {
+            self.built(1)..=self.built(MOST_UNASKED).max(copies)
+        } else {
+            copies..=copies
+        }
     }
 
     pub fn is_open(self, geometry: &Geometry) -> bool {
         self.expected.is_some() && geometry.private_copies.is_none() && self.cap != Some(1)
     }
 
-    fn capped(self, copies: u64) -> u64 {
-        self.cap.map_or(copies, |cap| copies.min(cap))
+    fn built(self, copies: u64) -> u64 {
+        self.cap.map_or(copies, |cap| copies.min(cap)).saturating_mul(self.work_items.unwrap_or(1))
     }
 }

@@ -11,6 +11,7 @@
 //! Numbered afresh they are equal, and one prediction serves both. This is hash-consing (Filliâtre and
 //! Conchon, 2006). A [`Usage`] is all that banking learns of a memory, so the key cannot lack anything.
 
+use super::copies::Overlap;
 use super::members;
 use super::workload::{Moment, Request, Setting, Workload};
 use crate::predict::graph::Graph;
@@ -82,10 +83,14 @@ enum Phase {
 
 impl Usage {
     /// The clients may all run at once.
-    pub fn new(setting: Setting, clients: &[Client]) -> Self {
+    pub fn new(mut setting: Setting, clients: &[Client]) -> Self {
         let accesses = || clients.iter().flat_map(|client| client.accesses);
         let is_written = is_written(&setting, accesses());
         let is_table = !is_written && !setting.is_host_writable;
+        // All work-items read one table.
+        if is_table && setting.overlap.work_items.is_some() {
+            setting.overlap = Overlap::default();
+        }
         let element = setting.shape.as_ref().map_or(1, |shape| shape.element.max(1));
         let count = clients.iter().map(|client| client.accesses.len()).sum();
         let (mut requests, mut arms) = (Vec::with_capacity(count), Vec::new());

@@ -73,6 +73,14 @@ pub struct Attributes {
     pub target_mhz: Option<u32>,
 }
 
+impl Attributes {
+    /// The most in one work-group, if the kernel says.
+    pub fn work_items(&self) -> Option<u64> {
+        let size = self.work_group_size.or(self.max_work_group_size)?;
+        Some(size.map(u64::from).into_iter().fold(1, u64::saturating_mul))
+    }
+}
+
 /// Hardware that runs beside the other stages.
 #[derive(Debug)]
 pub struct Stage {
