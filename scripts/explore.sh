@@ -50,7 +50,8 @@ prove() {
 }
 
 before=$(checksums)
-prove product 8 --max-m20k 256 --max-dsp 32 --max-unroll 32
+# A sum of 32 products takes one more block for its accumulator.
+prove product 8 --max-m20k 256 --max-dsp 33 --max-unroll 32
 prove stencil 4 --max-m20k 128 --max-dsp 32 --max-unroll 18
 prove filter 8 --max-m20k 128 --max-dsp 32 --max-unroll 32
 prove histogram 1 --max-m20k 128 --max-dsp 32 --max-unroll 8
